@@ -16,7 +16,8 @@
 struct formula;
 
 /* Returns NULL with ERROR_INPUT (the message gives the cause and the column) or ERROR_LIMIT.
- * Names and #constants are not looked up here: see formula_resolve. */
+ * A function or #constant outside the language fails, and the message suits an "unsupported"
+ * reason. Names are not looked up here: see formula_resolve. */
 struct formula *formula_parse(const char *text, struct error *err);
 void formula_free(struct formula *formula); /* accepts NULL */
 
@@ -29,7 +30,7 @@ const char *formula_input(const struct formula *formula, size_t index);
  * is NaN, on division by zero, on overflow, and for a constant that has not been resolved. */
 double formula_eval(const struct formula *formula, const double *inputs, double seconds);
 
-/* The formula as text that parses back to the same formula. The caller frees it. */
+/* The formula as text in the same language. The caller frees it. */
 char *formula_text(const struct formula *formula);
 
 /* What a formula's names and constants mean on one core or in one capture. */
@@ -38,11 +39,13 @@ struct formula_scope {
     /* Sets *out to a formula that takes the name's place, which the caller frees, or leaves it NULL
      * to keep the name as an input. Returns 0, or -1 to fail. May be NULL. */
     int (*expand)(void *context, const char *name, struct formula **out, struct error *err);
-    /* A constant, named without its '#'. NaN if unknown. May be NULL. */
+    /* A constant, named in lower case without its '#'. NaN if unknown. May be NULL. */
     double (*constant)(void *context, const char *name);
     /* has_event(NAME) and strcmp_cpuid_str(ID): 1, 0, or NaN if unknown. Either may be NULL. */
     double (*has_event)(void *context, const char *name);
     double (*is_cpuid)(void *context, const char *id);
+    /* Leaves an unknown constant in the formula instead of failing. */
+    bool keep_unknown;
 };
 
 /* A new formula, times `scale`, with references and constants replaced and without the branches

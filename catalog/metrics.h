@@ -1,0 +1,60 @@
+/* The metrics of a core: what its catalogues define, merged by name and fitted to its revision. */
+#ifndef PMUDB_CATALOG_METRICS_H
+#define PMUDB_CATALOG_METRICS_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "catalog/formula.h"
+
+#define METRIC_MAX_REFERENCES 32 /* the longest chain of metrics that refer to one another */
+
+struct params;
+struct store;
+
+/* Whose metrics. All zero gives those that belong to no core. */
+struct metric_target {
+    const char *cpuid;   /* canonical text, such as "0x41d03"; NULL if unknown */
+    uint64_t midr;       /* 0 if the revision is unknown */
+    const char *catalog; /* NULL for all */
+    /* Optional facts about the machine, asked as in struct formula_scope. */
+    void *context;
+    double (*constant)(void *context, const char *name);
+    double (*has_event)(void *context, const char *name);
+};
+
+/* One definition. Text that the catalogue does not give is NULL. */
+struct metric {
+    const char *name, *title, *description, *unit, *groups, *catalog;
+    const char *source; /* the formula as written */
+    double scale;       /* what `source` is multiplied by to be in `unit` */
+    bool generic;       /* it belongs to no core, and holds wherever its events exist */
+};
+
+/* Every definition for a target, the preferred one of a name first. One thread at a time. */
+struct metric_set;
+
+/* The target's callbacks must outlive the set. An unknown cpuid has the generic metrics. */
+struct metric_set *metric_set_load(struct store *store, const struct metric_target *target,
+                                   struct error *err);
+void metric_set_free(struct metric_set *set); /* accepts NULL */
+size_t metric_set_count(const struct metric_set *set);
+const struct metric *metric_set_at(const struct metric_set *set, size_t index);
+
+/* A definition's formula for the caller to free: references expanded, scale applied, and constants
+ * replaced where they are known. NULL, with the reason, if it is unsupported. */
+struct formula *metric_set_formula(struct metric_set *set, size_t index, struct error *err);
+
+/* The formula of the metric `name` (in any letter case) on a core, for the caller to free. Its
+ * inputs are the events to record. ERROR_NOT_FOUND if there is no such metric, and ERROR_INPUT if
+ * it is unsupported or the core lacks its events. */
+struct formula *metric_find(struct store *store, const struct metric_target *target,
+                            const char *name, struct error *err);
+
+/* GET /cpuids/{cpuid}/metrics. Parameters: cpuid, catalog.
+ * Body: cpuid, core, revision ("r0p3", or null: the newest is assumed), metrics[] {name, title,
+ * description, formula (as written), scale, expanded (the formula that is evaluated, or null), unit,
+ * groups[], events[], catalog, supported, reason (null if supported)}. */
+json_t *catalog_core_metrics(struct store *store, const struct params *params, struct error *err);
+
+#endif
