@@ -1,0 +1,97 @@
+#include "catalog/attributes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static struct attribute *find(const struct attributes *attributes, const char *name)
+{
+    for (size_t i = 0; i < attributes->count; i++)
+        if (strcmp(attributes->items[i].name, name) == 0)
+            return &attributes->items[i];
+    return NULL;
+}
+
+void attributes_set(struct arena *arena, struct attributes *attributes, const char *name,
+                    const char *value)
+{
+    if (!value)
+        return;
+
+    struct attribute *attribute = find(attributes, name);
+
+    if (!attribute) {
+        attributes->items =
+            arena_grow(arena, attributes->items, attributes->count, sizeof(*attribute));
+        attribute = &attributes->items[attributes->count++];
+        attribute->name = arena_strdup(arena, name);
+    }
+    attribute->value = arena_strdup(arena, value);
+}
+
+const char *attributes_get(const struct attributes *attributes, const char *name)
+{
+    const struct attribute *attribute = find(attributes, name);
+
+    return attribute ? attribute->value : NULL;
+}
+
+bool attributes_flag(const struct attributes *attributes, const char *name, bool fallback)
+{
+    static const char *const words[][2] = {
+        {"no", "yes"}, {"false", "true"}, {"off", "on"}, {"0", "1"}};
+    const char *value = attributes_get(attributes, name);
+
+    for (size_t i = 0; value && i < sizeof(words) / sizeof(*words); i++) {
+        if (strcasecmp(value, words[i][0]) == 0)
+            return false;
+        if (strcasecmp(value, words[i][1]) == 0)
+            return true;
+    }
+    return fallback;
+}
+
+json_t *attributes_to_json(const struct attributes *attributes)
+{
+    json_t *object = json_object();
+
+    for (size_t i = 0; i < attributes->count; i++)
+        json_object_set_new(object, attributes->items[i].name,
+                            json_string(attributes->items[i].value));
+    return object;
+}
+
+const char *attributes_encode(struct arena *arena, const struct attributes *attributes)
+{
+    if (attributes->count == 0)
+        return NULL;
+
+    json_t *object = attributes_to_json(attributes);
+    char *text = json_dumps(object, JSON_COMPACT);
+    const char *copy = arena_strdup(arena, text);
+
+    free(text);
+    json_decref(object);
+    return copy;
+}
+
+struct attributes attributes_decode(struct arena *arena, const char *text)
+{
+    struct attributes attributes = {0};
+    json_t *object = text ? json_loads(text, 0, NULL) : NULL;
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (object, name, value)
+        attributes_set(arena, &attributes, name, json_string_value(value));
+    json_decref(object);
+    return attributes;
+}
+
+struct element *elements_add(struct arena *arena, struct elements *elements, const char *name)
+{
+    struct element *element = arena_alloc(arena, sizeof(*element));
+
+    element->name = arena_strdup(arena, name);
+    return ARENA_APPEND(arena, elements, element);
+}

@@ -1,0 +1,155 @@
+/*
+ * What can be counted, as typed values: every catalogue merged, or one alone.
+ *
+ * All that a look-up returns belongs to it and lives until lookup_close(). Hold a read snapshot
+ * around a series of calls if an import may run meanwhile. Names match in any letter case.
+ * "None" is NULL with ERROR_NOT_FOUND and a message fit for the user; other kinds are faults.
+ */
+#ifndef PMUDB_CATALOG_LOOKUP_H
+#define PMUDB_CATALOG_LOOKUP_H
+
+#include "catalog/model.h"
+
+struct lookup;
+
+struct lookup_option {
+    const char *name, *description;
+    bool has_code;
+    uint64_t code; /* finished */
+};
+
+/* Texts may be NULL, but for catalog, class and display. */
+struct lookup_event {
+    int64_t id; /* in the `events` view */
+    const char *catalog, *category;
+    bool has_code, has_config1;
+    uint64_t code, config1; /* for an event with options, the code before any delta */
+    const char *terms;
+    const char *counter; /* under the PMU's own prefix, where its set is shared */
+    const char *mnemonic, *title, *name, *description;
+    const char *unit;
+    const char *class;   /* "delta", "incident", "absolute" or "activity"; inferred if old */
+    const char *display; /* "accumulate", "hertz", "maximum", "minimum" or "average" */
+    double multiplier;
+    bool per_cpu, average_cores, percentage;
+    bool is_cycles; /* the PMU's own cycle counter (_ccnt), which takes no slot */
+    const char *option_set;
+    ARENA_LIST(struct lookup_option) options;
+    struct attributes attributes; /* path, regex, tracepoint, arg... */
+};
+
+struct lookup_events {
+    struct lookup_event **items;
+    size_t count;
+};
+
+/* A core, or an uncore PMU. */
+struct lookup_pmu {
+    enum pmu_kind kind;
+    const char *catalog; /* that gave its identity */
+    const char *id, *core;
+    const char *counter_set; /* the stem */
+    int counters;            /* -1 if unknown */
+    bool has_cycles;
+    const char *device, *parent, *compat; /* uncore; as in struct catalog_pmu, but device is set */
+    struct attributes attributes;
+    /* Cores only. "0x41d03", or an x86 or RISC-V id as given; a pattern if found by name. */
+    const char *cpuid;
+    int revision;                  /* CATALOG_REVISION, if a whole MIDR was given; else -1 */
+    ARENA_LIST(const char) others; /* the lower cpuids that the name also fits */
+    struct pmu_links *links;       /* private */
+};
+
+struct lookup_pmus {
+    struct lookup_pmu **items;
+    size_t count;
+};
+
+/* An event as it would be programmed. */
+struct lookup_match {
+    const struct lookup_pmu *pmu;       /* NULL for an event of no PMU */
+    const struct lookup_event *event;   /* NULL only from lookup_entry() */
+    const struct lookup_option *option; /* NULL if it has none, or none was named */
+    bool has_code;
+    uint64_t code; /* finished */
+    int slot;      /* from lookup_entry(): N of <prefix>_cntN; else -1 */
+};
+
+struct lookup_metric {
+    const char *catalog;
+    bool is_generic; /* has no counter set: it is for any machine that has its events */
+    struct catalog_metric metric;
+};
+
+struct lookup_metrics {
+    struct lookup_metric **items;
+    size_t count;
+};
+
+/* catalog confines every answer to one catalogue, which must exist; NULL merges them all. */
+struct lookup *lookup_open(struct store *store, const char *catalog, struct error *err);
+/* Accepts NULL. */
+void lookup_close(struct lookup *lookup);
+
+/* cpuid is "0x41d03", "41D03", a MIDR, a name, or an x86 or RISC-V id. A miss names near ones. */
+const struct lookup_pmu *lookup_core(struct lookup *lookup, const char *cpuid, struct error *err);
+/* Any PMU by its id, else its stem, else the key rule. A core PMU is that of its highest cpuid. */
+const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struct error *err);
+/*
+ * The uncore PMU of a device in /sys/bus/event_source/devices. core, the machine's, chooses among
+ * PMUs that come with one model; identifier is the text of the device's file of that name. Either
+ * may be NULL, and PMUs that depend on it are then left out.
+ */
+const struct lookup_pmu *lookup_device(struct lookup *lookup, const char *device,
+                                       const struct lookup_pmu *core, const char *identifier,
+                                       struct error *err);
+/* The uncore PMUs that come with this core model; with NULL, every uncore PMU. */
+const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct lookup_pmu *core,
+                                         struct error *err);
+
+/* A PMU's merged events, by code. Read once for each PMU, and some 100 kB for a large core. */
+const struct lookup_events *lookup_events(struct lookup *lookup, const struct lookup_pmu *pmu,
+                                          struct error *err);
+/*
+ * One of them by any catalogue's mnemonic, by counter name, or by a name that only one event has.
+ * "NAME:OPTION" or "NAME.OPTION" picks an option.
+ */
+const struct lookup_match *lookup_event(struct lookup *lookup, const struct lookup_pmu *pmu,
+                                        const char *name, struct error *err);
+/* Decodes a finished code to its event and option. */
+const struct lookup_match *lookup_code(struct lookup *lookup, const struct lookup_pmu *pmu,
+                                       uint64_t code, struct error *err);
+/*
+ * The newest event of that counter name or mnemonic that belongs to no PMU. A PMU's id followed
+ * by "_freq" finds "${cluster}_freq", and the match has that PMU.
+ */
+const struct lookup_match *lookup_counter(struct lookup *lookup, const char *name,
+                                          struct error *err);
+/* Some PMU that has an event of that mnemonic or counter name, to explain a miss. */
+const struct lookup_pmu *lookup_owner(struct lookup *lookup, const char *name, struct error *err);
+
+/*
+ * What a configuration entry selects. With pmu, an entry for other hardware is "none", and those
+ * of no PMU still resolve; with NULL, the entry's prefix finds the PMU. A slot resolves even if it
+ * is past pmu->counters or its code is not listed (event is then NULL). A named event has the
+ * catalogue's code, else the entry's.
+ */
+const struct lookup_match *lookup_entry(struct lookup *lookup, const struct lookup_pmu *pmu,
+                                        const struct configuration_entry *entry, struct error *err);
+/*
+ * The PMU's entries in the newest configuration that has any, then that one's Linux_* entries.
+ * It is empty if there is none. *catalog (optional) gets the catalogue's name, or NULL.
+ */
+const struct configuration *lookup_configuration(struct lookup *lookup,
+                                                 const struct lookup_pmu *pmu, const char **catalog,
+                                                 struct error *err);
+
+/*
+ * The metrics of the PMU's counter sets that fit its revision (the latest, if unknown), and the
+ * generic ones; pmu may be NULL for those alone. They are not merged: the newest catalogue comes
+ * first, and within one the PMU's own come before the generic, in the input's order.
+ */
+const struct lookup_metrics *lookup_metrics(struct lookup *lookup, const struct lookup_pmu *pmu,
+                                            struct error *err);
+
+#endif
