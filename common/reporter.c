@@ -1,0 +1,23 @@
+#include "common/reporter.h"
+
+#include "common/alloc.h"
+
+void reporter_warn(const struct reporter *reporter, const char *format, ...)
+{
+    va_list args;
+
+    if (!reporter || !reporter->warn)
+        return;
+    va_start(args, format);
+    char *message = xvasprintf(format, args);
+    va_end(args);
+    reporter->warn(reporter->context, message);
+    free(message);
+}
+
+void reporter_progress(const struct reporter *reporter, const char *activity, int64_t done,
+                       int64_t total)
+{
+    if (reporter && reporter->progress)
+        reporter->progress(reporter->context, activity, done, total);
+}
