@@ -1,0 +1,61 @@
+/*
+ * Keeps the write-ahead log small. SQLite's own checkpoints never wait, so readers that overlap
+ * keep the log from ever starting again. Here a writer waits a moment for the older readers; newer
+ * ones do not hold it up, since they see the end of the log.
+ */
+#include "common/timestamp.h"
+#include "schema/store_internal.h"
+
+enum {
+    CHECKPOINT_PAGES = 256, /* 4 MB */
+    READER_WAIT_MS = 200,   /* well below the second that a recorder may lose */
+};
+
+static int note_log_size(void *context, sqlite3 *db, const char *name, int pages)
+{
+    struct store *store = context;
+
+    (void)db;
+    (void)name;
+    if (pages < store->wal_pages)
+        store->wal_pages_tried = 0;
+    store->wal_pages = pages;
+    return SQLITE_OK;
+}
+
+void checkpoint_watch(struct store *store)
+{
+    sqlite3_wal_hook(store->db, note_log_size, store);
+}
+
+/* Polls, since SQLite's own wait stays on one reader slot even after newer readers take it over. */
+static bool checkpoint(struct store *store, int mode)
+{
+    int64_t deadline = clock_monotonic_ns() + READER_WAIT_MS * NS_PER_MS;
+    int rc;
+
+    sqlite3_busy_timeout(store->db, 0);
+    while ((rc = sqlite3_wal_checkpoint_v2(store->db, NULL, mode, NULL, NULL)) == SQLITE_BUSY &&
+           clock_monotonic_ns() < deadline)
+        clock_sleep_ns(2 * NS_PER_MS);
+    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+    return rc == SQLITE_OK;
+}
+
+void checkpoint_if_due(struct store *store)
+{
+    /* Behind a long reader, wait again only after the log has grown by another quarter. */
+    if (store->wal_pages < CHECKPOINT_PAGES ||
+        store->wal_pages < store->wal_pages_tried + store->wal_pages_tried / 4)
+        return;
+    if (checkpoint(store, SQLITE_CHECKPOINT_RESTART))
+        store->wal_pages = 0;
+    store->wal_pages_tried = store->wal_pages;
+}
+
+void checkpoint_before_close(struct store *store)
+{
+    /* Even with a service attached, a copy of the main file alone is then complete. */
+    statements_reset(store);
+    checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
+}
