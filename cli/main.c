@@ -1,0 +1,121 @@
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cli/help.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "common/text.h"
+#include "common/version.h"
+#include "schema/store.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const struct command *find_command(const char *name, struct error *err)
+{
+    const struct command *const *command;
+
+    for (command = commands; *command; command++)
+        if (text_equal((*command)->name, name))
+            return *command;
+    error_set(err, ERROR_USAGE, "unknown %s '%s'", name[0] == '-' ? "option" : "command", name);
+    for (command = commands; *command; command++)
+        if ((*command)->group != GROUP_HIDDEN && text_distance((*command)->name, name) <= 2)
+            error_add_near(err, "%s", (*command)->name);
+    return NULL;
+}
+
+static int fail(const struct command *command, const struct error *err)
+{
+    terminal_error(err);
+    if (err->kind != ERROR_USAGE)
+        return EXIT_FAILURE;
+    fprintf(stderr, "See `pmudb %s%s--help`.\n", command ? command->name : "", command ? " " : "");
+    return EXIT_USAGE;
+}
+
+static int run_command(int argc, char **argv, bool only_help)
+{
+    struct invocation call = {0};
+    struct error err = {0};
+    const struct command *command = find_command(argv[0], &err);
+
+    if (!command)
+        return fail(NULL, &err);
+    int status = only_help ? 1 : options_parse(command, argc, argv, &call, &err);
+    if (status > 0) {
+        help_print_command(stdout, command);
+        status = EXIT_SUCCESS;
+    } else if (status == 0) {
+        status = command->run(&call, &err);
+    }
+    invocation_free(&call);
+    return status < 0 ? fail(command, &err) : status;
+}
+
+/* Lets --db come before the command too, by moving the command's name to the front. */
+static void hoist_command(int argc, char **argv)
+{
+    int at = text_equal(argv[0], "--db") ? 2 : text_starts_with(argv[0], "--db=");
+
+    if (at && at < argc) {
+        char *name = argv[at];
+
+        memmove(argv + 1, argv, (size_t)at * sizeof(char *));
+        argv[0] = name;
+    }
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc <= 0) {
+        help_print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    hoist_command(argc, argv);
+    if (text_equal(argv[0], "--version") || text_equal(argv[0], "-V")) {
+        printf("pmudb " PMUDB_VERSION " (database format %d)\n", store_format_version());
+        return EXIT_SUCCESS;
+    }
+    if (!text_equal(argv[0], "--help") && !text_equal(argv[0], "-h") &&
+        !text_equal(argv[0], "help"))
+        return run_command(argc, argv, false);
+    if (argc > 1)
+        return run_command(1, argv + 1, true);
+    help_print_overview(stdout);
+    return EXIT_SUCCESS;
+}
+
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
+/*
+ * A closed pipe or a file size limit then fails the write, which can be reported. The signals are
+ * caught and not ignored, since a recorded command would inherit that.
+ */
+static void survive(int signal_number)
+{
+    struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+
+    sigaction(signal_number, &action, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    struct error err;
+
+    /* For the width of text only: numbers stay in the C locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    survive(SIGPIPE);
+    survive(SIGXFSZ);
+    int status = dispatch(argc - 1, argv + 1);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
+        error_errno(&err, "cannot write the output");
+        status = fail(NULL, &err);
+    }
+    return status;
+}
