@@ -1,0 +1,289 @@
+/* Binding formulas cluster by cluster, and joining the clusters that agree. */
+#include "capture/metrics/bound.h"
+#include "capture/metrics/cluster.h"
+#include "common/alloc.h"
+#include "common/text.h"
+
+/* Rewrites a formula in the names of one share's counters. */
+struct renaming {
+    struct share *share;
+    enum pool_mode mode;
+    size_t found; /* inputs so far */
+};
+
+static int rename_input(void *context, const char *name, struct formula **out, struct error *err)
+{
+    struct renaming *renaming = context;
+    const struct pool *pool = &renaming->share->pool;
+    const struct selection *counter = pool_find(pool, name, renaming->mode);
+
+    if (!counter && pool_find(pool, name, POOL_ANY_MODE))
+        return error_set(err, ERROR_NOT_FOUND,
+                         "%s was not counted in the same mode as its other inputs", name);
+    if (!counter)
+        return error_set(err, ERROR_NOT_FOUND, "it needs %s, which was not recorded", name);
+    if (pool_is_ambiguous(pool, pool_first(pool, counter)->counter))
+        return error_set(err, ERROR_INPUT, "two counters are called '%s' but for letter case",
+                         name);
+    renaming->found++;
+    *out = formula_of_input(pool_first(pool, counter)->counter);
+    return 0;
+}
+
+static double renaming_constant(void *context, const char *name)
+{
+    const struct renaming *renaming = context;
+
+    return share_constant(renaming->share, name);
+}
+
+/* A definition in the share's counters, or NULL with why not. *found says how near it came. */
+static struct formula *fit_definition(struct share *share, size_t index, size_t *found,
+                                      struct error *why)
+{
+    struct formula *general = metric_set_formula(share->cluster->metrics, index, why);
+    struct formula *fitted = NULL;
+
+    *found = 0;
+    if (general && formula_input_count(general) == 0) {
+        error_set(why, ERROR_NOT_FOUND, "it reads no counter");
+        formula_free(general);
+        return NULL;
+    }
+    for (enum pool_mode mode = POOL_ALL_MODES; general && !fitted && mode <= POOL_USER_MODE;
+         mode++) {
+        struct renaming renaming = {.share = share, .mode = mode};
+        struct formula_scope scope = {.context = &renaming, .expand = rename_input};
+        struct error failure;
+
+        fitted = formula_resolve(general, &scope, 1, &failure);
+        if (!fitted && (mode == POOL_ALL_MODES || renaming.found > *found)) {
+            *why = failure;
+            *found = renaming.found;
+        }
+    }
+    formula_free(general);
+    return fitted;
+}
+
+/* The first definition of `name` that the share's counters allow. Sets *chosen if any has the name,
+ * even on failure. */
+static struct formula *fit_metric(struct share *share, const char *name,
+                                  const struct metric **chosen, struct error *err)
+{
+    struct metric_set *set = cluster_metrics(share->binder, share->cluster, err);
+    size_t nearest = 0, unused;
+
+    *chosen = NULL;
+    for (size_t i = 0; set && i < metric_set_count(set); i++) {
+        const struct metric *metric = metric_set_at(set, i);
+        struct error why;
+        size_t found;
+
+        if (!text_equal_nocase(metric->name, name))
+            continue;
+        struct formula *formula = fit_definition(share, i, &found, &why);
+        if (formula) {
+            *chosen = metric;
+            return formula;
+        }
+        if (!*chosen || found > nearest) {
+            error_set(err, ERROR_NOT_FOUND, "this capture does not allow the metric %s: %s",
+                      metric->name, why.message);
+            *chosen = metric;
+            nearest = found;
+        }
+    }
+    if (set && !*chosen)
+        metric_set_choose(set, name, &unused, err); /* for its message, which has near names */
+    return NULL;
+}
+
+static int bind_metric(struct share *share, const void *name, struct bound_metric *out,
+                       struct error *err)
+{
+    const struct metric *metric;
+    struct formula *formula = fit_metric(share, name, &metric, err);
+
+    if (!formula)
+        return -1;
+    out->name = xstrdup(metric->name);
+    out->title = xstrdup(metric->title);
+    out->unit = xstrdup(metric->unit);
+    out->description = xstrdup(metric->description);
+    if (bound_metric_attach(out, formula, &share->pool, err) < 0)
+        return error_prefix(err, "this capture does not allow the metric %s", metric->name);
+    return 0;
+}
+
+struct user_formula {
+    const char *text;
+    const struct formula *formula;
+};
+
+static int rename_user_input(void *context, const char *name, struct formula **out,
+                             struct error *err)
+{
+    struct renaming *renaming = context;
+    const struct pool *everything = &renaming->share->binder->everything;
+    const struct metric *metric;
+
+    if (pool_find(everything, name, POOL_ANY_MODE))
+        return rename_input(context, name, out, err);
+    *out = fit_metric(renaming->share, name, &metric, err);
+    if (*out)
+        return 0;
+    if (metric || err->kind != ERROR_NOT_FOUND)
+        return -1;
+    error_set(err, ERROR_INPUT,
+              "'%s' is no counter of this capture and no metric (a name such as \"page-faults\" "
+              "needs its double quotes)",
+              name);
+    for (size_t i = 0; i < everything->counter_count; i++)
+        error_add_near(err, "%s", pool_first(everything, &everything->counters[i])->counter);
+    return -1;
+}
+
+static double user_has_event(void *context, const char *name)
+{
+    const struct renaming *renaming = context;
+
+    return pool_find(&renaming->share->pool, name, POOL_ANY_MODE) != NULL;
+}
+
+static int bind_user_formula(struct share *share, const void *subject, struct bound_metric *out,
+                             struct error *err)
+{
+    const struct user_formula *user = subject;
+    struct renaming renaming = {.share = share, .mode = POOL_ANY_MODE};
+    const struct formula_scope scope = {.context = &renaming,
+                                        .expand = rename_user_input,
+                                        .constant = renaming_constant,
+                                        .has_event = user_has_event};
+    struct formula *formula = formula_resolve(user->formula, &scope, 1, err);
+
+    if (!formula)
+        return -1;
+    out->name = xstrdup(user->text);
+    if (bound_metric_attach(out, formula, &share->pool, err) < 0)
+        return -1;
+    return out->input_count ? 0 : error_set(err, ERROR_INPUT, "it reads no counter");
+}
+
+/* Takes `metric`: into the result from `first` on that has its formula, or as a new one. */
+static void add_result(struct bound_metrics *out, size_t first, struct bound_metric *metric)
+{
+    for (size_t i = first; i < out->count; i++) {
+        if (bound_metric_same(&out->items[i], metric)) {
+            bound_metric_merge(&out->items[i], metric);
+            bound_metric_clear(metric);
+            return;
+        }
+    }
+    *ARRAY_PUSH(out->items, out->count) = *metric;
+}
+
+typedef int bind_function(struct share *share, const void *subject, struct bound_metric *out,
+                          struct error *err);
+
+/* Fails if no cluster allows the subject, with the first one's reason. */
+static int bind_shares(struct shares *shares, bind_function *bind, const void *subject,
+                       struct bound_metrics *out, struct error *err)
+{
+    size_t first = out->count, bound = 0;
+
+    for (size_t i = 0; i < shares->count; i++) {
+        struct bound_metric metric = {.cpuid = xstrdup(shares->items[i].cluster->label)};
+        struct error why;
+
+        if (bind(&shares->items[i], subject, &metric, &why) == 0) {
+            add_result(out, first, &metric);
+            bound++;
+            continue;
+        }
+        bound_metric_clear(&metric);
+        if (i == 0 || why.kind == ERROR_FAILED)
+            *err = why;
+        if (why.kind == ERROR_FAILED)
+            return -1;
+    }
+    if (bound == shares->count && out->count == first + 1) {
+        free(out->items[first].cpuid);
+        out->items[first].cpuid = NULL;
+    }
+    return bound ? 0 : -1;
+}
+
+int metric_bind(struct metric_binder *binder, const char *name, const struct selection *among,
+                struct bound_metrics *out, struct error *err)
+{
+    struct shares shares;
+
+    shares_init(&shares, binder, among);
+    int rc = bind_shares(&shares, bind_metric, name, out, err);
+    shares_free(&shares);
+    return rc;
+}
+
+int metric_bind_formula(struct metric_binder *binder, const char *text,
+                        const struct selection *among, struct bound_metrics *out, struct error *err)
+{
+    struct formula *formula = formula_parse(text, err);
+    struct shares shares;
+    int rc = -1;
+
+    if (formula) {
+        shares_init(&shares, binder, among);
+        rc = bind_shares(&shares, bind_user_formula, &(struct user_formula){text, formula}, out,
+                         err);
+        shares_free(&shares);
+        formula_free(formula);
+    }
+    return rc < 0 ? error_prefix(err, "in the formula '%.200s'", text) : 0;
+}
+
+/* Binds the share's metrics whose names are not yet in `tried`, and adds them to it. */
+static int bind_untried(struct shares *shares, struct share *share, json_t *tried,
+                        struct bound_metrics *out, struct error *err)
+{
+    struct metric_set *set = cluster_metrics(share->binder, share->cluster, err);
+
+    for (size_t i = 0; set && i < metric_set_count(set); i++) {
+        const char *name = metric_set_at(set, i)->name;
+
+        if (!metric_set_is_first(set, i) || json_object_get(tried, name))
+            continue;
+        json_object_set_new_nocheck(tried, name, json_true());
+        if (bind_shares(shares, bind_metric, name, out, err) < 0 && err->kind == ERROR_FAILED)
+            return -1;
+    }
+    return set ? 0 : -1;
+}
+
+int metric_bind_all(struct metric_binder *binder, const struct selection *among,
+                    struct bound_metrics *out, struct error *err)
+{
+    json_t *tried = json_object();
+    struct shares shares;
+    int rc = 0;
+
+    shares_init(&shares, binder, among);
+    for (size_t i = 0; i < shares.count && rc == 0; i++)
+        rc = bind_untried(&shares, &shares.items[i], tried, out, err);
+    shares_free(&shares);
+    json_decref(tried);
+    return rc;
+}
+
+json_t *capture_metrics_json(struct store *store, const struct capture *capture, struct error *err)
+{
+    struct metric_binder *binder = metric_binder_new(store, capture);
+    struct bound_metrics metrics = {0};
+    json_t *list = metric_bind_all(binder, NULL, &metrics, err) == 0 ? json_array() : NULL;
+
+    for (size_t i = 0; list && i < metrics.count; i++)
+        json_array_append_new(list, bound_metric_json(&metrics.items[i]));
+    bound_metrics_free(&metrics);
+    metric_binder_free(binder);
+    return list;
+}

@@ -1,0 +1,170 @@
+/* A formula with its series: building one, and its value. */
+#include "capture/metrics/bound.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "catalog/formula.h"
+#include "common/alloc.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "common/timestamp.h"
+
+/* An uncore PMU's series have a CPU too, but only the one that reads it. */
+static bool is_per_cpu(const struct series *series)
+{
+    return series->cpu != SERIES_NO_CPU && !series->device && !strchr(series->counter, '/');
+}
+
+static bool has_cpu(const struct capture *capture, const struct selection *counter, size_t hint,
+                    int cpu)
+{
+    for (size_t i = 0; i < counter->count; i++)
+        if (capture->series[counter->series[(hint + i) % counter->count]].cpu == cpu)
+            return true;
+    return false;
+}
+
+/* The series of counters[index] on the CPUs that every per-CPU input has: cycles of four CPUs
+ * against instructions of two would be no IPC. */
+static struct selection on_common_cpus(const struct pool *pool, const struct selection *counters,
+                                       size_t count, size_t index)
+{
+    const struct selection *counter = &counters[index];
+    size_t *kept = xcalloc(counter->count, sizeof *kept);
+    struct selection result = {.series = kept};
+
+    for (size_t i = 0; i < counter->count; i++) {
+        const struct series *series = &pool->capture->series[counter->series[i]];
+        bool common = true;
+
+        for (size_t k = 0; k < count && common && is_per_cpu(series); k++)
+            common = !is_per_cpu(pool_first(pool, &counters[k])) ||
+                     has_cpu(pool->capture, &counters[k], i, series->cpu);
+        if (common)
+            kept[result.count++] = counter->series[i];
+    }
+    return result;
+}
+
+int bound_metric_attach(struct bound_metric *metric, struct formula *formula,
+                        const struct pool *pool, struct error *err)
+{
+    size_t count = formula_input_count(formula);
+    struct selection *counters = xcalloc(count, sizeof *counters);
+    int rc = 0;
+
+    metric->formula = formula;
+    metric->text = formula_text(formula);
+    metric->input_count = count;
+    metric->inputs = xcalloc(count, sizeof *metric->inputs);
+    metric->kinds = xcalloc(count, sizeof *metric->kinds);
+    for (size_t i = 0; i < count; i++)
+        counters[i] = *pool_find(pool, formula_input(formula, i), POOL_ANY_MODE);
+    for (size_t i = 0; i < count; i++) {
+        const struct series *first = pool_first(pool, &counters[i]);
+
+        metric->inputs[i] = on_common_cpus(pool, counters, count, i);
+        metric->kinds[i] = first->kind;
+        metric->user_only |= first->user_only;
+        if (metric->inputs[i].count == 0)
+            rc = error_set(err, ERROR_NOT_FOUND, "its inputs have no CPU in common");
+    }
+    free(counters);
+    return rc;
+}
+
+bool bound_metric_same(const struct bound_metric *a, const struct bound_metric *b)
+{
+    return text_equal_nocase(a->name, b->name) && text_equal(a->text, b->text) &&
+           text_equal(a->unit, b->unit);
+}
+
+/* Both are in slot order. A series of no cluster, such as memory in use, is in both. */
+static struct selection selection_union(const struct selection *a, const struct selection *b)
+{
+    size_t *series = xcalloc(a->count + b->count, sizeof *series);
+    size_t count = 0;
+
+    for (size_t i = 0, k = 0; i < a->count || k < b->count; count++) {
+        bool from_a = k == b->count || (i < a->count && a->series[i] <= b->series[k]);
+
+        series[count] = from_a ? a->series[i++] : b->series[k++];
+        if (from_a && k < b->count && b->series[k] == series[count])
+            k++;
+    }
+    return (struct selection){series, count};
+}
+
+void bound_metric_merge(struct bound_metric *metric, const struct bound_metric *other)
+{
+    char *clusters = xasprintf("%s,%s", metric->cpuid, other->cpuid);
+
+    free(metric->cpuid);
+    metric->cpuid = clusters;
+    metric->user_only |= other->user_only;
+    for (size_t i = 0; i < metric->input_count; i++) {
+        struct selection both = selection_union(&metric->inputs[i], &other->inputs[i]);
+
+        free((void *)metric->inputs[i].series);
+        metric->inputs[i] = both;
+    }
+}
+
+void bound_metric_clear(struct bound_metric *metric)
+{
+    for (size_t i = 0; i < metric->input_count; i++)
+        free((void *)metric->inputs[i].series);
+    free(metric->inputs);
+    free(metric->kinds);
+    formula_free(metric->formula);
+    free(metric->name);
+    free(metric->title);
+    free(metric->unit);
+    free(metric->description);
+    free(metric->text);
+    free(metric->cpuid);
+    *metric = (struct bound_metric){0};
+}
+
+void bound_metrics_free(struct bound_metrics *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        bound_metric_clear(&list->items[i]);
+    free(list->items);
+    *list = (struct bound_metrics){0};
+}
+
+struct value bound_metric_value(const struct bound_metric *metric, const struct summary *summaries)
+{
+    double inputs[FORMULA_MAX_NODES];
+
+    for (size_t i = 0; i < metric->input_count; i++) {
+        enum series_kind kind = metric->kinds[i];
+        struct value value =
+            summary_value(&summaries[i], kind == SERIES_GAUGE ? AGG_TIME_MEAN : AGG_SUM, kind);
+
+        if (value.type == VALUE_NULL)
+            return value;
+        inputs[i] = value_as_double(value);
+    }
+    double seconds = (double)summaries[0].measured_ns / (double)NS_PER_S;
+    return value_real(formula_eval(metric->formula, inputs, seconds));
+}
+
+double bound_metric_coverage(const struct bound_metric *metric, const struct summary *summaries)
+{
+    double coverage = 1;
+
+    for (size_t i = 0; i < metric->input_count; i++)
+        coverage = fmin(coverage, summary_coverage(&summaries[i]));
+    return coverage;
+}
+
+json_t *bound_metric_json(const struct bound_metric *metric)
+{
+    return json_pack("{so so so so so so ss}", "name", json_text(metric->name), "title",
+                     json_text(metric->title), "description", json_text(metric->description),
+                     "unit", json_text(metric->unit), "formula", json_text(metric->text), "cpuid",
+                     json_text(metric->cpuid), "mode", metric->user_only ? "user" : "all");
+}

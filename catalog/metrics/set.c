@@ -1,0 +1,338 @@
+/* A core's metric definitions, each fitted to the core when it is first asked for. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "catalog/lookup.h"
+#include "catalog/metrics.h"
+#include "catalog/metrics/arm.h"
+#include "catalog/perf_names.h"
+#include "common/alloc.h"
+#include "common/number.h"
+#include "common/text.h"
+
+enum {
+    NEAR_NAME_DISTANCE = 3
+};
+
+struct definition {
+    struct metric metric;
+    const char *unsupported;
+    /* Unscaled, which is what a reference to it means in Linux's formulas. */
+    struct formula *resolved;
+};
+
+struct metric_set {
+    struct metric_target target;
+    struct lookup *lookup;
+    const struct lookup_pmu *core;
+    uint32_t arm_cpuid; /* 0 on other architectures */
+    struct definition *items;
+    size_t count;
+    /* The definitions being resolved, outermost first. */
+    const struct definition *chain[METRIC_MAX_REFERENCES];
+    size_t chain_length;
+};
+
+static const struct formula_scope verbatim = {.keep_unknown = true};
+
+static int add_definitions(struct metric_set *set, const struct lookup_pmu *pmu, bool with_generic,
+                           struct error *err)
+{
+    const struct lookup_metrics *found = lookup_metrics(set->lookup, pmu, err);
+
+    for (size_t i = 0; found && i < found->count; i++) {
+        const struct lookup_metric *item = found->items[i];
+        const struct catalog_metric *metric = &item->metric;
+
+        if (!metric->name || (item->is_generic && !with_generic))
+            continue;
+        *ARRAY_PUSH(set->items, set->count) =
+            (struct definition){.metric = {.name = metric->name,
+                                           .title = metric->title,
+                                           .description = metric->description,
+                                           .unit = metric->unit,
+                                           .groups = metric->groups,
+                                           .catalog = item->catalog,
+                                           .source = metric->formula ? metric->formula : "",
+                                           .scale = metric->scale,
+                                           .generic = item->is_generic},
+                                .unsupported = metric->unsupported};
+    }
+    return found ? 0 : -1;
+}
+
+static int find_core(struct metric_set *set, struct error *err)
+{
+    char midr[NUMBER_TEXT_MAX];
+    const char *cpuid = set->target.cpuid;
+    uint64_t value;
+
+    if (set->target.midr) {
+        snprintf(midr, sizeof midr, "0x%08" PRIx64, set->target.midr);
+        cpuid = midr;
+    }
+    if (!cpuid)
+        return 0;
+    set->core = lookup_core(set->lookup, cpuid, err);
+    if (!set->core)
+        return set->target.must_exist || err->kind == ERROR_FAILED ? -1 : 0;
+    if (text_starts_with(set->core->cpuid, "0x") && number_parse_u64(set->core->cpuid, 16, &value))
+        set->arm_cpuid = (uint32_t)value;
+    return 0;
+}
+
+static int load(struct metric_set *set, struct error *err)
+{
+    if (find_core(set, err) < 0 || add_definitions(set, set->core, true, err) < 0)
+        return -1;
+    if (!set->core)
+        return 0;
+
+    const struct lookup_pmus *uncores = lookup_uncores(set->lookup, set->core, err);
+    if (!uncores)
+        return -1;
+    for (size_t i = 0; i < uncores->count; i++)
+        if (add_definitions(set, uncores->items[i], false, err) < 0)
+            return -1;
+    return 0;
+}
+
+struct metric_set *metric_set_load(struct store *store, const struct metric_target *target,
+                                   struct error *err)
+{
+    struct metric_set *set = xcalloc(1, sizeof *set);
+
+    set->target = *target;
+    set->lookup = lookup_open(store, target->catalog, err);
+    if (set->lookup && load(set, err) == 0)
+        return set;
+    metric_set_free(set);
+    return NULL;
+}
+
+void metric_set_free(struct metric_set *set)
+{
+    if (!set)
+        return;
+    for (size_t i = 0; i < set->count; i++)
+        formula_free(set->items[i].resolved);
+    free(set->items);
+    lookup_close(set->lookup);
+    free(set);
+}
+
+size_t metric_set_count(const struct metric_set *set)
+{
+    return set->count;
+}
+
+const struct metric *metric_set_at(const struct metric_set *set, size_t index)
+{
+    return &set->items[index].metric;
+}
+
+const struct lookup_pmu *metric_set_core(const struct metric_set *set)
+{
+    return set->core;
+}
+
+bool metric_set_is_first(const struct metric_set *set, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (text_equal_nocase(set->items[i].metric.name, set->items[index].metric.name))
+            return false;
+    return true;
+}
+
+static bool core_lists(struct metric_set *set, const char *name)
+{
+    struct error ignored;
+
+    return set->core && lookup_event(set->lookup, set->core, name, &ignored);
+}
+
+/* Whether the core may be able to count it. What only the machine can tell counts as yes. */
+static bool core_has(struct metric_set *set, const char *name)
+{
+    struct perf_name generic;
+    struct error ignored;
+
+    if (perf_name_find(name, &generic)) {
+        const char *mnemonic = arm_event_for_generic(generic.canonical);
+        bool is_pmuv3 = set->arm_cpuid && core_lists(set, "INST_RETIRED");
+
+        return !mnemonic || !is_pmuv3 || text_equal(generic.canonical, "cycles") ||
+               core_lists(set, mnemonic);
+    }
+    return strchr(name, '/') || text_starts_with_nocase(name, "Linux_") || core_lists(set, name) ||
+           lookup_counter(set->lookup, name, &ignored);
+}
+
+static double scope_has_event(void *context, const char *name)
+{
+    struct metric_set *set = context;
+    double value = set->target.has_event ? set->target.has_event(set->target.context, name) : NAN;
+
+    return isnan(value) && core_lists(set, name) ? 1 : value;
+}
+
+static double scope_constant(void *context, const char *name)
+{
+    const struct metric_set *set = context;
+    double value = set->target.constant ? set->target.constant(set->target.context, name) : NAN;
+
+    return isnan(value) && text_equal(name, "slots") ? arm_core_slots(set->arm_cpuid) : value;
+}
+
+/* As in perf: the same part, at that revision or a later one. */
+static double scope_is_cpuid(void *context, const char *id)
+{
+    const struct metric_set *set = context;
+    uint64_t midr;
+
+    if (!set->arm_cpuid || !number_parse_u64(id, 16, &midr))
+        return NAN;
+    uint64_t cpuid = (midr >> 24 & 0xff) << 12 | (midr >> 4 & 0xfff);
+    int revision = set->core->revision < 0 ? CATALOG_MAX_REVISION : set->core->revision;
+    return cpuid == set->arm_cpuid && revision >= CATALOG_REVISION(midr >> 20 & 0xf, midr & 0xf);
+}
+
+static int resolve(struct metric_set *set, struct definition *definition, struct error *err);
+
+/* A reference stays within its catalogue, since another may give the name a different unit. A
+ * metric that names itself means the event of that name. */
+static int scope_expand(void *context, const char *name, struct formula **out, struct error *err)
+{
+    struct metric_set *set = context;
+    const struct metric *user = &set->chain[set->chain_length - 1]->metric;
+
+    if (text_equal_nocase(user->name, name))
+        return 0;
+    for (size_t i = 0; i < set->count; i++) {
+        struct definition *definition = &set->items[i];
+
+        if (!text_equal_nocase(definition->metric.name, name) ||
+            !text_equal(definition->metric.catalog, user->catalog))
+            continue;
+        if (resolve(set, definition, err) < 0)
+            return -1;
+        *out = formula_resolve(definition->resolved, &verbatim, 1, err);
+        return *out ? 0 : -1;
+    }
+    return 0;
+}
+
+static int resolve(struct metric_set *set, struct definition *definition, struct error *err)
+{
+    const struct formula_scope scope = {.context = set,
+                                        .expand = scope_expand,
+                                        .constant = scope_constant,
+                                        .has_event = scope_has_event,
+                                        .is_cpuid = scope_is_cpuid,
+                                        .keep_unknown = true};
+
+    if (definition->resolved)
+        return 0;
+    if (definition->unsupported)
+        return error_set(err, ERROR_INPUT, "%s", definition->unsupported);
+    for (size_t i = 0; i < set->chain_length; i++)
+        if (set->chain[i] == definition)
+            return error_set(err, ERROR_INPUT, "%s is defined in terms of itself",
+                             definition->metric.name);
+    if (set->chain_length == METRIC_MAX_REFERENCES)
+        return error_set(err, ERROR_LIMIT, "its references to other metrics are more than %d deep",
+                         METRIC_MAX_REFERENCES);
+
+    struct formula *written = formula_parse(definition->metric.source, err);
+    if (!written)
+        return -1;
+    set->chain[set->chain_length++] = definition;
+    definition->resolved = formula_resolve(written, &scope, 1, err);
+    set->chain_length--;
+    formula_free(written);
+    return definition->resolved ? 0 : -1;
+}
+
+struct formula *metric_set_formula(struct metric_set *set, size_t index, struct error *err)
+{
+    struct definition *definition = &set->items[index];
+
+    if (resolve(set, definition, err) < 0)
+        return NULL;
+    return formula_resolve(definition->resolved, &verbatim, definition->metric.scale, err);
+}
+
+/* A core's own metrics are taken at their word; a generic one must be tried against its events. */
+static const char *first_lacking(struct metric_set *set, const struct definition *definition)
+{
+    if (!definition->metric.generic)
+        return NULL;
+    for (size_t i = 0; i < formula_input_count(definition->resolved); i++)
+        if (!core_has(set, formula_input(definition->resolved, i)))
+            return formula_input(definition->resolved, i);
+    return NULL;
+}
+
+static void explain_unknown(const struct metric_set *set, const char *name, struct error *err)
+{
+    error_set(err, ERROR_NOT_FOUND, "no metric is called '%s'", name);
+    for (size_t i = 0; i < set->count; i++) {
+        const char *other = set->items[i].metric.name;
+
+        if ((text_distance(name, other) < NEAR_NAME_DISTANCE || strcasestr(other, name)) &&
+            metric_set_is_first(set, i))
+            error_add_near(err, "%s", other);
+    }
+}
+
+const struct metric *metric_set_choose(struct metric_set *set, const char *name, size_t *index,
+                                       struct error *err)
+{
+    const struct metric *unsupported = NULL;
+    const char *lacking = NULL;
+
+    for (size_t i = 0; i < set->count; i++) {
+        struct definition *definition = &set->items[i];
+
+        if (!text_equal_nocase(definition->metric.name, name))
+            continue;
+        if (resolve(set, definition, err) == 0) {
+            const char *event = first_lacking(set, definition);
+
+            if (!event) {
+                *index = i;
+                return &definition->metric;
+            }
+            lacking = lacking ? lacking : event;
+        } else if (!unsupported) {
+            *index = i;
+            unsupported = &definition->metric;
+        }
+    }
+    if (!unsupported && lacking)
+        error_set(err, ERROR_INPUT, "the metric %s needs %s, which %s lacks", name, lacking,
+                  set->core && set->core->core ? set->core->core : "this core");
+    else if (!unsupported)
+        explain_unknown(set, name, err);
+    return unsupported;
+}
+
+struct formula *metric_find(struct store *store, const struct metric_target *target,
+                            const char *name, struct error *err)
+{
+    struct metric_set *set = metric_set_load(store, target, err);
+    struct formula *formula = NULL;
+    size_t index;
+
+    if (set && metric_set_choose(set, name, &index, err)) {
+        struct error why;
+
+        formula = metric_set_formula(set, index, &why);
+        if (!formula)
+            error_set(err, ERROR_INPUT, "the metric %s is unsupported: %s", name, why.message);
+    }
+    metric_set_free(set);
+    return formula;
+}
