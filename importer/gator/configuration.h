@@ -1,0 +1,17 @@
+/* A gator configuration file by itself, to check it or to record from it. */
+#ifndef PMUDB_IMPORTER_GATOR_CONFIGURATION_H
+#define PMUDB_IMPORTER_GATOR_CONFIGURATION_H
+
+#include "catalog/configuration.h"
+#include "common/error.h"
+#include "common/reporter.h"
+
+/*
+ * Reads any revision; release the result with configuration_free(). NULL on failure, with
+ * "file:line: cause". A value that cannot be read is left absent, stays in the entry's attributes,
+ * and gets a warning through reporter, which may be NULL.
+ */
+struct configuration *gator_configuration_read(const char *path, const struct reporter *reporter,
+                                               struct error *err);
+
+#endif
