@@ -1,0 +1,124 @@
+/* Splits the data files into statements and their fields. */
+#include "catalog/builtin/reader.h"
+
+#include <string.h>
+
+#include "catalog/builtin/statement.h"
+#include "common/alloc.h"
+#include "common/number.h"
+#include "common/text.h"
+
+enum {
+    CONFIGURATION_REVISION = 3
+};
+
+/* In this order, since each refers to the one before. */
+static const struct folder {
+    const char *name;
+    const struct builtin_statement *statements;
+} folders[] = {
+    {"events/", builtin_event_statements},
+    {"pmus/", builtin_pmu_statements},
+    {"metrics/", builtin_metric_statements},
+};
+
+char *builtin_next_word(char **text)
+{
+    char *word = strsep(text, " \t");
+
+    while (word && !*word)
+        word = strsep(text, " \t");
+    return word;
+}
+
+int builtin_parse_code(const char *text, uint64_t *code, struct error *err)
+{
+    if (!text_starts_with(text, "0x") || !number_parse_u64(text, 16, code))
+        return error_set(err, ERROR_INPUT, "'%s' is not a code such as 0x1b", text);
+    return 0;
+}
+
+int builtin_parse_attributes(struct builtin_reader *reader, char *text,
+                             struct attributes *attributes, struct error *err)
+{
+    for (char *value; (value = builtin_next_word(&text));) {
+        const char *name = strsep(&value, "=");
+
+        if (!*name || !value)
+            return error_set(err, ERROR_INPUT, "'%s' is not NAME=VALUE", name);
+        attributes_set(reader->arena, attributes, name, value);
+    }
+    return 0;
+}
+
+static int split_fields(const struct builtin_statement *statement, char *text, char **fields,
+                        struct error *err)
+{
+    for (int i = 0; text; i++) {
+        char *field = text_trim(strsep(&text, "|"));
+
+        if (i == statement->allowed)
+            return error_set(err, ERROR_INPUT, "more than %d fields", statement->allowed);
+        fields[i] = *field && strcmp(field, "-") != 0 ? field : NULL;
+    }
+    for (int i = 0; i < statement->required; i++)
+        if (!fields[i])
+            return error_set(err, ERROR_INPUT, "field %d is missing", i + 1);
+    return 0;
+}
+
+static int read_statement(struct builtin_reader *reader, const struct builtin_statement *statement,
+                          char *text, struct error *err)
+{
+    const char *keyword = text_starts_with(text, BUILTIN_CODE_KEYWORD) ? BUILTIN_CODE_KEYWORD
+                                                                       : builtin_next_word(&text);
+    char *fields[BUILTIN_MAX_FIELDS] = {0};
+
+    while (statement->keyword && strcmp(statement->keyword, keyword) != 0)
+        statement++;
+    if (!statement->keyword)
+        return error_set(err, ERROR_INPUT, "'%s' is no statement of this folder", keyword);
+    if (split_fields(statement, text, fields, err) < 0)
+        return -1;
+    return statement->run(reader, fields, err);
+}
+
+static int read_file(struct builtin_reader *reader, const struct asset *file,
+                     const struct builtin_statement *statements, struct error *err)
+{
+    /* The records point into this copy, so no text is copied twice. */
+    char *rest = arena_strndup(reader->arena, file->data, file->size);
+
+    reader->file = catalog_text(reader->catalog, file->path);
+    reader->in = (struct builtin_context){.max_revision = CATALOG_MAX_REVISION};
+    for (reader->line = 1; rest; reader->line++) {
+        char *text = text_trim(strsep(&rest, "\n"));
+
+        if (*text && *text != '#' && read_statement(reader, statements, text, err) < 0)
+            return error_prefix(err, "%s:%d", reader->file, reader->line);
+    }
+    return 0;
+}
+
+struct catalog *builtin_read(const struct asset *files, const char *root, struct error *err)
+{
+    struct catalog *catalog = catalog_new(CATALOG_BUILTIN);
+    struct builtin_reader reader = {
+        .catalog = catalog, .arena = &catalog->arena, .defaults = configuration_new(NULL)};
+
+    catalog->format = "built-in";
+    reader.defaults->revision = CONFIGURATION_REVISION;
+    catalog_add_configuration(catalog, reader.defaults);
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const char *prefix = arena_printf(reader.arena, "%s%s", root, folders[i].name);
+
+        for (const struct asset *file = files; file->path; file++) {
+            if (text_starts_with(file->path, prefix) &&
+                read_file(&reader, file, folders[i].statements, err) < 0) {
+                catalog_free(catalog);
+                return NULL;
+            }
+        }
+    }
+    return catalog;
+}
