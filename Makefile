@@ -1,3 +1,8 @@
+# make           builds build/pmudb
+# make run       builds, then serves and records this machine
+# make test      the unit and end-to-end tests; tests/rules.mk has the other checks
+# make install   see packaging/rules.mk
+
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
@@ -20,64 +25,66 @@ ALL_LIBS = $(LIBRARY_LIBS) -lm $(LDLIBS)
 
 SOURCES := $(sort $(shell find $(wildcard $(LAYERS)) -name '*.c'))
 COMMANDS := $(patsubst cli/cmd_%.c,%,$(filter cli/cmd_%.c,$(SOURCES)))
-ASSETS := $(sort $(wildcard schema/migrations/*.sql docs/sql.md) \
+ASSETS := $(sort $(wildcard schema/migrations/*.sql docs/sql.md service/schemas.json) \
 	$(shell find catalog/data service/web -type f ! -name README.md 2>/dev/null))
+VENDORED := service/web/vendor/dygraph.js=$(DYGRAPHS)/dygraph.min.js
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out cli/main.c,$(SOURCES))) \
 	$(BUILD)/generated/assets.o $(BUILD)/generated/commands.o
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all clean test test-unit test-e2e test-fleet format FORCE
+PEERS ?= $(BUILD)/peers
+PACKAGES = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' PYTHON='$(PYTHON)' DYGRAPHS='$(DYGRAPHS)' \
+	PEERS='$(abspath $(PEERS))' scripts/packages.sh
+# Targets that install packages call make again, so that pkg-config is asked afterwards.
+MAKE_AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# V=1 shows the compiler's whole command.
+BRIEFLY = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '  CC $@' && )
+
+.PHONY: all run clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/pmudb
 
+run:
+	@$(PACKAGES) install build run
+	@+$(MAKE_AGAIN) all
+	$(BUILD)/pmudb serve --record $(ARGS)
+
+$(BUILD)/packages-found:
+	@$(PACKAGES) check build || { echo '`make run` and `make test` install them.' >&2; exit 1; }
+	@mkdir -p $(@D) && touch $@
+
 $(BUILD)/pmudb: $(BUILD)/cli/main.o $(BUILD)/libpmudb.a
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+	$(BRIEFLY)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
 
 $(BUILD)/libpmudb.a: $(OBJECTS) $(BUILD)/file-list
 	@rm -f $@
 	@$(AR) qcs $@ $(OBJECTS)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(BUILD)/packages-found
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(BRIEFLY)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-lto -MMD -MP -c -o $@ $<
+	$(BRIEFLY)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-lto -MMD -MP -c -o $@ $<
 
-$(BUILD)/generated/assets.c: scripts/embed.sh $(ASSETS) $(BUILD)/file-list
-	@scripts/embed.sh $(ASSETS) >$@
+$(BUILD)/generated/assets.c: scripts/embed.sh $(ASSETS) $(BUILD)/file-list \
+		$(wildcard $(DYGRAPHS)/dygraph.min.js)
+	@scripts/embed.sh $(ASSETS) $(VENDORED) >$@
 
 $(BUILD)/generated/commands.c: scripts/list-commands.sh $(BUILD)/file-list
 	@scripts/list-commands.sh $(COMMANDS) >$@
 
 # Changes only when a file comes or goes, which time stamps cannot show.
-$(BUILD)/file-list: FORCE
+FILE_LIST = $(SOURCES) $(ASSETS) $(VENDORED)
+$(BUILD)/file-list: FORCE | $(BUILD)/packages-found
 	@mkdir -p $(BUILD)/generated
-	@echo $(SOURCES) $(ASSETS) | cmp -s - $@ || echo $(SOURCES) $(ASSETS) >$@
-
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libpmudb.a
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) -lcmocka
-
-PYTEST = PMUDB=$(abspath $(BUILD)/pmudb) $(PYTHON) -m pytest
-
-test: test-unit test-e2e
-
-test-unit: $(UNIT_TESTS)
-	@for test in $^; do $$test || exit 1; done
-
-test-e2e: $(BUILD)/pmudb
-	$(PYTEST) tests/e2e
-
-test-fleet: $(BUILD)/pmudb
-	$(PYTEST) tests/fleet
-
-format:
-	clang-format -i $$(git ls-files -co --exclude-standard '*.c' '*.h')
+	@echo $(FILE_LIST) | cmp -s - $@ || echo $(FILE_LIST) >$@
 
 clean:
 	rm -rf $(BUILD)
 
--include tests/arm/rules.mk
--include $(OBJECTS:.o=.d) $(BUILD)/cli/main.d $(UNIT_TESTS:=.d)
+include tests/rules.mk
+-include packaging/rules.mk
+-include $(OBJECTS:.o=.d) $(BUILD)/cli/main.d

@@ -1,0 +1,140 @@
+#!/bin/sh
+# packages.sh check|install GROUP...
+# Finds what a kind of work needs and this machine lacks; then names it, or installs it with apt.
+# Servers are unpacked into $PEERS instead: installing them would start them on every interface.
+set -eu
+
+PKG_CONFIG=${PKG_CONFIG:-pkg-config}
+PYTHON=${PYTHON:-/usr/bin/python3}
+DYGRAPHS=${DYGRAPHS:-/usr/share/javascript/dygraphs}
+PEERS=${PEERS:-build/peers}
+PATH=$PATH:/usr/sbin:/sbin:$PEERS/usr/bin:$PEERS/usr/sbin
+
+perf_package=linux-perf
+if grep -qsx 'ID=ubuntu' /etc/os-release; then
+    perf_package=linux-tools-generic
+fi
+
+# groups, Debian package, how to probe for it, what to probe for
+needs() {
+    compiler=${CC:-cc}
+    cat <<EOF
+build gcc program ${compiler%% *}
+build libc6-dev header stdio.h
+build pkg-config program $PKG_CONFIG
+build libsqlite3-dev library sqlite3
+build libxml2-dev library libxml-2.0
+build libmicrohttpd-dev library libmicrohttpd
+build libjansson-dev library jansson
+build libjs-dygraphs file $DYGRAPHS/dygraph.min.js
+run,test curl program curl
+test libcmocka-dev library cmocka
+test,bench,browser,arm,fleet sqlite3 program sqlite3
+test,bench,browser,arm,fleet python3-pytest module pytest
+test python3-jsonschema module jsonschema
+test,bench $perf_package program perf
+test libpfm4 package -
+test openssl program openssl
+test iproute2 program ip
+test jq program jq
+test git program git
+test,fleet prometheus server promtool
+fleet,bench victoria-metrics server victoria-metrics
+bench nginx,nginx-light server nginx
+bench wrk program wrk
+bench libxml2-utils program xmllint
+browser chromium program chromium
+browser fonts-dejavu-core package -
+browser chromium-driver program chromedriver
+browser python3-selenium module selenium
+lint nodejs program node
+lint npm program npm
+lint clang-format program clang-format
+lint clang-tidy program clang-tidy
+lint shellcheck program shellcheck
+lint flake8 module flake8
+lint mandoc program mandoc
+fuzz clang program clang
+fuzz libclang-rt-dev fuzzer -
+deb dpkg-dev program dpkg-shlibdeps
+arm qemu-system-arm program qemu-system-aarch64
+arm gcc-aarch64-linux-gnu program aarch64-linux-gnu-gcc
+arm libc6-dev-arm64-cross package -
+arm gcc-arm-linux-gnueabihf program arm-linux-gnueabihf-gcc
+arm libc6-dev-armhf-cross package -
+arm cpio program cpio
+arm device-tree-compiler program fdtput
+EOF
+}
+
+present() {
+    case $2 in
+    program | server) command -v "$3" ;;
+    library) "$PKG_CONFIG" --exists "$3" ;;
+    header) echo "#include <$3>" | ${CC:-cc} -E - ;;
+    file) test -e "$3" ;;
+    module) "$PYTHON" -c "import $3" ;;
+    package) dpkg-query -W -f '${Status}' "$1" | grep 'ok installed' ;;
+    fuzzer) echo 'int LLVMFuzzerTestOneInput;' | clang -fsanitize=fuzzer -x c -o /dev/null - ;;
+    esac </dev/null >/dev/null 2>&1
+}
+
+# missing servers|others GROUP...
+missing() {
+    wanted=$1
+    shift
+    needs | while read -r groups package probe subject; do
+        kind=others
+        [ "$probe" != server ] || kind=servers
+        for group; do
+            case "$kind,$groups," in "$wanted"*",$group,"*)
+                present "$package" "$probe" "$subject" || printf ' %s' "$package" | tr , ' '
+                break
+                ;;
+            esac
+        done
+    done
+}
+
+show_and_run() {
+    echo "+ $*" >&2
+    "$@"
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then
+        show_and_run "$@"
+    else
+        show_and_run sudo "$@"
+    fi
+}
+
+unpack() {
+    mkdir -p "$PEERS"
+    (
+        cd "$PEERS"
+        show_and_run apt-get download -qq "$@"
+        for archive in ./*.deb; do
+            dpkg -x "$archive" .
+            rm "$archive"
+        done
+    )
+}
+
+action=$1
+shift
+packages=$(missing others "$@")
+servers=$(missing servers "$@")
+[ -n "$packages$servers" ] || exit 0
+
+if [ "$action" = check ] || ! command -v apt-get >/dev/null; then
+    echo "Missing, by their Debian names:$packages$servers" >&2
+    echo "On Debian or Ubuntu: sudo apt-get install$packages$servers" >&2
+    exit 1
+fi
+as_root apt-get update -qq
+# shellcheck disable=SC2086 # the lists are meant to split
+[ -z "$packages" ] ||
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
+# shellcheck disable=SC2086
+[ -z "$servers" ] || unpack $servers

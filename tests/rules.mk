@@ -1,0 +1,88 @@
+# The checks. Each installs the packages that it needs first. PYTEST_ARGS goes to pytest.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
+C_FILES = $(shell find $(LAYERS) tests -name '*.[ch]')
+SHELL_FILES = $(wildcard .ci/run packaging/*.bash) $(shell find scripts tests packaging -name '*.sh')
+WITH_TOOLS = PMUDB=$(abspath $(BUILD)/pmudb) PYTHONDONTWRITEBYTECODE=1 \
+	PATH="$$PATH:$(abspath $(PEERS))/usr/bin:$(abspath $(PEERS))/usr/sbin"
+PYTEST = $(WITH_TOOLS) $(PYTHON) -m pytest $(PYTEST_ARGS)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -U_FORTIFY_SOURCE
+FUZZ_SECONDS ?= 10
+
+.PHONY: test test-unit test-e2e test-sanitize test-fleet test-browser fuzz fuzzers lint format
+
+test:
+	@$(PACKAGES) install build test
+	@+$(MAKE_AGAIN) test-unit all
+	@+$(MAKE_AGAIN) test-e2e
+
+test-unit: $(UNIT_TESTS)
+	@for test in $^; do $$test || exit 1; done
+
+test-e2e: $(BUILD)/pmudb
+	$(PYTEST) tests/e2e
+
+test-sanitize:
+	@+PMUDB_SANITIZED=1 $(MAKE_AGAIN) test BUILD=$(BUILD)/sanitize PEERS=$(PEERS) \
+		CFLAGS='$(SANITIZE) -fsanitize=address,undefined'
+
+test-fleet test-browser: test-%:
+	@$(PACKAGES) install build $*
+	@+$(MAKE_AGAIN) all
+	$(PYTEST) tests/$*
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libpmudb.a
+	$(BRIEFLY)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) -lcmocka
+
+fuzz:
+	@$(PACKAGES) install build fuzz
+	@+$(MAKE_AGAIN) fuzzers CC=clang BUILD=$(BUILD)/fuzz \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link,address,undefined'
+	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzzers: $(FUZZERS)
+
+$(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/libpmudb.a
+	$(BRIEFLY)$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+
+lint:
+	@$(PACKAGES) install build test lint
+	@+$(MAKE_AGAIN) lint-format lint-shell lint-python lint-web lint-manual lint-layers lint-tidy
+
+.PHONY: lint-format lint-shell lint-python lint-web lint-manual lint-layers lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	shellcheck $(SHELL_FILES)
+
+lint-python:
+	$(PYTHON) -m flake8 tests
+
+lint-web: node_modules/.package-lock.json
+	npx eslint --max-warnings 0 .
+	npx tsc
+
+lint-manual:
+	mandoc -T lint -W warning packaging/pmudb.1
+
+lint-layers:
+	scripts/check-layers.sh
+
+lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -std=c11 >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
+
+format:
+	@clang-format -i $(C_FILES)
+
+-include tests/arm/rules.mk tests/bench/rules.mk
+-include $(UNIT_TESTS:=.d) $(FUZZERS:=.d)
