@@ -84,6 +84,9 @@ static int read_pmu(struct builtin_reader *reader, char **fields, struct error *
 {
     if (need_set(reader, err) < 0)
         return -1;
+    /* It would miss the defaults that are already made. */
+    if (reader->in.category->events.count > 0)
+        return error_set(err, ERROR_INPUT, "a pmu line must come before the set's events");
 
     struct catalog_pmu *pmu = add_pmu(reader, PMU_CORE, fields);
 
