@@ -1,0 +1,185 @@
+/* /proc/stat: how each CPU spent its time, and the machine's context switches. */
+#include <string.h>
+
+#include "sampler/host.h"
+#include "sampler/sources/counter.h"
+#include "sampler/sources/kernel_file.h"
+
+/* A CPU's line. The guest times that follow are already inside user and nice. */
+enum column {
+    USER,
+    NICE,
+    SYSTEM,
+    IDLE,
+    IOWAIT,
+    IRQ,
+    SOFTIRQ,
+    STEAL,
+    COLUMN_COUNT
+};
+
+enum {
+    SHARE_USER,
+    SHARE_SYSTEM,
+    SHARE_IDLE,
+    SHARE_IOWAIT,
+    SHARE_STEAL,
+    SHARE_COUNT
+};
+enum {
+    SWITCHES = SHARE_COUNT
+};
+
+#define SHARE(counter, chart, label, text)                                                         \
+    {                                                                                              \
+        .event = (counter), .title = (chart), .name = (label), .description = (text), .unit = "%", \
+        .gauge = true, .average_cores = true, .display = "average"                                 \
+    }
+
+static const struct counter counters[] = {
+    [SHARE_USER] = {SHARE("Linux_cpu_user", "CPU Activity", "User",
+                          "Share of time in user space, at any priority"),
+                    {"Linux_cpuload_user", "${cluster}_user"}},
+    [SHARE_SYSTEM] = {SHARE("Linux_cpu_system", "CPU Activity", "System",
+                            "Share of time in the kernel, interrupts included"),
+                      {"Linux_cpuload_system", "${cluster}_system"}},
+    [SHARE_IDLE] = {.series = SHARE("Linux_cpu_idle", "CPU Activity", "Idle",
+                                    "Share of time idle, with no I/O awaited")},
+    [SHARE_IOWAIT] = {.series = SHARE("Linux_cpu_wait_io", "CPU I/O", "Wait",
+                                      "Share of time idle while a thread awaited I/O")},
+    [SHARE_STEAL] = {.series = SHARE("Linux_cpu_steal", "CPU Activity", "Steal",
+                                     "Share of time that the hypervisor gave to others")},
+    [SWITCHES] = {{.event = "Linux_sched_switch",
+                   .title = "Scheduler",
+                   .name = "Switch",
+                   .description = "Context switches of the whole machine, from /proc/stat",
+                   .cpu = -1},
+                  {"${cluster}_switch"}},
+};
+
+struct cpu_time {
+    struct odometer shares[SHARE_COUNT];
+    struct odometer waiting; /* idle and iowait together */
+};
+
+struct cpu_stat {
+    struct kernel_file file;
+    struct bindings bindings;
+    struct cpu_time *cpus; /* by CPU number */
+    size_t cpu_limit;
+    struct odometer switches;
+};
+
+static enum source_claim cpu_stat_claim(void **state, const struct source_request *request,
+                                        struct row *row, struct error *err)
+{
+    int counter = counter_find(counters, COUNT_OF(counters), request->name);
+    struct cpu_stat *stat = *state;
+
+    if (counter < 0)
+        return SOURCE_NOT_MINE;
+    if (counter == SWITCHES && request->n_cpus < request->host->cpu_count)
+        return error_set(err, ERROR_FAILED,
+                         "without perf events, switches are known only for all CPUs together");
+    if (!stat) {
+        struct kernel_file file;
+
+        kernel_file_init(&file, "%s/proc/stat", request->root);
+        if (kernel_file_check(&file, err) < 0)
+            return SOURCE_FAILED;
+        *state = stat = xcalloc(1, sizeof(*stat));
+        stat->file = file;
+        stat->cpu_limit = request_cpu_limit(request);
+        stat->cpus = xcalloc(stat->cpu_limit, sizeof(*stat->cpus));
+    }
+    if (counter == SWITCHES)
+        bindings_add(&stat->bindings, row, &counters[counter].series, counter, -1);
+    else
+        bindings_add_cpus(&stat->bindings, row, &counters[counter].series, counter, request);
+    return SOURCE_CLAIMED;
+}
+
+/* text follows the "cpu" of a line. An offline CPU has no line, so the label says whose it is. */
+static void update_cpu(struct cpu_stat *stat, const char *text)
+{
+    uint64_t time[COLUMN_COUNT];
+    uint64_t number;
+
+    if (*text == ' ' || !scan_number(&text, &number) || number >= stat->cpu_limit)
+        return;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        if (!scan_number(&text, &time[i]))
+            return;
+
+    struct cpu_time *cpu = &stat->cpus[number];
+    odometer_update(&cpu->shares[SHARE_USER], time[USER] + time[NICE]);
+    odometer_update(&cpu->shares[SHARE_SYSTEM], time[SYSTEM] + time[IRQ] + time[SOFTIRQ]);
+    odometer_update(&cpu->shares[SHARE_IDLE], time[IDLE]);
+    odometer_update(&cpu->shares[SHARE_IOWAIT], time[IOWAIT]);
+    odometer_update(&cpu->shares[SHARE_STEAL], time[STEAL]);
+    odometer_update(&cpu->waiting, time[IDLE] + time[IOWAIT]);
+}
+
+static void set_share(const struct cpu_time *cpu, const struct binding *binding, struct row *row)
+{
+    const struct odometer *shares = cpu->shares;
+    const struct odometer *parts[] = {&shares[SHARE_USER], &shares[SHARE_SYSTEM],
+                                      &shares[SHARE_STEAL], &cpu->waiting};
+    int64_t whole = 0;
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i]->measured)
+            return;
+        whole += parts[i]->increase;
+    }
+    /* The kernel moves time between idle and iowait afterwards; then only their sum is known. */
+    if ((binding->counter == SHARE_IDLE || binding->counter == SHARE_IOWAIT) &&
+        !(shares[SHARE_IDLE].measured && shares[SHARE_IOWAIT].measured))
+        return;
+    /* The file advances in steps of 10 ms, so it can say nothing of a shorter interval. */
+    if (whole > 0)
+        row_set_percent(row, binding->slot, (double)shares[binding->counter].increase,
+                        (double)whole);
+}
+
+static void cpu_stat_read(void *state, int64_t dt_ns, struct row *row)
+{
+    struct cpu_stat *stat = state;
+    const char *line = kernel_file_read(&stat->file);
+    uint64_t switches;
+
+    (void)dt_ns;
+    for (size_t cpu = 0; cpu < stat->cpu_limit; cpu++) {
+        for (size_t i = 0; i < SHARE_COUNT; i++)
+            odometer_begin(&stat->cpus[cpu].shares[i]);
+        odometer_begin(&stat->cpus[cpu].waiting);
+    }
+    for (; line && strncmp(line, "cpu", 3) == 0; line = scan_next_line(line))
+        update_cpu(stat, line + 3);
+
+    const char *context = scan_key(line, "ctxt ");
+    odometer_begin(&stat->switches);
+    if (context && scan_number(&context, &switches))
+        odometer_update(&stat->switches, switches);
+
+    for (size_t i = 0; i < stat->bindings.count; i++) {
+        const struct binding *binding = &stat->bindings.items[i];
+
+        if (binding->counter != SWITCHES)
+            set_share(&stat->cpus[binding->part], binding, row);
+        else if (stat->switches.measured)
+            row_set_int(row, binding->slot, stat->switches.increase);
+    }
+}
+
+static void cpu_stat_close(void *state)
+{
+    struct cpu_stat *stat = state;
+
+    kernel_file_close(&stat->file);
+    free(stat->bindings.items);
+    free(stat->cpus);
+    free(stat);
+}
+
+const struct source cpu_stat_source = {"cpu", cpu_stat_claim, cpu_stat_read, cpu_stat_close};

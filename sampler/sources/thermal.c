@@ -1,0 +1,53 @@
+/* The temperature of each zone in /sys/class/thermal. */
+#include "common/alloc.h"
+#include "common/text.h"
+#include "sampler/sources/sensors.h"
+#include "sampler/sysroot.h"
+
+#define THERMAL_FOLDER "%s/sys/class/thermal"
+
+static const struct source_series temperature = {
+    .event = "Linux_thermal_temp",
+    .title = "Temperature",
+    .name = "Thermal zone",
+    .description = "Temperature of a thermal zone",
+    .unit = "°C",
+    .cpu = -1,
+    .gauge = true,
+    .average_cores = true,
+    .display = "maximum",
+};
+
+static enum source_claim thermal_claim(void **state, const struct source_request *request,
+                                       struct row *row, struct error *err)
+{
+    bool family = text_equal_nocase(request->name, "thermal");
+    struct source_series series = temperature;
+
+    if (!family && !text_equal_nocase(request->name, series.event))
+        return SOURCE_NOT_MINE;
+    series.counter = family ? series.event : NULL;
+
+    char **zones = sysroot_list(THERMAL_FOLDER, request->root);
+    json_t *uses = json_object();
+    for (char **zone = zones; *zone; zone++) {
+        if (!sysroot_exists(THERMAL_FOLDER "/%s/temp", request->root, *zone))
+            continue;
+        char *path = xasprintf(THERMAL_FOLDER "/%s/temp", request->root, *zone);
+        char *type = sysroot_read(THERMAL_FOLDER "/%s/type", request->root, *zone);
+        char *device = sensors_unique_name(uses, type && *type ? type : *zone);
+
+        series.device = device;
+        sensors_add(state, row, &series, path, 1000);
+        free(device);
+        free(type);
+        free(path);
+    }
+    bool found = json_object_size(uses) > 0;
+    json_decref(uses);
+    sysroot_list_free(zones);
+    return found ? SOURCE_CLAIMED
+                 : error_set(err, ERROR_FAILED, "this machine has no thermal zone");
+}
+
+const struct source thermal_source = {"thermal", thermal_claim, sensors_read, sensors_close};
