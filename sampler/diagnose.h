@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "sampler/host.h"
+#include "sampler/privileges.h"
 
 /* The arguments of the call that failed. */
 struct perf_attempt {
@@ -49,6 +50,9 @@ void diagnose_open(const struct host *host, const struct perf_attempt *attempt, 
 
 /* The diagnosis of a hardware event on a machine whose kernel lists no core PMU. */
 void diagnose_no_pmu(const struct host *host, struct diagnosis *diagnosis);
+
+/* Returns true, with a diagnosis, if the system call itself is absent or filtered. */
+bool diagnose_gate(const struct privileges *privileges, struct diagnosis *diagnosis);
 
 /* Fills err with "cannot count EVENT: cause; remedy", and returns -1. */
 int diagnosis_error(const struct diagnosis *diagnosis, const char *event, struct error *err);

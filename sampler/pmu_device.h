@@ -21,6 +21,9 @@ struct pmu_config {
     uint64_t word[PMU_CONFIG_WORDS];
 };
 
+/* The index of the word called "config" to "config3", else -1. */
+int pmu_config_word(const char *name);
+
 /* A file of format/. A value fills the mask's bits from the lowest up, so it may be split. */
 struct pmu_field {
     char *name;
@@ -83,8 +86,7 @@ int pmu_device_set(const struct pmu_device *device, const char *field, uint64_t 
  * event leaves open ("source=?") must be given. If event is not NULL, it receives the named event
  * used, for its scale and unit, or NULL.
  */
-int pmu_device_encode(const struct pmu_device *device, const char *terms,
-                      struct pmu_config *config, const struct pmu_event **event,
-                      struct error *err);
+int pmu_device_encode(const struct pmu_device *device, const char *terms, struct pmu_config *config,
+                      const struct pmu_event **event, struct error *err);
 
 #endif

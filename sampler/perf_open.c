@@ -1,0 +1,21 @@
+#include "sampler/perf_open.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
+              unsigned long flags)
+{
+    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_try(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+{
+    int fd = perf_open(attr, pid, cpu, -1, flags);
+
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
