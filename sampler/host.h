@@ -88,7 +88,7 @@ const char *host_cpuid(const struct host *host, struct error *err);
 bool host_is_armv7_driver(const struct pmu_device *device);
 
 /*
- * How many programmable counters a cluster has for one group, found by opening ever larger ones;
+ * How many programmable counters a cluster has for one group, found by running ever larger ones;
  * a fixed cycle counter is extra. 0 if that cannot be tried: no PMU, no permission, or a sysroot.
  */
 int host_probe_counters(const struct host *host, const struct host_cluster *cluster);

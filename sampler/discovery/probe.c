@@ -1,11 +1,12 @@
 /* Finds the number of a core's counters, which sysfs does not give and a hypervisor may reduce. */
 #include <errno.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "sampler/host.h"
 #include "sampler/perf_open.h"
 
-/* A driver that accepts a group this large does not check groups when they are opened. */
+/* A driver that accepts a group this large does not check groups. */
 #define PROBE_LIMIT 64
 
 /* Any code but the cycle counter's takes a programmable counter. */
@@ -32,34 +33,64 @@ static struct perf_event_attr probe_event(const struct host *host, const struct 
     return attr;
 }
 
+/*
+ * Opening checks a group against an empty PMU. The leader is pinned so that a group which cannot
+ * run, because the NMI watchdog holds a counter, reads as the end of the file.
+ */
 static int largest_group(const struct perf_event_attr *attr, int cpu)
 {
+    struct perf_event_attr leader = *attr;
     int fds[PROBE_LIMIT];
-    int count = 0;
+    int opened = 0;
+    int fitted = -1;
+    uint64_t value;
 
-    while (count < PROBE_LIMIT &&
-           (fds[count] = perf_open(attr, 0, cpu, count ? fds[0] : -1, 0)) >= 0)
-        count++;
-    bool full = count < PROBE_LIMIT && (errno == EINVAL || errno == ENOSPC);
-    for (int i = count; i > 0; i--)
-        close(fds[i - 1]);
-    return full ? count : 0;
+    leader.pinned = 1;
+    while (opened < PROBE_LIMIT && fitted < 0) {
+        int fd = perf_open(opened ? attr : &leader, 0, cpu, opened ? fds[0] : -1, 0);
+
+        if (fd < 0) {
+            fitted = errno == EINVAL || errno == ENOSPC ? opened : 0;
+            break;
+        }
+        fds[opened++] = fd;
+        if (read(fds[0], &value, sizeof(value)) == 0)
+            fitted = opened - 1;
+    }
+    while (opened > 0)
+        close(fds[--opened]);
+    return fitted < 0 ? 0 : fitted;
+}
+
+static int probe_cpu(const struct host *host, const struct pmu_device *pmu, int cpu)
+{
+    struct perf_event_attr attr = probe_event(host, pmu);
+    int count = largest_group(&attr, cpu);
+
+    if (count > 0)
+        return count;
+    /* Cores before the Cortex-A7 cannot tell one privilege level from another. */
+    attr.exclude_kernel = attr.exclude_hv = attr.exclude_guest = 0;
+    return largest_group(&attr, cpu);
 }
 
 int host_probe_counters(const struct host *host, const struct host_cluster *cluster)
 {
     struct cpu_list online = cluster->cpus;
+    cpu_set_t before[CPU_LIST_LIMIT / CPU_SETSIZE];
+    cpu_set_t only[CPU_LIST_LIMIT / CPU_SETSIZE] = {0};
 
     cpu_list_intersect(&online, &host->online);
     int cpu = cpu_list_next(&online, -1);
     if (!host_is_live(host) || !cluster->pmu || cpu < 0)
         return 0;
 
-    struct perf_event_attr attr = probe_event(host, cluster->pmu);
-    int count = largest_group(&attr, cpu);
-    if (count > 0)
-        return count;
-    /* Cores before the Cortex-A7 cannot tell one privilege level from another. */
-    attr.exclude_kernel = attr.exclude_hv = attr.exclude_guest = 0;
-    return largest_group(&attr, cpu);
+    /* The group is this thread's, so it is put on the PMU only while the thread runs there. */
+    CPU_SET_S((size_t)cpu, sizeof(only), only);
+    bool moved = sched_getaffinity(0, sizeof(before), before) == 0 &&
+                 sched_setaffinity(0, sizeof(only), only) == 0;
+    int count = probe_cpu(host, cluster->pmu, cpu);
+    if (moved)
+        sched_setaffinity(0, sizeof(before), before);
+    return count;
 }
