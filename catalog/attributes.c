@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+
+#include "common/json.h"
+#include "common/number.h"
 
 static struct attribute *find(const struct attributes *attributes, const char *name)
 {
@@ -38,17 +40,10 @@ const char *attributes_get(const struct attributes *attributes, const char *name
 
 bool attributes_flag(const struct attributes *attributes, const char *name, bool fallback)
 {
-    static const char *const words[][2] = {
-        {"no", "yes"}, {"false", "true"}, {"off", "on"}, {"0", "1"}};
-    const char *value = attributes_get(attributes, name);
+    const char *text = attributes_get(attributes, name);
+    bool value;
 
-    for (size_t i = 0; value && i < sizeof(words) / sizeof(*words); i++) {
-        if (strcasecmp(value, words[i][0]) == 0)
-            return false;
-        if (strcasecmp(value, words[i][1]) == 0)
-            return true;
-    }
-    return fallback;
+    return text && number_parse_bool(text, &value) ? value : fallback;
 }
 
 json_t *attributes_to_json(const struct attributes *attributes)
@@ -57,7 +52,7 @@ json_t *attributes_to_json(const struct attributes *attributes)
 
     for (size_t i = 0; i < attributes->count; i++)
         json_object_set_new(object, attributes->items[i].name,
-                            json_string(attributes->items[i].value));
+                            json_text(attributes->items[i].value));
     return object;
 }
 

@@ -69,7 +69,7 @@ struct lookup_pmus {
 struct lookup_match {
     const struct lookup_pmu *pmu;       /* NULL for an event of no PMU */
     const struct lookup_event *event;   /* NULL only from lookup_entry() */
-    const struct lookup_option *option; /* NULL if it has none, or none was named */
+    const struct lookup_option *option; /* NULL if it has none */
     bool has_code;
     uint64_t code; /* finished */
     int slot;      /* from lookup_entry(): N of <prefix>_cntN; else -1 */
@@ -103,6 +103,8 @@ const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struc
 const struct lookup_pmu *lookup_device(struct lookup *lookup, const char *device,
                                        const struct lookup_pmu *core, const char *identifier,
                                        struct error *err);
+/* A core for each cpuid and pattern, in their order. Never NULL. */
+const struct lookup_pmus *lookup_cores(struct lookup *lookup);
 /* The uncore PMUs that come with this core model; with NULL, every uncore PMU. */
 const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct lookup_pmu *core,
                                          struct error *err);
@@ -112,7 +114,7 @@ const struct lookup_events *lookup_events(struct lookup *lookup, const struct lo
                                           struct error *err);
 /*
  * One of them by any catalogue's mnemonic, by counter name, or by a name that only one event has.
- * "NAME:OPTION" or "NAME.OPTION" picks an option.
+ * "NAME:OPTION" or "NAME.OPTION" picks an option; leaving out a needed one is ERROR_INPUT.
  */
 const struct lookup_match *lookup_event(struct lookup *lookup, const struct lookup_pmu *pmu,
                                         const char *name, struct error *err);
@@ -120,7 +122,7 @@ const struct lookup_match *lookup_event(struct lookup *lookup, const struct look
 const struct lookup_match *lookup_code(struct lookup *lookup, const struct lookup_pmu *pmu,
                                        uint64_t code, struct error *err);
 /*
- * The newest event of that counter name or mnemonic that belongs to no PMU. A PMU's id followed
+ * The newest event of that counter name (or named event of that mnemonic) that belongs to no PMU. A PMU's id followed
  * by "_freq" finds "${cluster}_freq", and the match has that PMU.
  */
 const struct lookup_match *lookup_counter(struct lookup *lookup, const char *name,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/alloc.h"
+#include "common/text.h"
 
 struct catalog *catalog_new(const char *name)
 {
@@ -167,4 +168,11 @@ const char *pmu_kind_name(enum pmu_kind kind)
         [PMU_CORE] = "core", [PMU_UNCORE] = "uncore", [PMU_SMMUV3] = "smmuv3"};
 
     return names[kind];
+}
+
+enum pmu_kind pmu_kind_parse(const char *name)
+{
+    if (text_equal(name, pmu_kind_name(PMU_CORE)))
+        return PMU_CORE;
+    return text_equal(name, pmu_kind_name(PMU_SMMUV3)) ? PMU_SMMUV3 : PMU_UNCORE;
 }

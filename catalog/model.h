@@ -30,6 +30,12 @@ struct store;
 #define CATALOG_REVISION(variant, revision) ((int)((variant) << 4 | (revision)))
 enum { CATALOG_MAX_REVISION = 0xff, CATALOG_MAX_CPUID = 0xfffff };
 
+enum {
+    CATALOG_MAX_NAME = 200,
+    CATALOG_MAX_PMUS = 4096,     /* and as many cpuids, in one catalogue */
+    CATALOG_MAX_LINKS = 1000000, /* pairs of a core and an event, in one database */
+};
+
 enum pmu_kind { PMU_CORE, PMU_UNCORE, PMU_SMMUV3 };
 
 struct catalog_cpuid {
@@ -196,6 +202,7 @@ struct catalog_option_set *catalog_find_option_set(const struct catalog_category
 struct catalog_counts catalog_count(const struct catalog *catalog);
 /* "core", "uncore" or "smmuv3". */
 const char *pmu_kind_name(enum pmu_kind kind);
+enum pmu_kind pmu_kind_parse(const char *name);
 
 /*
  * Stores the catalogue as the newest (the oldest, if it is named CATALOG_BUILTIN), in place of
@@ -207,6 +214,8 @@ int catalog_save(struct store *store, const struct catalog *catalog, struct erro
 struct catalog *catalog_load(struct store *store, const char *name, struct error *err);
 /* One transaction of its own. The built-in catalogue is refused. */
 int catalog_remove(struct store *store, const char *name, struct error *err);
+/* The id of its row, or -1 with ERROR_NOT_FOUND and the near names. */
+int64_t catalog_find(struct store *store, const char *name, struct error *err);
 /* 1 if a catalogue of that name is stored with that version, else 0; -1 on failure. */
 int catalog_is_current(struct store *store, const char *name, const char *version,
                        struct error *err);

@@ -1,5 +1,6 @@
 #include "common/arena.h"
 
+#include <search.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -78,4 +79,14 @@ void arena_free(struct arena *arena)
         free(arena->chunk);
         arena->chunk = previous;
     }
+}
+
+static void keep(void *item)
+{
+    (void)item;
+}
+
+void arena_tree_free(void *root)
+{
+    tdestroy(root, keep);
 }

@@ -1,0 +1,182 @@
+/* Opening a look-up, and making a PMU from what each catalogue says of it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "catalog/lookup/internal.h"
+#include "common/text.h"
+
+static const struct pmu_row *read_row(struct lookup *lookup, struct cursor *cursor)
+{
+    struct pmu_row *row = LOOKUP_NEW(lookup, struct pmu_row);
+
+    row->id = cursor_id(cursor);
+    row->catalog_id = cursor_id(cursor);
+    row->catalog = cursor_text(cursor);
+    row->kind = pmu_kind_parse(cursor_text(cursor));
+    row->name = cursor_text(cursor);
+    row->name_key = cursor_text(cursor);
+    row->core = cursor_text(cursor);
+    row->counter_set = cursor_text(cursor);
+    row->set_key = cursor_text(cursor);
+    row->counters = (int)cursor_optional(cursor);
+    row->version = cursor_int(cursor);
+    row->has_cycles = cursor_int(cursor);
+    row->is_stated = cursor_int(cursor);
+    row->is_local = cursor_int(cursor);
+    row->device = cursor_text(cursor);
+    row->parent = cursor_text(cursor);
+    row->compat = cursor_text(cursor);
+    row->attributes = cursor_text(cursor);
+    row->cpuid = cursor_text(cursor);
+    row->is_pattern = cursor_int(cursor);
+    row->min_revision = (int)cursor_optional(cursor);
+    row->owns_stem = cursor_int(cursor);
+    return row;
+}
+
+/* There are a few hundred rows, and every question about a name needs most of them. */
+static int read_rows(struct lookup *lookup, struct error *err)
+{
+    struct cursor cursor = LOOKUP_CURSOR(
+        lookup, err,
+        "SELECT p.id, c.id, c.name, kind, p.name, name_key, core, counter_set, set_key, counters,"
+        " p.version, has_cycles, is_stated, is_local, device, parent, compat, p.attributes, cpuid,"
+        " is_pattern, min_revision, name_key = set_key OR NOT EXISTS"
+        "  (SELECT 1 FROM pmu o WHERE o.catalog = p.catalog AND o.name_key = p.set_key)"
+        " FROM pmu p JOIN catalog c ON c.id = p.catalog LEFT JOIN pmu_cpuid i ON i.pmu = p.id"
+        " ORDER BY recency DESC, i.id NULLS LAST, p.id",
+        "");
+
+    while (cursor_next(&cursor)) {
+        const struct pmu_row *row = read_row(lookup, &cursor);
+
+        ARENA_APPEND(&lookup->arena, &lookup->rows, row);
+        if (!lookup->catalog || row->catalog_id == lookup->catalog_id)
+            ARENA_APPEND(&lookup->arena, &lookup->visible, row);
+    }
+    return cursor.status;
+}
+
+struct lookup *lookup_open(struct store *store, const char *catalog, struct error *err)
+{
+    struct lookup *lookup = xcalloc(1, sizeof(*lookup));
+
+    lookup->store = store;
+    lookup->catalog = arena_strdup(&lookup->arena, catalog);
+    lookup->catalog_id = catalog ? catalog_find(store, catalog, err) : 0;
+    if (lookup->catalog_id < 0 || read_rows(lookup, err) < 0) {
+        lookup_close(lookup);
+        return NULL;
+    }
+    return lookup;
+}
+
+void lookup_close(struct lookup *lookup)
+{
+    if (!lookup)
+        return;
+    arena_tree_free(lookup->categories);
+    arena_free(&lookup->arena);
+    free(lookup);
+}
+
+/* gator names a wildcard PMU's slots after the device, so take its first instance. */
+static const char *slot_prefix(struct lookup *lookup, const struct pmu_row *row)
+{
+    if (!row->name || (row->kind != PMU_CORE && row->version == 1))
+        return row->counter_set;
+
+    char *prefix = arena_strdup(&lookup->arena, row->name);
+    char *out = prefix;
+
+    for (const char *at = row->name; *at; at++) {
+        if (at[0] != '%' || (at[1] != 'd' && at[1] != 's'))
+            *out++ = *at;
+        else if (*++at == 'd')
+            *out++ = '0';
+    }
+    *out = '\0';
+    return prefix;
+}
+
+/* Takes from the rows, newest first, whatever the identity does not say. */
+static void fill_gaps(struct lookup *lookup, struct lookup_pmu *pmu)
+{
+    struct pmu_links *links = pmu->links;
+
+    for (size_t i = 0; i < links->rows.count; i++) {
+        const struct pmu_row *row = links->rows.items[i];
+
+        if (pmu->counters < 0)
+            pmu->counters = row->counters;
+        if (!pmu->core)
+            pmu->core = row->core;
+        if (!links->prefix && !row->is_local)
+            links->prefix = slot_prefix(lookup, row);
+    }
+}
+
+static const struct pmu_row *newest_stated(const struct pmu_rows *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i]->is_stated)
+            return rows->items[i];
+    return rows->items[0];
+}
+
+struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
+                                 const struct pmu_row *identity, const char *cpuid, int revision)
+{
+    identity = identity ? identity : newest_stated(&rows);
+    for (size_t i = 0; i < lookup->pmus.count; i++) {
+        struct lookup_pmu *made = lookup->pmus.items[i];
+
+        if (made->links->identity == identity && made->revision == revision &&
+            text_equal(made->cpuid, cpuid))
+            return made;
+    }
+
+    struct lookup_pmu *pmu = LOOKUP_NEW(lookup, struct lookup_pmu);
+
+    *pmu = (struct lookup_pmu){
+        .kind = identity->kind,
+        .catalog = identity->catalog,
+        .id = identity->name,
+        .core = identity->core,
+        .counter_set = identity->counter_set,
+        .counters = identity->counters,
+        .has_cycles = identity->has_cycles,
+        .parent = identity->parent,
+        .compat = identity->compat,
+        .attributes = attributes_decode(&lookup->arena, identity->attributes),
+        .cpuid = arena_strdup(&lookup->arena, cpuid),
+        .revision = revision,
+        .links = LOOKUP_NEW(lookup, struct pmu_links),
+    };
+    if (pmu->kind != PMU_CORE)
+        pmu->device = identity->device ? identity->device : identity->name;
+    pmu->links->identity = identity;
+    pmu->links->rows = rows;
+    fill_gaps(lookup, pmu);
+    return ARENA_APPEND(&lookup->arena, &lookup->pmus, pmu);
+}
+
+int pmu_may_borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct error *err)
+{
+    if (lookup->visible.count == 0)
+        return 1;
+
+    const struct merged_events *events = merged_events(lookup, pmu, err);
+
+    return events ? events->count > 0 : -1;
+}
+
+const char *pmu_label(const struct lookup_pmu *pmu)
+{
+    const char *first = pmu->kind == PMU_CORE ? pmu->core : pmu->id;
+    const char *second = pmu->kind == PMU_CORE ? pmu->id : pmu->core;
+
+    if (first || second)
+        return first ? first : second;
+    return pmu->cpuid ? pmu->cpuid : "the PMU";
+}

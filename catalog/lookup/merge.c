@@ -1,0 +1,322 @@
+/*
+ * A PMU's events over all catalogues. Records with the same finished code and config1 are one
+ * event, and a record without a code joins the event of the same name. Two records of one
+ * catalogue never merge, so where a catalogue has several for one code, like names pair first.
+ */
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "catalog/lookup/internal.h"
+#include "common/text.h"
+
+/* Real catalogues give a code to a handful of records; this keeps a freak from costing n². */
+enum { MAX_PARTNERS = 64 };
+
+struct records {
+    const struct event_record **items;
+    size_t count;
+};
+
+struct category {
+    int64_t id;
+    struct records records;
+};
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_categories(const void *a, const void *b)
+{
+    return compare_numbers((uint64_t)((const struct category *)a)->id,
+                           (uint64_t)((const struct category *)b)->id);
+}
+
+static const struct event_record *read_record(struct lookup *lookup, struct cursor *cursor,
+                                              int64_t recency)
+{
+    struct event_record *record = LOOKUP_NEW(lookup, struct event_record);
+    uint64_t delta;
+
+    record->recency = recency;
+    record->id = cursor_id(cursor);
+    record->text = cursor_id(cursor);
+    record->has_code = cursor_code(cursor, &record->code);
+    cursor_code(cursor, &record->config1);
+    record->counter = cursor_text(cursor);
+    record->mnemonic = cursor_text(cursor);
+    record->name = cursor_text(cursor);
+    record->has_options = cursor_code(cursor, &delta);
+    record->first_code = record->code + delta;
+    return record;
+}
+
+/* Many cores share a category, so each is read once. */
+static const struct records *read_category(struct lookup *lookup, int64_t id, int64_t recency,
+                                           struct error *err)
+{
+    struct category *category = LOOKUP_NEW(lookup, struct category);
+
+    category->id = id;
+
+    struct category **known = tfind(category, &lookup->categories, compare_categories);
+
+    if (known)
+        return &(*known)->records;
+
+    struct cursor cursor = LOOKUP_CURSOR(
+        lookup, err,
+        "SELECT e.id, e.text, code, config1, counter, mnemonic, t.name,"
+        " CASE WHEN e.option_set IS NOT NULL THEN (SELECT min(delta)"
+        "  FROM option_set s JOIN event_option o ON o.option_set = s.id"
+        "  WHERE s.category = e.category AND s.name = e.option_set) END"
+        " FROM event e JOIN event_text t ON t.id = e.text WHERE e.category = ?",
+        "l", id);
+
+    while (cursor_next(&cursor))
+        ARENA_APPEND(&lookup->arena, &category->records, read_record(lookup, &cursor, recency));
+    if (cursor.status < 0)
+        return NULL;
+    (void)tsearch(category, &lookup->categories, compare_categories);
+    return &category->records;
+}
+
+/* A row with no id stands for a counter set that no PMU claims. */
+static int collect_records(struct lookup *lookup, const struct pmu_row *row, void **seen,
+                           struct records *all, struct error *err)
+{
+    struct cursor cursor = LOOKUP_CURSOR(
+        lookup, err,
+        "SELECT g.id, recency FROM category g JOIN catalog c ON c.id = g.catalog"
+        " WHERE ?3 IN (0, c.id) AND g.id IN (SELECT category FROM pmu_category WHERE pmu = ?1"
+        "  UNION ALL SELECT id FROM category WHERE ?1 = 0 AND set_key = ?2"
+        "  UNION ALL SELECT category FROM counter_set WHERE ?1 = 0 AND set_key = ?2)",
+        "lsl", row->id, row->set_key, lookup->catalog_id);
+
+    while (cursor_next(&cursor)) {
+        struct category *mark = LOOKUP_NEW(lookup, struct category);
+
+        mark->id = cursor_id(&cursor);
+        if (tfind(mark, seen, compare_categories))
+            continue;
+        (void)tsearch(mark, seen, compare_categories);
+
+        const struct records *records = read_category(lookup, mark->id, cursor_id(&cursor), err);
+
+        if (!records)
+            return -1;
+        for (size_t i = 0; i < records->count; i++)
+            ARENA_APPEND(&lookup->arena, all, records->items[i]);
+    }
+    return cursor.status;
+}
+
+static int compare_keys(const struct event_record *a, const struct event_record *b)
+{
+    int order = b->has_code - a->has_code;
+
+    if (order != 0 || !a->has_code)
+        return order;
+    order = compare_numbers(a->first_code, b->first_code);
+    return order ? order : compare_numbers(a->config1, b->config1);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const struct event_record *a = *(const struct event_record *const *)left;
+    const struct event_record *b = *(const struct event_record *const *)right;
+    int order = compare_keys(a, b);
+
+    order = order ? order : compare_numbers((uint64_t)b->recency, (uint64_t)a->recency);
+    return order ? order : compare_numbers((uint64_t)a->id, (uint64_t)b->id);
+}
+
+/* Keeps the newest record first. False if the event has one of that catalogue already. */
+static bool join(struct lookup *lookup, struct merged_event *event,
+                 const struct event_record *record)
+{
+    size_t at = event->records.count;
+
+    for (size_t i = 0; i < event->records.count; i++)
+        if (event->records.items[i]->recency == record->recency)
+            return false;
+    ARENA_APPEND(&lookup->arena, &event->records, record);
+    for (; at > 0 && event->records.items[at - 1]->recency < record->recency; at--)
+        event->records.items[at] = event->records.items[at - 1];
+    event->records.items[at] = record;
+    return true;
+}
+
+static struct merged_event *start_event(struct lookup *lookup, struct merged_events *events,
+                                        const struct event_record *record)
+{
+    struct merged_event *event = LOOKUP_NEW(lookup, struct merged_event);
+
+    join(lookup, event, record);
+    return ARENA_APPEND(&lookup->arena, events, event);
+}
+
+enum likeness { SAME_MNEMONIC, SAME_SORT, SAME_CODE, LIKENESS_COUNT };
+
+static bool is_like(const struct merged_event *event, const struct event_record *record,
+                    enum likeness likeness)
+{
+    for (size_t i = 0; likeness == SAME_MNEMONIC && i < event->records.count; i++)
+        if (record->mnemonic &&
+            text_equal_nocase(event->records.items[i]->mnemonic, record->mnemonic))
+            return true;
+    return likeness == SAME_CODE ||
+           (likeness == SAME_SORT && !event->records.items[0]->counter == !record->counter);
+}
+
+/* Merges one catalogue's records of one code into the events from `first` on. Clears records. */
+static void merge_same_code(struct lookup *lookup, struct merged_events *events, size_t first,
+                            const struct event_record **records, size_t count)
+{
+    size_t end = events->count - first > MAX_PARTNERS ? first + MAX_PARTNERS : events->count;
+
+    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+        for (size_t i = 0; i < count; i++)
+            for (size_t at = first; records[i] && at < end; at++)
+                if (is_like(events->items[at], records[i], likeness) &&
+                    join(lookup, events->items[at], records[i]))
+                    records[i] = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (records[i])
+            start_event(lookup, events, records[i]);
+}
+
+/* Merges the sorted records that have a code, and gives their number. */
+static size_t merge_coded(struct lookup *lookup, struct merged_events *events, struct records *all)
+{
+    const struct event_record *previous = NULL;
+    size_t first = 0;
+    size_t at = 0;
+
+    while (at < all->count && all->items[at]->has_code) {
+        const struct event_record *record = all->items[at];
+        size_t end = at + 1;
+
+        while (end < all->count && all->items[end]->recency == record->recency &&
+               compare_keys(all->items[end], record) == 0)
+            end++;
+        if (previous && compare_keys(previous, record) != 0)
+            first = events->count;
+        merge_same_code(lookup, events, first, all->items + at, end - at);
+        previous = record;
+        at = end;
+    }
+    return at;
+}
+
+struct named_event {
+    const char *key;
+    struct merged_event *event;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcasecmp(((const struct named_event *)a)->key, ((const struct named_event *)b)->key);
+}
+
+/* A PMU has one cycle counter, however its prefix is spelt. */
+static const char *counter_identity(struct lookup *lookup, const char *counter)
+{
+    if (counter_name_parse(&lookup->arena, counter).is_cycles)
+        return "_ccnt";
+    return counter_key(&lookup->arena, counter);
+}
+
+static void index_names(struct lookup *lookup, void **names, struct merged_event *event,
+                        const struct event_record *record)
+{
+    const char *keys[] = {counter_identity(lookup, record->counter), record->mnemonic};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct named_event *name = LOOKUP_NEW(lookup, struct named_event);
+
+        *name = (struct named_event){keys[i], event};
+        if (name->key)
+            (void)tsearch(name, names, compare_names);
+    }
+}
+
+static void merge_uncoded(struct lookup *lookup, struct merged_events *events,
+                          const struct event_record *const *records, size_t count)
+{
+    void *names = NULL;
+
+    for (size_t i = 0; i < events->count; i++)
+        for (size_t j = 0; j < events->items[i]->records.count; j++)
+            index_names(lookup, &names, events->items[i], events->items[i]->records.items[j]);
+    for (size_t i = 0; i < count; i++) {
+        const char *counter = counter_identity(lookup, records[i]->counter);
+        struct named_event wanted = {.key = counter ? counter : records[i]->mnemonic};
+        struct named_event **found = wanted.key ? tfind(&wanted, &names, compare_names) : NULL;
+
+        if (!found || !join(lookup, (*found)->event, records[i]))
+            index_names(lookup, &names, start_event(lookup, events, records[i]), records[i]);
+    }
+    arena_tree_free(names);
+}
+
+/* Where cores share a set, gator gives each its cycle counter under the core's own id. */
+static const char *own_counter(struct lookup *lookup, const struct lookup_pmu *pmu,
+                               const char *counter)
+{
+    struct counter_name name = counter_name_parse(&lookup->arena, counter);
+    const char *prefix = pmu->links->prefix;
+
+    if (pmu->kind != PMU_CORE || !name.is_cycles || !prefix ||
+        text_equal(counter_key(&lookup->arena, name.prefix), counter_key(&lookup->arena, prefix)))
+        return counter;
+    return arena_printf(&lookup->arena, "%s_ccnt", prefix);
+}
+
+/* The newest record speaks for the event, and older ones supply the names and code that it lacks. */
+static void borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct merged_event *event)
+{
+    for (size_t i = 0; i < event->records.count; i++) {
+        const struct event_record *record = event->records.items[i];
+
+        if (!event->has_code) {
+            event->has_code = record->has_code;
+            event->code = record->code;
+        }
+        if (!event->counter)
+            event->counter = own_counter(lookup, pmu, record->counter);
+        if (!event->mnemonic)
+            event->mnemonic = record->mnemonic;
+    }
+}
+
+const struct merged_events *merged_events(struct lookup *lookup, const struct lookup_pmu *pmu,
+                                          struct error *err)
+{
+    struct records all = {0};
+    void *seen = NULL;
+    int status = 0;
+
+    if (pmu->links->merged)
+        return pmu->links->merged;
+    for (size_t i = 0; status == 0 && i < pmu->links->rows.count; i++)
+        status = collect_records(lookup, pmu->links->rows.items[i], &seen, &all, err);
+    arena_tree_free(seen);
+    if (status < 0)
+        return NULL;
+    if (all.count > 0)
+        qsort((void *)all.items, all.count, sizeof(void *), compare_records);
+
+    struct merged_events *events = LOOKUP_NEW(lookup, struct merged_events);
+    size_t coded = merge_coded(lookup, events, &all);
+
+    if (coded < all.count)
+        merge_uncoded(lookup, events, all.items + coded, all.count - coded);
+    for (size_t i = 0; i < events->count; i++)
+        borrow(lookup, pmu, events->items[i]);
+    pmu->links->merged = events;
+    return events;
+}

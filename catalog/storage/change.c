@@ -1,0 +1,139 @@
+/* Adding, replacing and removing catalogues, each in one transaction. */
+#include <ctype.h>
+#include <string.h>
+
+#include "catalog/lookup/near.h"
+#include "catalog/storage/writer.h"
+#include "common/text.h"
+#include "common/timestamp.h"
+#include "schema/statement.h"
+
+static int check_name(const char *name, struct error *err)
+{
+    size_t length = name ? strlen(name) : 0;
+
+    if (length == 0 || length > CATALOG_MAX_NAME)
+        return error_set(err, ERROR_USAGE, "a catalogue's name must have 1 to %d bytes",
+                         CATALOG_MAX_NAME);
+    for (size_t at = 0, step; at < length; at += step) {
+        step = text_utf8_length(name + at, length - at);
+        if (step == 0 || iscntrl((unsigned char)name[at]))
+            return error_set(err, ERROR_USAGE,
+                             "a catalogue's name must be UTF-8, with no control character");
+    }
+    return 0;
+}
+
+static int check_size(const struct catalog *catalog, struct error *err)
+{
+    if (catalog->pmus.count > CATALOG_MAX_PMUS || catalog->cpuid_count > CATALOG_MAX_PMUS)
+        return error_set(err, ERROR_LIMIT, "a catalogue may have at most %d PMUs and %d cpuids",
+                         CATALOG_MAX_PMUS, CATALOG_MAX_PMUS);
+    return 0;
+}
+
+static void delete_catalog(struct writer *writer, const char *name)
+{
+    /* An index on outside content has to be told the old texts to forget them. */
+    writer_run(writer,
+               "INSERT INTO event_search"
+               " (event_search, rowid, mnemonic, counter, title, name, description)"
+               " SELECT 'delete', id, mnemonic, counter, title, name, description FROM event_text"
+               " WHERE catalog = (SELECT id FROM catalog WHERE name = ?)",
+               "s", name);
+    writer_run(writer, "DELETE FROM catalog WHERE name = ?", "s", name);
+}
+
+static void insert_catalog(struct writer *writer, const struct catalog *catalog)
+{
+    char now[TIMESTAMP_TEXT_MAX];
+
+    timestamp_format(now, clock_unix_ns() / NS_PER_MS * NS_PER_MS);
+
+    int64_t id = writer_run(writer,
+                            "INSERT INTO catalog SELECT NULL, ?, ? * (generation + 1), ?, ?, ?, ?"
+                            " FROM catalog_state",
+                            "sissss", catalog->name, !text_equal(catalog->name, CATALOG_BUILTIN),
+                            catalog->format, catalog->source, catalog->version, now);
+
+    records_write(writer, catalog, id);
+}
+
+/* Puts catalog, or nothing if it is NULL, in the place of name. Ends the open transaction. */
+static int replace(struct store *store, const char *name, const struct catalog *catalog,
+                   struct error *err)
+{
+    struct writer writer = {.store = store, .err = err};
+
+    derived_clear(&writer);
+    delete_catalog(&writer, name);
+    if (catalog)
+        insert_catalog(&writer, catalog);
+    derived_fill(&writer);
+    writer_run(&writer, "UPDATE catalog_state SET generation = generation + 1", "");
+    arena_free(&writer.arena);
+    if (!writer.failed)
+        return store_commit(store, err);
+    store_rollback(store);
+    return -1;
+}
+
+int catalog_save(struct store *store, const struct catalog *catalog, struct error *err)
+{
+    if (check_name(catalog->name, err) < 0 || check_size(catalog, err) < 0 ||
+        store_begin(store, err) < 0)
+        return -1;
+    return replace(store, catalog->name, catalog, err);
+}
+
+int catalog_remove(struct store *store, const char *name, struct error *err)
+{
+    if (text_equal(name, CATALOG_BUILTIN))
+        return error_set(err, ERROR_INPUT, "the built-in catalogue cannot be removed");
+    if (store_begin(store, err) < 0)
+        return -1;
+    if (catalog_find(store, name, err) < 0) {
+        store_rollback(store);
+        return -1;
+    }
+    return replace(store, name, NULL, err);
+}
+
+int64_t catalog_find(struct store *store, const char *name, struct error *err)
+{
+    int64_t id;
+    int found = store_get_int(store, err, &id, "SELECT id FROM catalog WHERE name = ?", "s", name);
+
+    if (found != 0)
+        return found < 0 ? -1 : id;
+
+    sqlite3_stmt *names = store_statement(store, "SELECT name FROM catalog", err);
+    struct near near = {.wanted = name};
+    int status;
+
+    while ((status = store_step(store, names, err)) > 0)
+        near_offer(&near, column_text(names, 0), NULL);
+    if (status == 0) {
+        error_format(err, ERROR_NOT_FOUND, "there is no catalogue named '%s'", name);
+        near_report(&near, err);
+    }
+    return -1;
+}
+
+int catalog_is_current(struct store *store, const char *name, const char *version,
+                       struct error *err)
+{
+    int64_t id;
+
+    return store_get_int(store, err, &id, "SELECT id FROM catalog WHERE name = ? AND version IS ?",
+                         "ss", name, version);
+}
+
+int64_t catalog_generation(struct store *store, struct error *err)
+{
+    int64_t generation = 0;
+
+    if (store_get_int(store, err, &generation, "SELECT generation FROM catalog_state", "") < 0)
+        return -1;
+    return generation;
+}

@@ -1,0 +1,272 @@
+/* A catalogue's records, as rows. Ids follow the records' order, which loading relies on. */
+#include <search.h>
+#include <string.h>
+
+#include "catalog/names.h"
+#include "catalog/presentation.h"
+#include "catalog/storage/writer.h"
+#include "common/text.h"
+#include "schema/statement.h"
+
+struct saving {
+    struct writer *writer;
+    const struct catalog *catalog;
+    int64_t id;
+    void *texts;      /* a tsearch tree of struct text_row */
+    void *categories; /* a tsearch tree of struct category_row */
+};
+
+struct text_row {
+    const struct catalog_event *event;
+    int64_t id;
+};
+
+struct category_row {
+    const struct catalog_category *category;
+    int64_t id;
+};
+
+static int compare_optional(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : (a != NULL) - (b != NULL);
+}
+
+static int compare_attributes(const struct attributes *a, const struct attributes *b)
+{
+    int order = (a->count > b->count) - (a->count < b->count);
+
+    for (size_t i = 0; order == 0 && i < a->count; i++) {
+        order = strcmp(a->items[i].name, b->items[i].name);
+        order = order ? order : strcmp(a->items[i].value, b->items[i].value);
+    }
+    return order;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    const struct catalog_event *a = ((const struct text_row *)left)->event;
+    const struct catalog_event *b = ((const struct text_row *)right)->event;
+    int order = compare_optional(a->name, b->name);
+
+    order = order ? order : compare_optional(a->mnemonic, b->mnemonic);
+    order = order ? order : compare_optional(a->counter, b->counter);
+    order = order ? order : compare_optional(a->title, b->title);
+    order = order ? order : compare_optional(a->description, b->description);
+    return order ? order : compare_attributes(&a->attributes, &b->attributes);
+}
+
+static int compare_categories(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const struct category_row *)left)->category;
+    uintptr_t b = (uintptr_t)((const struct category_row *)right)->category;
+
+    return (a > b) - (a < b);
+}
+
+/* A local stem's key starts with a capital, so it is never a key under the rule. */
+static const char *local_key(struct saving *saving, const char *stem)
+{
+    return stem ? arena_printf(&saving->writer->arena, "L%zu:%s:%s", strlen(saving->catalog->name),
+                               saving->catalog->name, stem)
+                : NULL;
+}
+
+static const char *set_key(struct saving *saving, const char *counter_set)
+{
+    const char *stem = counter_set_stem(&saving->writer->arena, counter_set);
+
+    for (size_t i = 0; stem && i < saving->catalog->pmus.count; i++) {
+        const struct catalog_pmu *pmu = saving->catalog->pmus.items[i];
+
+        if (pmu->local && text_equal(pmu->counter_set, stem))
+            return local_key(saving, stem);
+    }
+    return counter_key(&saving->writer->arena, stem);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the readers limit the depth. */
+static void write_elements(struct saving *saving, const struct elements *elements,
+                           const char *place, int64_t owner, int64_t parent)
+{
+    for (size_t i = 0; i < elements->count; i++) {
+        const struct element *element = elements->items[i];
+        int64_t id =
+            writer_run(saving->writer, "INSERT INTO catalog_element VALUES (NULL,?,?,?,?,?,?,?)",
+                       "lsrrssa", saving->id, place, owner, parent, element->name, element->text,
+                       &element->attributes);
+
+        write_elements(saving, &element->children, place, owner, id);
+    }
+}
+
+static void write_pmu(struct saving *saving, const struct catalog_pmu *pmu, int64_t first_cpuid)
+{
+    struct arena *arena = &saving->writer->arena;
+    const char *key =
+        pmu->local ? local_key(saving, pmu->counter_set) : counter_key(arena, pmu->counter_set);
+    int64_t id = writer_run(
+        saving->writer, "INSERT INTO pmu VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        "lssssssoiiiissssra", saving->id, pmu_kind_name(pmu->kind), pmu->id,
+        counter_key(arena, pmu->id), pmu->core, pmu->counter_set, key, (int64_t)pmu->counters,
+        pmu->has_cycles, pmu->version, !pmu->unstated, pmu->local, pmu->device, pmu->parent,
+        pmu->compat, pmu->file, (int64_t)pmu->line, &pmu->attributes);
+
+    for (size_t i = 0; i < pmu->cpuids.count; i++) {
+        const struct catalog_cpuid *cpuid = pmu->cpuids.items[i];
+
+        writer_run(saving->writer, "INSERT INTO pmu_cpuid VALUES (?,?,?,?,?,?)", "llsioa",
+                   first_cpuid + (int64_t)cpuid->position, id,
+                   cpuid->value ? cpuid_format(arena, cpuid->value) : cpuid->pattern,
+                   !cpuid->value && cpuid->pattern, (int64_t)cpuid->min_revision,
+                   &cpuid->attributes);
+    }
+    write_elements(saving, &pmu->elements, "pmu", id, 0);
+}
+
+static void write_pmus(struct saving *saving)
+{
+    struct writer *writer = saving->writer;
+    int64_t last = 0;
+
+    writer->failed = writer->failed || store_get_int(writer->store, writer->err, &last,
+                                                     "SELECT max(id) FROM pmu_cpuid", "") < 0;
+    for (size_t i = 0; i < saving->catalog->pmus.count; i++)
+        write_pmu(saving, saving->catalog->pmus.items[i], last + 1);
+}
+
+static int64_t write_text(struct saving *saving, const struct catalog_event *event)
+{
+    struct text_row *row = arena_alloc(&saving->writer->arena, sizeof(*row));
+
+    row->event = event;
+
+    struct text_row **found = tsearch(row, &saving->texts, compare_texts);
+
+    if (found && *found != row)
+        return (*found)->id;
+
+    struct presentation shown = presentation_read(&event->attributes);
+
+    row->id = writer_run(saving->writer, "INSERT INTO event_text VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)",
+                         "lssssssssda", saving->id, event->mnemonic, event->counter, event->title,
+                         event->name, event->description, shown.unit, shown.class, shown.display,
+                         shown.multiplier, &event->attributes);
+    return row->id;
+}
+
+static void write_event(struct saving *saving, const struct catalog_event *event, int64_t category)
+{
+    int64_t text = write_text(saving, event);
+    int64_t id = writer_run(saving->writer, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?)",
+                            "llccssr", category, text, event->has_code, event->code,
+                            event->has_config1, event->config1, event->terms, event->option_set,
+                            (int64_t)event->line);
+
+    write_elements(saving, &event->elements, "event", id, 0);
+}
+
+static void write_option_set(struct writer *writer, const struct catalog_option_set *set,
+                             int64_t category)
+{
+    int64_t id = writer_run(writer, "INSERT INTO option_set VALUES (NULL,?,?,?)", "lsa", category,
+                            set->name, &set->attributes);
+
+    for (size_t i = 0; i < set->options.count; i++) {
+        const struct catalog_option *option = set->options.items[i];
+
+        writer_run(writer, "INSERT INTO event_option VALUES (?,?,?,?,?,?)", "llscsa", id,
+                   (int64_t)i, option->name, option->has_delta, option->delta, option->description,
+                   &option->attributes);
+    }
+}
+
+static void write_category(struct saving *saving, const struct catalog_category *category)
+{
+    struct category_row *row = arena_alloc(&saving->writer->arena, sizeof(*row));
+
+    row->category = category;
+    row->id = writer_run(saving->writer, "INSERT INTO category VALUES (NULL,?,?,?,?,?,?,?)",
+                         "lssssra", saving->id, category->name, category->counter_set,
+                         set_key(saving, category->counter_set), category->file,
+                         (int64_t)category->line, &category->attributes);
+    (void)tsearch(row, &saving->categories, compare_categories);
+    for (size_t i = 0; i < category->option_sets.count; i++)
+        write_option_set(saving->writer, category->option_sets.items[i], row->id);
+    for (size_t i = 0; i < category->events.count; i++)
+        write_event(saving, category->events.items[i], row->id);
+    write_elements(saving, &category->elements, "category", row->id, 0);
+}
+
+static void write_counter_set(struct saving *saving, const struct catalog_counter_set *set)
+{
+    struct category_row wanted = {.category = set->category};
+    struct category_row **parent = tfind(&wanted, &saving->categories, compare_categories);
+    int64_t id = writer_run(saving->writer, "INSERT INTO counter_set VALUES (NULL,?,?,?,?,?,?,?,?)",
+                            "lrssosra", saving->id, parent ? (*parent)->id : 0, set->name,
+                            set_key(saving, set->name), (int64_t)set->count, set->file,
+                            (int64_t)set->line, &set->attributes);
+
+    for (size_t i = 0; i < set->slots.count; i++)
+        writer_run(saving->writer, "INSERT INTO counter_slot VALUES (?,?,?,?)", "llsa", id,
+                   (int64_t)i, set->slots.items[i]->name, &set->slots.items[i]->attributes);
+}
+
+static void write_configuration(struct saving *saving, const struct configuration *configuration)
+{
+    int64_t id = writer_run(saving->writer, "INSERT INTO configuration VALUES (NULL,?,?,?,?)",
+                            "losa", saving->id, (int64_t)configuration->revision,
+                            configuration->file, &configuration->attributes);
+
+    for (size_t i = 0; i < configuration->entries.count; i++) {
+        const struct configuration_entry *entry = configuration->entries.items[i];
+
+        writer_run(saving->writer, "INSERT INTO configuration_entry VALUES (?,?,?,?,?,?,?,?)",
+                   "llscoora", id, (int64_t)i, entry->counter, entry->has_code, entry->code,
+                   entry->count, entry->cores, (int64_t)entry->line, &entry->attributes);
+    }
+    write_elements(saving, &configuration->elements, "configuration", id, 0);
+}
+
+static void write_metrics(struct saving *saving)
+{
+    for (size_t i = 0; i < saving->catalog->metrics.count; i++) {
+        const struct catalog_metric *metric = saving->catalog->metrics.items[i];
+
+        writer_run(saving->writer, "INSERT INTO metric VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                   "lsssssssdssiisa", saving->id, metric->counter_set,
+                   set_key(saving, metric->counter_set), metric->name, metric->title,
+                   metric->description, metric->formula, metric->unit, metric->scale,
+                   metric->groups, metric->unsupported, metric->min_revision, metric->max_revision,
+                   metric->file, &metric->attributes);
+    }
+    for (size_t i = 0; i < saving->catalog->metric_groups.count; i++) {
+        const struct catalog_metric_group *group = saving->catalog->metric_groups.items[i];
+
+        writer_run(saving->writer, "INSERT INTO metric_group VALUES (NULL,?,?,?,?,?,?)", "lssssa",
+                   saving->id, group->counter_set, group->name, group->title, group->description,
+                   &group->attributes);
+    }
+}
+
+void records_write(struct writer *writer, const struct catalog *catalog, int64_t id)
+{
+    struct saving saving = {.writer = writer, .catalog = catalog, .id = id};
+
+    write_pmus(&saving);
+    for (size_t i = 0; i < catalog->categories.count; i++)
+        write_category(&saving, catalog->categories.items[i]);
+    for (size_t i = 0; i < catalog->counter_sets.count; i++)
+        write_counter_set(&saving, catalog->counter_sets.items[i]);
+    for (size_t i = 0; i < catalog->configurations.count; i++)
+        write_configuration(&saving, catalog->configurations.items[i]);
+    write_metrics(&saving);
+    write_elements(&saving, &catalog->elements, "events_root", 0, 0);
+    write_elements(&saving, &catalog->pmu_elements, "pmus_root", 0, 0);
+    writer_run(writer,
+               "INSERT INTO event_search (rowid, mnemonic, counter, title, name, description)"
+               " SELECT id, mnemonic, counter, title, name, description FROM event_text"
+               " WHERE catalog = ?",
+               "l", id);
+    arena_tree_free(saving.texts);
+    arena_tree_free(saving.categories);
+}
