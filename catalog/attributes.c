@@ -77,7 +77,7 @@ struct attributes attributes_decode(struct arena *arena, const char *text)
     const char *name;
     json_t *value;
 
-    json_object_foreach (object, name, value)
+    json_object_foreach(object, name, value)
         attributes_set(arena, &attributes, name, json_string_value(value));
     json_decref(object);
     return attributes;

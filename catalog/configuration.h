@@ -13,17 +13,17 @@
 struct configuration_entry {
     const char *counter; /* as written: "Krait_cnt1", "Linux_net_rx"; NULL if it is missing */
     bool has_code;
-    uint64_t code; /* the `event` attribute, a finished code */
-    int64_t count; /* event-based sampling period; -1 if absent */
-    int64_t cores; /* -1 if absent */
-    int line;      /* 0 if unknown */
+    uint64_t code;                /* the `event` attribute, a finished code */
+    int64_t count;                /* event-based sampling period; -1 if absent */
+    int64_t cores;                /* -1 if absent */
+    int line;                     /* 0 if unknown */
     struct attributes attributes; /* all others, and any of the above that could not be read */
 };
 
 struct configuration {
-    struct arena arena; /* holds the texts; add attributes and elements through it */
-    const char *file;   /* may be NULL */
-    int revision;       /* -1 if the root has none */
+    struct arena arena;           /* holds the texts; add attributes and elements through it */
+    const char *file;             /* may be NULL */
+    int revision;                 /* -1 if the root has none */
     struct attributes attributes; /* the root's others, such as `version` */
     ARENA_LIST(struct configuration_entry) entries;
     struct elements elements; /* <spe>, <template> and unknown children of the root */

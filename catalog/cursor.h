@@ -34,7 +34,7 @@ struct attributes cursor_attributes(struct cursor *cursor);
 
 /* Whole records, from these columns of `configuration_entry e` and of `metric m`. */
 #define ENTRY_COLUMNS "e.counter, e.code, e.count, e.cores, e.line, e.attributes"
-#define METRIC_COLUMNS \
+#define METRIC_COLUMNS                                                                          \
     "m.name, m.title, m.description, m.formula, m.unit, m.scale, m.group_names, m.unsupported," \
     " m.counter_set, m.min_revision, m.max_revision, m.file, m.attributes"
 void cursor_entry(struct cursor *cursor, struct configuration_entry *entry);

@@ -122,8 +122,8 @@ const struct lookup_match *lookup_event(struct lookup *lookup, const struct look
 const struct lookup_match *lookup_code(struct lookup *lookup, const struct lookup_pmu *pmu,
                                        uint64_t code, struct error *err);
 /*
- * The newest event of that counter name (or named event of that mnemonic) that belongs to no PMU. A PMU's id followed
- * by "_freq" finds "${cluster}_freq", and the match has that PMU.
+ * The newest event of that counter name (or named event of that mnemonic) that belongs to no PMU. A
+ * PMU's id followed by "_freq" finds "${cluster}_freq", and the match has that PMU.
  */
 const struct lookup_match *lookup_counter(struct lookup *lookup, const char *name,
                                           struct error *err);

@@ -28,7 +28,10 @@ struct store;
 
 /* A MIDR's variant and revision as one number: r1p2 is 0x12. */
 #define CATALOG_REVISION(variant, revision) ((int)((variant) << 4 | (revision)))
-enum { CATALOG_MAX_REVISION = 0xff, CATALOG_MAX_CPUID = 0xfffff };
+enum {
+    CATALOG_MAX_REVISION = 0xff,
+    CATALOG_MAX_CPUID = 0xfffff
+};
 
 enum {
     CATALOG_MAX_NAME = 200,
@@ -36,7 +39,11 @@ enum {
     CATALOG_MAX_LINKS = 1000000, /* pairs of a core and an event, in one database */
 };
 
-enum pmu_kind { PMU_CORE, PMU_UNCORE, PMU_SMMUV3 };
+enum pmu_kind {
+    PMU_CORE,
+    PMU_UNCORE,
+    PMU_SMMUV3
+};
 
 struct catalog_cpuid {
     uint32_t value;      /* implementer << 12 | part; 0 for a pattern, or if unreadable */
@@ -106,7 +113,7 @@ struct catalog_option_set {
 
 struct catalog_event {
     bool has_code, has_config1;
-    uint64_t code;     /* the finished perf `config`, before any option's delta */
+    uint64_t code; /* the finished perf `config`, before any option's delta */
     uint64_t config1;
     const char *terms; /* to encode through a device's format/: "event=0x1c0,umask=0x2" */
     const char *counter, *mnemonic, *title, *name, *description;
@@ -133,10 +140,10 @@ struct catalog_metric {
     const char *name, *title, *description;
     const char *formula;
     const char *unit;
-    double scale;            /* shown value = formula * scale; 1 at first */
-    const char *groups;      /* ";"-separated */
-    const char *unsupported; /* why the formula cannot be computed; NULL if it can */
-    const char *counter_set; /* links as a category's does; NULL for any machine */
+    double scale;                   /* shown value = formula * scale; 1 at first */
+    const char *groups;             /* ";"-separated */
+    const char *unsupported;        /* why the formula cannot be computed; NULL if it can */
+    const char *counter_set;        /* links as a category's does; NULL for any machine */
     int min_revision, max_revision; /* inclusive; 0 and CATALOG_MAX_REVISION at first */
     const char *file;
     struct attributes attributes;
@@ -185,8 +192,9 @@ struct catalog_slot *catalog_add_slot(struct catalog *catalog, struct catalog_co
                                       const char *name);
 struct catalog_category *catalog_add_category(struct catalog *catalog, const char *name,
                                               const char *counter_set);
-struct catalog_option_set *
-catalog_add_option_set(struct catalog *catalog, struct catalog_category *category, const char *name);
+struct catalog_option_set *catalog_add_option_set(struct catalog *catalog,
+                                                  struct catalog_category *category,
+                                                  const char *name);
 struct catalog_option *catalog_add_option(struct catalog *catalog, struct catalog_option_set *set,
                                           const char *name);
 struct catalog_event *catalog_add_event(struct catalog *catalog, struct catalog_category *category);

@@ -13,7 +13,9 @@
 
 #define DIGITS "0123456789"
 
-enum { MAX_PATTERN_LENGTH = 256 };
+enum {
+    MAX_PATTERN_LENGTH = 256
+};
 
 static const char *skip_architecture(const char *key)
 {
@@ -91,7 +93,8 @@ bool device_matches(const char *pattern, const char *device)
     return *device == '\0';
 }
 
-/* Counted repeats and back-references can take regcomp any time and memory; no map file has them. */
+/* Counted repeats and back-references can take regcomp any time and memory; no map file has them.
+ */
 static bool is_tame(const char *pattern)
 {
     return strlen(pattern) <= MAX_PATTERN_LENGTH && !strpbrk(pattern, "{\\");
@@ -105,8 +108,8 @@ bool pattern_matches(const char *pattern, const char *text)
     if (!is_tame(pattern) || regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE) != 0)
         return false;
 
-    bool matches = regexec(&regex, text, 1, &match, 0) == 0 && match.rm_so == 0 &&
-                   text[match.rm_eo] == '\0';
+    bool matches =
+        regexec(&regex, text, 1, &match, 0) == 0 && match.rm_so == 0 && text[match.rm_eo] == '\0';
 
     regfree(&regex);
     return matches;

@@ -9,7 +9,10 @@
 
 #include "common/alloc.h"
 
-enum { CHUNK_SIZE = 32 * 1024, FIRST_CAPACITY = 4 };
+enum {
+    CHUNK_SIZE = 32 * 1024,
+    FIRST_CAPACITY = 4
+};
 
 struct arena_chunk {
     struct arena_chunk *previous;

@@ -26,7 +26,7 @@ void arena_free(struct arena *arena);
     }
 
 /* Appends item to an ARENA_LIST, given by a pointer that is evaluated more than once. */
-#define ARENA_APPEND(arena, list, item)                                            \
+#define ARENA_APPEND(arena, list, item)                                               \
     ((list)->items = arena_grow(arena, (list)->items, (list)->count, sizeof(void *)), \
      (list)->items[(list)->count++] = (item))
 

@@ -114,11 +114,11 @@ static bool is_own(struct lookup *lookup, const struct lookup_pmu *pmu, const ch
 static int read_entries(struct lookup *lookup, const struct lookup_pmu *pmu, int64_t id,
                         struct configuration *configuration, struct error *err)
 {
-    struct cursor cursor = LOOKUP_CURSOR(
-        lookup, err,
-        "SELECT " ENTRY_COLUMNS " FROM configuration_entry e WHERE configuration = ?"
-        " ORDER BY position",
-        "l", id);
+    struct cursor cursor =
+        LOOKUP_CURSOR(lookup, err,
+                      "SELECT " ENTRY_COLUMNS " FROM configuration_entry e WHERE configuration = ?"
+                      " ORDER BY position",
+                      "l", id);
 
     while (cursor_next(&cursor)) {
         const char *counter = column_text(cursor.statement, 0);

@@ -4,13 +4,13 @@
 
 static int read_options(struct lookup *lookup, struct lookup_event *event, struct error *err)
 {
-    struct cursor cursor = LOOKUP_CURSOR(
-        lookup, err,
-        "SELECT name, description, delta FROM event_option WHERE option_set ="
-        " (SELECT min(s.id) FROM event e JOIN option_set s"
-        "  ON s.category = e.category AND s.name = e.option_set WHERE e.id = ?)"
-        " ORDER BY position",
-        "l", event->id);
+    struct cursor cursor =
+        LOOKUP_CURSOR(lookup, err,
+                      "SELECT name, description, delta FROM event_option WHERE option_set ="
+                      " (SELECT min(s.id) FROM event e JOIN option_set s"
+                      "  ON s.category = e.category AND s.name = e.option_set WHERE e.id = ?)"
+                      " ORDER BY position",
+                      "l", event->id);
 
     while (cursor_next(&cursor)) {
         struct lookup_option *option = LOOKUP_NEW(lookup, struct lookup_option);

@@ -5,6 +5,7 @@
 #include "catalog/cursor.h"
 #include "catalog/lookup.h"
 #include "catalog/names.h"
+#include "common/alloc.h"
 
 /* One catalogue's word on one cpuid, or on one PMU that has none. */
 struct pmu_row {

@@ -48,8 +48,13 @@ struct naming {
     size_t ties;
 };
 
-enum { SCORE_LABEL = 1, SCORE_COUNTER = 2 };
-enum { MAX_NAME_LENGTH = 256 };
+enum {
+    SCORE_LABEL = 1,
+    SCORE_COUNTER = 2
+};
+enum {
+    MAX_NAME_LENGTH = 256
+};
 
 /* Sources can disagree on a mnemonic's code, and then the newest wins. */
 static int64_t name_score(struct lookup *lookup, const struct naming *naming,
@@ -114,8 +119,7 @@ static int find_with_option(struct lookup *lookup, const struct merged_events *e
     const char *whole = naming->name;
     int status = find_named(lookup, events, naming, err);
 
-    for (size_t at = strnlen(whole, MAX_NAME_LENGTH);
-         status == 0 && !naming->best && at-- > 0;) {
+    for (size_t at = strnlen(whole, MAX_NAME_LENGTH); status == 0 && !naming->best && at-- > 0;) {
         if (whole[at] != ':' && whole[at] != '.')
             continue;
         naming->name = arena_strndup(&lookup->arena, whole, at);
@@ -245,7 +249,8 @@ static int64_t find_cluster_counter(struct lookup *lookup, const char *name,
 {
     const char *suffix = strrchr(name, '_');
     int64_t id =
-        suffix ? find_counter(lookup, arena_printf(&lookup->arena, "${cluster}%s", suffix), err) : 0;
+        suffix ? find_counter(lookup, arena_printf(&lookup->arena, "${cluster}%s", suffix), err)
+               : 0;
 
     if (id <= 0)
         return id;
@@ -277,13 +282,13 @@ const struct lookup_match *lookup_counter(struct lookup *lookup, const char *nam
 const struct lookup_pmu *lookup_owner(struct lookup *lookup, const char *name, struct error *err)
 {
     const char *id = NULL;
-    struct cursor cursor = LOOKUP_CURSOR(
-        lookup, err,
-        "SELECT p.name FROM event_text t CROSS JOIN event e ON e.text = t.id"
-        " JOIN pmu_category l USING (category) JOIN pmu p ON p.id = l.pmu"
-        " WHERE (counter = ?1 COLLATE NOCASE OR mnemonic = ?1 COLLATE NOCASE)"
-        " AND ?2 IN (0, t.catalog) AND p.name IS NOT NULL LIMIT 1",
-        "sl", name, lookup->catalog_id);
+    struct cursor cursor =
+        LOOKUP_CURSOR(lookup, err,
+                      "SELECT p.name FROM event_text t CROSS JOIN event e ON e.text = t.id"
+                      " JOIN pmu_category l USING (category) JOIN pmu p ON p.id = l.pmu"
+                      " WHERE (counter = ?1 COLLATE NOCASE OR mnemonic = ?1 COLLATE NOCASE)"
+                      " AND ?2 IN (0, t.catalog) AND p.name IS NOT NULL LIMIT 1",
+                      "sl", name, lookup->catalog_id);
 
     while (cursor_next(&cursor))
         id = cursor_text(&cursor);

@@ -12,7 +12,9 @@
 #include "common/text.h"
 
 /* Real catalogues give a code to a handful of records; this keeps a freak from costing n². */
-enum { MAX_PARTNERS = 64 };
+enum {
+    MAX_PARTNERS = 64
+};
 
 struct records {
     const struct event_record **items;
@@ -67,14 +69,14 @@ static const struct records *read_category(struct lookup *lookup, int64_t id, in
     if (known)
         return &(*known)->records;
 
-    struct cursor cursor = LOOKUP_CURSOR(
-        lookup, err,
-        "SELECT e.id, e.text, code, config1, counter, mnemonic, t.name,"
-        " CASE WHEN e.option_set IS NOT NULL THEN (SELECT min(delta)"
-        "  FROM option_set s JOIN event_option o ON o.option_set = s.id"
-        "  WHERE s.category = e.category AND s.name = e.option_set) END"
-        " FROM event e JOIN event_text t ON t.id = e.text WHERE e.category = ?",
-        "l", id);
+    struct cursor cursor =
+        LOOKUP_CURSOR(lookup, err,
+                      "SELECT e.id, e.text, code, config1, counter, mnemonic, t.name,"
+                      " CASE WHEN e.option_set IS NOT NULL THEN (SELECT min(delta)"
+                      "  FROM option_set s JOIN event_option o ON o.option_set = s.id"
+                      "  WHERE s.category = e.category AND s.name = e.option_set) END"
+                      " FROM event e JOIN event_text t ON t.id = e.text WHERE e.category = ?",
+                      "l", id);
 
     while (cursor_next(&cursor))
         ARENA_APPEND(&lookup->arena, &category->records, read_record(lookup, &cursor, recency));
@@ -159,7 +161,12 @@ static struct merged_event *start_event(struct lookup *lookup, struct merged_eve
     return ARENA_APPEND(&lookup->arena, events, event);
 }
 
-enum likeness { SAME_MNEMONIC, SAME_SORT, SAME_CODE, LIKENESS_COUNT };
+enum likeness {
+    SAME_MNEMONIC,
+    SAME_SORT,
+    SAME_CODE,
+    LIKENESS_COUNT
+};
 
 static bool is_like(const struct merged_event *event, const struct event_record *record,
                     enum likeness likeness)
@@ -276,7 +283,8 @@ static const char *own_counter(struct lookup *lookup, const struct lookup_pmu *p
     return arena_printf(&lookup->arena, "%s_ccnt", prefix);
 }
 
-/* The newest record speaks for the event, and older ones supply the names and code that it lacks. */
+/* The newest record speaks for the event, and older ones supply the names and code that it lacks.
+ */
 static void borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct merged_event *event)
 {
     for (size_t i = 0; i < event->records.count; i++) {

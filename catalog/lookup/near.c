@@ -6,7 +6,9 @@
 #include "common/text.h"
 
 /* One slip of the keys outweighs this many characters that were left off either end. */
-enum { EDIT_COST = 32 };
+enum {
+    EDIT_COST = 32
+};
 
 void near_add(struct near *near, size_t distance, const char *name, const char *detail)
 {

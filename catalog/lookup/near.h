@@ -6,7 +6,10 @@
 
 #include "common/error.h"
 
-enum { NEAR_COUNT = 5, NEAR_TEXT_SIZE = 96 };
+enum {
+    NEAR_COUNT = 5,
+    NEAR_TEXT_SIZE = 96
+};
 
 /* Set `wanted` and zero the rest. */
 struct near {

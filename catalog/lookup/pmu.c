@@ -6,7 +6,15 @@
 #include "common/text.h"
 
 /* How well a name fits a row, from worst to best. */
-enum fit { FIT_NONE, FIT_CORE_NAME, FIT_DEVICE, FIT_SHARED_STEM, FIT_STEM, FIT_ID_KEY, FIT_ID };
+enum fit {
+    FIT_NONE,
+    FIT_CORE_NAME,
+    FIT_DEVICE,
+    FIT_SHARED_STEM,
+    FIT_STEM,
+    FIT_ID_KEY,
+    FIT_ID
+};
 
 static bool is_device(struct lookup *lookup, const struct pmu_row *row, const char *device)
 {
@@ -58,8 +66,8 @@ static struct lookup_pmu *uncore_of_row(struct lookup *lookup, const struct pmu_
     for (size_t i = 0; i < from->count; i++) {
         const struct pmu_row *other = from->items[i];
 
-        if (other == row ||
-            (other->kind != PMU_CORE && row->name_key && text_equal(other->name_key, row->name_key)))
+        if (other == row || (other->kind != PMU_CORE && row->name_key &&
+                             text_equal(other->name_key, row->name_key)))
             ARENA_APPEND(&lookup->arena, &rows, other);
     }
     return pmu_from_rows(lookup, rows, NULL, NULL, -1);
@@ -141,13 +149,13 @@ const struct lookup_pmu *pmu_from_set(struct lookup *lookup, const char *stem, s
             return lookup->pmus.items[i];
     }
 
-    struct cursor cursor = LOOKUP_CURSOR(
-        lookup, err,
-        "SELECT c.name, coalesce(s.count, (SELECT count(*) FROM counter_slot"
-        "  WHERE counter_set = s.id))"
-        " FROM counter_set s JOIN catalog c ON c.id = s.catalog"
-        " WHERE set_key = ?1 AND ?2 IN (0, c.id) ORDER BY recency DESC LIMIT 1",
-        "sl", key, lookup->catalog_id);
+    struct cursor cursor =
+        LOOKUP_CURSOR(lookup, err,
+                      "SELECT c.name, coalesce(s.count, (SELECT count(*) FROM counter_slot"
+                      "  WHERE counter_set = s.id))"
+                      " FROM counter_set s JOIN catalog c ON c.id = s.catalog"
+                      " WHERE set_key = ?1 AND ?2 IN (0, c.id) ORDER BY recency DESC LIMIT 1",
+                      "sl", key, lookup->catalog_id);
 
     while (cursor_next(&cursor)) {
         struct pmu_row *row = LOOKUP_NEW(lookup, struct pmu_row);

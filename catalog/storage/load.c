@@ -4,6 +4,7 @@
 #include "catalog/cursor.h"
 #include "catalog/model.h"
 #include "catalog/names.h"
+#include "common/alloc.h"
 #include "common/text.h"
 
 /* The records loaded from one table, in the order of their ids. */
@@ -11,7 +12,7 @@ struct index {
     struct index_entry {
         int64_t id;
         void *record;
-    } *entries;
+    } * entries;
     size_t count;
 };
 
@@ -38,7 +39,8 @@ static int compare_id(const void *id, const void *entry)
 static void *index_find(const struct index *index, int64_t id)
 {
     const struct index_entry *entry =
-        index->count ? bsearch(&id, index->entries, index->count, sizeof(*entry), compare_id) : NULL;
+        index->count ? bsearch(&id, index->entries, index->count, sizeof(*entry), compare_id)
+                     : NULL;
 
     return entry ? entry->record : NULL;
 }
@@ -289,9 +291,10 @@ static const struct table_reader {
     {read_option, "SELECT s.id, o.name, delta, description, o.attributes FROM event_option o"
                   " JOIN option_set s ON s.id = o.option_set JOIN category g ON g.id = s.category"
                   " WHERE catalog = ? ORDER BY s.id, position"},
-    {read_event, "SELECT category, e.id, code, config1, terms, option_set, line, counter, mnemonic,"
-                 " title, name, description, attributes"
-                 " FROM event e JOIN event_text t ON t.id = e.text WHERE catalog = ? ORDER BY e.id"},
+    {read_event,
+     "SELECT category, e.id, code, config1, terms, option_set, line, counter, mnemonic,"
+     " title, name, description, attributes"
+     " FROM event e JOIN event_text t ON t.id = e.text WHERE catalog = ? ORDER BY e.id"},
     {read_configuration,
      "SELECT id, revision, file, attributes FROM configuration WHERE catalog = ? ORDER BY id"},
     {read_entry, "SELECT f.id, " ENTRY_COLUMNS

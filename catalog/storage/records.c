@@ -90,10 +90,9 @@ static void write_elements(struct saving *saving, const struct elements *element
 {
     for (size_t i = 0; i < elements->count; i++) {
         const struct element *element = elements->items[i];
-        int64_t id =
-            writer_run(saving->writer, "INSERT INTO catalog_element VALUES (NULL,?,?,?,?,?,?,?)",
-                       "lsrrssa", saving->id, place, owner, parent, element->name, element->text,
-                       &element->attributes);
+        int64_t id = writer_run(
+            saving->writer, "INSERT INTO catalog_element VALUES (NULL,?,?,?,?,?,?,?)", "lsrrssa",
+            saving->id, place, owner, parent, element->name, element->text, &element->attributes);
 
         write_elements(saving, &element->children, place, owner, id);
     }
@@ -147,20 +146,20 @@ static int64_t write_text(struct saving *saving, const struct catalog_event *eve
 
     struct presentation shown = presentation_read(&event->attributes);
 
-    row->id = writer_run(saving->writer, "INSERT INTO event_text VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)",
-                         "lssssssssda", saving->id, event->mnemonic, event->counter, event->title,
-                         event->name, event->description, shown.unit, shown.class, shown.display,
-                         shown.multiplier, &event->attributes);
+    row->id = writer_run(
+        saving->writer, "INSERT INTO event_text VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)", "lssssssssda",
+        saving->id, event->mnemonic, event->counter, event->title, event->name, event->description,
+        shown.unit, shown.class, shown.display, shown.multiplier, &event->attributes);
     return row->id;
 }
 
 static void write_event(struct saving *saving, const struct catalog_event *event, int64_t category)
 {
     int64_t text = write_text(saving, event);
-    int64_t id = writer_run(saving->writer, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?)",
-                            "llccssr", category, text, event->has_code, event->code,
-                            event->has_config1, event->config1, event->terms, event->option_set,
-                            (int64_t)event->line);
+    int64_t id =
+        writer_run(saving->writer, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?)", "llccssr",
+                   category, text, event->has_code, event->code, event->has_config1, event->config1,
+                   event->terms, event->option_set, (int64_t)event->line);
 
     write_elements(saving, &event->elements, "event", id, 0);
 }
