@@ -1,0 +1,41 @@
+#include "importer/catalog/pattern.h"
+
+#include <ctype.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* glibc copies what is repeated, so a short pattern can take minutes and gigabytes. */
+static bool is_cheap(const char *pattern)
+{
+    unsigned long growth = 1, wildcards = 0;
+
+    for (const char *at = pattern; *at; at++) {
+        /* Back references and word anchors are no part of the standard, and are slow. */
+        if (*at == '\\' && (isalnum((unsigned char)at[1]) || strchr("<>`'", at[1])))
+            return false;
+        wildcards += strchr("*?$^", *at) != NULL;
+        if (*at == '+')
+            growth *= 2;
+        if (*at == '{' || *at == ',') {
+            unsigned long count = strtoul(at + 1, NULL, 10);
+
+            growth *= count > PATTERN_MAX_GROWTH ? PATTERN_MAX_GROWTH + 1 : count + 1;
+        }
+        if (growth > PATTERN_MAX_GROWTH || growth * wildcards > 4UL * PATTERN_MAX_WILDCARDS ||
+            wildcards > PATTERN_MAX_WILDCARDS)
+            return false;
+    }
+    return true;
+}
+
+bool pattern_is_usable(const char *pattern)
+{
+    regex_t compiled;
+
+    if (!*pattern || strlen(pattern) > PATTERN_MAX_LENGTH || !is_cheap(pattern) ||
+        regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+    regfree(&compiled);
+    return true;
+}
