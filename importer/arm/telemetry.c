@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "common/json.h"
-#include "common/number.h"
+#include "catalog/names.h"
 #include "common/text.h"
 #include "importer/catalog/format.h"
 #include "importer/catalog/json_input.h"
@@ -227,20 +227,19 @@ static void read_mappings(struct reading *reading, json_t *root, struct telemetr
 {
     const char *id;
     json_t *entry;
-    uint64_t value;
+    uint32_t cpuid;
+    int revision;
 
     json_object_foreach(root, id, entry) {
-        if (!number_parse_u64(id, 16, &value) || value == 0 || value > UINT32_MAX) {
+        if (!cpuid_parse(id, &cpuid, &revision) || cpuid == 0) {
             reading_warn(reading, 0, "%.80s is neither a cpuid nor a MIDR, and is left out", id);
             continue;
         }
 
         struct mapping *mapping = arena_alloc(&reading->scratch, sizeof(*mapping));
 
-        if (value > CATALOG_MAX_CPUID)
-            value = value >> 24 << 12 | (value >> 4 & 0xfff);
         *mapping = (struct mapping){arena_strdup(&reading->scratch, json_get_text(entry, "name")),
-                                    reading->file, (uint32_t)value};
+                                    reading->file, cpuid};
         ARENA_APPEND(&reading->scratch, &telemetry->mappings, mapping);
     }
 }
@@ -312,7 +311,7 @@ static void apply_mapping(struct reading *reading, const struct telemetry *telem
         if (names_specification(mapping->key, other))
             spec = other;
     }
-    if (!spec || !mapping->cpuid)
+    if (!spec)
         return;
     reading->file = mapping->file;
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/number.h"
+#include "catalog/names.h"
 #include "common/text.h"
 #include "importer/catalog/pattern.h"
 #include "importer/pmu_events/tree.h"
@@ -26,12 +26,13 @@ static uint32_t arm_cpuid(const char *id)
     char *digits = text_ends_with(id, any_digit)
                        ? xasprintf("%.*s0", (int)(strlen(id) - strlen(any_digit)), id)
                        : xstrdup(id);
-    uint64_t midr;
-    bool is_midr = text_starts_with_nocase(id, "0x") && number_parse_u64(digits, 16, &midr) &&
-                   midr <= UINT32_MAX && (midr >> 16 & 0xf) == 0xf;
+    uint32_t cpuid;
+    int revision;
+    bool is_midr = text_starts_with_nocase(id, "0x") && cpuid_parse(digits, &cpuid, &revision) &&
+                   revision >= 0;
 
     free(digits);
-    return is_midr ? (uint32_t)(midr >> 24 << 12 | (midr >> 4 & 0xfff)) : 0;
+    return is_midr ? cpuid : 0;
 }
 
 static bool is_x86_id(const char *id)
