@@ -12,10 +12,6 @@
 #include "sampler/privileges.h"
 #include "sampler/sysroot.h"
 
-/* The event that needs the least privilege. */
-static const struct perf_event_attr least_event = {
-    .size = sizeof(least_event), .type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1, .exclude_hv = 1};
-
 PRINTF_LIKE(4, 5)
 static void conclude(struct diagnosis *diagnosis, enum diagnosis_kind kind, const char *remedy,
                      const char *cause, ...)
@@ -102,18 +98,12 @@ static int level_needed(const struct perf_attempt *attempt, const char **forbidd
     return attr->exclude_kernel ? 2 : 1;
 }
 
-/* Debian, Ubuntu and Android patch in levels above 2. Elsewhere those act as 2, so try it. */
-static bool forbids_everything(const struct privileges *privileges)
-{
-    return privileges->paranoid > 2 && perf_try(&least_event, 0, -1, 0) == EACCES;
-}
-
 static bool blame_paranoid(const struct privileges *privileges, const struct perf_attempt *attempt,
                            struct diagnosis *diagnosis)
 {
     const char *forbidden;
     int needed = level_needed(attempt, &forbidden);
-    bool total = forbids_everything(privileges);
+    bool total = privileges_forbid_everything(privileges);
     char other_way[96];
     char remedy[DIAGNOSIS_TEXT_SIZE];
 
@@ -140,8 +130,8 @@ static int retry(const struct perf_attempt *attempt, const struct perf_event_att
 
 static bool is_foreign_process(const struct perf_attempt *attempt)
 {
-    return attempt->pid > 0 && !attempt->cgroup && perf_try(&least_event, 0, -1, 0) == 0 &&
-           retry(attempt, &least_event) != 0;
+    return attempt->pid > 0 && !attempt->cgroup && perf_try(&perf_least_event, 0, -1, 0) == 0 &&
+           retry(attempt, &perf_least_event) != 0;
 }
 
 static void explain_refusal(const struct privileges *privileges, const struct perf_attempt *attempt,
@@ -278,6 +268,14 @@ void diagnose_open(const struct host *host, const struct perf_attempt *attempt, 
                  "the folder is not a cgroup that perf can count");
     else
         explain_errno(host, attempt, error_number, diagnosis);
+}
+
+void diagnosis_from_error(const struct error *err, struct diagnosis *diagnosis)
+{
+    const char *split = strstr(err->message, "; ");
+
+    conclude(diagnosis, DIAGNOSIS_OTHER, split ? split + 2 : "", "%.*s",
+             (int)(split ? (size_t)(split - err->message) : strlen(err->message)), err->message);
 }
 
 int diagnosis_error(const struct diagnosis *diagnosis, const char *event, struct error *err)

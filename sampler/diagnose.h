@@ -54,6 +54,9 @@ void diagnose_no_pmu(const struct host *host, struct diagnosis *diagnosis);
 /* Returns true, with a diagnosis, if the system call itself is absent or filtered. */
 bool diagnose_gate(const struct privileges *privileges, struct diagnosis *diagnosis);
 
+/* Splits a message of the form "cause; remedy". */
+void diagnosis_from_error(const struct error *err, struct diagnosis *diagnosis);
+
 /* Fills err with "cannot count EVENT: cause; remedy", and returns -1. */
 int diagnosis_error(const struct diagnosis *diagnosis, const char *event, struct error *err);
 

@@ -4,6 +4,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+const struct perf_event_attr perf_least_event = {
+    .size = sizeof(perf_least_event),
+    .type = PERF_TYPE_SOFTWARE,
+    .exclude_kernel = 1,
+    .exclude_hv = 1,
+};
+
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
               unsigned long flags)
 {

@@ -86,3 +86,10 @@ bool privileges_exempt(const struct privileges *privileges)
 {
     return (privileges->cap_perfmon || privileges->cap_sys_admin) && !privileges->user_namespace;
 }
+
+/* Other kernels treat those levels as 2, so the number alone does not tell. */
+bool privileges_forbid_everything(const struct privileges *privileges)
+{
+    return privileges->gate == PERF_GATE_OPEN && privileges->paranoid > 2 &&
+           perf_try(&perf_least_event, 0, -1, 0) == EACCES;
+}

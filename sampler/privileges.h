@@ -27,4 +27,7 @@ void privileges_read(struct privileges *privileges);
 /* Whether a capability exempts the process from perf_event_paranoid's levels up to 2. */
 bool privileges_exempt(const struct privileges *privileges);
 
+/* Whether one of the levels above 2, which Debian, Ubuntu and Android patch in, is in force. */
+bool privileges_forbid_everything(const struct privileges *privileges);
+
 #endif
