@@ -5,8 +5,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "common/json.h"
 #include "catalog/names.h"
+#include "common/json.h"
 #include "common/text.h"
 #include "importer/catalog/format.h"
 #include "importer/catalog/json_input.h"

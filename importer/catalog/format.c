@@ -40,10 +40,27 @@ static bool is_broken_json(const struct document *document)
            (starts_with_any(document, "{[") || text_ends_with(document->path, ".json"));
 }
 
-bool formats_may_read(const struct document *start, bool is_oversized)
+bool formats_claim(const struct document *start)
 {
-    return recognise(start) >= 0 || is_broken_json(start) ||
-           (!is_oversized && starts_with_any(start, "<{["));
+    return recognise(start) >= 0 || is_broken_json(start);
+}
+
+bool formats_may_claim(const struct document *start)
+{
+    return starts_with_any(start, "<{[") || text_ends_with(start->path, ".xml");
+}
+
+/* A download that went wrong leaves a page under a catalogue's name. */
+static int pass_over(struct reading *reading, const struct document *document)
+{
+    const char *start = text_skip_spaces(document->text.data);
+
+    if ((text_ends_with(document->path, ".xml") || text_ends_with(document->path, ".json")) &&
+        text_starts_with_nocase(start, "<!DOCTYPE html")) {
+        reading_enter(reading, document->path);
+        reading_warn(reading, document_line(document, start), "passed over: it is a web page");
+    }
+    return 0;
 }
 
 static int refuse(const struct document *document, struct error *err)
@@ -71,7 +88,8 @@ int formats_read(struct formats *formats, struct reading *reading, struct docume
     int index = recognise(document);
 
     if (index < 0)
-        return document->expected || is_broken_json(document) ? refuse(document, err) : 0;
+        return document->expected || is_broken_json(document) ? refuse(document, err)
+                                                              : pass_over(reading, document);
     if (!formats->states)
         formats->states = arena_alloc(&reading->scratch, COUNT_OF(table) * sizeof(void *));
     if (!formats->states[index])

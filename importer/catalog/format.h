@@ -27,8 +27,10 @@ struct formats {
     void **states;
 };
 
-/* Whether the start of a file, from document_peek(), makes the rest worth loading. */
-bool formats_may_read(const struct document *start, bool is_oversized);
+/* Whether the start of a file, from document_peek(), shows that it is a catalogue. */
+bool formats_claim(const struct document *start);
+/* Whether the rest of the file could still show that. */
+bool formats_may_claim(const struct document *start);
 /* Reads a loaded file. One of no known format is passed over, unless it is expected. */
 int formats_read(struct formats *formats, struct reading *reading, struct document *document,
                  struct error *err);

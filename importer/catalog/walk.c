@@ -59,27 +59,42 @@ static bool is_first_visit(struct walk *walk, const char *key)
            json_object_set_new_nocheck(walk->seen, key, json_true()) == 0;
 }
 
-static int read_file(struct walk *walk, const struct place *place, const struct stat *status,
-                     struct error *err)
+/* Gives 1, or 0 to pass the file over: unless it looks like a catalogue, it may be huge or binary.
+ */
+static int load(struct document *document, struct error *err)
+{
+    bool is_claimed = document->expected;
+
+    if (!is_claimed) {
+        if (access(document->path, R_OK) < 0 &&
+            (text_ends_with(document->path, ".xml") || text_ends_with(document->path, ".json")))
+            return error_errno(err, "%s", document->path);
+        if (!document_peek(document, PEEK_BYTES))
+            return 0;
+        is_claimed = formats_claim(document);
+        if (!is_claimed && !formats_may_claim(document))
+            return 0;
+    }
+    if (document_load(document, err) == 0)
+        return 1;
+    return is_claimed ? -1 : 0;
+}
+
+static int read_file(struct walk *walk, const struct place *place, struct error *err)
 {
     struct document document = {.path = place->path, .absolute = place->absolute};
     const char *name = document_name(&document);
-    int result = 0;
 
     /* gator's build joins the fragments into events.xml, which would give each event twice. */
     if (matches(name, gator_brackets) || (place->in_gator && text_equal(name, "events.xml")) ||
         !is_first_visit(walk, place->absolute))
         return 0;
     document.expected = place->depth == 0 || matches(name, gator_names);
-    if (!document.expected && access(place->path, R_OK) < 0 &&
-        (text_ends_with(name, ".xml") || text_ends_with(name, ".json")))
-        return error_errno(err, "%s", place->path);
-    if (document.expected ||
-        (document_peek(&document, PEEK_BYTES) &&
-         formats_may_read(&document, status->st_size > READING_MAX_FILE_BYTES)))
-        result = document_load(&document, err) < 0
-                     ? -1
-                     : formats_read(&walk->formats, walk->reading, &document, err);
+
+    int result = load(&document, err);
+
+    if (result > 0)
+        result = formats_read(&walk->formats, walk->reading, &document, err);
     document_free(&document);
     return result;
 }
@@ -102,7 +117,7 @@ static int read_entry(struct walk *walk, const struct place *place, bool may_des
     }
     if (S_ISDIR(status.st_mode))
         return may_descend ? read_folder(walk, place, &status, err) : 0;
-    return S_ISREG(status.st_mode) ? read_file(walk, place, &status, err) : 0;
+    return S_ISREG(status.st_mode) ? read_file(walk, place, err) : 0;
 }
 
 static int read_folder(struct walk *walk, const struct place *folder, const struct stat *status,
@@ -158,7 +173,7 @@ static int read_path(struct walk *walk, const char *path, struct error *err)
         return error_errno(err, "%s", path);
 
     struct place place = {.path = path, .absolute = is_folder ? real : join(walk, real, name)};
-    int result = (is_folder ? read_folder : read_file)(walk, &place, &status, err);
+    int result = is_folder ? read_folder(walk, &place, &status, err) : read_file(walk, &place, err);
 
     free(real);
     return result;

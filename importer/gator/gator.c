@@ -16,22 +16,30 @@ static bool starts_with_tag(const char *text, const char *tag)
            strchr(" \t\r\n/>", text[1 + strlen(tag)]);
 }
 
+/* A diff, a DOCTYPE or other matter in front of what is plainly gator's XML. */
+static bool is_spoilt(const char *text, const char *start)
+{
+    return (*start != '<' || start[1] == '!' || start[1] == '?') &&
+           (strstr(text, "<event ") || strstr(text, "<pmu ") || strstr(text, "<configuration c"));
+}
+
 static bool recognises(const struct document *document)
 {
     const char *text = document->text.data, *start = xml_skip_prolog(text);
 
-    /* Other programs use some of these tags too, so a stranger must show one of gator's words. */
-    if (!document->expected && !strstr(text, "counter") && !strstr(text, "event=") &&
-        !strstr(text, "<pmu") && !strstr(text, "<spe ") && !strstr(text, "formula="))
-        return false;
+    /* Many other programs use these two tags. */
+    if (!document->expected &&
+        (starts_with_tag(start, "configuration") || starts_with_tag(start, "metric")))
+        return strstr(text, "counter=") || strstr(text, "formula=");
     for (size_t i = 0; i < COUNT_OF(first_tags); i++)
         if (starts_with_tag(start, first_tags[i]))
             return true;
-    /* The parser has the better message for these. */
-    if (text_starts_with(start, "<!") || text_starts_with(start, "<?") ||
-        (!*start && start > text_skip_spaces(text)))
-        return document->expected;
-    return document->expected && !document->json && strstr(text, "<event ");
+    /* For the rest, the parser has the best message. */
+    if (!document->expected)
+        return text_ends_with(document->path, ".xml") && is_spoilt(text, start);
+    return text_starts_with(start, "<!") || text_starts_with(start, "<?") ||
+           (!*start && start > text_skip_spaces(text)) || starts_with_tag(start, "event") ||
+           (!document->json && is_spoilt(text, start));
 }
 
 /* A root has no record, so any attributes of its own are kept as an empty element. */

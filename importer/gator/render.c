@@ -26,7 +26,7 @@ void gator_render_pmu(struct xml_writer *out, const struct catalog_pmu *pmu)
     xml_text(out, "counter_set", has_own_stem ? pmu->counter_set : NULL);
     if (is_inline)
         xml_code(out, "cpuid", true, only->value);
-    else
+    else if (pmu->kind == PMU_CORE)
         xml_text(out, "cpuid", NULL);
     xml_text(out, "core_name", pmu->core);
     xml_int(out, "pmnc_counters", pmu->counters);

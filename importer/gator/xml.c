@@ -42,7 +42,7 @@ struct builder {
     struct buffer texts[READING_MAX_NESTING + 2]; /* of the open nodes, by depth */
     int depth;
     size_t elements, items;
-    bool failed, has_stray_text;
+    bool failed, has_stray_text, has_bad_bytes;
     struct error *err;
 };
 
@@ -165,9 +165,13 @@ static void on_fault(void *context, xml_fault *fault)
     const char *message = fault->message ? fault->message : "not well-formed";
     int length = (int)strcspn(message, "\n");
 
-    if (fault->level != XML_ERR_FATAL)
+    /* Decoding runs ahead of parsing. Its fault has no line, but the parser's next one does. */
+    builder->has_bad_bytes |= fault->domain == XML_FROM_I18N;
+    if (fault->level != XML_ERR_FATAL || fault->line == 0)
         return;
-    if (strstr(message, ROOT) && builder->depth > 1)
+    if (builder->has_bad_bytes)
+        fail(builder, ERROR_INPUT, fault->line, "the text is not in the encoding that it declares");
+    else if (strstr(message, ROOT) && builder->depth > 1)
         fail(builder, ERROR_INPUT, fault->line, "the file ends inside the <%.80s> of line %d",
              builder->open->name, builder->open->line);
     else if (strstr(message, ROOT))
@@ -268,9 +272,12 @@ static void run_parser(struct builder *builder)
                                                 .cdataBlock = on_text,
                                                 .serror = on_fault};
         builder->parser->userData = builder;
+        /* The decoder knows no parser, and would print to stderr. The setting is per thread. */
+        xmlSetStructuredErrorFunc(builder, on_fault);
         if (xmlParseDocument(builder->parser) < 0 || builder->depth > 0 || !builder->root)
             fail(builder, ERROR_INPUT, xmlSAX2GetLineNumber(builder->parser),
                  "not well-formed XML");
+        xmlSetStructuredErrorFunc(NULL, NULL);
         xmlFreeParserCtxt(builder->parser);
     } else {
         fail(builder, ERROR_FAILED, 1, "the XML parser could not start");
