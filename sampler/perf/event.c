@@ -1,0 +1,74 @@
+#include "sampler/perf/event.h"
+
+bool event_follows_tasks(const struct planned_event *event, const struct scope *scope)
+{
+    return scope_is_task(scope) && event->origin != ORIGIN_UNCORE;
+}
+
+bool event_is_summed(const struct planned_event *event, const struct scope *scope)
+{
+    return event_follows_tasks(event, scope) || event->method == METHOD_FIELD_LAST;
+}
+
+bool event_has_ring(const struct planned_event *event)
+{
+    return event->method != METHOD_COUNT && event->method != METHOD_LEVEL;
+}
+
+struct event_target event_target(const struct planned_event *event, const struct scope *scope,
+                                 pid_t thread, int cpu)
+{
+    struct event_target target = {.pid = -1, .cpu = cpu};
+
+    if (event_follows_tasks(event, scope)) {
+        target.pid = thread;
+        target.cpu = event->bound ? cpu : -1;
+        target.on_exec = scope->kind == SCOPE_COMMAND;
+    } else if (scope->kind == SCOPE_CGROUP && event->origin != ORIGIN_UNCORE) {
+        target.pid = scope->cgroup_fd;
+        target.cgroup = true;
+    }
+    return target;
+}
+
+static void apply_flags(unsigned flags, struct perf_event_attr *attr)
+{
+    if (flags & EVENT_LEVELS) {
+        attr->exclude_user = !(flags & EVENT_USER);
+        attr->exclude_kernel = !(flags & EVENT_KERNEL);
+        attr->exclude_hv = !(flags & EVENT_HYPERVISOR);
+    }
+    if (flags & (EVENT_GUEST | EVENT_HOST)) {
+        attr->exclude_guest = !(flags & EVENT_GUEST);
+        attr->exclude_host = !(flags & EVENT_HOST);
+    }
+    attr->exclude_idle = !!(flags & EVENT_NOT_IDLE);
+}
+
+void event_attr(const struct planned_event *event, const struct event_target *target, bool leader,
+                struct perf_event_attr *attr)
+{
+    *attr = (struct perf_event_attr){
+        .size = sizeof(*attr),
+        .type = event->type,
+        .config = event->config.word[0],
+        .config1 = event->config.word[1],
+        .config2 = event->config.word[2],
+        .read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .disabled = leader,
+        .inherit = target_is_task(target),
+        .pinned = leader && (event->flags & EVENT_PINNED),
+        .enable_on_exec = leader && target->on_exec,
+    };
+    apply_flags(event->flags, attr);
+    if (event->method == METHOD_SWITCHES) {
+        attr->config = PERF_COUNT_SW_DUMMY;
+        attr->context_switch = 1;
+        apply_flags(EVENT_USER, attr);
+    } else if (event_has_ring(event)) {
+        /* Some tracepoints count more than 1 a hit; with PERIOD they still make one record. */
+        attr->sample_period = 1;
+        attr->sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+    }
+}

@@ -1,0 +1,246 @@
+/* Lets a want's events into the plan: once each, under a name of their own, if the kernel agrees.
+ */
+#include <errno.h>
+#include <string.h>
+
+#include "catalog/perf_names.h"
+#include "common/text.h"
+#include "sampler/perf/group.h"
+#include "sampler/plan/planner.h"
+
+int planner_trial_cpu(const struct planner *planner, const struct planned_event *event)
+{
+    struct cpu_list cpus = event->cpus;
+
+    cpu_list_intersect(&cpus, &planner->plan->host->online);
+    return cpu_list_next(&cpus, -1);
+}
+
+/* These happen inside the kernel, so with the kernel excluded they open and read 0. */
+static bool is_kernel_only(const struct planned_event *event)
+{
+    struct perf_name known;
+
+    return event->type == PERF_TYPE_SOFTWARE &&
+           perf_name_from_config(event->type, event->config.word[0], &known) &&
+           (text_ends_with(known.canonical, "-switches") ||
+            text_equal(known.canonical, "cpu-migrations"));
+}
+
+/* Gives 0, or the errno. For a command, which does not exist yet, pmudb itself stands in. */
+static int try_open(const struct planner *planner, const struct planned_event *event,
+                    struct error *err)
+{
+    const struct plan *plan = planner->plan;
+    struct group group = {.target = event_target(event, &plan->scope, plan->scope.pid,
+                                                 planner_trial_cpu(planner, event))};
+    int cause;
+
+    group.target.on_exec = false;
+    group_add(&group, event, NULL, false);
+    /* A process's first thread may have ended before the others. */
+    cause = group_open(&group, plan->host, err) < 0 && errno != ESRCH ? errno : 0;
+    group_free(&group);
+    return cause;
+}
+
+static int refuse_under_seccomp(const struct planner *planner, const struct planned_event *event,
+                                struct error *err)
+{
+    struct event_target target = {.cpu = -1};
+    struct perf_event_attr attr;
+    struct perf_attempt attempt = {.attr = &attr, .cpu = -1};
+    struct diagnosis diagnosis;
+
+    event_attr(event, &target, true, &attr);
+    diagnose_open(planner->plan->host, &attempt, EPERM, &diagnosis);
+    return diagnosis_error(&diagnosis, event->series.counter, err);
+}
+
+/* What an ordinary user may count instead, if that is still the truth. */
+static bool make_unprivileged(const struct planner *planner, struct planned_event *event)
+{
+    if (event->flags & EVENT_LEVELS || event->type == PERF_TYPE_TRACEPOINT ||
+        !event_follows_tasks(event, &planner->plan->scope))
+        return false;
+    if (!is_kernel_only(event)) {
+        event->flags |= EVENT_USER;
+        return true;
+    }
+    event->method = METHOD_SWITCHES;
+    event->bound = true;
+    return event->config.word[0] == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+static int try_event(struct planner *planner, struct planned_event *event, struct error *err)
+{
+    struct planned_event lesser = *event;
+    struct error second;
+    int cause;
+
+    if (is_kernel_only(event) && event->flags & EVENT_LEVELS && !(event->flags & EVENT_KERNEL))
+        return error_set(err, ERROR_INPUT,
+                         CANNOT_COUNT "it happens only in the kernel, so it would always read 0; "
+                                      "drop the modifier",
+                         event->series.counter);
+    if (!host_is_live(planner->plan->host) || planner_trial_cpu(planner, event) < 0)
+        return 0;
+    if (planner->privileges.gate == PERF_GATE_FATAL)
+        return refuse_under_seccomp(planner, event, err);
+    cause = try_open(planner, event, err);
+    if (cause != EACCES || !make_unprivileged(planner, &lesser))
+        return cause ? -1 : 0;
+    cause = try_open(planner, &lesser, &second);
+    /* A PMU that cannot exclude the kernel says EINVAL; the missing privilege is the cause. */
+    if (cause && cause != EINVAL && cause != EOPNOTSUPP)
+        *err = second;
+    if (cause)
+        return -1;
+    planner->fell_back_to_user |= lesser.flags != event->flags;
+    *event = lesser;
+    return 0;
+}
+
+/* Drops the parts that the kernel refuses. Fails if that is all of them. */
+static int try_parts(struct planner *planner, const struct want *want, struct parts *parts,
+                     struct error *err)
+{
+    const struct pmu_device *refusing = NULL;
+    size_t kept = 0;
+
+    if (parts->count == 0)
+        return error_set(err, ERROR_NOT_FOUND, CANNOT_COUNT "no CPU in scope has a PMU for it",
+                         want_label(want));
+    for (size_t i = 0; i < parts->count; i++) {
+        if (parts->items[i].doubted && want->by_default)
+            error_set(err, ERROR_NOT_FOUND, "the kernel says that this core lacks it");
+        else if (try_event(planner, &parts->items[i], err) < 0)
+            refusing = parts->items[i].device;
+        else
+            parts->items[kept++] = parts->items[i];
+    }
+    parts->count = kept;
+    if (kept && refusing)
+        reporter_warn(planner->plan->reporter, "on %s: %s", refusing->name, err->message);
+    return kept ? 0 : -1;
+}
+
+static bool same_encoding(const struct planned_event *a, const struct planned_event *b)
+{
+    return a->type == b->type && a->device == b->device && a->flags == b->flags &&
+           a->method == b->method && a->field.offset == b->field.offset &&
+           memcmp(&a->config, &b->config, sizeof(a->config)) == 0;
+}
+
+/* The plan's event of that name whose series part's would fall on, or NULL. */
+static struct planned_event *find_clash(struct plan *plan, const struct planned_event *part,
+                                        const char *label)
+{
+    for (struct planned_event *old = plan->events; old < plan->events + plan->event_count; old++) {
+        struct cpu_list shared;
+
+        if (!text_equal_nocase(old->series.counter, label))
+            continue;
+        shared = old->cpus;
+        cpu_list_intersect(&shared, &part->cpus);
+        if (old->origin != part->origin ||
+            (text_equal(old->series.device, part->series.device) && cpu_list_count(&shared)))
+            return old;
+    }
+    return NULL;
+}
+
+/* Whether the plan's event already serves: only two groups need two copies. */
+static bool can_share(const struct planned_event *old, const struct planned_event *part)
+{
+    return same_encoding(old, part) && (!old->wish || !part->wish || old->wish == part->wish);
+}
+
+static bool is_free(struct plan *plan, const struct parts *parts, const char *label)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct planned_event *old = find_clash(plan, &parts->items[i], label);
+
+        if (old && !can_share(old, &parts->items[i]))
+            return false;
+    }
+    return true;
+}
+
+static void make_label_unique(struct plan *plan, const struct want *want, struct parts *parts)
+{
+    const char *base = parts->items[0].series.counter, *label = base;
+    bool repeat = want->metric && !is_free(plan, parts, label);
+
+    if (repeat)
+        label = arena_printf(&plan->arena, "%s@%s", base, want->metric);
+    for (int copy = 2; !is_free(plan, parts, label); copy++)
+        label = arena_printf(&plan->arena, "%s#%d", base, copy);
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct planned_event *old = find_clash(plan, &parts->items[i], base);
+
+        parts->items[i].repeat = repeat && old && old->loose;
+        parts->items[i].series.counter = label;
+    }
+}
+
+/* Two clusters on one PMU device would each count the whole of a task. */
+static bool merge_for_task(struct plan *plan, const struct planned_event *part)
+{
+    if (!event_follows_tasks(part, &plan->scope))
+        return false;
+    for (struct planned_event *old = plan->events; old < plan->events + plan->event_count; old++) {
+        if (text_equal_nocase(old->series.counter, part->series.counter) &&
+            same_encoding(old, part) && old->wish == part->wish) {
+            cpus_unite(&old->cpus, &part->cpus);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_to_plan(struct plan *plan, struct planned_event *part)
+{
+    struct planned_event *old = find_clash(plan, part, part->series.counter);
+    unsigned narrowing = part->flags & ~(unsigned)EVENT_PINNED;
+    char letters[sizeof(EVENT_FLAG_LETTERS)];
+
+    if (old) {
+        if (old->loose && !part->wish)
+            old->series.counter = part->series.counter;
+        old->loose = old->wish ? old->loose : part->loose;
+        old->wish = old->wish ? old->wish : part->wish;
+        return;
+    }
+    /* A series' mode is `all` or `user`. Any other share of an event is not that event. */
+    part->series.user_only = (narrowing & (EVENT_USER | EVENT_KERNEL)) == EVENT_USER;
+    if (narrowing & (EVENT_NOT_IDLE | EVENT_GUEST) ||
+        (narrowing & EVENT_LEVELS && !(narrowing & EVENT_USER))) {
+        event_flags_format(narrowing, letters);
+        part->series.event = arena_printf(&plan->arena, "%s:%s", part->series.event, letters);
+    }
+    if (!merge_for_task(plan, part))
+        *ARRAY_PUSH(plan->events, plan->event_count) = *part;
+}
+
+int planner_admit(struct planner *planner, const struct want *want, struct parts *parts,
+                  struct error *err)
+{
+    struct plan *plan = planner->plan;
+    const char *label = arena_strdup(&plan->arena, want->label);
+
+    for (struct planned_event *part = parts->items; part < parts->items + parts->count; part++) {
+        part->series.counter = label ? label : parts->items[0].series.event;
+        part->series.has_code = true;
+        part->series.code = part->config.word[0];
+        part->wish = part->origin == ORIGIN_KERNEL ? 0 : want->wish;
+        part->loose = part->wish && want->metric;
+        part->bound |= event_has_ring(part);
+    }
+    if (try_parts(planner, want, parts, err) < 0)
+        return -1;
+    make_label_unique(plan, want, parts);
+    for (size_t i = 0; i < parts->count; i++)
+        add_to_plan(plan, &parts->items[i]);
+    return 0;
+}

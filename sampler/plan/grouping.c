@@ -1,0 +1,267 @@
+/*
+ * Decides which events are opened as one group, and so run together and cost one read.
+ *
+ * Software events share a group. A PMU's events share one if they fit its counters. If they do
+ * not, each metric's events stay together, and so do cycles and instructions; the rest go alone,
+ * which lets the kernel keep every counter busy. Braces are obeyed as they stand.
+ */
+#include "common/text.h"
+#include "sampler/perf/group.h"
+#include "sampler/plan/planner.h"
+
+/* Some of the plan's events. */
+struct selection {
+    struct planned_event **items;
+    size_t count;
+};
+
+typedef bool selector(const struct planned_event *event, const struct planned_event *like);
+
+/* The events not yet in a group, on like's PMU, that `picks` accepts. Free its items. */
+static struct selection select_events(struct plan *plan, const struct planned_event *like,
+                                      selector *picks)
+{
+    struct selection selection = {0};
+
+    for (struct planned_event *event = plan->events; event < plan->events + plan->event_count;
+         event++)
+        if (!event->group && event->device == like->device && picks(event, like))
+            *ARRAY_PUSH(selection.items, selection.count) = event;
+    return selection;
+}
+
+static bool is_flexible(const struct planned_event *event)
+{
+    return !(event->flags & EVENT_PINNED) && !event_has_ring(event) &&
+           (!event->wish || event->loose);
+}
+
+static bool picks_all(const struct planned_event *event, const struct planned_event *like)
+{
+    return is_flexible(event) && !event->repeat && event->bound == like->bound;
+}
+
+static bool picks_wish(const struct planned_event *event, const struct planned_event *like)
+{
+    return event->wish == like->wish;
+}
+
+static bool picks_ipc(const struct planned_event *event, const struct planned_event *like)
+{
+    return picks_all(event, like) && !event->wish && (event->is_cycles || event->is_instructions);
+}
+
+static int slots_needed(const struct selection *selection, int cpu)
+{
+    int slots = 0;
+    bool has_cycles = false;
+
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct planned_event *event = selection->items[i];
+
+        if (!cpu_list_has(&event->cpus, cpu))
+            continue;
+        slots += !event->is_cycles || has_cycles;
+        has_cycles |= event->is_cycles;
+    }
+    return slots;
+}
+
+/* The first event on whose CPUs the selection needs more counters than there are, or NULL. */
+static const struct planned_event *find_overflow(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct planned_event *event = selection->items[i];
+
+        if (slots_needed(selection, cpu_list_next(&event->cpus, -1)) > event->slots)
+            return event;
+    }
+    return NULL;
+}
+
+static int try_on_cpu(const struct plan *plan, const struct selection *selection, int cpu,
+                      struct error *err)
+{
+    struct group group = {
+        .target = event_target(selection->items[0], &plan->scope, plan->scope.pid, cpu)};
+    int rc;
+
+    group.target.cpu = cpu;
+    group.target.on_exec = false;
+    for (size_t i = 0; i < selection->count; i++)
+        if (cpu_list_has(&selection->items[i]->cpus, cpu))
+            group_add(&group, selection->items[i], NULL, false);
+    rc = group.count > GROUP_MAX_EVENTS
+             ? error_set(err, ERROR_LIMIT, "a group holds at most %d events", GROUP_MAX_EVENTS)
+             : group_open(&group, plan->host, err);
+    group_free(&group);
+    return rc;
+}
+
+/* Only the kernel knows which events are tied to which counters. Without it, we just count. */
+static int try_together(const struct planner *planner, const struct selection *selection,
+                        struct error *err)
+{
+    const struct planned_event *overflow = find_overflow(selection);
+    struct cpu_list tried = {0};
+
+    if (!host_is_live(planner->plan->host) && overflow && overflow->slots)
+        return error_set(err, ERROR_INPUT,
+                         CANNOT_COUNT "its group does not fit the %d counters of %s; split it",
+                         overflow->series.counter, overflow->slots, overflow->device->name);
+    for (size_t i = 0; host_is_live(planner->plan->host) && i < selection->count; i++) {
+        int cpu = planner_trial_cpu(planner, selection->items[i]);
+
+        if (selection->count == 1 || cpu < 0 || cpu_list_has(&tried, cpu))
+            continue;
+        cpu_list_add(&tried, cpu);
+        if (try_on_cpu(planner->plan, selection, cpu, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A group that opens may still never run, if the watchdog holds a counter: hence the count too. */
+static bool surely_fits(const struct planner *planner, const struct selection *selection)
+{
+    struct error ignored;
+
+    return !find_overflow(selection) && try_together(planner, selection, &ignored) == 0;
+}
+
+static void assign(const struct selection *selection, int *group_count)
+{
+    size_t count = selection->count;
+    bool bound = false;
+
+    if (selection->items[0]->origin == ORIGIN_KERNEL && count > GROUP_MAX_EVENTS)
+        count = GROUP_MAX_EVENTS;
+    ++*group_count;
+    for (size_t i = 0; i < count; i++)
+        bound |= selection->items[i]->bound;
+    for (size_t i = 0; i < count; i++) {
+        selection->items[i]->group = *group_count;
+        selection->items[i]->bound = bound;
+    }
+}
+
+/* Groups what `picks` selects if event is among it and it fits. */
+static bool group_if_fits(struct planner *planner, struct planned_event *event, selector *picks,
+                          int *group_count)
+{
+    struct selection selection = {0};
+
+    if (picks(event, event))
+        selection = select_events(planner->plan, event, picks);
+    if (selection.count && (event->origin == ORIGIN_KERNEL || surely_fits(planner, &selection)))
+        assign(&selection, group_count);
+    free(selection.items);
+    return event->group != 0;
+}
+
+static int group_wish(struct planner *planner, struct planned_event *event, int *group_count,
+                      struct error *err)
+{
+    struct selection selection = select_events(planner->plan, event, picks_wish);
+    int rc = try_together(planner, &selection, err);
+
+    if (rc == 0) {
+        assign(&selection, group_count);
+    } else if (event->loose) {
+        reporter_warn(planner->plan->reporter,
+                      "the events of a metric that needs %s do not fit %s at once; they are "
+                      "counted at different times, so it is an estimate",
+                      event->series.counter, event->device->name);
+        for (size_t i = 0; i < selection.count; i++)
+            selection.items[i]->group = ++*group_count;
+        rc = 0;
+    }
+    free(selection.items);
+    return rc;
+}
+
+/* Whether every PMU that has a repeated event can count all its events at once without them. */
+static bool repeats_are_needless(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    bool needless = true;
+
+    for (size_t i = 0; needless && i < plan->event_count; i++) {
+        struct selection selection;
+
+        if (!plan->events[i].repeat)
+            continue;
+        selection = select_events(plan, &plan->events[i], picks_all);
+        needless = surely_fits(planner, &selection);
+        free(selection.items);
+    }
+    return needless;
+}
+
+static bool covers_online(const struct plan *plan, const struct cpu_list *cpus,
+                          const struct cpu_list *wanted)
+{
+    struct cpu_list online = plan->host->online;
+    int count;
+
+    cpu_list_intersect(&online, wanted);
+    count = cpu_list_count(&online);
+    cpu_list_intersect(&online, cpus);
+    return cpu_list_count(&online) == count;
+}
+
+static void mark_task_reach(struct plan *plan, struct planned_event *event)
+{
+    const struct cpu_list *all = &plan->host->present;
+    struct cpu_list reached = {0};
+
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (text_equal_nocase(plan->events[i].series.counter, event->series.counter))
+            cpus_unite(&reached, &plan->events[i].cpus);
+    event->partial = !covers_online(plan, &reached, all);
+    event->bound |= !covers_online(plan, &event->cpus,
+                                   event->origin == ORIGIN_CORE ? &event->device->cpus : all);
+}
+
+static bool has_repeats(const struct plan *plan, const struct pmu_device *device)
+{
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (plan->events[i].repeat && plan->events[i].device == device)
+            return true;
+    return false;
+}
+
+static void drop_repeats(struct plan *plan)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (!plan->events[i].repeat)
+            plan->events[kept++] = plan->events[i];
+    plan->event_count = kept;
+}
+
+int planner_group(struct planner *planner, struct error *err)
+{
+    struct plan *plan = planner->plan;
+    int group_count = 0;
+
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (event_follows_tasks(&plan->events[i], &plan->scope))
+            mark_task_reach(plan, &plan->events[i]);
+    if (repeats_are_needless(planner))
+        drop_repeats(plan);
+    for (struct planned_event *event = plan->events; event < plan->events + plan->event_count;
+         event++) {
+        if (event->group || (!has_repeats(plan, event->device) &&
+                             group_if_fits(planner, event, picks_all, &group_count)))
+            continue;
+        if (event->wish) {
+            if (group_wish(planner, event, &group_count, err) < 0)
+                return -1;
+        } else if (!group_if_fits(planner, event, picks_ipc, &group_count)) {
+            event->group = ++group_count;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,242 @@
+/* What the kernel counts without a PMU: software events, tracepoints, and the sources' files. */
+#include <string.h>
+
+#include "catalog/perf_names.h"
+#include "common/text.h"
+#include "sampler/plan/planner.h"
+
+#define CLUSTER "${cluster}"
+
+/* gator's counters that it keeps for each cluster, and what the kernel counts them with. */
+static const struct cluster_counter {
+    const char *suffix, *whole; /* whole: its name for all CPUs */
+    const char *software, *tracepoint;
+} cluster_counters[] = {
+    {"_freq", "Linux_power_cpu_freq", NULL, NULL},
+    {"_user", "Linux_cpu_user", NULL, NULL},
+    {"_system", "Linux_cpu_system", NULL, NULL},
+    {"_irq", "Linux_irq_irq", NULL, "irq:irq_handler_exit"},
+    {"_softirq", "Linux_irq_softirq", NULL, "irq:softirq_exit"},
+    {"_switch", "Linux_sched_switch", "context-switches", NULL},
+};
+
+static const struct cpu_list *want_cpus(const struct planner *planner, const struct want *want)
+{
+    return want->cpus ? want->cpus : &planner->plan->scope.cpus;
+}
+
+static int admit_one(struct planner *planner, const struct want *want, struct parts *parts,
+                     struct error *err)
+{
+    int rc = planner_admit(planner, want, parts, err);
+
+    free(parts->items);
+    return rc < 0 ? RESOLVE_FAILED : RESOLVE_DONE;
+}
+
+/* event is the series' canonical name. */
+static int add_software(struct planner *planner, const struct want *want,
+                        const struct perf_name *known, const char *event, struct error *err)
+{
+    struct parts parts = {0};
+    struct planned_event *part = parts_add(&parts, want, want_cpus(planner, want));
+
+    part->type = PERF_TYPE_SOFTWARE;
+    part->config.word[0] = known->config;
+    part->series.event = arena_strdup(&planner->plan->arena, event);
+    part->series.unit = known->unit;
+    series_take_texts(planner, &part->series, planner_record(planner, event));
+    return admit_one(planner, want, &parts, err);
+}
+
+static bool is_level(const struct lookup_event *record)
+{
+    return record && text_equal(record->class, "absolute");
+}
+
+int resolve_tracepoint(struct planner *planner, const struct want *want, const char *name,
+                       const char *field, const struct lookup_event *record, struct error *err)
+{
+    struct arena *arena = &planner->plan->arena;
+    struct parts parts = {0};
+    struct planned_event *part;
+    struct tracepoint found;
+
+    if (tracepoint_find(planner->plan->host, name, field, &found, err) < 0)
+        return error_prefix(err, "cannot count %s", want_label(want));
+    part = parts_add(&parts, want, want_cpus(planner, want));
+    part->type = PERF_TYPE_TRACEPOINT;
+    part->config.word[0] = found.id;
+    part->field = found.field;
+    part->method = !field ? METHOD_COUNT : is_level(record) ? METHOD_FIELD_LAST : METHOD_FIELD_SUM;
+    part->series.kind = part->method == METHOD_FIELD_LAST ? SERIES_GAUGE : SERIES_DELTA;
+    part->series.event = field ? arena_printf(arena, "%s/arg=%s/", found.name, field)
+                               : arena_strdup(arena, found.name);
+    if (record) {
+        part->series.event = arena_strdup(arena, record->counter);
+        part->series.unit = arena_strdup(arena, record->unit);
+        part->series.agg = agg_from_display(record->display, part->series.kind);
+        part->scale = record->multiplier;
+        series_take_texts(planner, &part->series, record);
+    }
+    return admit_one(planner, want, &parts, err);
+}
+
+static bool was_offered(const struct planner *planner, const char *label)
+{
+    for (size_t i = 0; i < planner->offered_count; i++)
+        if (text_equal_nocase(planner->offered[i], label))
+            return true;
+    return false;
+}
+
+static enum source_claim ask_sources(struct plan *plan, const struct source_request *request,
+                                     struct error *err)
+{
+    enum source_claim claim = SOURCE_NOT_MINE;
+
+    for (size_t i = 0; claim == SOURCE_NOT_MINE && source_table[i]; i++)
+        claim = source_table[i]->claim(&plan->source_states[i], request, &plan->row, err);
+    return claim;
+}
+
+static void describe_file(struct source_request *request, const struct lookup_event *record)
+{
+    request->path = attributes_get(&record->attributes, "path");
+    request->regex = attributes_get(&record->attributes, "regex");
+    request->unit = record->unit;
+    request->absolute = is_level(record);
+    request->multiplier = record->multiplier;
+}
+
+/* record, the catalogue's, may be NULL. */
+static int offer_to_sources(struct planner *planner, const struct want *want, const char *name,
+                            const struct lookup_event *record, struct error *err)
+{
+    struct plan *plan = planner->plan;
+    const struct cpu_list *scope = want_cpus(planner, want);
+    struct source_request request = {
+        .name = name, .root = plan->host->root, .host = plan->host, .multiplier = 1};
+    size_t first = plan->row.count;
+    enum source_claim claim;
+    int *cpus = NULL;
+
+    if (was_offered(planner, want_label(want)))
+        return RESOLVE_DONE;
+    for (int cpu = cpu_list_next(scope, -1); cpu >= 0; cpu = cpu_list_next(scope, cpu))
+        *ARRAY_PUSH(cpus, request.n_cpus) = cpu;
+    request.cpus = cpus;
+    if (record)
+        describe_file(&request, record);
+    plan->row.label = want->label;
+    claim = ask_sources(plan, &request, err);
+    free(cpus);
+    if (claim == SOURCE_NOT_MINE)
+        return RESOLVE_UNKNOWN;
+    if (claim == SOURCE_FAILED)
+        return text_starts_with(err->message, "cannot count ")
+                   ? RESOLVE_FAILED
+                   : error_prefix(err, "cannot count %s", want_label(want));
+    if (want->flags)
+        return error_set(err, ERROR_USAGE, CANNOT_COUNT "it is read from a file, so it takes no %s",
+                         want_label(want), "modifiers");
+    for (size_t slot = first; slot < plan->row.count; slot++)
+        if (!plan->row.series[slot].title)
+            series_take_texts(planner, &plan->row.series[slot], record);
+    *ARRAY_PUSH(planner->offered, planner->offered_count) =
+        arena_strdup(&plan->arena, want_label(want));
+    return RESOLVE_DONE;
+}
+
+/* procfs only comes close to the kernel's own count, and knows nothing of tasks and cgroups. */
+static int add_cluster_counter(struct planner *planner, const struct want *want,
+                               const struct cluster_counter *counter, struct error *err)
+{
+    enum scope_kind scope = planner->plan->scope.kind;
+    struct perf_name known;
+    int rc = RESOLVE_UNKNOWN;
+
+    if (counter->software && perf_name_find(counter->software, &known))
+        rc = add_software(planner, want, &known, counter->whole, err);
+    else if (counter->tracepoint)
+        rc = resolve_tracepoint(planner, want, counter->tracepoint, NULL,
+                                planner_record(planner, counter->whole), err);
+    if (rc == RESOLVE_DONE ||
+        (rc == RESOLVE_FAILED && scope != SCOPE_MACHINE && scope != SCOPE_CPUS))
+        return rc;
+    return offer_to_sources(planner, want, counter->whole, NULL, err);
+}
+
+/* The CPUs of the clusters that a name's prefix stands for. False if it names no core PMU. */
+static bool find_prefix_cpus(struct planner *planner, const char *prefix, struct cpu_list *cpus)
+{
+    const struct lookup_pmu *named = NULL;
+    struct error miss;
+
+    if (!text_equal_nocase(prefix, CLUSTER) &&
+        !(named = lookup_pmu(planner->lookup, prefix, &miss)))
+        return false;
+    for (struct unit *unit = planner->units; unit < planner->units + planner->cluster_count;
+         unit++) {
+        const struct lookup_pmu *core = named ? unit_pmu(planner, unit) : NULL;
+
+        if (!named || (core && text_equal_nocase(core->id, named->id)))
+            cpus_unite(cpus, &unit->cpus);
+    }
+    return true;
+}
+
+static int resolve_cluster_counter(struct planner *planner, const struct want *want,
+                                   struct error *err)
+{
+    const char *suffix = strrchr(want->name, '_');
+    const struct cluster_counter *counter = cluster_counters;
+    struct cpu_list cpus = {0};
+    struct want narrowed = *want;
+    char *prefix;
+
+    while (counter < cluster_counters + COUNT_OF(cluster_counters) &&
+           !text_equal_nocase(suffix, counter->suffix))
+        counter++;
+    if (counter == cluster_counters + COUNT_OF(cluster_counters))
+        return RESOLVE_UNKNOWN;
+    if (text_equal_nocase(want->name, counter->whole))
+        return add_cluster_counter(planner, want, counter, err);
+    prefix = arena_strndup(&planner->plan->arena, want->name, (size_t)(suffix - want->name));
+    if (!find_prefix_cpus(planner, prefix, &cpus))
+        return RESOLVE_UNKNOWN;
+    if (cpu_list_count(&cpus) == 0)
+        return error_set(err, ERROR_NOT_FOUND, CANNOT_COUNT "%s", want_label(want), OTHER_HARDWARE);
+    narrowed.cpus = &cpus;
+    return add_cluster_counter(planner, &narrowed, counter, err);
+}
+
+static bool find_software(const char *name, struct perf_name *known)
+{
+    return name && perf_name_find(name, known) && known->type == PERF_TYPE_SOFTWARE;
+}
+
+int resolve_kernel(struct planner *planner, const struct want *want, struct error *err)
+{
+    const struct lookup_event *record;
+    const char *tracepoint;
+    struct perf_name known;
+    int rc;
+
+    if (find_software(want->name, &known))
+        return add_software(planner, want, &known, known.canonical, err);
+    rc = resolve_cluster_counter(planner, want, err);
+    if (rc != RESOLVE_UNKNOWN)
+        return rc;
+    /* gator reads this one specially, as the frequency, though it names no field. */
+    if (text_equal_nocase(want->name, "ftrace_power_cpu_frequency"))
+        return offer_to_sources(planner, want, cluster_counters[0].whole, NULL, err);
+    record = planner_record(planner, want->name);
+    if (record && find_software(record->mnemonic, &known))
+        return add_software(planner, want, &known, known.canonical, err);
+    tracepoint = record ? attributes_get(&record->attributes, "tracepoint") : NULL;
+    if (tracepoint)
+        return resolve_tracepoint(planner, want, tracepoint,
+                                  attributes_get(&record->attributes, "arg"), record, err);
+    return offer_to_sources(planner, want, want->name, record, err);
+}

@@ -1,0 +1,221 @@
+/* From a metric's name to the events that its formula needs, cluster by cluster. */
+#include "catalog/metrics.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/number.h"
+#include "common/text.h"
+#include "sampler/plan/planner.h"
+
+struct input {
+    const char *name;
+    struct cpu_list cpus; /* of the clusters whose formula reads it */
+};
+
+struct inputs {
+    struct input *items;
+    size_t count;
+};
+
+static double find_constant(void *context, const char *name)
+{
+    const struct plan *plan = context;
+
+    for (size_t i = 0; i < plan->constant_count; i++)
+        if (text_equal(plan->constants[i].name, name))
+            return plan->constants[i].value;
+    return NAN;
+}
+
+static void add_constant(struct plan *plan, const char *name, double value)
+{
+    if (isnan(find_constant(plan, name)))
+        *ARRAY_PUSH(plan->constants, plan->constant_count) = (struct capture_constant){name, value};
+}
+
+/* The issue width differs between clusters, so it is stored under each one's cpuid. */
+static void add_slots(struct plan *plan, const struct host_cluster *cluster)
+{
+    const char *text = cluster->pmu ? pmu_device_cap(cluster->pmu, "slots") : NULL;
+    uint64_t slots;
+
+    if (!text || !number_parse_u64(text, 0, &slots) || slots == 0)
+        return;
+    if (*cluster->cpuid)
+        add_constant(plan, arena_printf(&plan->arena, "slots:%s", cluster->cpuid), (double)slots);
+    if (plan->host->cluster_count == 1)
+        add_constant(plan, "slots", (double)slots);
+}
+
+void planner_find_constants(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    const struct host *host = plan->host;
+
+    add_constant(plan, "target_cpu", !scope_is_task(&plan->scope));
+    add_constant(plan, "core_wide", plan->scope.kind == SCOPE_MACHINE);
+    add_constant(plan, "num_cpus", cpu_list_count(&host->present));
+    add_constant(plan, "num_cpus_online", cpu_list_count(&host->online));
+    if (host->threads_per_core)
+        add_constant(plan, "smt_on", host->threads_per_core > 1);
+    /* Unlike cores may have unlike numbers of threads. */
+    if (host->threads_per_core == 1 || (host->threads_per_core && host->cluster_count == 1))
+        add_constant(plan, "num_cores",
+                     ceil((double)cpu_list_count(&host->online) / host->threads_per_core));
+    if (host->packages)
+        add_constant(plan, "num_packages", host->packages);
+    for (size_t i = 0; i < host->cluster_count; i++)
+        add_slots(plan, &host->clusters[i]);
+}
+
+static struct metric_target target_of(struct planner *planner, const struct unit *unit)
+{
+    return (struct metric_target){
+        .cpuid = *unit->cluster->cpuid ? unit->cluster->cpuid : NULL,
+        .midr = unit->cluster->midr,
+        .context = planner->plan,
+        .constant = find_constant,
+    };
+}
+
+static void note_input(struct plan *plan, struct inputs *inputs, const char *name,
+                       const struct cpu_list *cpus)
+{
+    size_t i = 0;
+
+    while (i < inputs->count && !text_equal_nocase(inputs->items[i].name, name))
+        i++;
+    if (i == inputs->count)
+        ARRAY_PUSH(inputs->items, inputs->count)->name = arena_strdup(&plan->arena, name);
+    cpus_unite(&inputs->items[i].cpus, cpus);
+}
+
+/* Fails if no cluster has the metric. */
+static int find_inputs(struct planner *planner, const char *name, struct inputs *inputs,
+                       struct error *err)
+{
+    struct unit *lacking = NULL;
+    bool found = false;
+
+    for (struct unit *unit = planner->units; unit < planner->units + planner->cluster_count;
+         unit++) {
+        struct metric_target target = target_of(planner, unit);
+        struct error why;
+        struct formula *formula = metric_find(planner->store, &target, name, &why);
+
+        if (!formula) {
+            *err = why;
+            lacking = unit;
+            continue;
+        }
+        found = true;
+        for (size_t i = 0; i < formula_input_count(formula); i++)
+            note_input(planner->plan, inputs, formula_input(formula, i), &unit->cpus);
+        formula_free(formula);
+    }
+    if (found && lacking)
+        reporter_warn(planner->plan->reporter, "%s is not recorded on %s: %s", name,
+                      unit_name(planner, lacking), err->message);
+    return found ? 0 : -1;
+}
+
+static int add_input(struct planner *planner, const struct input *input, const char *metric,
+                     struct error *err)
+{
+    struct event_list list = {0};
+    int rc = event_list_parse(&list, input->name, err);
+
+    for (size_t i = 0; rc == 0 && i < list.count; i++) {
+        const struct event_spec *spec = &list.items[i];
+        struct want want = {
+            .label = spec->label,
+            .name = spec->name,
+            .terms = spec->terms,
+            .flags = spec->flags,
+            .wish = planner->wish_count,
+            .metric = metric,
+            .cpus = &input->cpus,
+        };
+
+        rc = planner_add(planner, &want, err);
+    }
+    event_list_free(&list);
+    return rc < 0 ? error_prefix(err, "the metric %s", metric) : 0;
+}
+
+static int add_inputs(struct planner *planner, const struct inputs *inputs, const char *metric,
+                      struct error *err)
+{
+    planner->wish_count++;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (add_input(planner, &inputs->items[i], metric, err) < 0)
+            return -1;
+    return 0;
+}
+
+static bool is_in_group(const struct metric *metric, const char *group)
+{
+    for (const char *at = metric->groups; at && *at; at += strspn(at, ";")) {
+        size_t length = strcspn(at, ";");
+
+        if (length == strlen(group) && strncasecmp(at, group, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/* The names of a group's metrics, on any cluster. */
+static struct inputs find_members(struct planner *planner, const char *group)
+{
+    struct inputs members = {0};
+
+    for (struct unit *unit = planner->units; unit < planner->units + planner->cluster_count;
+         unit++) {
+        struct metric_target target = target_of(planner, unit);
+        struct error err;
+        struct metric_set *set = metric_set_load(planner->store, &target, &err);
+
+        if (!set)
+            planner_note_miss(planner, &err);
+        for (size_t i = 0; set && i < metric_set_count(set); i++)
+            if (is_in_group(metric_set_at(set, i), group))
+                note_input(planner->plan, &members, metric_set_at(set, i)->name, &unit->cpus);
+        metric_set_free(set);
+    }
+    return members;
+}
+
+/* Takes those of a group's metrics that some core here has. err is kept if there is no group. */
+static int add_group(struct planner *planner, const char *group, struct error *err)
+{
+    struct inputs members = find_members(planner, group);
+    size_t added = 0;
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && i < members.count; i++) {
+        struct inputs inputs = {0};
+
+        if (find_inputs(planner, members.items[i].name, &inputs, err) == 0) {
+            rc = add_inputs(planner, &inputs, members.items[i].name, err);
+            added++;
+        }
+        free(inputs.items);
+    }
+    free(members.items);
+    return added ? rc : -1;
+}
+
+int planner_add_metric(struct planner *planner, const char *name, struct error *err)
+{
+    struct inputs inputs = {0};
+    int rc = find_inputs(planner, name, &inputs, err);
+
+    if (rc == 0)
+        rc = add_inputs(planner, &inputs, name, err);
+    else if (err->kind == ERROR_NOT_FOUND)
+        rc = add_group(planner, name, err);
+    free(inputs.items);
+    return rc;
+}

@@ -1,0 +1,259 @@
+#include "common/buffer.h"
+#include "common/text.h"
+#include "sampler/plan/planner.h"
+#include "schema/store.h"
+
+static int add_events(struct planner *planner, const struct event_list *list, struct error *err)
+{
+    int first_wish = planner->wish_count;
+
+    planner->wish_count += list->group_count;
+    for (const struct event_spec *spec = list->items; spec < list->items + list->count; spec++) {
+        struct want want = {
+            .label = spec->label,
+            .name = spec->name,
+            .terms = spec->terms,
+            .flags = spec->flags,
+            .wish = spec->group ? first_wish + spec->group : 0,
+        };
+
+        if (planner_add(planner, &want, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_request(struct planner *planner, const struct plan_request *request,
+                       struct error *err)
+{
+    bool has_events = request->events && request->events->count;
+
+    if (has_events && add_events(planner, request->events, err) < 0)
+        return -1;
+    for (size_t i = 0; i < request->metric_count; i++)
+        if (planner_add_metric(planner, request->metrics[i], err) < 0)
+            return -1;
+    if (request->configuration)
+        planner_add_configuration(planner, request->configuration);
+    else if (!has_events && !request->metric_count)
+        planner_add_defaults(planner);
+    return 0;
+}
+
+/* Gives a series the identity of its CPUs, if they all have the same. */
+static void identify(struct series *series, const struct host *host, const struct cpu_list *cpus)
+{
+    const struct host_cpu *first = NULL;
+
+    for (const struct host_cpu *cpu = host->cpus; cpu < host->cpus + host->cpu_count; cpu++) {
+        if (!*cpu->cpuid || (cpus ? !cpu_list_has(cpus, cpu->number) : cpu->number != series->cpu))
+            continue;
+        if (first && !text_equal(first->cpuid, cpu->cpuid))
+            return;
+        first = first ? first : cpu;
+    }
+    if (first) {
+        series->cpuid = first->cpuid;
+        series->midr = first->midr;
+    }
+}
+
+/* One series for a counter's events on all clusters. They may differ in name and code. */
+static void declare_summed(struct plan *plan, struct planned_event *first)
+{
+    struct series series = first->series;
+    struct cpu_list cpus = {0};
+
+    for (struct planned_event *event = first; event < plan->events + plan->event_count; event++) {
+        if (!text_equal_nocase(event->series.counter, series.counter))
+            continue;
+        event->slot = plan->row.count;
+        cpus_unite(&cpus, &event->cpus);
+        series.has_code &= event->series.code == series.code;
+        if (!text_equal(event->series.event, first->series.event))
+            series.event = series.title = series.name = NULL;
+    }
+    series.cpu = SERIES_NO_CPU;
+    identify(&series, plan->host, &cpus);
+    row_add(&plan->row, &series);
+}
+
+static void declare_series(struct plan *plan)
+{
+    struct row *row = &plan->row;
+
+    plan->first_event_slot = row->count;
+    for (size_t i = 0; i < plan->event_count; i++)
+        plan->events[i].slot = SIZE_MAX;
+    for (struct planned_event *event = plan->events; event < plan->events + plan->event_count;
+         event++) {
+        const struct cpu_list *cpus = &event->cpus;
+
+        if (event->slot != SIZE_MAX || row->count > CAPTURE_MAX_SERIES)
+            continue;
+        if (event_is_summed(event, &plan->scope)) {
+            declare_summed(plan, event);
+            continue;
+        }
+        event->slot = row->count;
+        for (int cpu = cpu_list_next(cpus, -1); cpu >= 0; cpu = cpu_list_next(cpus, cpu)) {
+            size_t slot = row_add(row, &event->series);
+
+            row->series[slot].cpu = cpu;
+        }
+    }
+    for (size_t slot = 0; slot < row->count; slot++)
+        if (row->series[slot].cpu != SERIES_NO_CPU)
+            identify(&row->series[slot], plan->host, NULL);
+}
+
+static bool is_first_of_counter(const struct plan *plan, const struct planned_event *event,
+                                bool (*test)(const struct planned_event *))
+{
+    for (const struct planned_event *old = plan->events; old < event; old++)
+        if (test(old) && text_equal(old->series.counter, event->series.counter))
+            return false;
+    return test(event);
+}
+
+/* Warns "NAME, NAME: what", of the counters that pass the test. */
+static void warn_of(const struct plan *plan, bool (*test)(const struct planned_event *),
+                    const char *what)
+{
+    struct buffer names = {0};
+
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (is_first_of_counter(plan, &plan->events[i], test))
+            buffer_printf(&names, "%s%s", names.length ? ", " : "", plan->events[i].series.counter);
+    if (names.length)
+        reporter_warn(plan->reporter, "%s: %s", names.data, what);
+    buffer_free(&names);
+}
+
+static bool is_uncore(const struct planned_event *event)
+{
+    return event->origin == ORIGIN_UNCORE;
+}
+
+static bool is_doubted(const struct planned_event *event)
+{
+    return event->doubted;
+}
+
+static void warn_of_surprises(const struct planner *planner)
+{
+    const struct plan *plan = planner->plan;
+    bool is_narrow = plan->scope.kind != SCOPE_MACHINE && plan->scope.kind != SCOPE_CPUS;
+
+    if (planner->fell_back_to_user)
+        reporter_warn(plan->reporter,
+                      "counting user space only, since perf_event_paranoid is %d; root or "
+                      "CAP_PERFMON would count the kernel too",
+                      planner->privileges.paranoid);
+    warn_of(plan, is_doubted,
+            "the catalogue lists this for the core, but the kernel does not; it is NULL for as "
+            "long as it counts nothing");
+    if (!is_narrow)
+        return;
+    warn_of(plan, is_uncore, "an uncore PMU counts for the whole machine, whatever the scope");
+    if (planner->offered_count)
+        reporter_warn(plan->reporter, "%s%s: read from procfs or sysfs, so for the whole machine",
+                      planner->offered[0], planner->offered_count > 1 ? " and others" : "");
+}
+
+static int check_size(const struct plan *plan, struct error *err)
+{
+    if (plan->row.count > CAPTURE_MAX_SERIES)
+        return error_set(err, ERROR_LIMIT,
+                         "a capture holds at most %d series; count fewer events or CPUs",
+                         CAPTURE_MAX_SERIES);
+    if (plan->row.count)
+        return 0;
+    for (size_t i = 0; i < plan->omission_count; i++)
+        if (plan->omissions[i].reason)
+            return error_set(err, ERROR_INPUT, "there is nothing to record: " CANNOT_COUNT "%s",
+                             plan->omissions[i].counter, plan->omissions[i].reason);
+    return error_set(err, ERROR_INPUT, "there is nothing to record: %s",
+                     plan->omission_count ? "every entry is meant for other hardware"
+                                          : "no counter is named");
+}
+
+static int fill_plan(struct planner *planner, const struct plan_request *request, struct error *err)
+{
+    int rc;
+
+    if (host_is_live(planner->plan->host))
+        privileges_read(&planner->privileges);
+    planner_find_units(planner);
+    planner_find_constants(planner);
+    rc = add_request(planner, request, err);
+    if (planner->has_fault) {
+        *err = planner->fault;
+        return -1;
+    }
+    if (rc < 0 || planner_group(planner, err) < 0)
+        return -1;
+    declare_series(planner->plan);
+    if (check_size(planner->plan, err) < 0)
+        return -1;
+    warn_of_surprises(planner);
+    return 0;
+}
+
+struct plan *plan_make(struct store *store, const struct host *host, const struct scope *scope,
+                       const struct plan_request *request, const struct reporter *reporter,
+                       struct error *err)
+{
+    struct plan *plan = xcalloc(1, sizeof(*plan));
+    struct planner planner = {.plan = plan, .store = store};
+    size_t source_count = 0;
+    int rc = store_begin_read(store, err);
+
+    *plan = (struct plan){.host = host, .scope = *scope, .reporter = reporter};
+    while (source_table[source_count])
+        source_count++;
+    plan->source_states = xcalloc(source_count + 1, sizeof(*plan->source_states));
+    if (rc == 0) {
+        planner.lookup = lookup_open(store, NULL, err);
+        rc = planner.lookup ? fill_plan(&planner, request, err) : -1;
+        lookup_close(planner.lookup);
+        store_end_read(store);
+    }
+    free(planner.units);
+    free(planner.offered);
+    if (rc == 0)
+        return plan;
+    plan_free(plan);
+    return NULL;
+}
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; source_table[i]; i++)
+        if (plan->source_states[i])
+            source_table[i]->close(plan->source_states[i]);
+    free(plan->source_states);
+    free(plan->events);
+    free(plan->omissions);
+    free(plan->constants);
+    row_free(&plan->row);
+    arena_free(&plan->arena);
+    free(plan);
+}
+
+bool plan_leads_group(const struct plan *plan, const struct planned_event *event)
+{
+    for (const struct planned_event *old = plan->events; old < event; old++)
+        if (old->group == event->group)
+            return false;
+    return true;
+}
+
+void plan_read_sources(struct plan *plan, int64_t dt_ns)
+{
+    for (size_t i = 0; source_table[i]; i++)
+        if (plan->source_states[i])
+            source_table[i]->read(plan->source_states[i], dt_ns, &plan->row);
+}
