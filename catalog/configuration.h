@@ -10,6 +10,10 @@
 
 #include "catalog/attributes.h"
 
+enum {
+    CONFIGURATION_LATEST = 3 /* the current one, which pmudb writes */
+};
+
 struct configuration_entry {
     const char *counter; /* as written: "Krait_cnt1", "Linux_net_rx"; NULL if it is missing */
     bool has_code;

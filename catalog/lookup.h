@@ -93,7 +93,10 @@ void lookup_close(struct lookup *lookup);
 
 /* cpuid is "0x41d03", "41D03", a MIDR, a name, or an x86 or RISC-V id. A miss names near ones. */
 const struct lookup_pmu *lookup_core(struct lookup *lookup, const char *cpuid, struct error *err);
-/* Any PMU by its id, else its stem, else the key rule. A core PMU is that of its highest cpuid. */
+/*
+ * Any PMU by its id, else its stem, else the key rule. A core PMU is that of its highest cpuid. A
+ * counter set that no PMU claims ("Other", a GPU's) comes as an uncore PMU.
+ */
 const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struct error *err);
 /*
  * The uncore PMU of a device in /sys/bus/event_source/devices. core, the machine's, chooses among

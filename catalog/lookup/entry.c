@@ -5,24 +5,13 @@
 static const struct lookup_pmu *find_owner(struct lookup *lookup, const struct lookup_pmu *pmu,
                                            const char *prefix, struct error *err)
 {
-    if (pmu && pmu_has_prefix(lookup, pmu, prefix))
+    if (!pmu)
+        return lookup_pmu(lookup, prefix, err);
+    if (pmu_has_prefix(lookup, pmu, prefix))
         return pmu;
-    if (pmu) {
-        error_format(err, ERROR_NOT_FOUND, "the counters of %s are not those of %s", prefix,
-                     pmu_label(pmu));
-        return NULL;
-    }
-    pmu = lookup_pmu(lookup, prefix, err);
-    if (pmu || err->kind != ERROR_NOT_FOUND)
-        return pmu;
-
-    struct error set_error;
-
-    pmu = pmu_from_set(lookup, prefix, &set_error);
-    /* The first error is the better one for a plain miss: it has the near names. */
-    if (!pmu && set_error.kind != ERROR_NOT_FOUND)
-        *err = set_error;
-    return pmu;
+    error_format(err, ERROR_NOT_FOUND, "the counters of %s are not those of %s", prefix,
+                 pmu_label(pmu));
+    return NULL;
 }
 
 /* A copy of what was found, or a bare match if there was none; the entry's code fills a gap. */

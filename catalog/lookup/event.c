@@ -137,3 +137,11 @@ const struct lookup_events *lookup_events(struct lookup *lookup, const struct lo
     pmu->links->events = events;
     return events;
 }
+
+const struct lookup_option *event_option_of_code(const struct lookup_event *event, uint64_t code)
+{
+    for (size_t i = 0; i < event->options.count; i++)
+        if (event->options.items[i]->has_code && event->options.items[i]->code == code)
+            return event->options.items[i];
+    return NULL;
+}

@@ -85,8 +85,6 @@ struct pmu_rows core_rows(struct lookup *lookup, const struct pmu_rows *from, co
 int pmu_may_borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct error *err);
 /* Whether a configuration's <prefix>_cntN or <prefix>_ccnt means this PMU. */
 bool pmu_has_prefix(struct lookup *lookup, const struct lookup_pmu *pmu, const char *prefix);
-/* A stand-in for the counter set of that stem, which no PMU claims: a GPU's, for one. */
-const struct lookup_pmu *pmu_from_set(struct lookup *lookup, const char *stem, struct error *err);
 /* The PMU's name in a sentence. */
 const char *pmu_label(const struct lookup_pmu *pmu);
 
@@ -100,6 +98,8 @@ bool merged_event_is_named(struct lookup *lookup, const struct merged_event *mer
                            const char *name);
 /* One catalogue's event, by its id. */
 struct lookup_event *event_read(struct lookup *lookup, int64_t id, struct error *err);
+/* The event's option that has that finished code, or NULL. */
+const struct lookup_option *event_option_of_code(const struct lookup_event *event, uint64_t code);
 /* A match with the event's own code, or its option's. Any of the three may be NULL. */
 struct lookup_match *match_new(struct lookup *lookup, const struct lookup_pmu *pmu,
                                const struct lookup_event *event,

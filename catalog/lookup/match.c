@@ -101,7 +101,8 @@ static int find_named(struct lookup *lookup, const struct merged_events *events,
 
         if (naming->option && !option)
             continue;
-        if (score == naming->best_score) {
+        /* Between two CPU_CYCLES, the cycle counter leaves a slot free. */
+        if (score == naming->best_score && (score == SCORE_LABEL || !event->is_cycles)) {
             naming->ties++;
             continue;
         }
@@ -191,11 +192,12 @@ static struct lookup_match *decode(struct lookup *lookup, const struct lookup_pm
     /* With another config1 it would be a different event. */
     if (!event->has_code || event->config1 != 0)
         return NULL;
-    for (size_t i = 0; i < event->options.count; i++)
-        if (event->options.items[i]->has_code && event->options.items[i]->code == code)
-            return match_new(lookup, pmu, event, event->options.items[i]);
-    return event->options.count == 0 && event->code == code ? match_new(lookup, pmu, event, NULL)
-                                                            : NULL;
+
+    const struct lookup_option *option = event_option_of_code(event, code);
+
+    if (option || (event->options.count == 0 && event->code == code))
+        return match_new(lookup, pmu, event, option);
+    return NULL;
 }
 
 const struct lookup_match *lookup_code(struct lookup *lookup, const struct lookup_pmu *pmu,

@@ -117,27 +117,9 @@ static const struct lookup_pmu *find_pmu(struct lookup *lookup, const struct pmu
     return best ? pmu_of_row(lookup, from, best) : NULL;
 }
 
-const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struct error *err)
-{
-    const struct lookup_pmu *pmu = find_pmu(lookup, &lookup->visible, id);
-
-    if (pmu)
-        return pmu;
-    pmu = lookup->catalog ? find_pmu(lookup, &lookup->rows, id) : NULL;
-
-    int usable = pmu ? pmu_may_borrow(lookup, pmu, err) : 0;
-    struct near near = {.wanted = id};
-
-    if (usable != 0)
-        return usable > 0 ? pmu : NULL;
-    for (size_t i = 0; i < lookup->visible.count; i++)
-        near_offer(&near, lookup->visible.items[i]->name, NULL);
-    error_format(err, ERROR_NOT_FOUND, "there is no PMU '%s'", id);
-    near_report(&near, err);
-    return NULL;
-}
-
-const struct lookup_pmu *pmu_from_set(struct lookup *lookup, const char *stem, struct error *err)
+/* A stand-in for a counter set that no PMU claims, such as a GPU's. */
+static const struct lookup_pmu *pmu_from_set(struct lookup *lookup, const char *stem,
+                                             struct error *err)
 {
     const char *key = counter_key(&lookup->arena, stem);
     struct pmu_rows rows = {0};
@@ -168,8 +150,30 @@ const struct lookup_pmu *pmu_from_set(struct lookup *lookup, const char *stem, s
         ARENA_APPEND(&lookup->arena, &rows, row);
     }
     if (cursor.status == 0 && rows.count == 0)
-        error_format(err, ERROR_NOT_FOUND, "there is no PMU or counter set '%s'", stem);
+        error_format(err, ERROR_NOT_FOUND, "there is no PMU '%s'", stem);
     return cursor.status == 0 && rows.count ? pmu_from_rows(lookup, rows, NULL, NULL, -1) : NULL;
+}
+
+const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struct error *err)
+{
+    const struct lookup_pmu *pmu = find_pmu(lookup, &lookup->visible, id);
+
+    if (pmu)
+        return pmu;
+    pmu = lookup->catalog ? find_pmu(lookup, &lookup->rows, id) : NULL;
+
+    int usable = pmu ? pmu_may_borrow(lookup, pmu, err) : 0;
+    struct near near = {.wanted = id};
+
+    if (usable != 0)
+        return usable > 0 ? pmu : NULL;
+    pmu = pmu_from_set(lookup, id, err);
+    if (pmu || err->kind != ERROR_NOT_FOUND)
+        return pmu;
+    for (size_t i = 0; i < lookup->visible.count; i++)
+        near_offer(&near, lookup->visible.items[i]->name, NULL);
+    near_report(&near, err);
+    return NULL;
 }
 
 static bool comes_with(const struct pmu_row *row, const struct lookup_pmu *core)

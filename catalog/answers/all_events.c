@@ -1,0 +1,137 @@
+/* Every catalogue's events, listed or searched, each with the hardware that has it. */
+#include "catalog/answers.h"
+#include "catalog/answers/filter.h"
+
+/* Both statements give an event's id and its categories as a JSON array, from ?3 on alike. */
+#define FILTERED_EVENTS                                                              \
+    " event e JOIN event_text t ON t.id = e.text JOIN catalog c ON c.id = t.catalog" \
+    " WHERE ?3 IN (0, c.id) AND (?4 IS NULL OR trim(t.title) = ?4 COLLATE NOCASE)"   \
+    " AND (?5 IS NULL OR ?5 COLLATE NOCASE IN (t.counter, t.mnemonic))"              \
+    " AND (NOT ?6 OR coalesce((SELECT max(o.delta + e.code IS ?7) FROM option_set s" \
+    "  JOIN event_option o ON o.option_set = s.id"                                   \
+    "  WHERE s.category = e.category AND s.name = e.option_set), e.code = ?7))"
+
+#define LIST_SQL \
+    "SELECT e.id, '[' || e.category || ']' FROM" FILTERED_EVENTS " ORDER BY recency DESC, e.id"
+
+#define SEARCH_SQL                                                                        \
+    SEARCH_HITS                                                                           \
+    " SELECT min(e.id), json_group_array(e.category) FROM hit CROSS JOIN" FILTERED_EVENTS \
+    " AND e.text = hit.text GROUP BY e.text, e.code, e.config1"                           \
+    " ORDER BY tier, tier < 2 AND count(*) = 1, score, count(*) DESC, recency DESC, 1"
+
+struct listing {
+    struct lookup *lookup;
+    struct filter filter;
+    struct page page;
+    int64_t total;
+    json_t *events;
+    json_t *owners; /* {cores, pmus} by categories: most events share theirs with the last */
+};
+
+/* A confined listing names other catalogues' PMUs only where its own has none for the category. */
+static json_t *read_owners(struct lookup *lookup, const char *categories, struct error *err)
+{
+    json_t *cores = json_array();
+    json_t *pmus = json_array();
+    json_t *owners = json_pack("{so so}", "cores", cores, "pmus", pmus);
+    struct cursor cursor = LOOKUP_CURSOR(
+        lookup, err,
+        "SELECT i.cpuid, iif(i.cpuid IS NULL, p.name, iif(p.catalog = ?2, p.core, k.core))"
+        " FROM json_each(?1) j CROSS JOIN pmu_category l ON l.category = j.value"
+        " JOIN pmu p ON p.id = l.pmu LEFT JOIN pmu_cpuid i ON i.pmu = p.id"
+        " LEFT JOIN merged_core k ON k.cpuid = i.cpuid"
+        " WHERE (i.cpuid IS NOT NULL OR p.kind <> 'core') AND (?2 IN (0, p.catalog) OR NOT EXISTS"
+        "  (SELECT 1 FROM pmu_category m JOIN pmu o ON o.id = m.pmu"
+        "   WHERE m.category = l.category AND o.catalog = ?2))"
+        " GROUP BY coalesce(i.cpuid, p.name) ORDER BY 1, 2",
+        "sl", categories, lookup->catalog_id);
+
+    while (cursor_next(&cursor)) {
+        const char *cpuid = column_text(cursor.statement, 0);
+        json_t *name = column_json(cursor.statement, 1);
+
+        if (cpuid)
+            json_array_append_new(cores,
+                                  json_pack("{so so}", "cpuid", json_text(cpuid), "core", name));
+        else
+            json_array_append_new(pmus, name);
+    }
+    if (cursor.status == 0)
+        return owners;
+    json_decref(owners);
+    return NULL;
+}
+
+static int add_event(struct listing *listing, int64_t id, const char *categories, struct error *err)
+{
+    const struct lookup_event *event = event_read(listing->lookup, id, err);
+    json_t *owners = json_object_get(listing->owners, categories);
+
+    if (!event)
+        return -1;
+    if (!owners) {
+        owners = read_owners(listing->lookup, categories, err);
+        if (!owners)
+            return -1;
+        json_object_set_new(listing->owners, categories, owners);
+    }
+
+    json_t *object = describe_event(event, filter_option(&listing->filter, event));
+    json_t *own_cores = json_object_get(object, "cores");
+
+    /* gator has an attribute of that name too: the number of a GPU's units. */
+    if (own_cores)
+        json_object_set(object, "core_count", own_cores);
+    json_object_update(object, owners);
+    return json_array_append_new(listing->events, object);
+}
+
+static int run_listing(struct listing *listing, const char *query, struct error *err)
+{
+    const struct filter *filter = &listing->filter;
+    struct cursor cursor =
+        LOOKUP_CURSOR(listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, "sslssil", query,
+                      filter->search, listing->lookup->catalog_id, filter->title, filter->counter,
+                      (int)filter->has_code, (int64_t)filter->code);
+
+    while (cursor_next(&cursor)) {
+        int64_t at = listing->total++ - listing->page.offset;
+
+        if (at >= 0 && at < listing->page.limit &&
+            add_event(listing, cursor_id(&cursor), column_text(cursor.statement, 1), err) < 0)
+            return -1;
+    }
+    return cursor.status;
+}
+
+static json_t *answer_events(struct lookup *lookup, const struct params *params, struct error *err)
+{
+    struct listing listing = {.lookup = lookup};
+
+    if (params_page(params, &listing.page, err) < 0 ||
+        filter_read(&lookup->arena, params, &listing.filter, err) < 0)
+        return NULL;
+    listing.events = json_array();
+    listing.owners = json_object();
+
+    json_t *body = json_pack("{so}", "events", listing.events);
+    int status = listing.filter.search ? 0 : run_listing(&listing, NULL, err);
+
+    for (size_t i = 0; status == 0 && listing.total == 0 && i < listing.filter.query_count; i++) {
+        status = run_listing(&listing, listing.filter.queries[i], err);
+        if (i > 0 && listing.total > 0)
+            json_object_set_new(body, "note", json_string(SEARCH_ANY_WORD_NOTE));
+    }
+    page_describe(&listing.page, listing.total, body);
+    json_decref(listing.owners);
+    if (status == 0)
+        return body;
+    json_decref(body);
+    return NULL;
+}
+
+json_t *catalog_events(struct store *store, const struct params *params, struct error *err)
+{
+    return answer_with_lookup(answer_events, store, params, err);
+}

@@ -1,0 +1,139 @@
+/* The merged events of one core or PMU. */
+#include <stdlib.h>
+
+#include "catalog/answers.h"
+#include "catalog/answers/filter.h"
+#include "common/text.h"
+
+/* Appends the event to out if it passes the filter. */
+static int offer_event(struct lookup *lookup, const struct filter *filter,
+                       struct merged_event *merged, json_t *out, struct error *err)
+{
+    if (filter->counter && !merged_event_is_named(lookup, merged, filter->counter))
+        return 0;
+
+    const struct lookup_event *event = merged_event_read(lookup, merged, err);
+
+    if (!event)
+        return -1;
+
+    const struct lookup_option *option = filter_option(filter, event);
+    bool has_bare_code = event->has_code && event->code == filter->code && !event->options.count;
+    char *title = filter->title ? arena_strdup(&lookup->arena, event->title) : NULL;
+
+    if ((!filter->has_code || option || has_bare_code) &&
+        text_equal_nocase(title ? text_trim(title) : NULL, filter->title))
+        json_array_append_new(out, describe_event(event, option));
+    return 0;
+}
+
+static bool has_text(const struct merged_event *event, int64_t text)
+{
+    for (size_t i = 0; i < event->records.count; i++)
+        if (event->records.items[i]->text == text)
+            return true;
+    return false;
+}
+
+/* An event is found by the words of any catalogue that has it, and ranks by the best. */
+static int search_events(struct lookup *lookup, const struct filter *filter, const char *query,
+                         const struct merged_events *events, json_t *out, struct error *err)
+{
+    bool *taken = arena_alloc(&lookup->arena, events->count * sizeof(*taken));
+    struct cursor cursor =
+        LOOKUP_CURSOR(lookup, err, SEARCH_HITS " SELECT text FROM hit ORDER BY tier, score, text",
+                      "ss", query, filter->search);
+
+    while (cursor_next(&cursor)) {
+        int64_t text = cursor_id(&cursor);
+
+        for (size_t i = 0; i < events->count; i++) {
+            if (taken[i] || !has_text(events->items[i], text))
+                continue;
+            taken[i] = true;
+            if (offer_event(lookup, filter, events->items[i], out, err) < 0)
+                return -1;
+        }
+    }
+    return cursor.status;
+}
+
+static void add_empty_note(struct lookup *lookup, const struct lookup_pmu *pmu, json_t *body)
+{
+    const char *note =
+        lookup->catalog
+            ? arena_printf(&lookup->arena, "catalogue '%s' has no events for %s", lookup->catalog,
+                           pmu_label(pmu))
+            : arena_printf(&lookup->arena, "%s is known, but no catalogue has events for it",
+                           pmu_label(pmu));
+
+    json_object_set_new(body, "note", json_text(note));
+}
+
+/* Adds events[] and any note to body, which it releases on failure. */
+static json_t *with_events(struct lookup *lookup, const struct lookup_pmu *pmu,
+                           const struct params *params, json_t *body, struct error *err)
+{
+    const struct merged_events *events = merged_events(lookup, pmu, err);
+    json_t *out = json_array();
+    struct filter filter;
+
+    json_object_set_new(body, "events", out);
+    if (!events || filter_read(&lookup->arena, params, &filter, err) < 0)
+        goto fail;
+    for (size_t i = 0; !filter.search && i < events->count; i++)
+        if (offer_event(lookup, &filter, events->items[i], out, err) < 0)
+            goto fail;
+    for (size_t i = 0; i < filter.query_count && json_array_size(out) == 0; i++) {
+        if (search_events(lookup, &filter, filter.queries[i], events, out, err) < 0)
+            goto fail;
+        if (i > 0 && json_array_size(out) > 0)
+            json_object_set_new(body, "note", json_string(SEARCH_ANY_WORD_NOTE));
+    }
+    if (events->count == 0)
+        add_empty_note(lookup, pmu, body);
+    return body;
+fail:
+    json_decref(body);
+    return NULL;
+}
+
+static json_t *answer_core(struct lookup *lookup, const struct params *params, struct error *err)
+{
+    const struct lookup_pmu *core = param_core(lookup, params, "cpuid", err);
+    const struct lookup_pmus *uncores = core ? lookup_uncores(lookup, core, err) : NULL;
+
+    if (!uncores)
+        return NULL;
+
+    json_t *body = describe_core(core);
+    json_t *ids = json_array();
+
+    if (core->revision >= 0)
+        json_object_set_new(body, "revision",
+                            json_sprintf("r%dp%d", core->revision >> 4, core->revision & 0xf));
+    for (size_t i = 0; i < uncores->count; i++)
+        json_array_append_new(ids, json_text(uncores->items[i]->id));
+    json_object_set_new(body, "uncore_pmus", ids);
+    return with_events(lookup, core, params, body, err);
+}
+
+json_t *catalog_core_events(struct store *store, const struct params *params, struct error *err)
+{
+    return answer_with_lookup(answer_core, store, params, err);
+}
+
+static json_t *answer_pmu(struct lookup *lookup, const struct params *params, struct error *err)
+{
+    const char *id = param_required(params, "id", err);
+    const struct lookup_pmu *pmu = id ? lookup_pmu(lookup, id, err) : NULL;
+
+    if (!pmu)
+        return NULL;
+    return with_events(lookup, pmu, params, json_pack("{so}", "pmu", describe_pmu(pmu)), err);
+}
+
+json_t *catalog_pmu_events(struct store *store, const struct params *params, struct error *err)
+{
+    return answer_with_lookup(answer_pmu, store, params, err);
+}

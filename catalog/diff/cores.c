@@ -1,0 +1,80 @@
+/* Two cores' merged events, compared by code. */
+#include <inttypes.h>
+
+#include "catalog/answers.h"
+#include "catalog/diff/items.h"
+
+static const char *event_key(struct arena *arena, const struct lookup_event *event)
+{
+    if (!event->has_code)
+        return counter_key(arena, event->mnemonic ? event->mnemonic : event->name);
+
+    uint64_t code = event->options.count ? event->options.items[0]->code : event->code;
+
+    return arena_printf(arena, "%" PRIx64 " %" PRIx64, code, event->config1);
+}
+
+/* The counter's name and the catalogue differ between any two cores, so they are only shown. */
+static void add_event(struct diff_items *items, const struct lookup_event *event)
+{
+    struct diff_item *item = diff_item_add(items, "event", event_key(items->arena, event), NULL);
+
+    item->keys[1] = event->is_cycles ? "cycles" : NULL;
+    diff_item_value(item, "code", describe_code(event->has_code, event->code));
+    if (event->has_config1)
+        diff_item_value(item, "config1", json_code(event->config1));
+    diff_item_text(item, "mnemonic", event->mnemonic);
+    diff_item_text(item, "title", event->title);
+    diff_item_text(item, "name", event->name);
+    diff_item_text(item, "description", event->description);
+    diff_item_text(item, "unit", event->unit);
+    json_object_set_new(item->context, "catalog", json_text(event->catalog));
+    json_object_set_new(item->context, "counter", json_text(event->counter));
+    item->label = diff_event_label(items->arena, item->values);
+}
+
+static int read_side(struct lookup *lookup, const char *cpuid, const char *side,
+                     struct diff_items *items, json_t *body, struct error *err)
+{
+    const struct lookup_pmu *core = lookup_core(lookup, cpuid, err);
+    const struct lookup_events *events = core ? lookup_events(lookup, core, err) : NULL;
+
+    if (!events)
+        return -1;
+    json_object_set_new(body, side, describe_core(core));
+    for (size_t i = 0; i < events->count; i++)
+        add_event(items, events->items[i]);
+    return 0;
+}
+
+json_t *diff_cores(struct lookup *before, const char *a, struct lookup *after, const char *b,
+                   struct error *err)
+{
+    struct diff_items old = {.arena = &before->arena};
+    struct diff_items new = {.arena = &after->arena};
+    json_t *body = json_object();
+
+    if (read_side(before, a, "a", &old, body, err) == 0 &&
+        read_side(after, b, "b", &new, body, err) == 0) {
+        diff_compare(&old, &new, body);
+    } else {
+        json_decref(body);
+        body = NULL;
+    }
+    diff_items_free(&old);
+    diff_items_free(&new);
+    return body;
+}
+
+static json_t *answer_diff(struct lookup *lookup, const struct params *params, struct error *err)
+{
+    const char *a = param_required(params, "a", err);
+    const char *b = a ? param_required(params, "b", err) : NULL;
+
+    return b ? diff_cores(lookup, a, lookup, b, err) : NULL;
+}
+
+json_t *catalog_core_diff(struct store *store, const struct params *params, struct error *err)
+{
+    return answer_with_lookup(answer_diff, store, params, err);
+}
