@@ -35,7 +35,7 @@ static json_t *read_owners(struct lookup *lookup, const char *categories, struct
     json_t *cores = json_array();
     json_t *pmus = json_array();
     json_t *owners = json_pack("{so so}", "cores", cores, "pmus", pmus);
-    struct cursor cursor = LOOKUP_CURSOR(
+    struct scan scan = LOOKUP_SCAN(
         lookup, err,
         "SELECT i.cpuid, iif(i.cpuid IS NULL, p.name, iif(p.catalog = ?2, p.core, k.core))"
         " FROM json_each(?1) j CROSS JOIN pmu_category l ON l.category = j.value"
@@ -47,9 +47,9 @@ static json_t *read_owners(struct lookup *lookup, const char *categories, struct
         " GROUP BY coalesce(i.cpuid, p.name) ORDER BY 1, 2",
         "sl", categories, lookup->catalog_id);
 
-    while (cursor_next(&cursor)) {
-        const char *cpuid = column_text(cursor.statement, 0);
-        json_t *name = column_json(cursor.statement, 1);
+    while (scan_next(&scan)) {
+        const char *cpuid = column_text(scan.statement, 0);
+        json_t *name = column_json(scan.statement, 1);
 
         if (cpuid)
             json_array_append_new(cores,
@@ -57,7 +57,7 @@ static json_t *read_owners(struct lookup *lookup, const char *categories, struct
         else
             json_array_append_new(pmus, name);
     }
-    if (cursor.status == 0)
+    if (scan.status == 0)
         return owners;
     json_decref(owners);
     return NULL;
@@ -90,19 +90,19 @@ static int add_event(struct listing *listing, int64_t id, const char *categories
 static int run_listing(struct listing *listing, const char *query, struct error *err)
 {
     const struct filter *filter = &listing->filter;
-    struct cursor cursor =
-        LOOKUP_CURSOR(listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, "sslssil", query,
-                      filter->search, listing->lookup->catalog_id, filter->title, filter->counter,
-                      (int)filter->has_code, (int64_t)filter->code);
+    struct scan scan =
+        LOOKUP_SCAN(listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, "sslssil", query,
+                    filter->search, listing->lookup->catalog_id, filter->title, filter->counter,
+                    (int)filter->has_code, (int64_t)filter->code);
 
-    while (cursor_next(&cursor)) {
+    while (scan_next(&scan)) {
         int64_t at = listing->total++ - listing->page.offset;
 
         if (at >= 0 && at < listing->page.limit &&
-            add_event(listing, cursor_id(&cursor), column_text(cursor.statement, 1), err) < 0)
+            add_event(listing, scan_id(&scan), column_text(scan.statement, 1), err) < 0)
             return -1;
     }
-    return cursor.status;
+    return scan.status;
 }
 
 static json_t *answer_events(struct lookup *lookup, const struct params *params, struct error *err)

@@ -40,12 +40,12 @@ static int search_events(struct lookup *lookup, const struct filter *filter, con
                          const struct merged_events *events, json_t *out, struct error *err)
 {
     bool *taken = arena_alloc(&lookup->arena, events->count * sizeof(*taken));
-    struct cursor cursor =
-        LOOKUP_CURSOR(lookup, err, SEARCH_HITS " SELECT text FROM hit ORDER BY tier, score, text",
-                      "ss", query, filter->search);
+    struct scan scan =
+        LOOKUP_SCAN(lookup, err, SEARCH_HITS " SELECT text FROM hit ORDER BY tier, score, text",
+                    "ss", query, filter->search);
 
-    while (cursor_next(&cursor)) {
-        int64_t text = cursor_id(&cursor);
+    while (scan_next(&scan)) {
+        int64_t text = scan_id(&scan);
 
         for (size_t i = 0; i < events->count; i++) {
             if (taken[i] || !has_text(events->items[i], text))
@@ -55,7 +55,7 @@ static int search_events(struct lookup *lookup, const struct filter *filter, con
                 return -1;
         }
     }
-    return cursor.status;
+    return scan.status;
 }
 
 static void add_empty_note(struct lookup *lookup, const struct lookup_pmu *pmu, json_t *body)

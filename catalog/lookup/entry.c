@@ -103,14 +103,14 @@ static bool is_own(struct lookup *lookup, const struct lookup_pmu *pmu, const ch
 static int read_entries(struct lookup *lookup, const struct lookup_pmu *pmu, int64_t id,
                         struct configuration *configuration, struct error *err)
 {
-    struct cursor cursor =
-        LOOKUP_CURSOR(lookup, err,
-                      "SELECT " ENTRY_COLUMNS " FROM configuration_entry e WHERE configuration = ?"
-                      " ORDER BY position",
-                      "l", id);
+    struct scan scan =
+        LOOKUP_SCAN(lookup, err,
+                    "SELECT " ENTRY_COLUMNS " FROM configuration_entry e WHERE configuration = ?"
+                    " ORDER BY position",
+                    "l", id);
 
-    while (cursor_next(&cursor)) {
-        const char *counter = column_text(cursor.statement, 0);
+    while (scan_next(&scan)) {
+        const char *counter = column_text(scan.statement, 0);
 
         if (!counter ||
             !(pmu ? is_own(lookup, pmu, counter) : text_starts_with_nocase(counter, "Linux_")))
@@ -118,10 +118,10 @@ static int read_entries(struct lookup *lookup, const struct lookup_pmu *pmu, int
 
         struct configuration_entry *entry = LOOKUP_NEW(lookup, struct configuration_entry);
 
-        cursor_entry(&cursor, entry);
+        scan_entry(&scan, entry);
         ARENA_APPEND(&lookup->arena, &configuration->entries, entry);
     }
-    return cursor.status;
+    return scan.status;
 }
 
 const struct configuration *lookup_configuration(struct lookup *lookup,
@@ -130,15 +130,15 @@ const struct configuration *lookup_configuration(struct lookup *lookup,
 {
     struct configuration *configuration = LOOKUP_NEW(lookup, struct configuration);
     const char *source = NULL;
-    struct cursor cursor = LOOKUP_CURSOR(
+    struct scan scan = LOOKUP_SCAN(
         lookup, err,
         "SELECT f.id, c.name, revision, file FROM configuration f"
         " JOIN catalog c ON c.id = f.catalog WHERE ? IN (0, c.id) ORDER BY recency DESC, f.id DESC",
         "l", lookup->catalog_id);
 
     configuration->revision = -1;
-    while (cursor_next(&cursor)) {
-        int64_t id = cursor_id(&cursor);
+    while (scan_next(&scan)) {
+        int64_t id = scan_id(&scan);
 
         if (source)
             continue;
@@ -146,13 +146,13 @@ const struct configuration *lookup_configuration(struct lookup *lookup,
             return NULL;
         if (configuration->entries.count == 0)
             continue;
-        source = cursor_text(&cursor);
-        configuration->revision = (int)cursor_optional(&cursor);
-        configuration->file = cursor_text(&cursor);
+        source = scan_text(&scan);
+        configuration->revision = (int)scan_optional(&scan);
+        configuration->file = scan_text(&scan);
         if (read_entries(lookup, NULL, id, configuration, err) < 0)
             return NULL;
     }
     if (catalog)
         *catalog = source;
-    return cursor.status < 0 ? NULL : configuration;
+    return scan.status < 0 ? NULL : configuration;
 }

@@ -4,42 +4,42 @@
 
 static int read_options(struct lookup *lookup, struct lookup_event *event, struct error *err)
 {
-    struct cursor cursor =
-        LOOKUP_CURSOR(lookup, err,
-                      "SELECT name, description, delta FROM event_option WHERE option_set ="
-                      " (SELECT min(s.id) FROM event e JOIN option_set s"
-                      "  ON s.category = e.category AND s.name = e.option_set WHERE e.id = ?)"
-                      " ORDER BY position",
-                      "l", event->id);
+    struct scan scan =
+        LOOKUP_SCAN(lookup, err,
+                    "SELECT name, description, delta FROM event_option WHERE option_set ="
+                    " (SELECT min(s.id) FROM event e JOIN option_set s"
+                    "  ON s.category = e.category AND s.name = e.option_set WHERE e.id = ?)"
+                    " ORDER BY position",
+                    "l", event->id);
 
-    while (cursor_next(&cursor)) {
+    while (scan_next(&scan)) {
         struct lookup_option *option = LOOKUP_NEW(lookup, struct lookup_option);
 
-        option->name = cursor_text(&cursor);
-        option->description = cursor_text(&cursor);
-        option->has_code = cursor_code(&cursor, &option->code) && event->has_code;
+        option->name = scan_text(&scan);
+        option->description = scan_text(&scan);
+        option->has_code = scan_code(&scan, &option->code) && event->has_code;
         option->code += event->code;
         ARENA_APPEND(&lookup->arena, &event->options, option);
     }
-    return cursor.status;
+    return scan.status;
 }
 
-static void read_columns(struct lookup *lookup, struct cursor *cursor, struct lookup_event *event)
+static void read_columns(struct lookup *lookup, struct scan *scan, struct lookup_event *event)
 {
-    event->catalog = cursor_text(cursor);
-    event->category = cursor_text(cursor);
-    event->has_code = cursor_code(cursor, &event->code);
-    event->has_config1 = cursor_code(cursor, &event->config1);
-    event->terms = cursor_text(cursor);
-    event->option_set = cursor_text(cursor);
-    event->counter = cursor_text(cursor);
-    event->mnemonic = cursor_text(cursor);
-    event->title = cursor_text(cursor);
-    event->name = cursor_text(cursor);
-    event->description = cursor_text(cursor);
-    event->attributes = cursor_attributes(cursor);
+    event->catalog = scan_text(scan);
+    event->category = scan_text(scan);
+    event->has_code = scan_code(scan, &event->code);
+    event->has_config1 = scan_code(scan, &event->config1);
+    event->terms = scan_text(scan);
+    event->option_set = scan_text(scan);
+    event->counter = scan_text(scan);
+    event->mnemonic = scan_text(scan);
+    event->title = scan_text(scan);
+    event->name = scan_text(scan);
+    event->description = scan_text(scan);
+    event->attributes = scan_attributes(scan);
 
-    struct attributes category = cursor_attributes(cursor);
+    struct attributes category = scan_attributes(scan);
     struct presentation shown = presentation_read(&event->attributes);
 
     event->unit = shown.unit;
@@ -56,7 +56,7 @@ static void read_columns(struct lookup *lookup, struct cursor *cursor, struct lo
 struct lookup_event *event_read(struct lookup *lookup, int64_t id, struct error *err)
 {
     struct lookup_event *event = LOOKUP_NEW(lookup, struct lookup_event);
-    struct cursor cursor = LOOKUP_CURSOR(
+    struct scan scan = LOOKUP_SCAN(
         lookup, err,
         "SELECT c.name, g.name, code, config1, terms, option_set, counter, mnemonic, title, t.name,"
         " description, t.attributes, g.attributes FROM event e JOIN event_text t ON t.id = e.text"
@@ -64,9 +64,9 @@ struct lookup_event *event_read(struct lookup *lookup, int64_t id, struct error 
         "l", id);
 
     event->id = id;
-    while (cursor_next(&cursor))
-        read_columns(lookup, &cursor, event);
-    if (cursor.status < 0)
+    while (scan_next(&scan))
+        read_columns(lookup, &scan, event);
+    if (scan.status < 0)
         return NULL;
     if (!event->catalog) {
         error_format(err, ERROR_BUSY, "a catalogue changed while it was being read: try again");

@@ -2,9 +2,9 @@
 #ifndef PMUDB_CATALOG_LOOKUP_INTERNAL_H
 #define PMUDB_CATALOG_LOOKUP_INTERNAL_H
 
-#include "catalog/cursor.h"
 #include "catalog/lookup.h"
 #include "catalog/names.h"
+#include "catalog/scan.h"
 #include "common/alloc.h"
 
 /* One catalogue's word on one cpuid, or on one PMU that has none. */
@@ -69,7 +69,7 @@ struct lookup {
     void *categories;        /* a tsearch tree of the records read so far */
 };
 
-#define LOOKUP_CURSOR(lookup, err, ...) CURSOR((lookup)->store, &(lookup)->arena, err, __VA_ARGS__)
+#define LOOKUP_SCAN(lookup, err, ...) SCAN((lookup)->store, &(lookup)->arena, err, __VA_ARGS__)
 #define LOOKUP_NEW(lookup, type) ((type *)arena_alloc(&(lookup)->arena, sizeof(type)))
 
 /* The PMU that rows describe. identity is one of them, or NULL for the newest that states one. */

@@ -5,39 +5,39 @@
 #include "catalog/lookup/internal.h"
 #include "common/text.h"
 
-static const struct pmu_row *read_row(struct lookup *lookup, struct cursor *cursor)
+static const struct pmu_row *read_row(struct lookup *lookup, struct scan *scan)
 {
     struct pmu_row *row = LOOKUP_NEW(lookup, struct pmu_row);
 
-    row->id = cursor_id(cursor);
-    row->catalog_id = cursor_id(cursor);
-    row->catalog = cursor_text(cursor);
-    row->kind = pmu_kind_parse(cursor_text(cursor));
-    row->name = cursor_text(cursor);
-    row->name_key = cursor_text(cursor);
-    row->core = cursor_text(cursor);
-    row->counter_set = cursor_text(cursor);
-    row->set_key = cursor_text(cursor);
-    row->counters = (int)cursor_optional(cursor);
-    row->version = cursor_int(cursor);
-    row->has_cycles = cursor_int(cursor);
-    row->is_stated = cursor_int(cursor);
-    row->is_local = cursor_int(cursor);
-    row->device = cursor_text(cursor);
-    row->parent = cursor_text(cursor);
-    row->compat = cursor_text(cursor);
-    row->attributes = cursor_text(cursor);
-    row->cpuid = cursor_text(cursor);
-    row->is_pattern = cursor_int(cursor);
-    row->min_revision = (int)cursor_optional(cursor);
-    row->owns_stem = cursor_int(cursor);
+    row->id = scan_id(scan);
+    row->catalog_id = scan_id(scan);
+    row->catalog = scan_text(scan);
+    row->kind = pmu_kind_parse(scan_text(scan));
+    row->name = scan_text(scan);
+    row->name_key = scan_text(scan);
+    row->core = scan_text(scan);
+    row->counter_set = scan_text(scan);
+    row->set_key = scan_text(scan);
+    row->counters = (int)scan_optional(scan);
+    row->version = scan_int(scan);
+    row->has_cycles = scan_int(scan);
+    row->is_stated = scan_int(scan);
+    row->is_local = scan_int(scan);
+    row->device = scan_text(scan);
+    row->parent = scan_text(scan);
+    row->compat = scan_text(scan);
+    row->attributes = scan_text(scan);
+    row->cpuid = scan_text(scan);
+    row->is_pattern = scan_int(scan);
+    row->min_revision = (int)scan_optional(scan);
+    row->owns_stem = scan_int(scan);
     return row;
 }
 
 /* There are a few hundred rows, and every question about a name needs most of them. */
 static int read_rows(struct lookup *lookup, struct error *err)
 {
-    struct cursor cursor = LOOKUP_CURSOR(
+    struct scan scan = LOOKUP_SCAN(
         lookup, err,
         "SELECT p.id, c.id, c.name, kind, p.name, name_key, core, counter_set, set_key, counters,"
         " p.version, has_cycles, is_stated, is_local, device, parent, compat, p.attributes, cpuid,"
@@ -47,14 +47,14 @@ static int read_rows(struct lookup *lookup, struct error *err)
         " ORDER BY recency DESC, i.id NULLS LAST, p.id",
         "");
 
-    while (cursor_next(&cursor)) {
-        const struct pmu_row *row = read_row(lookup, &cursor);
+    while (scan_next(&scan)) {
+        const struct pmu_row *row = read_row(lookup, &scan);
 
         ARENA_APPEND(&lookup->arena, &lookup->rows, row);
         if (!lookup->catalog || row->catalog_id == lookup->catalog_id)
             ARENA_APPEND(&lookup->arena, &lookup->visible, row);
     }
-    return cursor.status;
+    return scan.status;
 }
 
 struct lookup *lookup_open(struct store *store, const char *catalog, struct error *err)

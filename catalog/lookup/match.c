@@ -284,17 +284,17 @@ const struct lookup_match *lookup_counter(struct lookup *lookup, const char *nam
 const struct lookup_pmu *lookup_owner(struct lookup *lookup, const char *name, struct error *err)
 {
     const char *id = NULL;
-    struct cursor cursor =
-        LOOKUP_CURSOR(lookup, err,
-                      "SELECT p.name FROM event_text t CROSS JOIN event e ON e.text = t.id"
-                      " JOIN pmu_category l USING (category) JOIN pmu p ON p.id = l.pmu"
-                      " WHERE (counter = ?1 COLLATE NOCASE OR mnemonic = ?1 COLLATE NOCASE)"
-                      " AND ?2 IN (0, t.catalog) AND p.name IS NOT NULL LIMIT 1",
-                      "sl", name, lookup->catalog_id);
+    struct scan scan =
+        LOOKUP_SCAN(lookup, err,
+                    "SELECT p.name FROM event_text t CROSS JOIN event e ON e.text = t.id"
+                    " JOIN pmu_category l USING (category) JOIN pmu p ON p.id = l.pmu"
+                    " WHERE (counter = ?1 COLLATE NOCASE OR mnemonic = ?1 COLLATE NOCASE)"
+                    " AND ?2 IN (0, t.catalog) AND p.name IS NOT NULL LIMIT 1",
+                    "sl", name, lookup->catalog_id);
 
-    while (cursor_next(&cursor))
-        id = cursor_text(&cursor);
-    if (cursor.status == 0 && !id)
+    while (scan_next(&scan))
+        id = scan_text(&scan);
+    if (scan.status == 0 && !id)
         error_format(err, ERROR_NOT_FOUND, "no PMU has an event '%s'", name);
-    return cursor.status == 0 && id ? lookup_pmu(lookup, id, err) : NULL;
+    return scan.status == 0 && id ? lookup_pmu(lookup, id, err) : NULL;
 }

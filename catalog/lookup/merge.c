@@ -37,21 +37,21 @@ static int compare_categories(const void *a, const void *b)
                            (uint64_t)((const struct category *)b)->id);
 }
 
-static const struct event_record *read_record(struct lookup *lookup, struct cursor *cursor,
+static const struct event_record *read_record(struct lookup *lookup, struct scan *scan,
                                               int64_t recency)
 {
     struct event_record *record = LOOKUP_NEW(lookup, struct event_record);
     uint64_t delta;
 
     record->recency = recency;
-    record->id = cursor_id(cursor);
-    record->text = cursor_id(cursor);
-    record->has_code = cursor_code(cursor, &record->code);
-    cursor_code(cursor, &record->config1);
-    record->counter = cursor_text(cursor);
-    record->mnemonic = cursor_text(cursor);
-    record->name = cursor_text(cursor);
-    record->has_options = cursor_code(cursor, &delta);
+    record->id = scan_id(scan);
+    record->text = scan_id(scan);
+    record->has_code = scan_code(scan, &record->code);
+    scan_code(scan, &record->config1);
+    record->counter = scan_text(scan);
+    record->mnemonic = scan_text(scan);
+    record->name = scan_text(scan);
+    record->has_options = scan_code(scan, &delta);
     record->first_code = record->code + delta;
     return record;
 }
@@ -69,18 +69,18 @@ static const struct records *read_category(struct lookup *lookup, int64_t id, in
     if (known)
         return &(*known)->records;
 
-    struct cursor cursor =
-        LOOKUP_CURSOR(lookup, err,
-                      "SELECT e.id, e.text, code, config1, counter, mnemonic, t.name,"
-                      " CASE WHEN e.option_set IS NOT NULL THEN (SELECT min(delta)"
-                      "  FROM option_set s JOIN event_option o ON o.option_set = s.id"
-                      "  WHERE s.category = e.category AND s.name = e.option_set) END"
-                      " FROM event e JOIN event_text t ON t.id = e.text WHERE e.category = ?",
-                      "l", id);
+    struct scan scan =
+        LOOKUP_SCAN(lookup, err,
+                    "SELECT e.id, e.text, code, config1, counter, mnemonic, t.name,"
+                    " CASE WHEN e.option_set IS NOT NULL THEN (SELECT min(delta)"
+                    "  FROM option_set s JOIN event_option o ON o.option_set = s.id"
+                    "  WHERE s.category = e.category AND s.name = e.option_set) END"
+                    " FROM event e JOIN event_text t ON t.id = e.text WHERE e.category = ?",
+                    "l", id);
 
-    while (cursor_next(&cursor))
-        ARENA_APPEND(&lookup->arena, &category->records, read_record(lookup, &cursor, recency));
-    if (cursor.status < 0)
+    while (scan_next(&scan))
+        ARENA_APPEND(&lookup->arena, &category->records, read_record(lookup, &scan, recency));
+    if (scan.status < 0)
         return NULL;
     (void)tsearch(category, &lookup->categories, compare_categories);
     return &category->records;
@@ -90,7 +90,7 @@ static const struct records *read_category(struct lookup *lookup, int64_t id, in
 static int collect_records(struct lookup *lookup, const struct pmu_row *row, void **seen,
                            struct records *all, struct error *err)
 {
-    struct cursor cursor = LOOKUP_CURSOR(
+    struct scan scan = LOOKUP_SCAN(
         lookup, err,
         "SELECT g.id, recency FROM category g JOIN catalog c ON c.id = g.catalog"
         " WHERE ?3 IN (0, c.id) AND g.id IN (SELECT category FROM pmu_category WHERE pmu = ?1"
@@ -98,22 +98,22 @@ static int collect_records(struct lookup *lookup, const struct pmu_row *row, voi
         "  UNION ALL SELECT category FROM counter_set WHERE ?1 = 0 AND set_key = ?2)",
         "lsl", row->id, row->set_key, lookup->catalog_id);
 
-    while (cursor_next(&cursor)) {
+    while (scan_next(&scan)) {
         struct category *mark = LOOKUP_NEW(lookup, struct category);
 
-        mark->id = cursor_id(&cursor);
+        mark->id = scan_id(&scan);
         if (tfind(mark, seen, compare_categories))
             continue;
         (void)tsearch(mark, seen, compare_categories);
 
-        const struct records *records = read_category(lookup, mark->id, cursor_id(&cursor), err);
+        const struct records *records = read_category(lookup, mark->id, scan_id(&scan), err);
 
         if (!records)
             return -1;
         for (size_t i = 0; i < records->count; i++)
             ARENA_APPEND(&lookup->arena, all, records->items[i]);
     }
-    return cursor.status;
+    return scan.status;
 }
 
 static int compare_keys(const struct event_record *a, const struct event_record *b)

@@ -23,7 +23,7 @@ const struct lookup_metrics *lookup_metrics(struct lookup *lookup, const struct 
 {
     struct lookup_metrics *metrics = LOOKUP_NEW(lookup, struct lookup_metrics);
     int revision = pmu && pmu->revision >= 0 ? pmu->revision : CATALOG_MAX_REVISION;
-    struct cursor cursor = LOOKUP_CURSOR(
+    struct scan scan = LOOKUP_SCAN(
         lookup, err,
         "SELECT c.name, " METRIC_COLUMNS " FROM metric m JOIN catalog c ON c.id = m.catalog"
         " WHERE (m.set_key IS NULL OR m.set_key IN"
@@ -32,13 +32,13 @@ const struct lookup_metrics *lookup_metrics(struct lookup *lookup, const struct 
         " ORDER BY recency DESC, m.set_key IS NULL, m.id",
         "sil", row_ids(lookup, pmu), revision, lookup->catalog_id);
 
-    while (cursor_next(&cursor)) {
+    while (scan_next(&scan)) {
         struct lookup_metric *metric = LOOKUP_NEW(lookup, struct lookup_metric);
 
-        metric->catalog = cursor_text(&cursor);
-        cursor_metric(&cursor, &metric->metric);
+        metric->catalog = scan_text(&scan);
+        scan_metric(&scan, &metric->metric);
         metric->is_generic = !metric->metric.counter_set;
         ARENA_APPEND(&lookup->arena, metrics, metric);
     }
-    return cursor.status < 0 ? NULL : metrics;
+    return scan.status < 0 ? NULL : metrics;
 }

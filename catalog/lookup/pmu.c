@@ -131,27 +131,27 @@ static const struct lookup_pmu *pmu_from_set(struct lookup *lookup, const char *
             return lookup->pmus.items[i];
     }
 
-    struct cursor cursor =
-        LOOKUP_CURSOR(lookup, err,
-                      "SELECT c.name, coalesce(s.count, (SELECT count(*) FROM counter_slot"
-                      "  WHERE counter_set = s.id))"
-                      " FROM counter_set s JOIN catalog c ON c.id = s.catalog"
-                      " WHERE set_key = ?1 AND ?2 IN (0, c.id) ORDER BY recency DESC LIMIT 1",
-                      "sl", key, lookup->catalog_id);
+    struct scan scan =
+        LOOKUP_SCAN(lookup, err,
+                    "SELECT c.name, coalesce(s.count, (SELECT count(*) FROM counter_slot"
+                    "  WHERE counter_set = s.id))"
+                    " FROM counter_set s JOIN catalog c ON c.id = s.catalog"
+                    " WHERE set_key = ?1 AND ?2 IN (0, c.id) ORDER BY recency DESC LIMIT 1",
+                    "sl", key, lookup->catalog_id);
 
-    while (cursor_next(&cursor)) {
+    while (scan_next(&scan)) {
         struct pmu_row *row = LOOKUP_NEW(lookup, struct pmu_row);
 
         row->kind = PMU_UNCORE;
         row->name = row->counter_set = arena_strdup(&lookup->arena, stem);
         row->name_key = row->set_key = key;
-        row->catalog = cursor_text(&cursor);
-        row->counters = cursor_int(&cursor);
+        row->catalog = scan_text(&scan);
+        row->counters = scan_int(&scan);
         ARENA_APPEND(&lookup->arena, &rows, row);
     }
-    if (cursor.status == 0 && rows.count == 0)
+    if (scan.status == 0 && rows.count == 0)
         error_format(err, ERROR_NOT_FOUND, "there is no PMU '%s'", stem);
-    return cursor.status == 0 && rows.count ? pmu_from_rows(lookup, rows, NULL, NULL, -1) : NULL;
+    return scan.status == 0 && rows.count ? pmu_from_rows(lookup, rows, NULL, NULL, -1) : NULL;
 }
 
 const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struct error *err)

@@ -1,9 +1,9 @@
 /* A stored catalogue, back in memory. */
 #include <stdlib.h>
 
-#include "catalog/cursor.h"
 #include "catalog/model.h"
 #include "catalog/names.h"
+#include "catalog/scan.h"
 #include "common/alloc.h"
 #include "common/text.h"
 
@@ -47,186 +47,185 @@ static void *index_find(const struct index *index, int64_t id)
 
 /* Each reader takes one row, and gives false if the record that owns it is missing. */
 
-static bool read_catalog(struct loading *loading, struct cursor *row)
+static bool read_catalog(struct loading *loading, struct scan *row)
 {
-    loading->catalog->format = cursor_text(row);
-    loading->catalog->source = cursor_text(row);
-    loading->catalog->version = cursor_text(row);
+    loading->catalog->format = scan_text(row);
+    loading->catalog->source = scan_text(row);
+    loading->catalog->version = scan_text(row);
     return true;
 }
 
-static bool read_pmu(struct loading *loading, struct cursor *row)
+static bool read_pmu(struct loading *loading, struct scan *row)
 {
     struct catalog_pmu *pmu = catalog_add_pmu(loading->catalog, PMU_CORE, NULL);
 
-    index_add(loading, &loading->pmus, cursor_id(row), pmu);
-    pmu->kind = pmu_kind_parse(cursor_text(row));
-    pmu->id = cursor_text(row);
-    pmu->core = cursor_text(row);
-    pmu->counter_set = cursor_text(row);
-    pmu->counters = (int)cursor_optional(row);
-    pmu->has_cycles = cursor_int(row);
-    pmu->version = cursor_int(row);
-    pmu->unstated = !cursor_int(row);
-    pmu->local = cursor_int(row);
-    pmu->device = cursor_text(row);
-    pmu->parent = cursor_text(row);
-    pmu->compat = cursor_text(row);
-    pmu->file = cursor_text(row);
-    pmu->line = cursor_int(row);
-    pmu->attributes = cursor_attributes(row);
+    index_add(loading, &loading->pmus, scan_id(row), pmu);
+    pmu->kind = pmu_kind_parse(scan_text(row));
+    pmu->id = scan_text(row);
+    pmu->core = scan_text(row);
+    pmu->counter_set = scan_text(row);
+    pmu->counters = (int)scan_optional(row);
+    pmu->has_cycles = scan_int(row);
+    pmu->version = scan_int(row);
+    pmu->unstated = !scan_int(row);
+    pmu->local = scan_int(row);
+    pmu->device = scan_text(row);
+    pmu->parent = scan_text(row);
+    pmu->compat = scan_text(row);
+    pmu->file = scan_text(row);
+    pmu->line = scan_int(row);
+    pmu->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_cpuid(struct loading *loading, struct cursor *row)
+static bool read_cpuid(struct loading *loading, struct scan *row)
 {
-    struct catalog_pmu *pmu = index_find(&loading->pmus, cursor_id(row));
+    struct catalog_pmu *pmu = index_find(&loading->pmus, scan_id(row));
 
     if (!pmu)
         return false;
 
     struct catalog_cpuid *cpuid = catalog_add_cpuid(loading->catalog, pmu, 0, NULL);
-    const char *text = cursor_text(row);
+    const char *text = scan_text(row);
 
-    if (cursor_int(row))
+    if (scan_int(row))
         cpuid->pattern = text;
     else if (text)
         cpuid_parse(text, &cpuid->value, &cpuid->min_revision);
-    cpuid->min_revision = (int)cursor_optional(row);
-    cpuid->attributes = cursor_attributes(row);
+    cpuid->min_revision = (int)scan_optional(row);
+    cpuid->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_category(struct loading *loading, struct cursor *row)
+static bool read_category(struct loading *loading, struct scan *row)
 {
     struct catalog_category *category = catalog_add_category(loading->catalog, NULL, NULL);
 
-    index_add(loading, &loading->categories, cursor_id(row), category);
-    category->name = cursor_text(row);
-    category->counter_set = cursor_text(row);
-    category->file = cursor_text(row);
-    category->line = cursor_int(row);
-    category->attributes = cursor_attributes(row);
+    index_add(loading, &loading->categories, scan_id(row), category);
+    category->name = scan_text(row);
+    category->counter_set = scan_text(row);
+    category->file = scan_text(row);
+    category->line = scan_int(row);
+    category->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_counter_set(struct loading *loading, struct cursor *row)
+static bool read_counter_set(struct loading *loading, struct scan *row)
 {
     struct catalog_counter_set *set = catalog_add_counter_set(loading->catalog, NULL);
 
-    index_add(loading, &loading->counter_sets, cursor_id(row), set);
-    set->category = index_find(&loading->categories, cursor_id(row));
-    set->name = cursor_text(row);
-    set->count = (int)cursor_optional(row);
-    set->file = cursor_text(row);
-    set->line = cursor_int(row);
-    set->attributes = cursor_attributes(row);
+    index_add(loading, &loading->counter_sets, scan_id(row), set);
+    set->category = index_find(&loading->categories, scan_id(row));
+    set->name = scan_text(row);
+    set->count = (int)scan_optional(row);
+    set->file = scan_text(row);
+    set->line = scan_int(row);
+    set->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_slot(struct loading *loading, struct cursor *row)
+static bool read_slot(struct loading *loading, struct scan *row)
 {
-    struct catalog_counter_set *set = index_find(&loading->counter_sets, cursor_id(row));
+    struct catalog_counter_set *set = index_find(&loading->counter_sets, scan_id(row));
 
     if (!set)
         return false;
 
-    struct catalog_slot *slot = catalog_add_slot(loading->catalog, set, cursor_text(row));
+    struct catalog_slot *slot = catalog_add_slot(loading->catalog, set, scan_text(row));
 
-    slot->attributes = cursor_attributes(row);
+    slot->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_option_set(struct loading *loading, struct cursor *row)
+static bool read_option_set(struct loading *loading, struct scan *row)
 {
-    struct catalog_category *category = index_find(&loading->categories, cursor_id(row));
+    struct catalog_category *category = index_find(&loading->categories, scan_id(row));
 
     if (!category)
         return false;
 
     struct catalog_option_set *set = catalog_add_option_set(loading->catalog, category, NULL);
 
-    index_add(loading, &loading->option_sets, cursor_id(row), set);
-    set->name = cursor_text(row);
-    set->attributes = cursor_attributes(row);
+    index_add(loading, &loading->option_sets, scan_id(row), set);
+    set->name = scan_text(row);
+    set->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_option(struct loading *loading, struct cursor *row)
+static bool read_option(struct loading *loading, struct scan *row)
 {
-    struct catalog_option_set *set = index_find(&loading->option_sets, cursor_id(row));
+    struct catalog_option_set *set = index_find(&loading->option_sets, scan_id(row));
 
     if (!set)
         return false;
 
-    struct catalog_option *option = catalog_add_option(loading->catalog, set, cursor_text(row));
+    struct catalog_option *option = catalog_add_option(loading->catalog, set, scan_text(row));
 
-    option->has_delta = cursor_code(row, &option->delta);
-    option->description = cursor_text(row);
-    option->attributes = cursor_attributes(row);
+    option->has_delta = scan_code(row, &option->delta);
+    option->description = scan_text(row);
+    option->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_event(struct loading *loading, struct cursor *row)
+static bool read_event(struct loading *loading, struct scan *row)
 {
-    struct catalog_category *category = index_find(&loading->categories, cursor_id(row));
+    struct catalog_category *category = index_find(&loading->categories, scan_id(row));
 
     if (!category)
         return false;
 
     struct catalog_event *event = catalog_add_event(loading->catalog, category);
 
-    index_add(loading, &loading->events, cursor_id(row), event);
-    event->has_code = cursor_code(row, &event->code);
-    event->has_config1 = cursor_code(row, &event->config1);
-    event->terms = cursor_text(row);
-    event->option_set = cursor_text(row);
-    event->line = cursor_int(row);
-    event->counter = cursor_text(row);
-    event->mnemonic = cursor_text(row);
-    event->title = cursor_text(row);
-    event->name = cursor_text(row);
-    event->description = cursor_text(row);
-    event->attributes = cursor_attributes(row);
+    index_add(loading, &loading->events, scan_id(row), event);
+    event->has_code = scan_code(row, &event->code);
+    event->has_config1 = scan_code(row, &event->config1);
+    event->terms = scan_text(row);
+    event->option_set = scan_text(row);
+    event->line = scan_int(row);
+    event->counter = scan_text(row);
+    event->mnemonic = scan_text(row);
+    event->title = scan_text(row);
+    event->name = scan_text(row);
+    event->description = scan_text(row);
+    event->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_configuration(struct loading *loading, struct cursor *row)
+static bool read_configuration(struct loading *loading, struct scan *row)
 {
     struct configuration *configuration = configuration_new(NULL);
 
     catalog_add_configuration(loading->catalog, configuration);
-    index_add(loading, &loading->configurations, cursor_id(row), configuration);
-    configuration->revision = (int)cursor_optional(row);
-    configuration->file = cursor_text(row);
-    configuration->attributes = cursor_attributes(row);
+    index_add(loading, &loading->configurations, scan_id(row), configuration);
+    configuration->revision = (int)scan_optional(row);
+    configuration->file = scan_text(row);
+    configuration->attributes = scan_attributes(row);
     return true;
 }
 
-static bool read_entry(struct loading *loading, struct cursor *row)
+static bool read_entry(struct loading *loading, struct scan *row)
 {
-    struct configuration *configuration = index_find(&loading->configurations, cursor_id(row));
+    struct configuration *configuration = index_find(&loading->configurations, scan_id(row));
 
     if (configuration)
-        cursor_entry(row, configuration_add(configuration, NULL));
+        scan_entry(row, configuration_add(configuration, NULL));
     return configuration != NULL;
 }
 
-static bool read_metric(struct loading *loading, struct cursor *row)
+static bool read_metric(struct loading *loading, struct scan *row)
 {
-    cursor_metric(row, catalog_add_metric(loading->catalog, NULL, NULL));
+    scan_metric(row, catalog_add_metric(loading->catalog, NULL, NULL));
     return true;
 }
 
-static bool read_metric_group(struct loading *loading, struct cursor *row)
+static bool read_metric_group(struct loading *loading, struct scan *row)
 {
-    struct catalog_metric_group *group =
-        catalog_add_metric_group(loading->catalog, cursor_text(row));
+    struct catalog_metric_group *group = catalog_add_metric_group(loading->catalog, scan_text(row));
 
-    group->counter_set = cursor_text(row);
-    group->title = cursor_text(row);
-    group->description = cursor_text(row);
-    group->attributes = cursor_attributes(row);
+    group->counter_set = scan_text(row);
+    group->title = scan_text(row);
+    group->description = scan_text(row);
+    group->attributes = scan_attributes(row);
     return true;
 }
 
@@ -249,27 +248,27 @@ static struct elements *find_place(struct loading *loading, const char *place, i
                                           : &loading->catalog->elements;
 }
 
-static bool read_element(struct loading *loading, struct cursor *row)
+static bool read_element(struct loading *loading, struct scan *row)
 {
-    struct element *parent = index_find(&loading->elements, cursor_id(row));
-    const char *place = cursor_text(row);
-    int64_t owner = cursor_id(row);
+    struct element *parent = index_find(&loading->elements, scan_id(row));
+    const char *place = scan_text(row);
+    int64_t owner = scan_id(row);
     struct elements *siblings = parent ? &parent->children : find_place(loading, place, owner);
 
     if (!siblings)
         return false;
 
-    struct element *element = elements_add(row->arena, siblings, cursor_text(row));
+    struct element *element = elements_add(row->arena, siblings, scan_text(row));
 
-    index_add(loading, &loading->elements, cursor_id(row), element);
-    element->text = cursor_text(row);
-    element->attributes = cursor_attributes(row);
+    index_add(loading, &loading->elements, scan_id(row), element);
+    element->text = scan_text(row);
+    element->attributes = scan_attributes(row);
     return true;
 }
 
 /* Owners come before what they own. */
 static const struct table_reader {
-    bool (*read)(struct loading *loading, struct cursor *row);
+    bool (*read)(struct loading *loading, struct scan *row);
     const char *sql;
 } readers[] = {
     {read_catalog, "SELECT format, source, version FROM catalog WHERE id = ?"},
@@ -317,10 +316,10 @@ struct catalog *catalog_load(struct store *store, const char *name, struct error
     struct loading loading = {.catalog = catalog_new(name)};
 
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
-        struct cursor row = CURSOR(store, &loading.catalog->arena, err, readers[i].sql, "l", id);
+        struct scan row = SCAN(store, &loading.catalog->arena, err, readers[i].sql, "l", id);
         bool whole = true;
 
-        while (cursor_next(&row))
+        while (scan_next(&row))
             whole &= readers[i].read(&loading, &row);
         if (!whole)
             error_format(err, ERROR_FAILED, "catalogue '%s' is damaged: import it again", name);
