@@ -8,6 +8,9 @@
 #include "common/timestamp.h"
 #include "schema/statement.h"
 
+#define FIND_SQL "SELECT id FROM catalog WHERE name = ?"
+#define SEARCHED "mnemonic, counter, title, name, description"
+
 static int check_name(const char *name, struct error *err)
 {
     size_t length = name ? strlen(name) : 0;
@@ -32,16 +35,22 @@ static int check_size(const struct catalog *catalog, struct error *err)
     return 0;
 }
 
-static void delete_catalog(struct writer *writer, const char *name)
+/*
+ * The search index holds no texts, so it forgets one by reading it again. Where that is more work
+ * than reading those that stay, it starts afresh.
+ */
+static void delete_catalog(struct writer *writer, int64_t id)
 {
-    /* An index on outside content has to be told the old texts to forget them. */
-    writer_run(writer,
-               "INSERT INTO event_search"
-               " (event_search, rowid, mnemonic, counter, title, name, description)"
-               " SELECT 'delete', id, mnemonic, counter, title, name, description FROM event_text"
-               " WHERE catalog = (SELECT id FROM catalog WHERE name = ?)",
-               "s", name);
-    writer_run(writer, "DELETE FROM catalog WHERE name = ?", "s", name);
+    bool is_most = writer_get(writer, "SELECT 2 * sum(catalog = ?) > count(*) FROM event_text", id);
+
+    if (!is_most)
+        writer_run(writer,
+                   "INSERT INTO event_search (event_search, rowid, " SEARCHED ")"
+                   " SELECT 'delete', id, " SEARCHED " FROM event_text WHERE catalog = ?",
+                   "l", id);
+    writer_run(writer, "DELETE FROM catalog WHERE id = ?", "l", id);
+    if (is_most)
+        writer_run(writer, "INSERT INTO event_search (event_search) VALUES ('rebuild')", "");
 }
 
 static void insert_catalog(struct writer *writer, const struct catalog *catalog)
@@ -57,6 +66,10 @@ static void insert_catalog(struct writer *writer, const struct catalog *catalog)
                             catalog->format, catalog->source, catalog->version, now);
 
     records_write(writer, catalog, id);
+    writer_run(writer,
+               "INSERT INTO event_search (rowid, " SEARCHED ")"
+               " SELECT id, " SEARCHED " FROM event_text WHERE catalog = ?",
+               "l", id);
 }
 
 /* Puts catalog, or nothing if it is NULL, in the place of name. Ends the open transaction. */
@@ -64,9 +77,12 @@ static int replace(struct store *store, const char *name, const struct catalog *
                    struct error *err)
 {
     struct writer writer = {.store = store, .err = err};
+    int64_t old = 0;
 
+    writer.failed = store_get_int(store, err, &old, FIND_SQL, "s", name) < 0;
     derived_clear(&writer);
-    delete_catalog(&writer, name);
+    if (old != 0)
+        delete_catalog(&writer, old);
     if (catalog)
         insert_catalog(&writer, catalog);
     derived_fill(&writer);
@@ -102,7 +118,7 @@ int catalog_remove(struct store *store, const char *name, struct error *err)
 int64_t catalog_find(struct store *store, const char *name, struct error *err)
 {
     int64_t id;
-    int found = store_get_int(store, err, &id, "SELECT id FROM catalog WHERE name = ?", "s", name);
+    int found = store_get_int(store, err, &id, FIND_SQL, "s", name);
 
     if (found != 0)
         return found < 0 ? -1 : id;

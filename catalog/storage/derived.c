@@ -42,20 +42,19 @@ static const char *if_changed(const char *merged, const char *own)
     return merged == own ? NULL : merged;
 }
 
-static void write_core(struct writer *writer, const struct lookup_pmu *core,
+static void write_core(struct batch *batch, const struct lookup_pmu *core,
                        const struct merged_events *events)
 {
-    int64_t id = writer_run(writer, "INSERT INTO merged_core VALUES (NULL,?,?,?)", "ssl",
+    int64_t id = writer_run(batch->writer, "INSERT INTO merged_core VALUES (NULL,?,?,?)", "ssl",
                             core->cpuid, core->core, core->links->identity->id);
 
     for (size_t i = 0; i < events->count; i++) {
         const struct merged_event *event = events->items[i];
         const struct event_record *own = event->records.items[0];
 
-        writer_run(writer, "INSERT INTO merged_event VALUES (?,?,?,?,?,?)", "lllcss", id,
-                   (int64_t)i, own->id, event->has_code && !own->has_code, event->code,
-                   if_changed(event->counter, own->counter),
-                   if_changed(event->mnemonic, own->mnemonic));
+        batch_add(batch, id, (int64_t)i, own->id, event->has_code && !own->has_code, event->code,
+                  if_changed(event->counter, own->counter),
+                  if_changed(event->mnemonic, own->mnemonic));
     }
 }
 
@@ -65,6 +64,7 @@ void derived_fill(struct writer *writer)
 
     struct lookup *lookup = writer->failed ? NULL : lookup_open(writer->store, NULL, writer->err);
     const struct lookup_pmus *cores = lookup ? lookup_cores(lookup) : NULL;
+    struct batch batch = batch_start(writer, "merged_event", "lllcss");
     int64_t rows = 0;
 
     writer->failed = !cores;
@@ -75,8 +75,9 @@ void derived_fill(struct writer *writer)
         if (events) {
             rows += (int64_t)events->count;
             check_rows(writer, rows);
-            write_core(writer, cores->items[i], events);
+            write_core(&batch, cores->items[i], events);
         }
     }
+    batch_finish(&batch);
     lookup_close(lookup);
 }

@@ -3,57 +3,20 @@
 #include <string.h>
 
 #include "catalog/names.h"
-#include "catalog/presentation.h"
 #include "catalog/storage/writer.h"
 #include "common/text.h"
-#include "schema/statement.h"
 
 struct saving {
     struct writer *writer;
     const struct catalog *catalog;
     int64_t id;
-    void *texts;      /* a tsearch tree of struct text_row */
     void *categories; /* a tsearch tree of struct category_row */
-};
-
-struct text_row {
-    const struct catalog_event *event;
-    int64_t id;
 };
 
 struct category_row {
     const struct catalog_category *category;
     int64_t id;
 };
-
-static int compare_optional(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) : (a != NULL) - (b != NULL);
-}
-
-static int compare_attributes(const struct attributes *a, const struct attributes *b)
-{
-    int order = (a->count > b->count) - (a->count < b->count);
-
-    for (size_t i = 0; order == 0 && i < a->count; i++) {
-        order = strcmp(a->items[i].name, b->items[i].name);
-        order = order ? order : strcmp(a->items[i].value, b->items[i].value);
-    }
-    return order;
-}
-
-static int compare_texts(const void *left, const void *right)
-{
-    const struct catalog_event *a = ((const struct text_row *)left)->event;
-    const struct catalog_event *b = ((const struct text_row *)right)->event;
-    int order = compare_optional(a->name, b->name);
-
-    order = order ? order : compare_optional(a->mnemonic, b->mnemonic);
-    order = order ? order : compare_optional(a->counter, b->counter);
-    order = order ? order : compare_optional(a->title, b->title);
-    order = order ? order : compare_optional(a->description, b->description);
-    return order ? order : compare_attributes(&a->attributes, &b->attributes);
-}
 
 static int compare_categories(const void *left, const void *right)
 {
@@ -85,17 +48,23 @@ static const char *set_key(struct saving *saving, const char *counter_set)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the readers limit the depth. */
-static void write_elements(struct saving *saving, const struct elements *elements,
-                           const char *place, int64_t owner, int64_t parent)
+static void write_tree(struct writer *writer, const struct elements *elements, int64_t id,
+                       const char *place, int64_t owner, int64_t parent)
 {
     for (size_t i = 0; i < elements->count; i++) {
         const struct element *element = elements->items[i];
-        int64_t id = writer_run(
-            saving->writer, "INSERT INTO catalog_element VALUES (NULL,?,?,?,?,?,?,?)", "lsrrssa",
-            saving->id, place, owner, parent, element->name, element->text, &element->attributes);
+        int64_t row = writer_run(writer, "INSERT INTO catalog_element VALUES (NULL,?,?,?,?,?,?,?)",
+                                 "lsrrssa", id, place, owner, parent, element->name, element->text,
+                                 &element->attributes);
 
-        write_elements(saving, &element->children, place, owner, id);
+        write_tree(writer, &element->children, id, place, owner, row);
     }
+}
+
+void elements_write(struct writer *writer, const struct elements *elements, int64_t id,
+                    const char *place, int64_t owner)
+{
+    write_tree(writer, elements, id, place, owner, 0);
 }
 
 static void write_pmu(struct saving *saving, const struct catalog_pmu *pmu, int64_t first_cpuid)
@@ -119,49 +88,15 @@ static void write_pmu(struct saving *saving, const struct catalog_pmu *pmu, int6
                    !cpuid->value && cpuid->pattern, (int64_t)cpuid->min_revision,
                    &cpuid->attributes);
     }
-    write_elements(saving, &pmu->elements, "pmu", id, 0);
+    elements_write(saving->writer, &pmu->elements, saving->id, "pmu", id);
 }
 
 static void write_pmus(struct saving *saving)
 {
-    struct writer *writer = saving->writer;
-    int64_t last = 0;
+    int64_t last = writer_get(saving->writer, "SELECT max(id) FROM pmu_cpuid", 0);
 
-    writer->failed = writer->failed || store_get_int(writer->store, writer->err, &last,
-                                                     "SELECT max(id) FROM pmu_cpuid", "") < 0;
     for (size_t i = 0; i < saving->catalog->pmus.count; i++)
         write_pmu(saving, saving->catalog->pmus.items[i], last + 1);
-}
-
-static int64_t write_text(struct saving *saving, const struct catalog_event *event)
-{
-    struct text_row *row = arena_alloc(&saving->writer->arena, sizeof(*row));
-
-    row->event = event;
-
-    struct text_row **found = tsearch(row, &saving->texts, compare_texts);
-
-    if (found && *found != row)
-        return (*found)->id;
-
-    struct presentation shown = presentation_read(&event->attributes);
-
-    row->id = writer_run(
-        saving->writer, "INSERT INTO event_text VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)", "lssssssssda",
-        saving->id, event->mnemonic, event->counter, event->title, event->name, event->description,
-        shown.unit, shown.class, shown.display, shown.multiplier, &event->attributes);
-    return row->id;
-}
-
-static void write_event(struct saving *saving, const struct catalog_event *event, int64_t category)
-{
-    int64_t text = write_text(saving, event);
-    int64_t id =
-        writer_run(saving->writer, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?)", "llccssr",
-                   category, text, event->has_code, event->code, event->has_config1, event->config1,
-                   event->terms, event->option_set, (int64_t)event->line);
-
-    write_elements(saving, &event->elements, "event", id, 0);
 }
 
 static void write_option_set(struct writer *writer, const struct catalog_option_set *set,
@@ -191,9 +126,7 @@ static void write_category(struct saving *saving, const struct catalog_category 
     (void)tsearch(row, &saving->categories, compare_categories);
     for (size_t i = 0; i < category->option_sets.count; i++)
         write_option_set(saving->writer, category->option_sets.items[i], row->id);
-    for (size_t i = 0; i < category->events.count; i++)
-        write_event(saving, category->events.items[i], row->id);
-    write_elements(saving, &category->elements, "category", row->id, 0);
+    elements_write(saving->writer, &category->elements, saving->id, "category", row->id);
 }
 
 static void write_counter_set(struct saving *saving, const struct catalog_counter_set *set)
@@ -223,7 +156,7 @@ static void write_configuration(struct saving *saving, const struct configuratio
                    "llscoora", id, (int64_t)i, entry->counter, entry->has_code, entry->code,
                    entry->count, entry->cores, (int64_t)entry->line, &entry->attributes);
     }
-    write_elements(saving, &configuration->elements, "configuration", id, 0);
+    elements_write(saving->writer, &configuration->elements, saving->id, "configuration", id);
 }
 
 static void write_metrics(struct saving *saving)
@@ -250,22 +183,18 @@ static void write_metrics(struct saving *saving)
 void records_write(struct writer *writer, const struct catalog *catalog, int64_t id)
 {
     struct saving saving = {.writer = writer, .catalog = catalog, .id = id};
+    int64_t last_category = writer_get(writer, "SELECT max(id) FROM category", 0);
 
     write_pmus(&saving);
     for (size_t i = 0; i < catalog->categories.count; i++)
         write_category(&saving, catalog->categories.items[i]);
+    events_write(writer, catalog, id, last_category + 1);
     for (size_t i = 0; i < catalog->counter_sets.count; i++)
         write_counter_set(&saving, catalog->counter_sets.items[i]);
     for (size_t i = 0; i < catalog->configurations.count; i++)
         write_configuration(&saving, catalog->configurations.items[i]);
     write_metrics(&saving);
-    write_elements(&saving, &catalog->elements, "events_root", 0, 0);
-    write_elements(&saving, &catalog->pmu_elements, "pmus_root", 0, 0);
-    writer_run(writer,
-               "INSERT INTO event_search (rowid, mnemonic, counter, title, name, description)"
-               " SELECT id, mnemonic, counter, title, name, description FROM event_text"
-               " WHERE catalog = ?",
-               "l", id);
-    arena_tree_free(saving.texts);
+    elements_write(writer, &catalog->elements, id, "events_root", 0);
+    elements_write(writer, &catalog->pmu_elements, id, "pmus_root", 0);
     arena_tree_free(saving.categories);
 }

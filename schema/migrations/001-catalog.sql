@@ -225,11 +225,12 @@ CREATE TABLE merged_core (
     pmu INTEGER NOT NULL REFERENCES pmu
 ) STRICT;
 
--- code, counter and mnemonic are set where they differ from the event's own.
+-- code, counter and mnemonic are set where they differ from the event's own. It has no foreign
+-- keys: they would triple the cost of emptying and filling it.
 CREATE TABLE merged_event (
-    core INTEGER NOT NULL REFERENCES merged_core,
+    core INTEGER NOT NULL, -- of merged_core
     position INTEGER NOT NULL,
-    event INTEGER NOT NULL REFERENCES event,
+    event INTEGER NOT NULL, -- of event
     code INTEGER,
     counter TEXT,
     mnemonic TEXT,
