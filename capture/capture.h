@@ -95,6 +95,12 @@ const char *agg_name(enum agg agg);
 /* AGG_DEFAULT if there is none of that name. */
 enum agg agg_from_name(const char *name);
 
+/* Whether a CAPTURE is an id: all digits. */
+bool capture_is_id(const char *reference);
+
+/* Fails for a mark that is empty, too long or before the start. */
+int capture_check_mark(int64_t t_ns, const char *text, struct error *err);
+
 /* Fails, with ERROR_INPUT, for a name that is empty, too long, not text, a number or "latest". */
 int capture_check_name(const char *name, struct error *err);
 

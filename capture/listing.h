@@ -31,4 +31,7 @@ json_t *capture_json(const struct capture *capture);
  */
 json_t *series_json(const struct series *series);
 
+/* t (seconds), t_ns, text. */
+json_t *mark_json(const struct mark *mark);
+
 #endif

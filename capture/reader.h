@@ -10,6 +10,7 @@
 
 #include "capture/capture.h"
 #include "capture/span.h"
+#include "common/arena.h"
 
 struct store;
 
@@ -20,9 +21,9 @@ struct capture {
     enum capture_state state; /* a dead recorder's capture is already `interrupted` here */
     int64_t duration_ns;      /* the time of the last tick */
     int64_t ticks;
-    struct series *series; /* in slot order */
+    struct series *series; /* in slot order, if all were loaded at once */
     size_t series_count;
-    struct text_pool *texts; /* owns the text */
+    struct arena arena; /* owns the text */
 };
 
 struct mark {
@@ -43,6 +44,9 @@ int capture_list(struct store *store, const char *name, int64_t **ids, size_t *c
 /* The ids of the captures whose recorder is alive, oldest first. The caller frees *ids. */
 int capture_list_live(struct store *store, int64_t **ids, size_t *count, struct error *err);
 
+/* The true state, given the stored one: a capture whose recorder has died is interrupted. */
+enum capture_state capture_probe_state(struct store *store, int64_t id, const char *stored_state);
+
 /* A capture with all its series. ERROR_NOT_FOUND if it is gone. */
 struct capture *capture_load(struct store *store, int64_t id, struct error *err);
 /* The same without series, which is cheap enough to poll. */
@@ -61,7 +65,8 @@ void marks_free(struct mark *marks, size_t count);
 
 /*
  * Reads the first span that has a tick later than after_ns (-1 to start). Returns 1, or 0 if there
- * is none. The span may begin with ticks at or before after_ns: skip those.
+ * is none. The span may begin with ticks at or before after_ns: skip those. It is
+ * ERROR_NOT_FOUND if the capture has been removed.
  */
 int capture_next_span(struct store *store, int64_t id, int64_t after_ns, struct span *span,
                       struct error *err);

@@ -7,6 +7,7 @@
 #define QUERY_DEFAULT_POINTS 1000
 #define QUERY_MAX_POINTS 1000000 /* buckets */
 #define QUERY_MAX_VALUES 2000000 /* buckets times series in the answer */
+#define QUERY_MAX_SERIES 32768   /* in the answer */
 #define QUERY_MAX_FORMULAS 256   /* metric and expr parameters together */
 
 struct params;
@@ -18,11 +19,11 @@ struct stream;
  * list such as 0-3,8), device and by (cpu or device), all repeatable; from, to, step, points,
  * agg (sum, rate, mean, min, max, last, time_mean), format (json, csv, rows).
  *
- * json: capture, from, to, step, t[], series[] {counter, cpu, device, unit, kind, agg, title,
+ * json: capture, from, to, step, t[], series[] {counter, cpu, device, unit, kind, agg, title, mode,
  *   values[], coverage[] if any is below 1}. A formula's series has its name or text as `counter`,
  *   `kind` "metric", `formula`, and `cpuid` if it is for one cluster.
- * csv: time,counter,cpu,device,value,coverage,unit, with time in seconds since the start.
- * rows: [{time (Unix ms), t, counter, cpu, device, value, coverage, unit}].
+ * csv: time,counter,cpu,value,device,unit,agg,coverage, with time in seconds since the start.
+ * rows: [{time (Unix ms), t, counter, cpu, device, unit, agg, value, coverage}].
  *
  * It takes its own read snapshot and has read everything when it returns, so the stream does not
  * use the store. NULL on failure.

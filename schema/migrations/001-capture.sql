@@ -90,7 +90,7 @@ CREATE TABLE tick (
 -- Slot 32768 + S is all the series of a counter combined, S being the first one's slot.
 CREATE TABLE block (
     id INTEGER PRIMARY KEY, -- span * 65536 + slot
-    parts INTEGER, -- in a combined block, how many series went into it
+    parts INTEGER NOT NULL, -- how many series went into it: 1 unless it is combined
     n INTEGER NOT NULL, -- values that are not null
     sum ANY NOT NULL, -- a real if any value is, or if the sum does not fit 64 bits
     min ANY NOT NULL,
@@ -103,7 +103,7 @@ CREATE TABLE block (
 ) STRICT;
 
 -- A chapter lists up to 32 sealed spans, and a digest packs one slot's summaries of them, so
--- that an overview reads few rows. Both can be dropped without losing anything.
+-- that an overview reads few rows. Only a capture's newest spans are in no chapter.
 CREATE TABLE chapter (
     id INTEGER PRIMARY KEY,
     capture INTEGER NOT NULL REFERENCES stored_capture,
@@ -114,7 +114,7 @@ CREATE TABLE chapter (
 
 CREATE TABLE digest (
     id INTEGER PRIMARY KEY, -- chapter * 65536 + slot
-    parts INTEGER,
+    parts INTEGER NOT NULL,
     summaries BLOB NOT NULL
 ) STRICT;
 

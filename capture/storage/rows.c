@@ -1,0 +1,189 @@
+#include "capture/storage/rows.h"
+
+#include <inttypes.h>
+
+#include "capture/storage/array.h"
+#include "capture/storage/column.h"
+
+void rows_bind_value(sqlite3_stmt *statement, int index, struct value value)
+{
+    if (value.type == VALUE_REAL)
+        sqlite3_bind_double(statement, index, value.real);
+    else
+        sqlite3_bind_int64(statement, index, value.integer);
+}
+
+struct value rows_value(sqlite3_stmt *statement, int column)
+{
+    if (sqlite3_column_type(statement, column) == SQLITE_INTEGER)
+        return value_integer(sqlite3_column_int64(statement, column));
+    return value_real(sqlite3_column_double(statement, column));
+}
+
+struct unpacker rows_blob(sqlite3_stmt *statement, int column)
+{
+    const void *bytes = sqlite3_column_blob(statement, column);
+
+    return unpacker_over(bytes, (size_t)sqlite3_column_bytes(statement, column));
+}
+
+int rows_run_with_blob(struct store *store, sqlite3_stmt *statement, const struct buffer *bytes,
+                       struct error *err)
+{
+    if (!statement)
+        return -1;
+    sqlite3_bind_blob(statement, sqlite3_bind_parameter_count(statement), buffer_text(bytes),
+                      (int)bytes->length, SQLITE_STATIC);
+    return store_step(store, statement, err);
+}
+
+int rows_commit(struct store *store, int result, struct error *err)
+{
+    if (result >= 0)
+        return store_commit(store, err);
+    store_rollback(store);
+    return -1;
+}
+
+int rows_damaged(const char *table, int64_t id, struct error *err)
+{
+    return error_set(err, ERROR_FAILED, "the database is damaged: %s %" PRId64 " cannot be read",
+                     table, id);
+}
+
+static int insert_ticks(struct store *store, int64_t capture, int64_t id, const struct span *span,
+                        size_t begin, struct error *err)
+{
+    sqlite3_stmt *insert = store_query(
+        store, err, "INSERT INTO tick (capture, span, pos, t_ns, dt_ns) VALUES (?, ?, ?, ?, ?)",
+        "ll", capture, id);
+
+    if (!insert)
+        return -1;
+    for (size_t i = begin; i < span->count; i++) {
+        sqlite3_bind_int(insert, 3, (int)(i - begin));
+        sqlite3_bind_int64(insert, 4, span->t_ns[i]);
+        sqlite3_bind_int64(insert, 5, span->dt_ns[i]);
+        if (store_step(store, insert, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int64_t span_insert(struct store *store, int64_t capture, const struct span *span, size_t begin,
+                    bool sealed, struct error *err)
+{
+    struct buffer times = {0};
+    sqlite3_stmt *insert = store_query(
+        store, err,
+        "INSERT INTO span (capture, from_ns, to_ns, n, sealed, times) VALUES (?, ?, ?, ?, ?, ?)",
+        "lllii", capture, span->t_ns[begin] - span->dt_ns[begin], span->t_ns[span->count - 1],
+        (int)(span->count - begin), (int)sealed);
+
+    pack_times(&times, span, begin, span->count);
+
+    int rc = rows_run_with_blob(store, insert, &times, err);
+    int64_t id = sqlite3_last_insert_rowid(store_db(store));
+
+    buffer_free(&times);
+    if (rc < 0 || insert_ticks(store, capture, id, span, begin, err) < 0)
+        return -1;
+    return id;
+}
+
+int span_delete(struct store *store, int64_t id, struct error *err)
+{
+    return store_run(store, err, "DELETE FROM span WHERE id = ?", "l", id);
+}
+
+int span_step(struct store *store, sqlite3_stmt *statement, struct span *span, struct error *err)
+{
+    int rc = store_step(store, statement, err);
+
+    if (rc <= 0)
+        return rc;
+    span->id = sqlite3_column_int64(statement, 0);
+
+    struct unpacker times = rows_blob(statement, 2);
+
+    if (unpack_times(&times, sqlite3_column_int64(statement, 1), span))
+        return 1;
+    sqlite3_reset(statement);
+    return rows_damaged("span", span->id, err);
+}
+
+int span_read(struct store *store, int64_t id, struct span *span, struct error *err)
+{
+    sqlite3_stmt *select =
+        store_query(store, err, "SELECT id, n, times FROM span WHERE id = ?", "l", id);
+    int rc = span_step(store, select, span, err);
+
+    sqlite3_reset(select);
+    return rc == 0 ? rows_damaged("span", id, err) : rc;
+}
+
+static void bind_array(sqlite3_stmt *statement, int index, const struct array *array)
+{
+    sqlite3_bind_int(statement, index, (int)array->width);
+    sqlite3_bind_text(statement, index + 1, array->text, (int)array->length, SQLITE_STATIC);
+}
+
+int block_insert(struct store *store, int64_t key, const struct column *column, size_t begin,
+                 const struct digest_entry *entry, size_t parts, struct error *err)
+{
+    const struct summary *summary = &entry->summary;
+    struct array values, coverage;
+
+    if (summary->n == 0)
+        return 0;
+
+    sqlite3_stmt *insert =
+        store_query(store, err,
+                    "INSERT INTO block (id, parts, whole, n, sum, min, max, width, vals,"
+                    " coverage_width, coverage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "liil", key, (int)parts, (int)entry->whole, summary->n);
+
+    if (!insert)
+        return -1;
+    rows_bind_value(insert, 5, sum_value(&summary->sum));
+    rows_bind_value(insert, 6, summary->min);
+    rows_bind_value(insert, 7, summary->max);
+    array_encode_values(&values, column, begin, column->count);
+    bind_array(insert, 8, &values);
+    if (array_encode_coverage(&coverage, column, begin, column->count))
+        bind_array(insert, 10, &coverage);
+    return store_step(store, insert, err);
+}
+
+static bool decode_block(sqlite3_stmt *row, size_t count, struct column *column)
+{
+    /* Read as blobs, since asking for text would copy it to add a terminator. */
+    const char *values = sqlite3_column_blob(row, 2), *coverage = sqlite3_column_blob(row, 3);
+
+    if (!values ||
+        !array_decode_values(values, (size_t)sqlite3_column_bytes(row, 2), count, column))
+        return false;
+    return !coverage ||
+           array_decode_coverage(coverage, (size_t)sqlite3_column_bytes(row, 3), column);
+}
+
+int block_read(struct store *store, const struct span *span, size_t slot, struct column *column,
+               struct block_traits *traits, struct error *err)
+{
+    int64_t key = slot_key(span->id, slot);
+    sqlite3_stmt *select = store_query(
+        store, err, "SELECT parts, whole, vals, coverage FROM block WHERE id = ?", "l", key);
+    int rc = store_step(store, select, err);
+
+    *traits = (struct block_traits){.parts = 1};
+    if (rc <= 0) {
+        column_reset(column, span->count);
+        return rc;
+    }
+    traits->parts = (size_t)sqlite3_column_int(select, 0);
+    traits->whole = sqlite3_column_int(select, 1);
+    if (!decode_block(select, span->count, column))
+        rc = rows_damaged("block", key, err);
+    sqlite3_reset(select);
+    return rc;
+}
