@@ -1,6 +1,7 @@
 #include "capture/listing.h"
 
 #include "capture/metrics.h"
+#include "common/alloc.h"
 #include "common/json.h"
 #include "common/params.h"
 #include "common/timestamp.h"

@@ -5,6 +5,7 @@
 
 #include "capture/query/filter.h"
 #include "capture/query/query.h"
+#include "common/alloc.h"
 #include "common/params.h"
 #include "common/text.h"
 #include "schema/statement.h"

@@ -4,6 +4,7 @@
 
 #include "capture/query/range.h"
 #include "capture/query/result.h"
+#include "common/alloc.h"
 #include "common/params.h"
 #include "schema/store.h"
 

@@ -22,7 +22,7 @@ struct stream;
  * json: capture, from, to, step, t[], series[] {counter, cpu, device, unit, kind, agg, title, mode,
  *   values[], coverage[] if any is below 1}. A formula's series has its name or text as `counter`,
  *   `kind` "metric", `formula`, and `cpuid` if it is for one cluster.
- * csv: time,counter,cpu,value,device,unit,agg,coverage, with time in seconds since the start.
+ * csv: time,counter,cpu,value,coverage,device,unit,agg,cpuid, with time in seconds since the start.
  * rows: [{time (Unix ms), t, counter, cpu, device, unit, agg, value, coverage}].
  *
  * It takes its own read snapshot and has read everything when it returns, so the stream does not

@@ -1,0 +1,232 @@
+/* Numbers go straight into the text: a tree of JSON values would cost more than the query. */
+#include "capture/query/result.h"
+
+#include "common/csv.h"
+#include "common/json.h"
+#include "common/timestamp.h"
+
+#define PIECE_BYTES (256 << 10)
+
+struct result_stream {
+    struct stream stream;
+    struct query_result *result;
+    enum query_format format;
+    /* The next thing to write. json goes array by array, and the others bucket by bucket. */
+    size_t outer, inner;
+    bool started;
+};
+
+static void add_value(struct buffer *out, struct value value, const char *null)
+{
+    if (value.type == VALUE_NULL)
+        buffer_add_text(out, null);
+    else
+        buffer_advance(out, value_format(value, buffer_reserve(out, VALUE_TEXT_SIZE)));
+}
+
+static void add_cpu(struct buffer *out, int cpu, const char *null)
+{
+    add_value(out, cpu == SERIES_NO_CPU ? value_null() : value_integer(cpu), null);
+}
+
+static void add_member(struct buffer *out, const char *key, const char *text)
+{
+    buffer_add_text(out, ",\"");
+    buffer_add_text(out, key);
+    buffer_add_text(out, "\":");
+    json_write_text(out, text);
+}
+
+static const char *output_agg(const struct query_output *output)
+{
+    return output->metric == NO_METRIC ? agg_name(output->agg) : NULL;
+}
+
+static void add_identity(struct buffer *out, const struct query_result *result,
+                         const struct query_output *output)
+{
+    const struct bound_metric *metric = query_metric(result, output);
+
+    buffer_add_text(out, "\"counter\":");
+    json_write_text(out, output->counter);
+    buffer_add_text(out, ",\"cpu\":");
+    add_cpu(out, output->cpu, "null");
+    add_member(out, "device", output->device);
+    add_member(out, "unit", output->unit);
+    add_member(out, "agg", output_agg(output));
+    if (metric && metric->cpuid)
+        add_member(out, "cpuid", metric->cpuid);
+}
+
+static void start_json(struct buffer *out, const struct query_result *result)
+{
+    buffer_add_text(out, "{\"capture\":");
+    buffer_add_int(out, result->plan.capture->id);
+    buffer_add_text(out, ",\"from\":");
+    buffer_add_seconds(out, result->buckets.from_ns);
+    buffer_add_text(out, ",\"to\":");
+    buffer_add_seconds(out, result->buckets.to_ns);
+    buffer_add_text(out, ",\"step\":");
+    buffer_add_seconds(out, result->buckets.step_ns);
+    buffer_add_text(out, ",\"t\":[");
+}
+
+static void start_json_series(struct buffer *out, const struct query_result *result, size_t index)
+{
+    const struct query_output *output = &result->plan.outputs[index];
+    const struct bound_metric *metric = query_metric(result, output);
+
+    buffer_add_text(out, index > 0 ? "]},{" : "],\"series\":[{");
+    add_identity(out, result, output);
+    add_member(out, "kind", metric ? "metric" : series_kind_name(output->kind));
+    add_member(out, "title", output->title);
+    add_member(out, "mode", output->user_only ? "user" : "all");
+    if (metric)
+        add_member(out, "formula", metric->text);
+    buffer_add_text(out, ",\"values\":[");
+}
+
+/* Array 0 is the times; output i has its values in array 2i + 1, and its coverage in 2i + 2. */
+static void add_json_element(struct buffer *out, const struct query_result *result, size_t array,
+                             size_t bucket)
+{
+    if (bucket > 0)
+        buffer_add_char(out, ',');
+    if (array == 0) {
+        buffer_add_seconds(out, query_time(result, bucket));
+        return;
+    }
+
+    const struct sample *cell = &result->cells[(array - 1) / 2].samples[bucket];
+
+    add_value(out, array % 2 ? cell->value : value_real(cell->coverage), "null");
+}
+
+/* Writes some, and returns whether there is more. */
+static bool write_json(struct result_stream *self, struct buffer *out, size_t until)
+{
+    const struct query_result *result = self->result;
+
+    if (!self->started)
+        start_json(out, result);
+    for (;;) {
+        for (; self->inner < result->buckets.count; self->inner++) {
+            if (out->length >= until)
+                return true;
+            add_json_element(out, result, self->outer, self->inner);
+        }
+        self->inner = 0;
+        if (++self->outer % 2 == 0 && result->cells[self->outer / 2 - 1].partial) {
+            buffer_add_text(out, "],\"coverage\":[");
+            continue;
+        }
+        self->outer |= 1;
+        if (self->outer / 2 == result->plan.output_count)
+            break;
+        start_json_series(out, result, self->outer / 2);
+    }
+    buffer_add_text(out, result->plan.output_count > 0 ? "]}]}\n" : "],\"series\":[]}\n");
+    return false;
+}
+
+static void add_csv_row(struct buffer *out, const struct query_result *result, size_t bucket,
+                        size_t index)
+{
+    const struct query_output *output = &result->plan.outputs[index];
+    const struct bound_metric *metric = query_metric(result, output);
+    const struct sample *cell = &result->cells[index].samples[bucket];
+    const char *texts[] = {output->device, output->unit, output_agg(output),
+                           metric ? metric->cpuid : NULL};
+
+    buffer_add_seconds(out, query_time(result, bucket));
+    buffer_add_char(out, ',');
+    csv_add_text(out, output->counter);
+    buffer_add_char(out, ',');
+    add_cpu(out, output->cpu, "");
+    buffer_add_char(out, ',');
+    add_value(out, cell->value, "");
+    buffer_add_char(out, ',');
+    add_value(out, value_real(cell->coverage), "");
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        buffer_add_char(out, ',');
+        csv_add_text(out, texts[i]);
+    }
+    buffer_add_char(out, '\n');
+}
+
+/* In two parts, since the nanoseconds themselves might not fit. */
+static int64_t unix_ms(int64_t started_ns, int64_t t_ns)
+{
+    int64_t rest_ns = started_ns % NS_PER_MS + t_ns;
+
+    return started_ns / NS_PER_MS + rest_ns / NS_PER_MS - (rest_ns % NS_PER_MS < 0);
+}
+
+static void add_json_row(struct buffer *out, const struct query_result *result, size_t bucket,
+                         size_t index)
+{
+    const struct sample *cell = &result->cells[index].samples[bucket];
+    int64_t t_ns = query_time(result, bucket);
+
+    buffer_add_text(out, bucket > 0 || index > 0 ? ",\n{\"time\":" : "{\"time\":");
+    buffer_add_int(out, unix_ms(result->plan.capture->info.started_ns, t_ns));
+    buffer_add_text(out, ",\"t\":");
+    buffer_add_seconds(out, t_ns);
+    buffer_add_char(out, ',');
+    add_identity(out, result, &result->plan.outputs[index]);
+    buffer_add_text(out, ",\"value\":");
+    add_value(out, cell->value, "null");
+    buffer_add_text(out, ",\"coverage\":");
+    add_value(out, value_real(cell->coverage), "null");
+    buffer_add_char(out, '}');
+}
+
+static bool write_rows(struct result_stream *self, struct buffer *out, size_t until)
+{
+    const struct query_result *result = self->result;
+    bool csv = self->format == QUERY_CSV;
+
+    if (!self->started)
+        buffer_add_text(out, csv ? "time,counter,cpu,value,coverage,device,unit,agg,cpuid\n" : "[");
+    for (; self->outer < result->buckets.count; self->outer++, self->inner = 0) {
+        for (; self->inner < result->plan.output_count; self->inner++) {
+            if (out->length >= until)
+                return true;
+            (csv ? add_csv_row : add_json_row)(out, result, self->outer, self->inner);
+        }
+    }
+    buffer_add_text(out, csv ? "" : "]\n");
+    return false;
+}
+
+static int next_piece(struct stream *stream, struct buffer *out, struct error *err)
+{
+    struct result_stream *self = (struct result_stream *)stream;
+    size_t until = out->length + PIECE_BYTES;
+    bool more = (self->format == QUERY_JSON ? write_json : write_rows)(self, out, until);
+
+    (void)err;
+    self->started = true;
+    return more;
+}
+
+static void close_stream(struct stream *stream)
+{
+    struct result_stream *self = (struct result_stream *)stream;
+
+    query_result_free(self->result);
+    free(self);
+}
+
+struct stream *query_result_stream(struct query_result *result, enum query_format format)
+{
+    struct result_stream *self = xcalloc(1, sizeof *self);
+
+    self->stream = (struct stream){.content_type = format == QUERY_CSV ? "text/csv; charset=utf-8"
+                                                                       : "application/json",
+                                   .next = next_piece,
+                                   .close = close_stream};
+    self->result = result;
+    self->format = format;
+    return &self->stream;
+}
