@@ -20,17 +20,17 @@ enum {
 };
 
 const struct option_spec recording_options[] = {
-    {"event", 'e', "LIST", "Events to count, with commas; {a,b} counts a group together"},
-    {"metrics", 'M', "LIST", "Metrics, or groups of them, whose events to count"},
-    {"config", 0, "FILE", "Count what this machine has of a gator configuration"},
-    {"interval", 'I', "TIME", "Time between ticks, from 1ms (default 100ms)"},
-    {"duration", 0, "TIME", "Stop after this long"},
-    {"name", 0, "NAME", "Name of the capture (default: the command's, or the scope's)"},
-    {"keep", 0, "TIME", "Drop samples older than this, such as 24h"},
-    {"all-cpus", 'a', NULL, "Count the whole machine, CPU by CPU"},
-    {"cpus", 'C', "CPUS", "Count these CPUs, such as 0-3,8"},
-    {"pid", 'p', "PID", "Count a running process, with all its threads"},
-    {"cgroup", 'G', "CGROUP", "Count the tasks of a cgroup"},
+    {"event", 'e', "LIST", "events to count, with commas; {a,b} counts a group together"},
+    {"metrics", 'M', "LIST", "metrics, or groups of them, whose events to count"},
+    {"config", 0, "FILE", "count what this machine has of a gator configuration"},
+    {"interval", 'I', "TIME", "time between ticks, from 1ms (default 100ms)"},
+    {"duration", 0, "TIME", "stop after this long"},
+    {"name", 0, "NAME", "name of the capture (default: the command's, or the scope's)"},
+    {"keep", 0, "TIME", "drop samples older than this, such as 24h"},
+    {"all-cpus", 'a', NULL, "count the whole machine, CPU by CPU"},
+    {"cpus", 'C', "CPUS", "count these CPUs, such as 0-3,8"},
+    {"pid", 'p', "PID", "count a running process, with all its threads"},
+    {"cgroup", 'G', "CGROUP", "count the tasks of a cgroup"},
     {0},
 };
 
@@ -111,8 +111,6 @@ static int check_combination(const struct invocation *call, const struct record_
         return error_set(err, ERROR_USAGE, "-C, -p and -G may each be given once");
     if (options->repeat > 1 && !call->child && !options->settings.duration_ns)
         return error_set(err, ERROR_USAGE, "--repeat needs a command or a --duration");
-    if (params_get(params, "sysroot") && !options->dry_run)
-        return error_set(err, ERROR_USAGE, "--sysroot goes only with --dry-run");
     return 0;
 }
 

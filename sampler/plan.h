@@ -18,6 +18,7 @@ struct plan_request {
     char *const *metrics; /* names of metrics, or of groups of them */
     size_t metric_count;
     const struct configuration *configuration;
+    bool dry_run; /* only to be described, so a sysroot's perf events need not be countable */
 };
 
 /* Something of a configuration or of the default set that this machine cannot measure. */
@@ -47,7 +48,7 @@ struct plan {
 /*
  * Fails if an event or a metric that was named cannot be counted, or if nothing can. The host, the
  * reporter and the scope's cgroup must outlive the plan. For a host read from a sysroot nothing
- * is tried against the kernel, and the plan can only be described.
+ * is tried against the kernel, and only its files can be recorded.
  */
 struct plan *plan_make(struct store *store, const struct host *host, const struct scope *scope,
                        const struct plan_request *request, const struct reporter *reporter,

@@ -44,19 +44,6 @@ static int try_open(const struct planner *planner, const struct planned_event *e
     return cause;
 }
 
-static int refuse_under_seccomp(const struct planner *planner, const struct planned_event *event,
-                                struct error *err)
-{
-    struct event_target target = {.cpu = -1};
-    struct perf_event_attr attr;
-    struct perf_attempt attempt = {.attr = &attr, .cpu = -1};
-    struct diagnosis diagnosis;
-
-    event_attr(event, &target, true, &attr);
-    diagnose_open(planner->plan->host, &attempt, EPERM, &diagnosis);
-    return diagnosis_error(&diagnosis, event->series.counter, err);
-}
-
 /* What an ordinary user may count instead, if that is still the truth. */
 static bool make_unprivileged(const struct planner *planner, struct planned_event *event)
 {
@@ -75,6 +62,7 @@ static bool make_unprivileged(const struct planner *planner, struct planned_even
 static int try_event(struct planner *planner, struct planned_event *event, struct error *err)
 {
     struct planned_event lesser = *event;
+    struct diagnosis diagnosis;
     struct error second;
     int cause;
 
@@ -83,10 +71,16 @@ static int try_event(struct planner *planner, struct planned_event *event, struc
                          CANNOT_COUNT "it happens only in the kernel, so it would always read 0; "
                                       "drop the modifier",
                          event->series.counter);
+    if (!host_is_live(planner->plan->host) && !planner->dry_run)
+        return error_set(err, ERROR_INPUT,
+                         CANNOT_COUNT "a sysroot has only files to read; --dry-run shows how its "
+                                      "events would be opened",
+                         event->series.counter);
     if (!host_is_live(planner->plan->host) || planner_trial_cpu(planner, event) < 0)
         return 0;
-    if (planner->privileges.gate == PERF_GATE_FATAL)
-        return refuse_under_seccomp(planner, event, err);
+    /* Asked first, since a seccomp filter may kill whoever makes the call. */
+    if (diagnose_gate(&planner->privileges, &diagnosis))
+        return diagnosis_error(&diagnosis, event->series.counter, err);
     cause = try_open(planner, event, err);
     if (cause != EACCES || !make_unprivileged(planner, &lesser))
         return cause ? -1 : 0;

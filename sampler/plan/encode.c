@@ -1,6 +1,7 @@
 /* From an event of one PMU to what perf_event_open takes, and to the event's canonical name. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "catalog/perf_names.h"
@@ -149,6 +150,9 @@ static int finish_part(struct planner *planner, struct unit *unit, const struct 
 
     if (part->config.word[3])
         return error_set(err, ERROR_INPUT, CANNOT_COUNT "pmudb cannot set config3",
+                         want_label(want));
+    if (isnan(part->scale))
+        return error_set(err, ERROR_INPUT, CANNOT_COUNT "its .scale in sysfs is not a number",
                          want_label(want));
     if (!fits_format(planner, part))
         return error_set(err, ERROR_INPUT, CANNOT_COUNT "the code 0x%" PRIx64 " is too wide for %s",

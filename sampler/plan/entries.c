@@ -161,6 +161,11 @@ void planner_add_configuration(struct planner *planner, const struct configurati
 
         if (!entry->counter)
             continue;
+        /* Someone else's configuration and catalogue could otherwise have any file read. */
+        if (text_starts_with_nocase(entry->counter, "filesystem_")) {
+            omit(planner->plan, entry->counter, "it reads a file, so it must be named with -e");
+            continue;
+        }
         added = counter_is_slot(entry->counter) ? add_slot(planner, entry, NULL)
                                                 : add_if_possible(planner, &want);
         if (added && entry->count > 0)

@@ -50,6 +50,9 @@ static int resolve_on_unit(struct planner *planner, struct unit *unit, const str
     const struct lookup_match *match = pmu ? lookup_event(planner->lookup, pmu, name, err) : NULL;
     int rc;
 
+    /* The event is there, but the name lacks its option or fits several. */
+    if (pmu && !match && err->kind == ERROR_INPUT)
+        return error_prefix(err, "cannot count %s", want_label(want));
     if (pmu && !match)
         planner_note_miss(planner, err);
     if (match)

@@ -205,7 +205,7 @@ struct plan *plan_make(struct store *store, const struct host *host, const struc
                        struct error *err)
 {
     struct plan *plan = xcalloc(1, sizeof(*plan));
-    struct planner planner = {.plan = plan, .store = store};
+    struct planner planner = {.plan = plan, .store = store, .dry_run = request->dry_run};
     size_t source_count = 0;
     int rc = store_begin_read(store, err);
 

@@ -29,6 +29,7 @@ struct planner {
     struct unit *units; /* first the clusters that the scope touches */
     size_t cluster_count, unit_count;
     struct privileges privileges;
+    bool dry_run;
     int wish_count;
     bool has_fault; /* a look-up failed, rather than found nothing */
     struct error fault;

@@ -1,0 +1,298 @@
+"""What `record` would open on machines that we do not have, from sysfs trees made here."""
+import pytest
+
+A53, A72, A55, A76, A7 = 0x410fd034, 0x410fd083, 0x411fd050, 0x414fd0b1, 0x410fc075
+ARM_FORMAT = {"event": "config:0-15", "long": "config1:0"}
+CCI_FORMAT = {"event": "config:0-4", "source": "config:5-7"}
+
+
+class Board:
+    def __init__(self, pmudb, midrs):
+        self.pmudb, self.next_type = pmudb, 8
+        self.write("proc/cpuinfo", "".join(
+            f"processor\t: {cpu}\nCPU implementer\t: {midr >> 24:#x}\nCPU architecture: 8\n"
+            f"CPU variant\t: {midr >> 20 & 15:#x}\nCPU part\t: {midr >> 4 & 0xfff:#x}\n"
+            f"CPU revision\t: {midr & 15}\n\n" for cpu, midr in enumerate(midrs)))
+        for name in ("present", "online"):
+            self.write(f"sys/devices/system/cpu/{name}", f"0-{len(midrs) - 1}")
+
+    def write(self, path, text):
+        self.pmudb.write(f"root/{path}", text + "\n")
+
+    def device(self, name, formats=None, events=None, **files):
+        """Devices get the types 8, 9 and so on."""
+        files["type"] = str(self.next_type)
+        self.next_type += 1
+        files.update({f"format/{key}": text for key, text in (formats or {}).items()})
+        files.update({f"events/{key}": text for key, text in (events or {}).items()})
+        for path, text in files.items():
+            self.write(f"sys/bus/event_source/devices/{name}/{path}", text)
+        return self
+
+    def run(self, *args, status=0):
+        return self.pmudb.run("record", "--dry-run", "--sysroot", "root", *args, status=status)
+
+    def plan(self, *args):
+        return self.pmudb.json("record", "--dry-run", "--sysroot", "root", *args)
+
+    def opens(self, *args):
+        return [(e["type"], int(e["config"], 16), e["cpus"]) for e in self.plan(*args)["events"]]
+
+    def groups(self, *args):
+        groups = {}
+        for event in self.plan(*args)["events"]:
+            groups.setdefault(event["group"], []).append(event["counter"])
+        return list(groups.values())
+
+    def refusal(self, *args):
+        return self.run(*args, status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def catalogue(module_pmudb):
+    """A database, so that each plan need not load the built-in catalogue afresh."""
+    module_pmudb.run("record", "-e", "Linux_meminfo_memfree", "--duration", "1ms")
+    return module_pmudb.db
+
+
+@pytest.fixture
+def board(pmudb, catalogue):
+    pmudb.db = catalogue
+    return lambda midrs: Board(pmudb, midrs)
+
+
+@pytest.fixture
+def a53(board):
+    return board([A53] * 4).device("armv8_pmuv3", ARM_FORMAT, cpus="0-3")
+
+
+@pytest.fixture
+def big_little(board):
+    # The names say nothing of the cores: a device is bound by its CPUs.
+    return (board([A53] * 4 + [A72] * 2).device("armv8_pmuv3_1", ARM_FORMAT, cpus="0-3")
+            .device("armv8_pmuv3_0", ARM_FORMAT, cpus="4-5"))
+
+
+@pytest.mark.parametrize("spelling", [
+    "INST_RETIRED", "inst_retired", "r08", "R8", "0x08", "armv8_pmuv3/event=0x8/", "cpu/r08/",
+    "ARMV8_PMUV3/INST_RETIRED/", "ARMv8_Cortex_A53_cnt0:0x08", "ARMv8_Cortex_A53:0x08"])
+def test_every_spelling_gives_one_canonical_event(a53, spelling):
+    (event,) = a53.plan("-e", spelling)["events"]
+    assert (event["counter"], event["event"]) == (spelling, "INST_RETIRED")
+    assert (event["type"], event["config"], event["cpus"]) == (8, "0x08", "0-3")
+
+
+def test_modifiers_set_the_mode_and_a_kernel_share_is_another_event(a53):
+    events = a53.plan("-e", "r08:u,r08:k,r08")["events"]
+    assert [(e["event"], e["mode"]) for e in events] == [
+        ("INST_RETIRED", "user"), ("INST_RETIRED:k", "all"), ("INST_RETIRED", "all")]
+
+
+def test_each_cluster_counts_on_its_own_pmu(big_little):
+    assert big_little.opens("-e", "INST_RETIRED") == [(8, 8, "0-3"), (9, 8, "4-5")]
+    assert big_little.opens("-e", "INST_RETIRED", "-C", "3,5") == [(8, 8, "3"), (9, 8, "5")]
+
+
+def test_a_task_is_one_series_over_both_pmus(big_little):
+    args = ("-e", "INST_RETIRED", "--", "true")
+    assert big_little.opens(*args) == [(8, 8, None), (9, 8, None)]
+    assert big_little.plan(*args)["series"] == 1
+
+
+def test_a_task_is_not_counted_twice_when_clusters_share_a_pmu(board):
+    shared = board([A53] * 2 + [A72] * 2).device("armv8_pmuv3", ARM_FORMAT, cpus="0-3")
+    assert shared.opens("-e", "INST_RETIRED", "--", "true") == [(8, 8, None)]
+    assert shared.opens("-e", "INST_SPEC", "--", "true") == [(8, 0x1b, "2-3")]
+
+
+def test_a_generic_event_of_a_task_reaches_both_pmus(board):
+    names = {"cpu_cycles": "event=0x11"}
+    pair = (board([A53, A72]).device("little", ARM_FORMAT, names, cpus="0")
+            .device("big", ARM_FORMAT, names, cpus="1"))
+    assert pair.opens("-e", "cycles", "--", "true") == [(8, 0x11, None), (9, 0x11, None)]
+    assert pair.opens("-e", "branches", "--", "true") == [(0, 4, "0"), (0, 4, "1")]
+
+
+def test_an_event_that_a_core_lacks_is_not_opened_on_it(big_little):
+    assert big_little.opens("-e", "INST_SPEC") == [(9, 0x1b, "4-5")]
+    assert "not counted on Cortex-A53" in big_little.run("-e", "INST_SPEC").stderr
+    assert "lacks this event" in big_little.refusal("-e", "INST_SPEC", "-C", "0")
+
+
+def test_a_raw_code_is_opened_with_a_warning_if_unlisted(big_little):
+    assert big_little.opens("-e", "r1b") == [(8, 0x1b, "0-3"), (9, 0x1b, "4-5")]
+    (warning,) = big_little.run("-e", "r1b").stderr.splitlines()
+    assert "0x1b for Cortex-A53" in warning
+
+
+def test_a_code_that_the_driver_would_cut_short_is_refused(a53):
+    assert "too wide" in a53.refusal("-e", "r10011")
+
+
+def test_the_v7_driver_counts_cycles_as_0xff(board):
+    pi = board([A53] * 4).device("armv7_cortex_a7", {"event": "config:0-7"}, cpus="0-3")
+    assert pi.opens("-e", "CPU_CYCLES,ARMv8_Cortex_A53_ccnt") == [(8, 0xff, "0-3")] * 2
+
+
+def test_an_unknown_core_has_the_architectural_and_sysfs_events(board):
+    new = board([0x410feee0]).device("armv8_pmuv3", ARM_FORMAT, {"novel": "event=0x77"}, cpus="0")
+    assert new.opens("-e", "INST_RETIRED,NOVEL") == [(8, 8, "0"), (8, 0x77, "0")]
+    assert "no catalogue knows 0x41eee" in new.run("-e", "INST_RETIRED").stderr
+
+
+def test_an_event_that_the_kernel_denies_is_flagged_and_not_a_default(board):
+    names = {"cpu_cycles": "event=0x11", "inst_retired": "event=0x08"}
+    emulated = board([A53]).device("armv8_pmuv3", ARM_FORMAT, names, cpus="0")
+    assert "L1D_CACHE: the catalogue lists" in emulated.run("-e", "L1D_CACHE,r08").stderr
+    assert {e["event"] for e in emulated.plan()["events"] if e["type"] == 8} == {
+        "CPU_CYCLES", "INST_RETIRED"}
+
+
+def test_events_that_fit_share_a_group(a53):
+    assert a53.groups("-e", "r1,cs,r2,r3,r4,r5,r8,r11,faults") == [
+        ["r1", "r2", "r3", "r4", "r5", "r8", "r11"], ["cs", "faults"]]
+
+
+def test_multiplexing_keeps_cycles_with_instructions(a53):
+    assert a53.groups("-e", "r8,r1,r2,r3,r4,r5,r6,r11") == [
+        ["r8", "r11"], ["r1"], ["r2"], ["r3"], ["r4"], ["r5"], ["r6"]]
+
+
+def test_braces_are_obeyed(a53):
+    assert a53.groups("-e", "{r1,r2},{r1,r3},r4,r4") == [["r1", "r2"], ["r1#2", "r3"], ["r4"]]
+    assert "does not fit the 6 counters" in a53.refusal("-e", "{r1,r2,r3,r4,r5,r6,r7}")
+
+
+def test_metrics_that_fit_share_their_events(a53):
+    assert a53.groups("-M", "ipc,l1d_cache_mpki") == [
+        ["INST_RETIRED", "CPU_CYCLES", "L1D_CACHE_REFILL"]]
+
+
+def test_each_metric_has_a_group_when_they_do_not_fit(a53):
+    groups = a53.groups("-M", "ipc,l1d_cache_mpki", "-e", "r1,r2,r5,r6,r7")
+    assert ["INST_RETIRED", "CPU_CYCLES"] in groups
+    assert ["L1D_CACHE_REFILL", "INST_RETIRED@l1d_cache_mpki"] in groups
+
+
+def test_a_metric_takes_each_clusters_own_formula(board):
+    mixed = (board([A53, A76]).device("little", ARM_FORMAT, cpus="0")
+             .device("big", ARM_FORMAT, cpus="1"))
+    assert sorted(mixed.opens("-M", "branch_mpki")) == [
+        (8, 0x08, "0"), (8, 0x10, "0"), (9, 0x08, "1"), (9, 0x22, "1")]
+
+
+def test_a_group_of_metrics_and_an_unknown_one(a53):
+    assert (8, 0x10, "0-3") in a53.opens("-M", "Branches")
+    assert "nonesuch" in a53.refusal("-M", "nonesuch")
+
+
+@pytest.mark.parametrize("device, formats, event, config", [
+    ("CCI_400_r1", CCI_FORMAT, "CCI_400_r1/Reads:S3/", 0x60),
+    ("CCI_400_r1", CCI_FORMAT, "CCI_400_r1/source=3,event=1/", 0x61),
+    ("CCI_400_r1", CCI_FORMAT, "CCI_400_r1/Outgoing address clash:M1/", 0xc1),
+    ("CCI_400", CCI_FORMAT, "CCI_400/Outgoing address clash:M1/", 0xd5),
+    ("CCI_400", CCI_FORMAT, "cci_400_ccnt", 0xff),
+    ("CCI_400", CCI_FORMAT, "CCI_400_cnt1:0x6c", 0x6c),
+    ("CCI_500", {"event": "config:0-4", "source": "config:5-8"}, "CCI_500:0x1e1", 0x1e1),
+    ("CCI_500", {"event": "config:0-4", "source": "config:5-8"}, "CCI_500/source=9,event=2/",
+     0x122),
+    ("l2c_310", {}, "L2C-310_cnt0:0x2", 0x02),
+    ("any_pmu", {"event": "config:0-3,8-11"}, "any_pmu/event=0xab/", 0xa0b),
+])
+def test_uncore_events_are_opened_on_the_cpumask_alone(a53, device, formats, event, config):
+    a53.device(device, formats, cpumask="2")
+    for scope in (["-a"], ["-C", "0"], ["--", "true"]):
+        assert a53.opens("-e", event, *scope) == [(9, config, "2")]
+
+
+def test_an_event_with_options_needs_one(a53):
+    a53.device("CCI_400", CCI_FORMAT, cpumask="0")
+    assert "S0, S1, S2, S3, S4" in a53.refusal("-e", "CCI_400/Reads/")
+
+
+def test_each_dsu_is_a_device_and_never_passes_for_a_core(board):
+    two = board([A55] * 4).device("armv8_pmuv3", ARM_FORMAT, cpus="0-3")
+    for number, cpu in enumerate("02"):
+        two.device(f"arm_dsu_{number}", {"event": "config:0-31"}, cpumask=cpu)
+    assert two.opens("-e", "arm_dsu/event=0x2b/") == [(9, 0x2b, "0"), (10, 0x2b, "2")]
+    assert two.opens("-e", "arm_dsu_1_cnt0:0x2b") == [(10, 0x2b, "2")]
+    assert two.opens("-e", "L3D_CACHE") == [(8, 0x2b, "0-3")]
+    assert two.plan("-e", "arm_dsu_0/L3D_CACHE/")["events"][0]["event"] == "DSU:0x2b"
+
+
+def test_sysfs_gives_scale_and_unit(a53):
+    a53.device("power", {"event": "config:0-7"}, cpumask="0", events={
+        "energy": "event=2", "energy.scale": "0.25", "energy.unit": "Joules"})
+    (event,) = a53.plan("-e", "power/energy/")["events"]
+    assert (event["scale"], event["unit"]) == (0.25, "Joules")
+
+
+def test_many_cpus(board):
+    large = board([A76] * 320).device("armv8_pmuv3", ARM_FORMAT, cpus="0-319")
+    assert large.plan("-e", "cycles,r08,cs")["series"] == 960
+    assert "at most 32768 series" in large.refusal(
+        "-e", ",".join(f"r{code:x}" for code in range(1, 110)))
+
+
+def test_the_default_set_is_each_cores_configuration(big_little):
+    events = big_little.plan()["events"]
+    assert [e["cpus"] for e in events if e["counter"] == "CPU_CYCLES"] == ["0-3", "4-5"]
+
+
+def test_a_configuration_gives_what_the_machine_has(big_little, pmudb):
+    big_little.device("CCI_400", CCI_FORMAT, cpumask="0")
+    pmudb.write("c.xml", """<configurations revision="3">
+        <configuration counter="ARM_Cortex-A53_ccnt" event="0x11"/>
+        <configuration counter="ARM_Cortex-A53_cnt0" event="10" count="5000"/>
+        <configuration counter="ARM_Cortex-A53_cnt6" event="0x3"/>
+        <configuration counter="ARMv8_Cortex_A72_cnt0" event="0x8"/>
+        <configuration counter="ARMv8_Cortex_A72_switch"/>
+        <configuration counter="ARMv8_Cortex_A57_freq"/>
+        <configuration counter="cci-400_cnt0" event="0x60"/>
+        <configuration counter="Krait_cnt0" event="0x8"/>
+        <configuration counter="ARM_Mali-T6xx_cnt0" event="0x1"/>
+        <spe id="arm_neoverse_n1_spe_pmu"/>
+        </configurations>""")
+    assert big_little.opens("--config", "c.xml") == [
+        (8, 0x11, "0-3"), (8, 0x10, "0-3"), (9, 8, "4-5"), (1, 3, "4-5"), (10, 0x60, "0")]
+    reasons = {o["counter"]: o["reason"] for o in big_little.plan("--config", "c.xml")["left_out"]}
+    assert "only 6 counters" in reasons.pop("ARM_Cortex-A53_cnt6")
+    assert "Mali" in reasons.pop("ARM_Mali-T6xx_cnt0")
+    assert "SPE" in reasons.pop("<spe>")
+    assert reasons == dict.fromkeys(["ARMv8_Cortex_A57_freq", "Krait_cnt0"],
+                                    "it is meant for other hardware")
+    assert "counted, not sampled" in big_little.run("--config", "c.xml").stderr
+
+
+@pytest.mark.parametrize("event, cause", [
+    ("page-fault", "page-faults"),
+    ("INST_RETIRD", "INST_RETIRED"),
+    ("nothing/event=1/", "no PMU named 'nothing'"),
+    ("armv8_pmuv3/umask=1/", "umask"),
+    ("arm_spe_0//", "trace"),
+    ("ARM_Mali-G71_GPU_ACTIVE", "Mali"),
+    ("Krait_cnt0:0x8", "no such PMU"),
+    ("context-switches:u", "always read 0"),
+    ("sched:sched_switch", "tracefs"),
+])
+def test_what_cannot_be_counted_says_why(a53, event, cause):
+    a53.device("arm_spe_0", cpumask="0-3")
+    assert cause in a53.refusal("-e", event)
+
+
+def test_no_pmu_is_the_cause_for_every_hardware_spelling(board):
+    bare = board([A7])
+    for event in ("cycles", "r08", "INST_RETIRED", "STALL_SLOT"):
+        assert "PMU" in bare.refusal("-e", event)
+
+
+def test_vendor_events_are_encoded_through_the_format(pmudb, shared_data):
+    pmudb.run("import", shared_data / "linux-pmu-events")
+    zen = Board(pmudb, [0])
+    zen.write("proc/cpuinfo", "processor\t: 0\nvendor_id\t: AuthenticAMD\ncpu family\t: 25\n"
+              "model\t\t: 1\nstepping\t: 1\n")
+    zen.device("cpu", {"event": "config:0-7,32-35", "umask": "config:8-15"})
+    zen.device("amd_l3", {"event": "config:0-7", "umask": "config:8-15"}, cpumask="0")
+    assert zen.opens("-e", "EX_RET_INSTR,op_cache_hit_miss.op_cache_miss,"
+                     "l3_lookup_state.all_l3_req_typs") == [
+        (8, 0xc0, "0"), (8, 0x20000048f, "0"), (9, 0xff04, "0")]
