@@ -2,6 +2,7 @@
 
 #include "capture/cursor.h"
 #include "capture/maintain.h"
+#include "capture/storage/rows.h"
 #include "capture/writer.h"
 #include "common/reporter.h"
 #include "common/text.h"
@@ -119,7 +120,7 @@ static int succeed(struct store *store, const struct capture *old, int64_t id, s
     if (rc == 0)
         rc = store_run(store, err, "UPDATE stored_capture SET uid = ? WHERE id = ?", "sl",
                        old->info.uid, id);
-    return store_finish(store, rc, err) < 0 ? -1 : capture_recover(store, err);
+    return rows_commit(store, rc, err) < 0 ? -1 : capture_recover(store, err);
 }
 
 static int update_ticks(const struct copy_source *own, const struct copy_source *other, int64_t *id,
