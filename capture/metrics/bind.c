@@ -8,14 +8,30 @@
 struct renaming {
     struct share *share;
     enum pool_mode mode;
-    size_t found; /* inputs so far */
+    const char *metric; /* NULL in a user's formula */
+    size_t found;       /* inputs so far */
 };
+
+/* `record -M` counts an event again, as EVENT@METRIC, to keep it in a second metric's group. */
+static const struct selection *find_input(const struct renaming *renaming, const char *name)
+{
+    const struct pool *pool = &renaming->share->pool;
+    const struct selection *counter = NULL;
+
+    if (renaming->metric) {
+        char *own = xasprintf("%s@%s", name, renaming->metric);
+
+        counter = pool_find(pool, own, renaming->mode);
+        free(own);
+    }
+    return counter ? counter : pool_find(pool, name, renaming->mode);
+}
 
 static int rename_input(void *context, const char *name, struct formula **out, struct error *err)
 {
     struct renaming *renaming = context;
     const struct pool *pool = &renaming->share->pool;
-    const struct selection *counter = pool_find(pool, name, renaming->mode);
+    const struct selection *counter = find_input(renaming, name);
 
     if (!counter && pool_find(pool, name, POOL_ANY_MODE))
         return error_set(err, ERROR_NOT_FOUND,
@@ -42,6 +58,7 @@ static struct formula *fit_definition(struct share *share, size_t index, size_t 
                                       struct error *why)
 {
     struct formula *general = metric_set_formula(share->cluster->metrics, index, why);
+    const char *name = metric_set_at(share->cluster->metrics, index)->name;
     struct formula *fitted = NULL;
 
     *found = 0;
@@ -52,7 +69,7 @@ static struct formula *fit_definition(struct share *share, size_t index, size_t 
     }
     for (enum pool_mode mode = POOL_ALL_MODES; general && !fitted && mode <= POOL_USER_MODE;
          mode++) {
-        struct renaming renaming = {.share = share, .mode = mode};
+        struct renaming renaming = {.share = share, .mode = mode, .metric = name};
         struct formula_scope scope = {.context = &renaming, .expand = rename_input};
         struct error failure;
 

@@ -183,7 +183,13 @@ static double scope_constant(void *context, const char *name)
     const struct metric_set *set = context;
     double value = set->target.constant ? set->target.constant(set->target.context, name) : NAN;
 
-    return isnan(value) && text_equal(name, "slots") ? arm_core_slots(set->arm_cpuid) : value;
+    if (!isnan(value) || !text_equal(name, "slots") || !set->core)
+        return value;
+
+    const char *stated = attributes_get(&set->core->attributes, "num_slots");
+    if (stated && number_parse_real(stated, &value) && value > 0)
+        return value;
+    return arm_core_slots(set->arm_cpuid);
 }
 
 /* As in perf: the same part, at that revision or a later one. */

@@ -1,0 +1,178 @@
+/* A comparison: which runs each side has, and what a reader should know about them. */
+#include <math.h>
+#include <string.h>
+
+#include "capture/report.h"
+#include "capture/report/pairs.h"
+#include "common/json.h"
+#include "common/params.h"
+#include "common/text.h"
+
+/* Past this ratio of lengths, totals of a machine say more about the lengths than the machine. */
+#define UNEQUAL_LENGTHS 1.1
+
+struct comparison {
+    struct store *store;
+    const struct params *params;
+    struct pairs *pairs;
+    json_t *notes;
+    json_t *first_runs[SIDES]; /* each as capture_json gives it */
+};
+
+static const char *const side_names[SIDES] = {"a", "b"};
+
+static void add_note(struct comparison *comparison, json_t *note)
+{
+    json_t *earlier;
+    size_t i;
+
+    json_array_foreach(comparison->notes, i, earlier) {
+        if (json_equal(earlier, note)) {
+            json_decref(note);
+            return;
+        }
+    }
+    json_array_append_new(comparison->notes, note);
+}
+
+/* A run that was cut short would pass for noise, so it counts only if there is no other. */
+static int keep_complete(struct comparison *comparison, enum side side, int64_t *ids, size_t *count,
+                         struct error *err)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < *count; i++) {
+        struct capture *capture = capture_load_header(comparison->store, ids[i], err);
+
+        if (!capture)
+            return -1;
+        if (capture->state == CAPTURE_COMPLETE)
+            ids[kept++] = ids[i];
+        capture_free(capture);
+    }
+    if (kept == 0) {
+        add_note(comparison, json_sprintf("%s has no complete run", side_names[side]));
+        return 0;
+    }
+    if (kept < *count)
+        add_note(comparison, json_sprintf("%s: unfinished runs left out: %zu", side_names[side],
+                                          *count - kept));
+    *count = kept;
+    return 0;
+}
+
+static int find_runs(struct comparison *comparison, enum side side, int64_t **ids, size_t *count,
+                     struct error *err)
+{
+    const char *reference = params_get(comparison->params, side_names[side]);
+
+    if (!reference)
+        return error_set(err, ERROR_USAGE, "two captures are needed");
+    int64_t newest = capture_resolve(comparison->store, reference, err);
+    if (newest < 0 || capture_list(comparison->store, reference, ids, count, err) < 0)
+        return -1;
+    if (*count == 0)
+        *ARRAY_PUSH(*ids, *count) = newest;
+    if (*count > COMPARE_MAX_RUNS) {
+        memmove(*ids, *ids + *count - COMPARE_MAX_RUNS, COMPARE_MAX_RUNS * sizeof **ids);
+        *count = COMPARE_MAX_RUNS;
+        add_note(comparison, json_sprintf("%s: only the newest %d runs are used", side_names[side],
+                                          COMPARE_MAX_RUNS));
+    }
+    return keep_complete(comparison, side, *ids, count, err);
+}
+
+static bool differ_in(const json_t *a, const json_t *b, const char *key)
+{
+    return !text_equal(json_get_text(a, key), json_get_text(b, key));
+}
+
+static void note_run(struct comparison *comparison, enum side side, json_t *run)
+{
+    if (!comparison->first_runs[side])
+        comparison->first_runs[side] = json_incref(run);
+
+    const json_t *first = comparison->first_runs[side];
+    if (differ_in(first, run, "command") || differ_in(first, run, "host"))
+        add_note(comparison, json_sprintf("%s: its runs are not all of one command on one host",
+                                          side_names[side]));
+    if (json_integer_value(json_object_get(run, "exit_status")) != 0)
+        add_note(comparison, json_sprintf("%s: a run's command failed", side_names[side]));
+}
+
+static int add_run(struct comparison *comparison, enum side side, int64_t id, struct error *err)
+{
+    struct capture *capture = capture_load(comparison->store, id, err);
+    json_t *report =
+        capture ? capture_report(comparison->store, capture, comparison->params, 1, err) : NULL;
+
+    capture_free(capture);
+    if (!report)
+        return -1;
+    pairs_add_run(comparison->pairs, side, report);
+    note_run(comparison, side, json_object_get(report, "capture"));
+    json_decref(report);
+    return 0;
+}
+
+static int add_side(struct comparison *comparison, enum side side, json_t *body, struct error *err)
+{
+    json_t *captures = json_array();
+    int64_t *ids = NULL;
+    size_t count = 0;
+    int rc = find_runs(comparison, side, &ids, &count, err);
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        rc = add_run(comparison, side, ids[i], err);
+        json_array_append_new(captures, json_integer(ids[i]));
+    }
+    json_object_set_new(body, side_names[side],
+                        json_pack("{so so}", "name",
+                                  json_text(json_get_text(comparison->first_runs[side], "name")),
+                                  "captures", captures));
+    free(ids);
+    return rc;
+}
+
+static double mean_duration(const json_t *body, enum side side)
+{
+    const json_t *runs = json_object_get(json_object_get(body, "duration"), side_names[side]);
+
+    return json_number_value(json_object_get(runs, "value"));
+}
+
+static void note_lengths(struct comparison *comparison, const json_t *body)
+{
+    double a = mean_duration(body, SIDE_A), b = mean_duration(body, SIDE_B);
+
+    if (!json_get_text(comparison->first_runs[SIDE_A], "command") &&
+        fmax(a, b) > fmin(a, b) * UNEQUAL_LENGTHS)
+        add_note(comparison, json_string("the captures differ in length, so their totals do too; "
+                                         "agg rate compares them by the second"));
+}
+
+json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err)
+{
+    static const char *const aggs[] = {"sum", "rate", NULL};
+    int rates = 0;
+
+    if (params_choice(params, "agg", aggs, &rates, err) < 0)
+        return NULL;
+
+    struct comparison comparison = {
+        .store = store, .params = params, .pairs = pairs_new(rates), .notes = json_array()};
+    json_t *body = json_pack("{ss so}", "agg", aggs[rates], "notes", comparison.notes);
+    if (add_side(&comparison, SIDE_A, body, err) == 0 &&
+        add_side(&comparison, SIDE_B, body, err) == 0) {
+        pairs_judge(comparison.pairs, body);
+        if (!rates)
+            note_lengths(&comparison, body);
+    } else {
+        json_decref(body);
+        body = NULL;
+    }
+    pairs_free(comparison.pairs);
+    json_decref(comparison.first_runs[SIDE_A]);
+    json_decref(comparison.first_runs[SIDE_B]);
+    return body;
+}

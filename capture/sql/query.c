@@ -1,0 +1,207 @@
+/* Readying a connection for a user's statement, and running it. */
+#include "capture/sql/query.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "schema/statement.h"
+
+enum {
+    STEPS_BETWEEN_CLOCK_CHECKS = 20000
+};
+
+/* The ids, comma-separated, of the captures that say `recording` but have no recorder. */
+static int list_abandoned(struct store *store, struct buffer *ids, struct error *err)
+{
+    sqlite3_stmt *rows =
+        store_query(store, err, "SELECT id FROM main.captures WHERE state = 'recording'", "");
+    int rc;
+
+    while ((rc = store_step(store, rows, err)) > 0) {
+        int64_t id = sqlite3_column_int64(rows, 0);
+
+        if (!store_capture_is_held(store, id))
+            buffer_printf(ids, "%s%" PRId64, ids->length ? ", " : "", id);
+    }
+    return rc;
+}
+
+static int shadow_captures(struct store *store, const char *abandoned, struct error *err)
+{
+    sqlite3_stmt *columns =
+        store_query(store, err, "SELECT name FROM pragma_table_info('captures')", "");
+    const char *before = "CREATE TEMP VIEW captures AS SELECT ";
+    struct buffer view = {0};
+    int rc;
+
+    for (; (rc = store_step(store, columns, err)) > 0; before = ", ") {
+        buffer_add_text(&view, before);
+        if (text_equal(column_text(columns, 0), "state"))
+            buffer_printf(&view,
+                          "iif(state = 'recording' AND id IN (%s), 'interrupted', state) AS ",
+                          abandoned);
+        buffer_add_text(&view, column_text(columns, 0));
+    }
+    buffer_add_text(&view, " FROM main.captures");
+    if (rc == 0)
+        rc = store_exec(store, buffer_text(&view), err);
+    buffer_free(&view);
+    return rc;
+}
+
+/* The locks are probed before the statement's snapshot is taken, so a recorder that ends cleanly
+ * in between is seen as complete. */
+static int show_interruptions(struct store *store, struct error *err)
+{
+    struct buffer abandoned = {0};
+    int rc = list_abandoned(store, &abandoned, err);
+
+    if (rc == 0 && abandoned.length)
+        rc = shadow_captures(store, abandoned.data, err);
+    buffer_free(&abandoned);
+    return rc;
+}
+
+static int is_late(void *context)
+{
+    const struct sql_query *query = context;
+
+    return clock_monotonic_ns() > query->deadline_ns;
+}
+
+static int ready_connection(struct sql_query *query, struct error *err)
+{
+    struct store *store = query->store;
+    sqlite3 *db = store_db(store);
+    int64_t unused;
+
+    /* BEGIN takes no snapshot until something is read. */
+    if (show_interruptions(store, err) < 0 || samples_table_install(store, err) < 0 ||
+        store_begin_read(store, err) < 0 ||
+        store_get_int(store, err, &unused, "PRAGMA main.schema_version", "") < 0)
+        return -1;
+    guard_install(db, &query->refusal);
+    if (query->limits.bytes)
+        sqlite3_limit(db, SQLITE_LIMIT_LENGTH, (int)query->limits.bytes);
+    if (query->limits.timeout_ns) {
+        query->deadline_ns = clock_monotonic_ns() + query->limits.timeout_ns;
+        sqlite3_progress_handler(db, STEPS_BETWEEN_CLOCK_CHECKS, is_late, query);
+    }
+    return 0;
+}
+
+int refuse_timeout(int64_t timeout_ns, struct error *err)
+{
+    char limit[TIMESTAMP_TEXT_MAX];
+
+    duration_format(limit, timeout_ns);
+    return error_set(err, ERROR_LIMIT,
+                     "the statement passed the time limit of %s; narrow it, or use the totals or "
+                     "summaries view",
+                     limit);
+}
+
+static int explain_failure(struct sql_query *query, struct error *err)
+{
+    sqlite3 *db = store_db(query->store);
+
+    if (query->refusal.refused) {
+        *err = query->refusal.why;
+        return -1;
+    }
+    if (query->limits.timeout_ns && is_late(query))
+        return refuse_timeout(query->limits.timeout_ns, err);
+    switch (sqlite3_errcode(db) & 0xff) {
+    case SQLITE_NOMEM:
+        return error_set(err, ERROR_LIMIT, "the statement passed the memory limit");
+    case SQLITE_TOOBIG:
+        return error_set(err, ERROR_LIMIT, "a value passed the size limit of %d bytes",
+                         sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1));
+    case SQLITE_ERROR:
+    case SQLITE_MISMATCH:
+    case SQLITE_RANGE:
+    case SQLITE_AUTH:
+        return error_set(err, ERROR_INPUT, "%s", sqlite3_errmsg(db));
+    default:
+        return store_error(query->store, err);
+    }
+}
+
+/* Whether anything but spaces, comments and semicolons is left. */
+static bool has_statement(sqlite3 *db, const char *text)
+{
+    sqlite3_stmt *statement = NULL;
+    bool found = sqlite3_prepare_v2(db, text, -1, &statement, NULL) != SQLITE_OK || statement;
+
+    sqlite3_finalize(statement);
+    return found;
+}
+
+static int prepare(struct sql_query *query, const char *text, struct error *err)
+{
+    sqlite3 *db = store_db(query->store);
+    const char *rest;
+
+    if (strlen(text) > SQL_MAX_LENGTH)
+        return error_set(err, ERROR_LIMIT, "the statement is longer than %d bytes", SQL_MAX_LENGTH);
+    if (sqlite3_prepare_v2(db, text, -1, &query->statement, &rest) != SQLITE_OK)
+        return explain_failure(query, err);
+    if (!query->statement)
+        return error_set(err, ERROR_INPUT, "the statement is empty");
+    if (!sqlite3_stmt_readonly(query->statement) || sqlite3_column_count(query->statement) == 0)
+        return refuse_change(err);
+    if (has_statement(db, rest))
+        return error_set(err, ERROR_INPUT, "give only one statement");
+    if (sqlite3_bind_parameter_count(query->statement) > 0)
+        return error_set(err, ERROR_INPUT, "the statement has a parameter, which nothing fills");
+    return 0;
+}
+
+struct sql_query *sql_query_open(struct store *store, const char *text,
+                                 const struct sql_limits *limits, struct error *err)
+{
+    struct sql_query *query = xcalloc(1, sizeof *query);
+
+    query->store = store;
+    query->limits = *limits;
+    if (ready_connection(query, err) == 0 && prepare(query, text, err) == 0)
+        return query;
+    sql_query_close(query);
+    return NULL;
+}
+
+void sql_query_close(struct sql_query *query)
+{
+    if (!query)
+        return;
+    sqlite3_finalize(query->statement);
+    sqlite3_progress_handler(store_db(query->store), 0, NULL, NULL);
+    sqlite3_set_authorizer(store_db(query->store), NULL, NULL);
+    store_end_read(query->store);
+    free(query);
+}
+
+sqlite3_stmt *sql_query_statement(const struct sql_query *query)
+{
+    return query->statement;
+}
+
+int sql_query_step(struct sql_query *query, struct error *err)
+{
+    int rc = sqlite3_step(query->statement);
+
+    if (rc != SQLITE_ROW)
+        return rc == SQLITE_DONE ? 0 : explain_failure(query, err);
+    if (query->limits.rows && query->rows == query->limits.rows) {
+        query->truncated = true;
+        return 0;
+    }
+    query->rows++;
+    return 1;
+}
+
+bool sql_query_truncated(const struct sql_query *query)
+{
+    return query->truncated;
+}

@@ -1,0 +1,139 @@
+#include "capture/sql/span_cache.h"
+
+#include "common/alloc.h"
+#include "schema/statement.h"
+
+/* The caches are direct-mapped: 10 MB in all, of which only what is used is ever touched. */
+enum {
+    CACHED_SPANS = 256,
+    CACHED_COLUMNS = 2048,
+    SPANS_PER_SERIES = 2, /* so that a join with the tick before does not thrash */
+    CAPTURE_STRIDE = 331, /* nor one of the same series in two captures */
+};
+
+struct cached_column {
+    int64_t span;
+    size_t slot;
+    struct column column;
+};
+
+struct span_cache {
+    struct store *store;
+    struct span_list **lists; /* by capture */
+    size_t list_count;
+    struct span spans[CACHED_SPANS];
+    struct cached_column columns[CACHED_COLUMNS];
+};
+
+struct span_cache *span_cache_new(struct store *store)
+{
+    struct span_cache *cache = xcalloc(1, sizeof *cache);
+
+    cache->store = store;
+    return cache;
+}
+
+void span_cache_free(struct span_cache *cache)
+{
+    for (size_t i = 0; i < cache->list_count; i++) {
+        free(cache->lists[i]->items);
+        free(cache->lists[i]);
+    }
+    free(cache->lists);
+    free(cache);
+}
+
+const struct span_list *span_cache_list(struct span_cache *cache, int64_t capture,
+                                        struct error *err)
+{
+    for (size_t i = cache->list_count; i-- > 0;)
+        if (cache->lists[i]->capture == capture)
+            return cache->lists[i];
+
+    struct span_list *list = xcalloc(1, sizeof *list);
+    sqlite3_stmt *rows =
+        store_query(cache->store, err,
+                    "SELECT id, to_ns, n FROM span WHERE capture = ? ORDER BY to_ns", "l", capture);
+    int rc;
+
+    while ((rc = store_step(cache->store, rows, err)) > 0)
+        *ARRAY_PUSH(list->items, list->count) =
+            (struct span_key){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
+                              (size_t)sqlite3_column_int(rows, 2)};
+    list->capture = rc == 0 ? capture : 0;
+    *ARRAY_PUSH(cache->lists, cache->list_count) = list;
+    return rc == 0 ? list : NULL;
+}
+
+static size_t line_of(const struct span_list *list, size_t index, size_t lines)
+{
+    return ((size_t)list->capture * CAPTURE_STRIDE + index) % lines;
+}
+
+const struct span *span_cache_times(struct span_cache *cache, const struct span_list *list,
+                                    size_t index, struct error *err)
+{
+    const struct span_key *entry = &list->items[index];
+    struct span *span = &cache->spans[line_of(list, index, CACHED_SPANS)];
+
+    if (span->id == entry->id)
+        return span;
+    int found = capture_next_span(cache->store, list->capture, entry->to_ns - 1, span, err);
+    if (found > 0 && span->id == entry->id && span->count == entry->count)
+        return span;
+    if (found >= 0)
+        error_set(err, ERROR_FAILED, "the database is damaged: a span's times do not match it");
+    span->id = 0;
+    return NULL;
+}
+
+const struct column *span_cache_column(struct span_cache *cache, const struct span_list *list,
+                                       size_t index, size_t slot, struct error *err)
+{
+    size_t key = slot * SPANS_PER_SERIES + index % SPANS_PER_SERIES;
+    struct cached_column *cached = &cache->columns[line_of(list, key, CACHED_COLUMNS)];
+
+    if (cached->span == list->items[index].id && cached->slot == slot)
+        return &cached->column;
+
+    const struct span *span = span_cache_times(cache, list, index, err);
+    cached->span = 0;
+    if (!span || capture_read_column(cache->store, span, slot, &cached->column, err) < 0)
+        return NULL;
+    cached->span = span->id;
+    cached->slot = slot;
+    return &cached->column;
+}
+
+/* How many of the sorted times, which lie `stride` bytes apart, are at most t_ns. */
+static size_t count_until(const int64_t *times, size_t count, size_t stride, int64_t t_ns)
+{
+    size_t low = 0;
+
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+
+        if (*(const int64_t *)((const char *)times + middle * stride) <= t_ns)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+int span_cache_find(struct span_cache *cache, const struct span_list *list, int64_t t_ns,
+                    struct place *place, struct error *err)
+{
+    *place = (struct place){0};
+    if (t_ns < 0 || list->count == 0)
+        return 0;
+    place->span = count_until(&list->items->to_ns, list->count, sizeof *list->items, t_ns);
+    if (place->span == list->count)
+        return 0;
+
+    const struct span *span = span_cache_times(cache, list, place->span, err);
+    if (!span)
+        return -1;
+    place->position = count_until(span->t_ns, span->count, sizeof *span->t_ns, t_ns);
+    return 0;
+}
