@@ -35,10 +35,10 @@ void sql_sandbox_free(struct sql_sandbox *sandbox); /* accepts NULL */
  * json: columns[], rows[][], truncated. CSV has no way to say that it was cut short, so it fails
  * instead, unless `limit` asked for it.
  *
- * Only the store's path is used. The statement has ended when this returns. NULL on failure:
+ * `path` is the database's. The statement has ended when this returns. NULL on failure:
  * ERROR_INPUT for a wrong or refused statement, ERROR_LIMIT past a limit, ERROR_BUSY with no turn.
  */
-struct stream *sql_sandbox_run(struct sql_sandbox *sandbox, struct store *store,
+struct stream *sql_sandbox_run(struct sql_sandbox *sandbox, const char *path,
                                const struct params *params, struct error *err);
 
 /* The other end: reads a request from stdin and writes the reply to stdout. */

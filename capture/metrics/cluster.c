@@ -71,8 +71,10 @@ struct metric_binder *metric_binder_new(struct store *store, const struct captur
     binder->cluster_of = xcalloc(capture->series_count, sizeof *binder->cluster_of);
     pool_init(&binder->everything, capture, NULL);
     assign_clusters(binder);
-    for (size_t i = 0; i < binder->cluster_count; i++)
+    for (size_t i = 0; i < binder->cluster_count; i++) {
+        binder->clusters[i].binder = binder;
         binder->clusters[i].label = cluster_label(binder, &binder->clusters[i]);
+    }
     return binder;
 }
 
@@ -137,23 +139,32 @@ void shares_free(struct shares *shares)
         pool_free(&shares->items[i].pool);
 }
 
-static double machine_constant(void *context, const char *name)
+static double stored_constant(const struct capture_info *info, const char *name)
 {
-    const struct metric_binder *binder = context;
-    const struct capture_info *info = &binder->capture->info;
-
     for (size_t i = 0; i < info->constant_count; i++)
         if (text_equal_nocase(info->constants[i].name, name))
             return info->constants[i].value;
     return NAN;
 }
 
+/* One that differs from cluster to cluster is stored as NAME:CPUID. */
+static double machine_constant(void *context, const char *name)
+{
+    const struct cluster *cluster = context;
+    const struct capture_info *info = &cluster->binder->capture->info;
+    char *own = xasprintf("%s:%s", name, cluster->cpuid ? cluster->cpuid : "");
+    double value = stored_constant(info, own);
+
+    free(own);
+    return isnan(value) ? stored_constant(info, name) : value;
+}
+
 /* That an event was not recorded does not show that the core lacks it. */
 static double machine_has_event(void *context, const char *name)
 {
-    const struct metric_binder *binder = context;
+    const struct cluster *cluster = context;
 
-    return pool_find(&binder->everything, name, POOL_ANY_MODE) ? 1 : NAN;
+    return pool_find(&cluster->binder->everything, name, POOL_ANY_MODE) ? 1 : NAN;
 }
 
 struct metric_set *cluster_metrics(struct metric_binder *binder, struct cluster *cluster,
@@ -161,7 +172,7 @@ struct metric_set *cluster_metrics(struct metric_binder *binder, struct cluster 
 {
     const struct metric_target target = {.cpuid = cluster->cpuid,
                                          .midr = cluster->midr,
-                                         .context = binder,
+                                         .context = cluster,
                                          .constant = machine_constant,
                                          .has_event = machine_has_event};
 
@@ -172,7 +183,7 @@ struct metric_set *cluster_metrics(struct metric_binder *binder, struct cluster 
 
 double share_constant(const struct share *share, const char *name)
 {
-    double value = machine_constant(share->binder, name);
+    double value = machine_constant(share->cluster, name);
     uint64_t cpuid;
 
     if (isnan(value) && text_equal(name, "slots") && share->cluster->cpuid &&

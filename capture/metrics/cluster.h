@@ -9,6 +9,7 @@
 #define CAPTURE_MAX_CLUSTERS 16
 
 struct cluster {
+    const struct metric_binder *binder;
     const char *cpuid; /* NULL for the CPUs whose core is unknown */
     uint64_t midr;
     char *label;

@@ -14,7 +14,6 @@
 
 #include "capture/sql/query.h"
 #include "common/params.h"
-#include "schema/store.h"
 
 /* For starting the worker and sending its answer, which its own clock leaves out. */
 #define KILL_GRACE_NS (500 * NS_PER_MS)
@@ -187,20 +186,16 @@ static struct stream *open_answer(const struct sql_request *request, bool asked_
     return stream;
 }
 
-struct stream *sql_sandbox_run(struct sql_sandbox *sandbox, struct store *store,
+struct stream *sql_sandbox_run(struct sql_sandbox *sandbox, const char *path,
                                const struct params *params, struct error *err)
 {
     struct buffer message = {0}, output = {0};
     struct sql_request request = {0};
     struct stream *stream = NULL;
 
-    if (!store_path(store)) {
-        error_set(err, ERROR_FAILED, "SQL needs a database file");
-        return NULL;
-    }
     if (build_request(sandbox, params, &request, &message, err) == 0 &&
         take_turn(sandbox, err) == 0) {
-        int rc = run_worker(sandbox, store_path(store), &message, &output, err);
+        int rc = run_worker(sandbox, path, &message, &output, err);
 
         sem_post(&sandbox->turns);
         if (rc == 0)
