@@ -1,0 +1,22 @@
+/* The body of /host and of `pmudb host --json`. */
+#ifndef PMUDB_SAMPLER_DESCRIBE_ANSWER_H
+#define PMUDB_SAMPLER_DESCRIBE_ANSWER_H
+
+#include "schema/answer.h"
+
+/*
+ * Parameter: sysroot, which only the command line may offer. What is unknown is null.
+ *
+ * Body: name, board, kernel, arch, cpuid (what the CPUID "host" stands for), online ("0-3"), and
+ *   cpus[]      {cpu, online, cpuid, core, midr, origin, cluster (an index)}
+ *   clusters[]  {cpus, cpuid, core, midr, pmu (the catalogue's id), device, counters,
+ *                counters_from (trial or catalogue), events (how many the catalogue has)}
+ *   devices[]   {name, type, kind (core, uncore, other or trace), cpus, pmu, format {field: bits},
+ *                events[] {name, terms, scale, unit}, caps {name: value}}
+ *   abilities[] {name, title, ok, cause, remedy}; empty under a sysroot
+ *   counters[]  {counter, unit, devices[]}, from procfs and sysfs
+ *   notes[]     sentences
+ */
+json_t *host_answer(struct store *store, const struct params *params, struct error *err);
+
+#endif

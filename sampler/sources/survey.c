@@ -1,0 +1,81 @@
+#include "sampler/sources/survey.h"
+
+#include "common/json.h"
+#include "sampler/row.h"
+
+static const char *const names[] = {
+    "Linux_cpu_user",
+    "Linux_cpu_system",
+    "Linux_cpu_idle",
+    "Linux_cpu_steal",
+    "Linux_cpu_wait_io",
+    "Linux_cpu_wait_contention",
+    "Linux_sched_switch",
+    "Linux_irq_irq",
+    "Linux_irq_softirq",
+    "Linux_power_cpu_freq",
+    "Linux_meminfo_memused",
+    "Linux_meminfo_memfree",
+    "Linux_meminfo_memavailable",
+    "Linux_meminfo_bufferram",
+    "Linux_meminfo_cached",
+    "Linux_meminfo_slab",
+    "Linux_block_rq_rd",
+    "Linux_block_rq_wr",
+    "Linux_net_rx",
+    "Linux_net_tx",
+    "thermal",
+    "hwmon",
+};
+
+static void claim_all(const struct source *source, struct source_request *request, struct row *row)
+{
+    void *state = NULL;
+    struct error ignored;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        request->name = names[i];
+        source->claim(&state, request, row, &ignored);
+    }
+    if (state)
+        source->close(state);
+}
+
+static json_t *list_counters(const struct row *row)
+{
+    json_t *list = json_array();
+    json_t *devices_of = json_object();
+
+    for (const struct series *series = row->series; series < row->series + row->count; series++) {
+        json_t *devices = json_object_get(devices_of, series->event);
+
+        if (!devices) {
+            devices = json_array();
+            json_object_set(devices_of, series->event, devices);
+            json_array_append_new(list, json_pack("{ss ss? so}", "counter", series->event, "unit",
+                                                  series->unit, "devices", devices));
+        }
+        if (series->device)
+            json_array_append_new(devices, json_text(series->device));
+    }
+    json_decref(devices_of);
+    return list;
+}
+
+json_t *sources_survey(const struct host *host)
+{
+    int *cpus = xcalloc(host->cpu_count, sizeof(*cpus));
+    struct source_request request = {
+        .root = host->root, .host = host, .cpus = cpus, .n_cpus = host->cpu_count};
+    struct row row = {0};
+
+    for (size_t i = 0; i < host->cpu_count; i++)
+        cpus[i] = host->cpus[i].number;
+    for (const struct source *const *source = source_table; *source; source++)
+        claim_all(*source, &request, &row);
+
+    json_t *list = row.count ? list_counters(&row) : json_array();
+    row_free(&row);
+    free(cpus);
+    return list;
+}
