@@ -17,5 +17,5 @@ check catalog 'common/|schema/'
 check capture 'common/|schema/|catalog/'
 check importer "$below"
 check sampler "$below"
-check service "$below|sampler/host"
+check service "$below|sampler/host|sampler/describe/"
 exit $status
