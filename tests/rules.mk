@@ -64,6 +64,7 @@ lint-python:
 lint-web: node_modules/.package-lock.json
 	npx eslint --max-warnings 0 .
 	npx tsc
+	npx prettier --log-level warn --check service/web
 
 lint-manual:
 	mandoc -T lint -W warning packaging/pmudb.1
@@ -81,8 +82,9 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
 
-format:
+format: node_modules/.package-lock.json
 	@clang-format -i $(C_FILES)
+	@npx prettier --log-level warn --write service/web
 
 -include tests/arm/rules.mk tests/bench/rules.mk
 -include $(UNIT_TESTS:=.d) $(FUZZERS:=.d)

@@ -1,0 +1,218 @@
+// One chart of a stack: it fetches its own data when in sight, and follows the stack's timeline.
+import { newestOnly } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { errorState } from "../lib/states.js";
+import { badge } from "../lib/widgets.js";
+import { heatPlot } from "./heatmap.js";
+import { heatLegend, lineLegend } from "./legend.js";
+import { linePlot } from "./lines.js";
+import { LOW_COVERAGE, coverageAt } from "./plot.js";
+
+/** @typedef {import("./plot.js").PlotData & {note: string}} PanelData */
+/**
+ * @typedef {object} PanelSpec
+ * @property {string} title
+ * @property {boolean} heat a heat map in place of lines
+ * @property {(range: import("./plot.js").Range, points: number, signal: AbortSignal)
+ *   => Promise<PanelData>} fetch
+ * @property {() => void} [remove]
+ */
+
+const SHORTEST_DRAG_PIXELS = 6;
+
+export class Panel {
+  /** @type {PanelData | undefined} */
+  #data;
+  /** @type {number | null} */
+  #row = null;
+  /** @type {number | null} */
+  #dragFrom = null;
+  #stale = true;
+  #inSight = false;
+
+  /**
+   * @param {PanelSpec} spec
+   * @param {import("./timeline.js").Timeline} timeline
+   * @param {AbortSignal} signal ends it
+   */
+  constructor(spec, timeline, signal) {
+    this.spec = spec;
+    this.timeline = timeline;
+    this.nextSignal = newestOnly(signal);
+    this.note = h("span", { class: "muted" });
+    this.legend = h("div", { class: "legend" });
+    this.problem = h("div", { class: "problem" });
+    this.cursor = h("div", { class: "cursor", hidden: true });
+    this.selection = h("div", { class: "selection", hidden: true });
+    this.canvas = h("div", { class: "canvas" });
+    this.plot = (spec.heat ? heatPlot : linePlot)(this.canvas);
+    this.stage = this.#makeStage();
+    this.element = h(
+      "section",
+      { class: "panel", "aria-busy": "true" },
+      h(
+        "div",
+        { class: "panel-heading" },
+        h("h3", {}, spec.title),
+        this.note,
+        this.legend,
+        spec.remove &&
+          h("button", { click: spec.remove, "aria-label": `Remove ${spec.title}` }, "×"),
+      ),
+      this.stage,
+      this.problem,
+    );
+    this.#watch(signal);
+  }
+
+  /** @param {AbortSignal} signal */
+  #watch(signal) {
+    const sight = new IntersectionObserver(
+      (entries) => {
+        this.#inSight = entries.at(-1)?.isIntersecting ?? false;
+        if (this.#stale) this.#refresh();
+      },
+      { rootMargin: "400px" },
+    );
+    const size = new ResizeObserver(() => requestAnimationFrame(() => this.#draw()));
+    sight.observe(this.element);
+    size.observe(this.stage);
+    this.timeline.addEventListener("range", () => this.#refresh(), { signal });
+    this.timeline.addEventListener("cursor", () => this.#showCursor(), { signal });
+    addEventListener("themechange", () => this.#draw(), { signal });
+    signal.addEventListener("abort", () => {
+      sight.disconnect();
+      size.disconnect();
+      this.#data = undefined;
+      this.plot.destroy();
+    });
+  }
+
+  #makeStage() {
+    return h(
+      "div",
+      {
+        class: "stage",
+        tabindex: 0,
+        role: "application",
+        "aria-label": `${this.spec.title}. Arrows move the cursor; plus and minus zoom; 0 resets.`,
+        pointerdown: (/** @type {PointerEvent} */ event) => this.#press(event),
+        pointermove: (/** @type {PointerEvent} */ event) => this.#move(event),
+        pointerup: (/** @type {PointerEvent} */ event) => this.#release(event),
+        pointercancel: () => this.#endDrag(),
+        pointerleave: () => {
+          this.#row = null;
+          this.timeline.setCursor(null);
+        },
+        dblclick: () => this.timeline.zoomTo(null),
+        keydown: (/** @type {KeyboardEvent} */ event) => {
+          this.timeline.pressKey(event, this.#data?.step ?? 0);
+        },
+      },
+      this.canvas,
+      this.cursor,
+      this.selection,
+    );
+  }
+
+  async #refresh() {
+    this.#stale = !this.#inSight;
+    if (this.#stale) return;
+    const signal = this.nextSignal();
+    const points = Math.min(1000, Math.max(100, Math.round(this.stage.clientWidth / 1.5)));
+    this.element.setAttribute("aria-busy", "true");
+    try {
+      const data = await this.timeline.track(this.spec.fetch(this.timeline.range, points, signal));
+      signal.throwIfAborted();
+      this.#data = data;
+      this.#describe(data);
+      this.#draw();
+    } catch (error) {
+      if (signal.aborted) return;
+      fill(
+        this.problem,
+        errorState(error, () => this.#refresh()),
+      );
+    }
+    this.element.removeAttribute("aria-busy");
+  }
+
+  /** @param {PanelData} data */
+  #describe(data) {
+    const lowest = data.t.reduce((low, _, i) => Math.min(low, coverageAt(data, i)), 1);
+    const measured = data.lines.some((line) => line.values.some((value) => value !== null));
+    fill(
+      this.note,
+      data.note,
+      " ",
+      lowest < LOW_COVERAGE && badge(`coverage down to ${Math.floor(lowest * 100)}%`, "warn"),
+    );
+    fill(this.problem, !measured && h("p", { class: "muted" }, "Nothing was measured here."));
+  }
+
+  #draw() {
+    if (!this.#data?.lines.length) return;
+    this.plot.draw(this.#data, this.timeline.range, this.timeline.marks);
+    this.#showCursor();
+  }
+
+  #showCursor() {
+    const data = this.#data;
+    if (!data?.lines.length || !this.#inSight) return;
+    const { cursor, range } = this.timeline;
+    const { x, w } = this.plot.area();
+    const index = cursor === null ? -1 : data.t.findIndex((t) => t >= cursor);
+    this.cursor.hidden = cursor === null;
+    this.cursor.style.left = `${x + (((cursor ?? 0) - range.from) / (range.to - range.from)) * w}px`;
+    fill(
+      this.legend,
+      this.spec.heat ? heatLegend(data, index, this.#row) : lineLegend(data, index),
+    );
+  }
+
+  /** @param {PointerEvent} event @returns {number} its place within the plot's area */
+  #pixel(event) {
+    const { x, w } = this.plot.area();
+    return Math.min(x + w, Math.max(x, event.clientX - this.stage.getBoundingClientRect().left));
+  }
+
+  /** @param {number} pixel */
+  #time(pixel) {
+    const { x, w } = this.plot.area();
+    const { from, to } = this.timeline.range;
+    return from + ((pixel - x) / w) * (to - from);
+  }
+
+  /** @param {PointerEvent} event */
+  #press(event) {
+    if (event.button !== 0) return;
+    this.#dragFrom = this.#pixel(event);
+    this.stage.setPointerCapture(event.pointerId);
+    this.#move(event);
+  }
+
+  /** @param {PointerEvent} event */
+  #move(event) {
+    const pixel = this.#pixel(event);
+    const down = (event.clientY - this.stage.getBoundingClientRect().top) / this.plot.area().h;
+    this.#row = down >= 0 && down < 1 ? Math.floor(down * (this.#data?.lines.length ?? 0)) : null;
+    this.timeline.setCursor(this.#time(pixel));
+    if (this.#dragFrom === null) return;
+    this.selection.hidden = false;
+    this.selection.style.left = `${Math.min(pixel, this.#dragFrom)}px`;
+    this.selection.style.width = `${Math.abs(pixel - this.#dragFrom)}px`;
+  }
+
+  /** @param {PointerEvent} event */
+  #release(event) {
+    const ends = [this.#dragFrom ?? this.#pixel(event), this.#pixel(event)].sort((a, b) => a - b);
+    this.#endDrag();
+    if (ends[1] - ends[0] < SHORTEST_DRAG_PIXELS) return;
+    this.timeline.zoomTo({ from: this.#time(ends[0]), to: this.#time(ends[1]) });
+  }
+
+  #endDrag() {
+    this.#dragFrom = null;
+    this.selection.hidden = true;
+  }
+}

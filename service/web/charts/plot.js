@@ -1,0 +1,103 @@
+// What the line chart and the heat map share: geometry, the time axis, marks and coverage.
+import { moment } from "../lib/format.js";
+import { colour } from "../lib/theme.js";
+
+/** @typedef {{from: number, to: number}} Range in seconds */
+/** @typedef {{t: number, text: string}} Mark */
+/** @typedef {{label: string, values: (number | null)[], coverage?: (number | null)[]}} Line */
+/** @typedef {{t: number[], step: number, unit: string | null, lines: Line[]}} PlotData */
+/** @typedef {{x: number, y: number, w: number, h: number}} Area */
+/**
+ * @typedef {object} Plot
+ * @property {(data: PlotData, range: Range, marks: Mark[]) => void} draw
+ * @property {() => Area} area
+ * @property {() => void} destroy
+ */
+
+export const AXIS_WIDTH = 74;
+export const RIGHT_GAP = 14;
+export const FONT = "11px system-ui, sans-serif";
+/** Below this a value is flagged as an estimate. */
+export const LOW_COVERAGE = 0.95;
+
+const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200];
+
+/** @param {number} index */
+export function lineColour(index) {
+  return colour(`series-${index % 8}`);
+}
+
+/**
+ * Round moments for an axis of that many pixels.
+ * @param {Range} range
+ * @param {number} pixels
+ */
+export function timeTicks({ from, to }, pixels) {
+  const least = (to - from) / Math.max(2, pixels / 90);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step =
+    least <= 10
+      ? ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power
+      : (CLOCK_STEPS.find((size) => size >= least) ?? Math.ceil(least / 86400) * 86400);
+  const ticks = [];
+  for (let i = Math.ceil(from / step); i * step <= to && ticks.length < 100; i++) {
+    ticks.push({ v: i * step, label: moment(i * step, step) });
+  }
+  return ticks;
+}
+
+/**
+ * The lowest coverage of the values in a bucket. A gap is not an estimate, so it does not count.
+ * @param {PlotData} data
+ * @param {number} index
+ */
+export function coverageAt({ lines }, index) {
+  return lines.reduce(
+    (low, line) => (line.values[index] == null ? low : Math.min(low, line.coverage?.[index] ?? 1)),
+    1,
+  );
+}
+
+/**
+ * @param {CanvasRenderingContext2D} canvas
+ * @param {Area} area
+ * @param {PlotData} data
+ * @param {Range} range
+ * @param {Mark[]} marks
+ */
+export function drawAnnotations(canvas, area, data, { from, to }, marks) {
+  /** @param {number} t */
+  const x = (t) => area.x + ((t - from) / (to - from)) * area.w;
+  canvas.save();
+  canvas.beginPath();
+  canvas.rect(area.x, area.y, area.w, area.h);
+  canvas.clip();
+
+  canvas.fillStyle = colour("estimate");
+  data.t.forEach((t, i) => {
+    if (coverageAt(data, i) >= LOW_COVERAGE) return;
+    canvas.fillRect(x(t - data.step), area.y + area.h - 4, x(t) - x(t - data.step) + 0.5, 4);
+  });
+
+  canvas.font = FONT;
+  canvas.setLineDash([4, 3]);
+  let free = area.x;
+  for (const mark of marks.filter(({ t }) => t >= from && t <= to)) {
+    const at = Math.round(x(mark.t)) + 0.5;
+    const text = mark.text.slice(0, 32);
+    const { width } = canvas.measureText(text);
+    const left = at + width + 8 > area.x + area.w ? at - width - 7 : at + 1;
+    canvas.strokeStyle = colour("mark");
+    canvas.beginPath();
+    canvas.moveTo(at, area.y);
+    canvas.lineTo(at, area.y + area.h);
+    canvas.stroke();
+    if (left < free) continue;
+    canvas.fillStyle = colour("surface");
+    canvas.fillRect(left, area.y, width + 6, 14);
+    canvas.fillStyle = colour("mark");
+    canvas.fillText(text, left + 3, area.y + 11);
+    free = left + width + 8;
+  }
+  canvas.restore();
+}

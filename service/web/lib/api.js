@@ -1,0 +1,134 @@
+// The public routes. Addresses are relative, so the dashboard works behind a proxy's prefix too.
+
+/** @typedef {Record<string, string | number | string[] | null | undefined>} Query */
+
+const TOKEN_KEY = "pmudb-token";
+
+export class ApiError extends Error {
+  /**
+   * @param {number} status 0 if there was no reply
+   * @param {string} message
+   * @param {string[]} near
+   */
+  constructor(status, message, near = []) {
+    super(message);
+    this.status = status;
+    this.near = near;
+  }
+}
+
+/** @param {string} token kept until the tab closes */
+export function setToken(token) {
+  sessionStorage.setItem(TOKEN_KEY, token);
+}
+
+export function hasToken() {
+  return sessionStorage.getItem(TOKEN_KEY) !== null;
+}
+
+/**
+ * Segments as a path with a query. An array repeats its name; an empty value is left out.
+ * @param {(string | number)[]} segments
+ * @param {Query} query
+ */
+export function pathWithQuery(segments, query) {
+  const pairs = new URLSearchParams();
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values].flat()) {
+      if (value != null && value !== "") pairs.append(name, String(value));
+    }
+  }
+  const text = pairs.toString();
+  return segments.map(encodeURIComponent).join("/") + (text && `?${text}`);
+}
+
+/**
+ * @param {(string | number)[]} segments of the route, after /api/v1
+ * @param {Query} query
+ */
+export function apiUrl(segments, query = {}) {
+  return new URL(`api/v1/${pathWithQuery(segments, query)}`, document.baseURI).href;
+}
+
+/**
+ * A successful response, or an ApiError.
+ * @param {string} url
+ * @param {RequestInit} options
+ */
+export async function send(url, options = {}) {
+  const token = sessionStorage.getItem(TOKEN_KEY);
+  let response;
+  try {
+    response = await fetch(url, {
+      ...options,
+      headers: token ? { Authorization: `Bearer ${token}` } : {},
+    });
+  } catch (error) {
+    if (options.signal?.aborted) throw error;
+    throw new ApiError(0, "The service does not answer. Is pmudb serve still running?");
+  }
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw new ApiError(response.status, error?.message ?? response.statusText, error?.near);
+}
+
+/**
+ * @param {(string | number)[]} segments
+ * @param {Query} query
+ * @param {AbortSignal} signal
+ * @returns {Promise<any>}
+ */
+export async function get(segments, query, signal) {
+  return (await send(apiUrl(segments, query), { signal })).json();
+}
+
+/**
+ * Saves a reply as a file. Unlike a plain link it carries the token, and a failure can be shown.
+ * @param {string} url
+ * @param {string} filename
+ * @param {RequestInit} options
+ */
+export async function download(url, filename, options = {}) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await (await send(url, options)).blob());
+  link.download = filename;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}
+
+/**
+ * Server-sent events, until the stream ends. EventSource cannot carry the token.
+ * @param {string} url
+ * @param {AbortSignal} signal
+ * @param {(event: string, data: any) => void} receive
+ */
+export async function listen(url, signal, receive) {
+  const body = /** @type {ReadableStream} */ ((await send(url, { signal })).body);
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const messages = (rest + piece.value).split("\n\n");
+    rest = messages.pop() ?? "";
+    for (const message of messages) {
+      const event = /(?:^|\n)event: ?([^\n]*)/.exec(message);
+      const data = /(?:^|\n)data: ?([^\n]*)/.exec(message);
+      if (event && data) receive(event[1], JSON.parse(data[1]));
+    }
+  }
+}
+
+/**
+ * For requests of which only the newest matters: each call cancels the signal of the one before.
+ * @param {AbortSignal} parent
+ * @returns {() => AbortSignal}
+ */
+export function newestOnly(parent) {
+  let controller = new AbortController();
+  parent.addEventListener("abort", () => controller.abort());
+  return () => {
+    controller.abort();
+    controller = new AbortController();
+    if (parent.aborted) controller.abort();
+    return controller.signal;
+  };
+}

@@ -1,0 +1,69 @@
+// What shows in place of data: nothing yet, a failure, or a request for the token.
+import { ApiError, hasToken, setToken } from "./api.js";
+import { fill, h } from "./dom.js";
+
+/**
+ * @param {string} heading
+ * @param {...import("./dom.js").Child} advice
+ */
+export function emptyState(heading, ...advice) {
+  return h(
+    "div",
+    { class: "state" },
+    h("h2", {}, heading),
+    advice.map((a) => h("div", {}, a)),
+  );
+}
+
+function tokenForm() {
+  const input = h("input", {
+    type: "password",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    autocomplete: "off",
+    "aria-label": "Token",
+  });
+  /** @param {Event} event */
+  const submit = (event) => {
+    event.preventDefault();
+    setToken(input.value.trim());
+    location.reload();
+  };
+  queueMicrotask(() => input.focus());
+  return emptyState(
+    hasToken() ? "That token is wrong." : "This service needs a token.",
+    "It is in the file that was given to pmudb serve --token-file.",
+    h("form", { class: "row", submit }, input, h("button", { class: "primary" }, "Continue")),
+  );
+}
+
+/**
+ * @param {unknown} error
+ * @param {() => unknown} [retry]
+ */
+export function errorState(error, retry) {
+  const known = error instanceof ApiError ? error : undefined;
+  if (known?.status === 401) return tokenForm();
+  const passing = !known || known.status === 0 || known.status >= 500;
+  return h(
+    "div",
+    { class: "error", role: "alert" },
+    h("p", {}, error instanceof Error ? error.message : String(error)),
+    known && known.near.length > 0 && h("p", {}, `Did you mean ${known.near.join(", ")}?`),
+    retry && passing && h("button", { type: "button", click: retry }, "Try again"),
+  );
+}
+
+/**
+ * Fills a part of a view with what build gives, or with its failure, unless signal ended first.
+ * @param {HTMLElement} part
+ * @param {AbortSignal} signal
+ * @param {() => Promise<import("./dom.js").Child>} build
+ */
+export async function load(part, signal, build) {
+  part.setAttribute("aria-busy", "true");
+  const content = await build().catch((e) => errorState(e, () => load(part, signal, build)));
+  if (signal.aborted) return;
+  fill(part, content);
+  part.removeAttribute("aria-busy");
+}

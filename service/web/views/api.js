@@ -1,0 +1,138 @@
+// The routes, from the service's own OpenAPI document.
+import { apiUrl, get, hasToken } from "../lib/api.js";
+import { fill, groupBy, h } from "../lib/dom.js";
+import { shellWord } from "../lib/format.js";
+import { query, setQuery } from "../lib/router.js";
+import { badge, commandLine, pageHeading, table } from "../lib/widgets.js";
+
+/**
+ * @typedef {object} Schema
+ * @property {string} [$ref]
+ * @property {string | string[]} [type]
+ * @property {string[]} [enum]
+ * @property {Schema} [items]
+ * @property {Schema[]} [allOf]
+ * @property {Schema[]} [oneOf]
+ * @property {Record<string, Schema>} [properties]
+ */
+/** @typedef {{name: string, in: string, description: string, schema: Schema}} Parameter */
+
+/**
+ * A body's keys in one line: events[] {code, name}.
+ * @param {Schema} schema
+ * @param {Record<string, Schema>} named
+ * @returns {string}
+ */
+function outline(schema, named) {
+  if (schema.$ref) return outline(named[schema.$ref.split("/").at(-1) ?? ""], named);
+  if (schema.oneOf) return outline(schema.oneOf[0], named);
+  if (schema.items) return `[]${outline(schema.items, named)}`;
+  const keys = [
+    ...(schema.allOf ?? []).map((part) => outline(part, named).slice(2, -1)),
+    ...Object.entries(schema.properties ?? {}).map(([key, part]) => key + outline(part, named)),
+  ];
+  return keys.length > 0 ? ` {${keys.join(", ")}}` : "";
+}
+
+/** @param {Parameter[]} parameters */
+function parameterTable(parameters) {
+  /** @param {Parameter} parameter */
+  const values = ({ schema }) => {
+    const one = schema.items ?? schema;
+    return (one.enum?.join(", ") ?? one.type) + (schema.items ? "; repeatable" : "");
+  };
+  return (
+    parameters.length > 0 &&
+    table(
+      [
+        {
+          heading: "Parameter",
+          cell: (p) => h("code", {}, p.in === "path" ? `{${p.name}}` : p.name),
+        },
+        { heading: "Values", cell: values },
+        { heading: "Meaning", cell: (p) => p.description, class: "wide" },
+      ],
+      parameters,
+    )
+  );
+}
+
+/**
+ * @param {string} path
+ * @param {any} item the path's entry in the document
+ * @param {Record<string, Schema>} schemas
+ */
+function route(path, item, schemas) {
+  const { operationId, summary, parameters, responses, "x-example": example } = item.get;
+  const { content } = responses[200];
+  const keys = outline(content["application/json"]?.schema ?? {}, schemas).trim();
+  const url = new URL(`.${example}`, document.baseURI).href;
+  const curl = [
+    "curl",
+    content["text/event-stream"] && "-N",
+    hasToken() && '-H "Authorization: Bearer $TOKEN"',
+    shellWord(url),
+  ]
+    .filter(Boolean)
+    .join(" ");
+  /** @type {HTMLDetailsElement} */
+  const details = h(
+    "details",
+    {
+      class: "route",
+      id: operationId,
+      toggle: () => details.open && setQuery({ route: operationId }, { replace: true }),
+    },
+    h(
+      "summary",
+      {},
+      badge(item.post ? "GET, POST" : "GET", "good"),
+      h("code", {}, path),
+      h("span", { class: "muted" }, summary),
+    ),
+    h(
+      "div",
+      { class: "stack" },
+      commandLine(curl),
+      parameterTable(parameters),
+      h("p", {}, h("b", {}, "Gives "), Object.keys(content).join(", ")),
+      keys && h("p", {}, h("code", {}, keys)),
+    ),
+  );
+  return details;
+}
+
+/** @type {import("../lib/router.js").View} */
+export async function apiView({ root, signal, setTitle }) {
+  const { info, paths, components } = await get(["openapi.json"], {}, signal);
+  const groups = groupBy(Object.entries(paths), ([, item]) => item.get.tags[0]);
+
+  setTitle("API");
+  fill(
+    root,
+    pageHeading(
+      "API",
+      `pmudb ${info.version}. This dashboard uses nothing but these routes.`,
+      h("a", { class: "button", href: apiUrl(["openapi.json"]) }, "openapi.json"),
+    ),
+    h(
+      "p",
+      {},
+      "A failure has its HTTP status and the body ",
+      h("code", {}, '{"error": {"status", "message"}}'),
+      ". To call the routes from a page of " + "your own, start the service with ",
+      h("code", {}, "--allow-origin"),
+      ".",
+    ),
+    [...groups].map(([name, items]) => [
+      h("h2", {}, name),
+      ...items.map(([path, item]) => route(path, item, components.schemas)),
+    ]),
+  );
+  return () => {
+    const wanted = document.getElementById(query().get("route") ?? "");
+    if (!(wanted instanceof HTMLDetailsElement) || wanted.open) return;
+    wanted.open = true;
+    wanted.scrollIntoView({ block: "center" });
+  };
+}

@@ -1,0 +1,191 @@
+// The way in to the catalogue: one box for a cpuid, a MIDR, a core's name or words of an event.
+import { ApiError, get, newestOnly } from "../lib/api.js";
+import { fill, groupBy, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { link, query } from "../lib/router.js";
+import { emptyState, load } from "../lib/states.js";
+import { pageHeading, pager, queryBox, table } from "../lib/widgets.js";
+import { eventColumns } from "./event-table.js";
+
+/** @typedef {import("../lib/types.js").Pmu} Pmu */
+/** @typedef {{name: string, id: string, href: string}} Place */
+/**
+ * @typedef {import("../lib/types.js").CatalogEvent
+ *   & {cores: {cpuid: string, core: string | null}[], pmus: string[]}} Found
+ */
+
+const PAGE_SIZE = 40;
+const CORES_SHOWN = 4;
+const FAMILIES = /^(Cortex-[AXRM]|Neoverse|C1|ARM11|Kryo|Exynos|Apple)/;
+
+/** @param {{cpuid: string, core: string | null}} core @returns {Place} */
+function corePlace({ cpuid, core }) {
+  return { name: core ?? cpuid, id: cpuid, href: link(["core", cpuid]) };
+}
+
+/**
+ * Every core and uncore PMU once, in the order of their names.
+ * @param {AbortSignal} signal
+ */
+export async function loadPlaces(signal) {
+  /** @type {{pmus: Pmu[]}} */
+  const { pmus } = await get(["pmus"], { limit: 100000 }, signal);
+  /** @param {Place[]} places */
+  const distinct = (places) =>
+    [...groupBy(places, ({ id }) => id).values()]
+      .map(([first]) => first)
+      .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  // An x86 or RISC-V pattern is no cpuid, so its PMU is reached by id.
+  /** @param {Pmu} pmu */
+  const plain = (pmu) => pmu.cpuids.filter(({ cpuid }) => /^0x[0-9a-f]{5}$/.test(cpuid));
+  return {
+    cores: distinct(pmus.flatMap(plain).map(corePlace)),
+    others: distinct(
+      pmus
+        .filter((pmu) => pmu.id && plain(pmu).length === 0)
+        .map(({ id, core }) => ({ name: core ?? id, id, href: link(["pmu", id]) })),
+    ),
+  };
+}
+
+/**
+ * @param {string} heading
+ * @param {Place[]} places
+ */
+function placeGroup(heading, places) {
+  return (
+    places.length > 0 &&
+    h(
+      "section",
+      { class: "places" },
+      h("h2", {}, heading),
+      h(
+        "div",
+        {},
+        places.map(({ name, id, href }) =>
+          h("a", { class: "button", href }, name, id !== name && h("code", { class: "muted" }, id)),
+        ),
+      ),
+    )
+  );
+}
+
+/** @param {{cores: Place[], others: Place[]}} places */
+function overview({ cores, others }) {
+  const families = groupBy(cores, ({ name }) => FAMILIES.exec(name)?.[1] ?? "");
+  return [
+    ...[...families].filter(([name]) => name).map(([name, members]) => placeGroup(name, members)),
+    placeGroup("Other cores", families.get("") ?? []),
+    placeGroup("Other PMUs", others),
+  ];
+}
+
+/** @param {Found} event */
+function whereFound({ cores, pmus, code, catalog }) {
+  const links = [
+    ...[...groupBy(cores, ({ core, cpuid }) => core ?? cpuid)].map(([name, [{ cpuid }]]) => {
+      const segments = cpuid.startsWith("0x") ? ["core", cpuid] : ["pmu", name];
+      return h("a", { href: link(segments, { filter: code }) }, name);
+    }),
+    ...pmus.map((id) => h("a", { href: link(["pmu", id], { filter: code }) }, id)),
+  ];
+  const rest = links.splice(CORES_SHOWN);
+  return h(
+    "div",
+    { class: "where" },
+    links,
+    rest.length > 0 &&
+      h("details", {}, h("summary", {}, `${rest.length} more`), h("div", { class: "where" }, rest)),
+    catalog !== "builtin" && h("span", { class: "badge" }, catalog),
+  );
+}
+
+/**
+ * The core that text names outright: the service knows more spellings than the list shows.
+ * @param {string} text
+ * @param {AbortSignal} signal
+ * @returns {Promise<Place[]>}
+ */
+async function identified(text, signal) {
+  const looksLikeId = /^((0x)?([0-9a-f]{5}|[0-9a-f]{8}|[0-9a-f]{16})|\w+-\d+(-[0-9a-f]+)+|host)$/i;
+  if (!looksLikeId.test(text)) return [];
+  try {
+    const { cpuid, pmu } = await get(["cpuids", text, "events"], { code: "0" }, signal);
+    return [{ ...corePlace({ cpuid, core: pmu.core }), href: link(["core", text]) }];
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return [];
+    throw error;
+  }
+}
+
+/**
+ * @param {string} text
+ * @param {Place[]} places
+ * @param {AbortSignal} signal
+ */
+async function search(text, places, signal) {
+  /** @param {string} words */
+  const squeeze = (words) => words.toLowerCase().replace(/[^a-z0-9+]/g, "");
+  const listed = squeeze(text)
+    ? places.filter(({ name, id }) => [name, id].some((w) => squeeze(w).includes(squeeze(text))))
+    : [];
+  const [named, found] = await Promise.all([
+    listed.length > 0 ? listed : identified(text, signal),
+    get(["events"], { q: text, limit: PAGE_SIZE, offset: query().get("offset") }, signal),
+  ]);
+  if (named.length === 0 && found.total === 0) {
+    return emptyState(
+      "No core or event matches.",
+      "Try fewer words, or import more catalogues:",
+      h("code", {}, "pmudb import PATH/TO/linux/tools/perf/pmu-events"),
+    );
+  }
+  const columns = [...eventColumns(true), { heading: "On", cell: whereFound, class: "on" }];
+  return [
+    placeGroup("Cores and PMUs", named),
+    found.total > 0 && h("h2", {}, count(found.total, "event")),
+    found.total > 0 && table(columns, /** @type {Found[]} */ (found.events)),
+    pager(found, PAGE_SIZE),
+  ];
+}
+
+/** @type {import("../lib/router.js").View} */
+export async function catalogueView({ root, signal, setTitle }) {
+  const [places, { catalogs }] = await Promise.all([
+    loadPlaces(signal),
+    get(["catalogs"], {}, signal),
+  ]);
+  const box = queryBox("q", "A cpuid, MIDR or core name, or words of an event");
+  const result = h("div", { class: "stack" });
+  const nextSignal = newestOnly(signal);
+  const names = catalogs.map((/** @type {{name: string}} */ { name }) => name);
+  /** @param {Event} event */
+  const openFirst = (event) => {
+    event.preventDefault();
+    /** @type {HTMLElement | null} */ (
+      query().has("q") ? result.querySelector("a") : null
+    )?.click();
+  };
+
+  setTitle("Catalogue");
+  fill(
+    root,
+    pageHeading(
+      "What can it count?",
+      `${count(places.cores.length, "core")}, from ${names.join(", ")}`,
+      h("a", { class: "button", href: link(["diff"]) }, "Compare cores"),
+      h("a", { class: "button", href: link(["diff"], { of: "catalogs" }) }, "Compare catalogues"),
+    ),
+    h("form", { class: "search", role: "search", submit: openFirst }, box.element),
+    result,
+  );
+  box.element.focus();
+  return () => {
+    const text = query().get("q")?.trim();
+    const ending = nextSignal();
+    box.sync();
+    load(result, ending, async () =>
+      text ? search(text, [...places.cores, ...places.others], ending) : overview(places),
+    );
+  };
+}
