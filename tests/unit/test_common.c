@@ -1,0 +1,140 @@
+#include <string.h>
+
+#include "common/json.h"
+#include "common/number.h"
+#include "common/params.h"
+#include "common/text.h"
+#include "common/timestamp.h"
+#include "tests/unit/unit.h"
+
+TEST(decimal_seconds_are_exact)
+{
+    static const struct {
+        const char *text;
+        int64_t ns;
+    } cases[] = {
+        {"0.1", 100000000},
+        {"4.35", 4350000000},
+        {"1700000000.123456789", 1700000000123456789},
+        {"-.5", -500000000},
+        {"1e-9", 1},
+        {"1.5E3", 1500000000000},
+        {"0.30000000000000004", 300000000},
+        {"0.0000000005", 1},
+        {"4e-11", 0},
+        {" 7 ", 7000000000},
+    };
+    int64_t ns;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(seconds_parse(cases[i].text, &ns));
+        assert_int_equal(ns, cases[i].ns);
+    }
+}
+
+TEST(durations_take_units_and_refuse_the_rest)
+{
+    static const char *const bad[] = {"",           "s",       "1x",  "1.2.3",
+                                      "9999999999", "200000d", "1s2", "nan"};
+    int64_t ns;
+
+    assert_true(duration_parse("1.5m", &ns) && ns == 90 * NS_PER_S);
+    assert_true(duration_parse("100ms", &ns) && ns == 100 * NS_PER_MS);
+    assert_true(duration_parse("-1h30min", &ns) && ns == -5400 * NS_PER_S);
+    assert_true(duration_parse("0.0000000001h", &ns) && ns == 360);
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_false(duration_parse(bad[i], &ns));
+}
+
+TEST(timestamps_honour_their_zone_and_the_calendar)
+{
+    char text[TIMESTAMP_TEXT_MAX];
+    int64_t ns;
+
+    assert_true(timestamp_parse("2024-02-29T01:00:00.000000250+01:00", &ns));
+    timestamp_format(text, ns);
+    assert_string_equal(text, "2024-02-29T00:00:00.000000250Z");
+    assert_true(timestamp_parse("1970-01-01 00:00:01Z", &ns) && ns == NS_PER_S);
+    assert_false(timestamp_parse("2023-02-29T00:00:00Z", &ns));
+    assert_false(timestamp_parse("2023-13-01T00:00:00Z", &ns));
+    assert_false(timestamp_parse("2023-01-01T00:00:00", &ns));
+    assert_false(timestamp_parse("9999-01-01T00:00:00Z", &ns));
+}
+
+TEST(numbers_print_shortest_and_read_back)
+{
+    char text[TIMESTAMP_TEXT_MAX];
+
+    number_format_int(text, INT64_MIN);
+    assert_string_equal(text, "-9223372036854775808");
+    number_format_real(text, 0.1);
+    assert_string_equal(text, "0.1");
+    number_format_real(text, 0.1 + 0.2);
+    assert_string_equal(text, "0.30000000000000004");
+    seconds_format(text, -1050000000);
+    assert_string_equal(text, "-1.05");
+    duration_format(text, 999999999);
+    assert_string_equal(text, "1 s");
+    duration_format(text, 125 * NS_PER_S);
+    assert_string_equal(text, "2m 05s");
+}
+
+TEST(a_number_is_the_whole_text_in_its_base)
+{
+    uint64_t value;
+    double real;
+
+    assert_true(number_parse_u64("010", 0, &value) && value == 8);
+    assert_true(number_parse_u64("10", 16, &value) && value == 16);
+    assert_true(number_parse_u64(" 0XFFFFFFFFFFFFFFFF ", 0, &value) && value == UINT64_MAX);
+    assert_false(number_parse_u64("-1", 0, &value));
+    assert_false(number_parse_u64("0x01-a", 0, &value));
+    assert_false(number_parse_u64("18446744073709551616", 10, &value));
+    assert_false(number_parse_real("inf", &real));
+    assert_false(number_parse_real("0x10", &real));
+}
+
+TEST(json_text_survives_any_bytes)
+{
+    struct buffer out = {0};
+    json_t *value = json_pack("[o,o,f]", json_text("a\"\\\n\x01\xff\xc3\xa9\xed\xa0\x80"),
+                              json_finite(1.0 / 0.0), 0.1);
+
+    json_write(&out, value, false);
+    assert_string_equal(out.data, "[\"a\\\"\\\\\\n\\u0001\xef\xbf\xbd\xc3\xa9"
+                                  "\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd\",null,0.1]");
+    json_decref(value);
+    buffer_free(&out);
+}
+
+TEST(a_bad_parameter_is_named)
+{
+    struct params params = {0};
+    struct error err;
+    struct page page;
+
+    params_add(&params, "limit", "5");
+    params_add(&params, "limit", "many");
+    assert_int_equal(params_page(&params, &page, &err), -1);
+    assert_int_equal(err.kind, ERROR_USAGE);
+    assert_true(text_starts_with(err.message, "limit must be") && strstr(err.message, "'many'"));
+    params_set(&params, "limit", "7");
+    assert_int_equal(params_count(&params, "limit"), 1);
+    assert_true(params_page(&params, &page, &err) == 0 && page.limit == 7);
+    params_free(&params);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(decimal_seconds_are_exact),
+        cmocka_unit_test(durations_take_units_and_refuse_the_rest),
+        cmocka_unit_test(timestamps_honour_their_zone_and_the_calendar),
+        cmocka_unit_test(numbers_print_shortest_and_read_back),
+        cmocka_unit_test(a_number_is_the_whole_text_in_its_base),
+        cmocka_unit_test(json_text_survives_any_bytes),
+        cmocka_unit_test(a_bad_parameter_is_named),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
