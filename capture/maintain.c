@@ -14,22 +14,9 @@ int capture_recover(struct store *store, struct error *err)
     while ((found = store_get_int(store, err, &id,
                                   "SELECT min(id) FROM stored_capture WHERE id > ?"
                                   " AND state IN ('recording', 'importing', 'removing')",
-                                  "l", id)) > 0) {
-        if (store_capture_is_held(store, id))
-            continue;
-        /* Both steps check the state again, since the writer may have finished meanwhile. */
-        if (store_begin(store, err) < 0)
+                                  "l", id)) > 0)
+        if (!store_capture_is_held(store, id) && prune_abandoned(store, id, err) < 0)
             return -1;
-
-        int rc = store_run(store, err,
-                           "UPDATE stored_capture SET state = 'interrupted'"
-                           " WHERE id = ? AND state = 'recording'",
-                           "l", id);
-        bool was_recording = sqlite3_changes(store_db(store)) > 0;
-
-        if (rows_commit(store, rc, err) < 0 || (!was_recording && prune_hidden(store, id, err) < 0))
-            return -1;
-    }
     return found;
 }
 

@@ -210,9 +210,9 @@ void capture_writer_close(struct capture_writer *writer)
     if (!writer)
         return;
     if (!writer->finished) {
-        /* As after a crash. If this fails, as on a full disk, the next writer does it. */
+        /* If this fails, as on a full disk, the next writer does it. */
+        prune_abandoned(writer->store, writer->id, &ignored);
         store_release_capture(writer->store, writer->id);
-        capture_recover(writer->store, &ignored);
     }
     tail_free(writer->tail);
     batch_free(&writer->batch);

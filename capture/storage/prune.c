@@ -75,3 +75,20 @@ int prune_hidden(struct store *store, int64_t capture, struct error *err)
     }
     return store_shrink(store, err);
 }
+
+/* Both steps check the state again, since the writer may have finished after the caller looked. */
+int prune_abandoned(struct store *store, int64_t capture, struct error *err)
+{
+    if (store_begin(store, err) < 0)
+        return -1;
+
+    int rc = store_run(
+        store, err,
+        "UPDATE stored_capture SET state = 'interrupted' WHERE id = ? AND state = 'recording'", "l",
+        capture);
+    bool was_recording = sqlite3_changes(store_db(store)) > 0;
+
+    if (rows_commit(store, rc, err) < 0)
+        return -1;
+    return was_recording ? 0 : prune_hidden(store, capture, err);
+}

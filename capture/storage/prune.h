@@ -14,4 +14,7 @@ int prune_until(struct store *store, int64_t capture, int64_t until_ns, struct e
 /* Deletes a capture if it is hidden, in short transactions, and gives the space back. */
 int prune_hidden(struct store *store, int64_t capture, struct error *err);
 
+/* Settles a capture whose writer is gone: a recording becomes interrupted, a hidden one goes. */
+int prune_abandoned(struct store *store, int64_t capture, struct error *err);
+
 #endif
