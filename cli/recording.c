@@ -6,6 +6,7 @@
 #include "cli/database.h"
 #include "cli/record_options.h"
 #include "cli/record_text.h"
+#include "cli/report_text.h"
 #include "cli/terminal.h"
 #include "common/timestamp.h"
 #include "schema/store.h"
@@ -166,7 +167,10 @@ static int run_with_process(struct run *run, struct error *err)
 
 static void summarise(const struct recording *recording, int64_t capture, int64_t runs)
 {
-    terminal_note("recorded capture %" PRId64, capture);
+    struct error err;
+
+    if (report_print_summary(recording->store, capture, stderr, &err) < 0)
+        terminal_warn("the capture is saved, but cannot be summarised: %s", err.message);
     if (runs > 1)
         terminal_note("that is the last of %" PRId64
                       " runs named %s; `pmudb compare` uses them all",

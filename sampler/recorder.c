@@ -8,6 +8,7 @@
 #include "common/timestamp.h"
 #include "sampler/committer.h"
 #include "sampler/perf/counters.h"
+#include "sampler/priority.h"
 #include "sampler/row_writer.h"
 
 /* How often a kernel without pidfd is asked whether the process has ended. */
@@ -173,7 +174,7 @@ static int stop_committer(struct recorder *recorder, struct error *err)
                   : 0;
 }
 
-enum recorder_end recorder_run(struct recorder *recorder, struct error *err)
+static enum recorder_end take_ticks(struct recorder *recorder, struct error *err)
 {
     int64_t interval_ns = recorder->settings->interval_ns;
     int64_t end_ns = recorder->settings->duration_ns ? recorder->settings->duration_ns : INT64_MAX;
@@ -196,6 +197,16 @@ enum recorder_end recorder_run(struct recorder *recorder, struct error *err)
         if (end != RECORDER_TIME_UP || now_ns >= end_ns)
             return end;
     }
+}
+
+enum recorder_end recorder_run(struct recorder *recorder, struct error *err)
+{
+    bool was_raised = priority_raise();
+    enum recorder_end end = take_ticks(recorder, err);
+
+    if (was_raised)
+        priority_restore();
+    return end;
 }
 
 int recorder_finish(struct recorder *recorder, const int *exit_status, struct error *err)

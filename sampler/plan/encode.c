@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "catalog/perf_names.h"
-#include "common/buffer.h"
 #include "common/text.h"
 #include "sampler/diagnose.h"
 #include "sampler/plan/planner.h"
@@ -189,27 +188,12 @@ static bool kernel_denies(const struct pmu_device *device, uint64_t code)
     return true;
 }
 
-static int refuse_without_option(const struct want *want, const struct lookup_event *record,
-                                 struct error *err)
-{
-    struct buffer names = {0};
-
-    for (size_t i = 0; i < record->options.count; i++)
-        buffer_printf(&names, "%s%s", i ? ", " : "", record->options.items[i]->name);
-    error_set(err, ERROR_INPUT, CANNOT_COUNT "it needs an option, as in NAME:OPTION; it has %s",
-              want_label(want), names.data);
-    buffer_free(&names);
-    return -1;
-}
-
 int encode_match(struct planner *planner, struct unit *unit, const struct want *want,
                  const struct lookup_match *match, struct parts *parts, struct error *err)
 {
     const struct lookup_event *record = match->event;
     struct planned_event *part;
 
-    if (record->options.count && !match->option)
-        return refuse_without_option(want, record, err);
     if (!match->has_code && record->is_cycles && unit->cluster)
         return encode_generic(planner, unit, want, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
                               parts, err);

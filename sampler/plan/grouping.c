@@ -38,7 +38,9 @@ static bool is_flexible(const struct planned_event *event)
 
 static bool picks_all(const struct planned_event *event, const struct planned_event *like)
 {
-    return is_flexible(event) && !event->repeat && event->bound == like->bound;
+    /* A PMU's events gain from running together; software ones would only gain descriptors. */
+    return is_flexible(event) && !event->repeat &&
+           (event->origin != ORIGIN_KERNEL || event->bound == like->bound);
 }
 
 static bool picks_wish(const struct planned_event *event, const struct planned_event *like)
@@ -223,10 +225,13 @@ static void mark_task_reach(struct plan *plan, struct planned_event *event)
                                    event->origin == ORIGIN_CORE ? &event->device->cpus : all);
 }
 
-static bool has_repeats(const struct plan *plan, const struct pmu_device *device)
+/* Whether event's PMU is already known not to fit all its events in one group. */
+static bool is_crowded(const struct plan *plan, const struct planned_event *event)
 {
-    for (size_t i = 0; i < plan->event_count; i++)
-        if (plan->events[i].repeat && plan->events[i].device == device)
+    for (const struct planned_event *other = plan->events; other < plan->events + plan->event_count;
+         other++)
+        if (event->device && other->device == event->device &&
+            (other->repeat || (other->group && is_flexible(other))))
             return true;
     return false;
 }
@@ -253,8 +258,8 @@ int planner_group(struct planner *planner, struct error *err)
         drop_repeats(plan);
     for (struct planned_event *event = plan->events; event < plan->events + plan->event_count;
          event++) {
-        if (event->group || (!has_repeats(plan, event->device) &&
-                             group_if_fits(planner, event, picks_all, &group_count)))
+        if (event->group ||
+            (!is_crowded(plan, event) && group_if_fits(planner, event, picks_all, &group_count)))
             continue;
         if (event->wish) {
             if (group_wish(planner, event, &group_count, err) < 0)

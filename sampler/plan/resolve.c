@@ -58,8 +58,15 @@ static int resolve_coded(struct planner *planner, const struct want *want, struc
         if (!entry.has_code)
             return RESOLVE_UNKNOWN;
     }
-    if (counter_is_slot(entry.counter))
-        return resolve_slot(planner, want, &entry, parts, err);
+    if (counter_is_slot(entry.counter)) {
+        int rc = resolve_slot(planner, want, &entry, parts, err);
+
+        if (rc != RESOLVE_UNKNOWN || why_unmeasurable(want->name, NULL))
+            return rc;
+        return error_set(err, ERROR_NOT_FOUND,
+                         CANNOT_COUNT "this machine has no such PMU; `pmudb host` lists the PMUs",
+                         want_label(want));
+    }
     if (!colon || !text_starts_with_nocase(colon + 1, "0x"))
         return RESOLVE_UNKNOWN;
     on_pmu.name = entry.counter;
@@ -158,8 +165,6 @@ static int explain_unknown(struct planner *planner, const struct want *want, str
 
     if (want->terms)
         return explain_missing_pmu(planner, want, err);
-    if (!why && counter_is_slot(want->name))
-        why = "this machine has no such PMU; `pmudb host` lists the PMUs";
     if (!why && (owner = lookup_owner(planner->lookup, want->name, err)))
         return explain_foreign(planner, want, owner, err);
     if (!why)

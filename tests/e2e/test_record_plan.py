@@ -207,7 +207,7 @@ def test_uncore_events_are_opened_on_the_cpumask_alone(a53, device, formats, eve
 
 def test_an_event_with_options_needs_one(a53):
     a53.device("CCI_400", CCI_FORMAT, cpumask="0")
-    assert "S0, S1, S2, S3, S4" in a53.refusal("-e", "CCI_400/Reads/")
+    assert "Reads:S0, Reads:S1" in a53.refusal("-e", "CCI_400/Reads/")
 
 
 def test_each_dsu_is_a_device_and_never_passes_for_a_core(board):
