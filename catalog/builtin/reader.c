@@ -86,6 +86,9 @@ static int read_statement(struct builtin_reader *reader, const struct builtin_st
 static int read_file(struct builtin_reader *reader, const struct asset *file,
                      const struct builtin_statement *statements, struct error *err)
 {
+    if (strlen(file->data) != file->size)
+        return error_set(err, ERROR_INPUT, "%s: not text: it holds a NUL byte", file->path);
+
     /* The records point into this copy, so no text is copied twice. */
     char *rest = arena_strndup(reader->arena, file->data, file->size);
 
