@@ -1,11 +1,12 @@
 #include "cli/database.h"
 
+#include "capture/maintain.h"
 #include "catalog/builtin.h"
 
 /* Takes the store over, and closes it on failure. Accepts NULL. */
 static struct store *prepare_for_writing(struct store *store, struct error *err)
 {
-    if (store && builtin_install(store, err) < 0) {
+    if (store && (builtin_install(store, err) < 0 || capture_recover(store, err) < 0)) {
         store_close(store);
         return NULL;
     }
