@@ -10,6 +10,8 @@ import pytest
 ARMV7_CYCLE_COUNTER = 0xff
 # Arm's data names these cores' own events, from 0x40 up, after unrelated common ones.
 MISNAMED_BY_ARM = {"0x41c08", "0x41c17", "0x41c18"}
+# It also gives Cortex-A9 two events that the core lacks.
+UNIMPLEMENTED = {("0x41c09", 0x08), ("0x41c09", 0x0e)}
 ARM11 = ("0x41b02", "0x41b36", "0x41b56", "0x41b76")
 KRAIT = ("0x51049", "0x5104d", "0x5106f")
 TOP_DOWN = ("frontend_bound", "backend_bound", "bad_speculation", "retiring")
@@ -81,6 +83,9 @@ def test_mnemonics_are_arms(cores, shared_data):
     for core in json_files(shared_data / "arm-data/pmu"):
         for event in core["events"] if "cpuid" in core else []:
             if not {"code", "name"} <= event.keys() or event["description"] == "Reserved":
+                continue
+            if (core["cpuid"], event["code"]) in UNIMPLEMENTED:
+                assert event["code"] not in cores[core["cpuid"]]
                 continue
             misnamed = core["cpuid"] in MISNAMED_BY_ARM and event["code"] >= 0x40
             ours = cores[core["cpuid"]][event["code"]]["mnemonic"]
@@ -212,9 +217,16 @@ def test_metrics_agree_with_arms_telemetry(builtin, shared_data):
 
 def test_every_core_with_slot_events_has_top_down(builtin, cores):
     covered = collections.defaultdict(set)
-    for row in builtin.sql("SELECT cpuid, name FROM pmus JOIN metrics USING (counter_set)"):
+    for row in builtin.sql("""SELECT cpuid, name FROM pmus JOIN metrics USING (counter_set)
+                              WHERE group_names = 'topdown_l1'"""):
         covered[row["cpuid"]].add(row["name"])
     assert covered == {cpuid: set(TOP_DOWN) for cpuid, events in cores.items() if 0x3f in events}
+
+
+def test_cortex_a9_has_ipc_without_the_event_that_it_lacks(builtin):
+    metrics = {metric["name"]: metric for metric in builtin.json("metrics", "cortex-a9")["metrics"]}
+    assert metrics["ipc"]["supported"]
+    assert metrics["ipc"]["events"] == ["instructions", "cycles"]
 
 
 def test_a_look_up_needs_no_database(pmudb):

@@ -104,7 +104,7 @@ TEST(a_slip_in_the_data_is_named_with_its_line)
     }
 }
 
-/* In the set with that stem, or anywhere for NULL. */
+/* Among perf's, or in the set with that stem, or anywhere for NULL. */
 static bool has_event(const struct catalog *catalog, const char *stem, const char *name)
 {
     char *set = xasprintf("%s_cnt", stem ? stem : "");
@@ -113,7 +113,8 @@ static bool has_event(const struct catalog *catalog, const char *stem, const cha
     for (size_t i = 0; i < catalog->categories.count; i++) {
         const struct catalog_category *category = catalog->categories.items[i];
 
-        if (stem && !text_equal(category->counter_set, set))
+        if (stem && !text_equal(category->counter_set, set) &&
+            !text_starts_with(category->name, "Perf "))
             continue;
         for (size_t k = 0; k < category->events.count; k++)
             found |= text_equal(category->events.items[k]->mnemonic, name) ||
