@@ -14,10 +14,14 @@ static void render_cpuid(struct xml_writer *out, const struct catalog_cpuid *cpu
     xml_close(out, "cpuid");
 }
 
+static bool is_plain(const struct catalog_cpuid *cpuid)
+{
+    return cpuid->value && cpuid->min_revision < 0 && cpuid->attributes.count == 0;
+}
+
 void gator_render_pmu(struct xml_writer *out, const struct catalog_pmu *pmu)
 {
-    const struct catalog_cpuid *only = pmu->cpuids.count == 1 ? pmu->cpuids.items[0] : NULL;
-    bool is_inline = only && only->value && only->min_revision < 0 && only->attributes.count == 0;
+    bool is_inline = pmu->cpuids.count == 1 && is_plain(pmu->cpuids.items[0]);
     bool is_old = pmu->version == 1 && !attributes_get(&pmu->attributes, "pmnc_name");
     bool has_own_stem = !text_equal(pmu->counter_set, gator_default_stem(pmu));
 
@@ -25,7 +29,7 @@ void gator_render_pmu(struct xml_writer *out, const struct catalog_pmu *pmu)
     xml_text(out, is_old ? "pmnc_name" : "id", pmu->id);
     xml_text(out, "counter_set", has_own_stem ? pmu->counter_set : NULL);
     if (is_inline)
-        xml_code(out, "cpuid", true, only->value);
+        xml_code(out, "cpuid", true, pmu->cpuids.items[0]->value);
     else if (pmu->kind == PMU_CORE)
         xml_text(out, "cpuid", NULL);
     xml_text(out, "core_name", pmu->core);
@@ -38,7 +42,7 @@ void gator_render_pmu(struct xml_writer *out, const struct catalog_pmu *pmu)
     xml_text(out, "pmudb_parent", pmu->parent);
     xml_text(out, "pmudb_compat", pmu->compat);
     xml_attributes(out, &pmu->attributes);
-    for (size_t i = 0; !is_inline && i < pmu->cpuids.count; i++)
+    for (size_t i = is_inline ? 1 : 0; i < pmu->cpuids.count; i++)
         render_cpuid(out, pmu->cpuids.items[i]);
     xml_elements(out, &pmu->elements);
     xml_close(out, gator_pmu_tags[pmu->kind]);

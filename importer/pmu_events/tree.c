@@ -145,7 +145,11 @@ struct model *tree_model(struct tree *tree, struct reading *reading,
                          const struct document *document, struct error *err)
 {
     struct arena *scratch = &reading->scratch;
-    const char *folder = parent_of(scratch, document->absolute ? document->absolute : "");
+
+    if (!document->absolute)
+        return tree_add_model(tree, reading, NULL, "");
+
+    const char *folder = parent_of(scratch, document->absolute);
     const char *root = folder;
 
     for (int depth = 0; *root && depth <= MAX_MODEL_DEPTH; depth++) {
