@@ -224,8 +224,10 @@ static int read_row(struct csv_reader *reader, char *const *cells, int count, st
 
 static bool is_remark(const struct csv_reader *reader, const char *line)
 {
+    /* Not every #: a spreadsheet's #REF! in the first cell is a row that has gone wrong. */
     if (*line == '#')
-        return reader->layout.position[CSV_TIME] == 0 || !strchr(line, reader->layout.separator);
+        return !strchr(line, reader->layout.separator) ||
+               (line[1] == ' ' && reader->layout.position[CSV_TIME] == 0);
     return *line == '`' && strcmp(line, "```") == 0;
 }
 

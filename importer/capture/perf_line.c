@@ -12,6 +12,7 @@
 #include "importer/capture/series_table.h"
 
 #define DIGITS "0123456789"
+#define SEPARATORS ",;:|!@~^\t"
 
 enum {
     MAX_FIELDS = 64,
@@ -211,20 +212,35 @@ static enum perf_line_kind read_fields(struct perf_cursor *cursor, struct perf_l
         fields.cgroup = NULL;
     if (text_ends_with(peek(cursor, 0), "%"))
         take(cursor);
-    if (!is_whole(take(cursor)) || !read_number(take_number(cursor), 0, &number))
+    if (is_whole(fields.unit) || !is_whole(take(cursor)) ||
+        !read_number(take_number(cursor), 0, &number))
         return PERF_LINE_BROKEN;
     fields.percent = value_as_double(number);
     return take_fields(&fields, line);
 }
 
-static enum perf_line_kind parse_separated(const char *text, struct perf_line *line)
+/* Takes out the quotes, and the spaces beside separators, that a spreadsheet or a person adds. */
+static void tidy(char *text)
+{
+    char *out = text;
+
+    for (const char *p = text; *p; p++) {
+        bool padding = *p == ' ' &&
+                       (out == text || strchr(SEPARATORS, out[-1]) || strchr(SEPARATORS " ", p[1]));
+        if (*p != '"' && !padding)
+            *out++ = *p;
+    }
+    *out = '\0';
+}
+
+static enum perf_line_kind parse_separated(char *text, struct perf_line *line)
 {
     char separator[MAX_SEPARATOR + 1] = "";
     size_t whole = strspn(text, DIGITS);
     size_t decimals = text[whole] == '.' ? strspn(text + whole + 1, DIGITS) : 0;
-    const char *rest = text + whole + (decimals ? 1 + decimals : 0);
+    char *rest = text + whole + (decimals ? 1 + decimals : 0);
 
-    for (size_t i = 0; i < MAX_SEPARATOR && rest[i] && strchr(",;:|!@~^\t", rest[i]); i++)
+    for (size_t i = 0; i < MAX_SEPARATOR && rest[i] && strchr(SEPARATORS, rest[i]); i++)
         separator[i] = rest[i];
     /* A repeated comma or semicolon is a run of empty fields, not a long separator. */
     if (strchr(",;\t", *separator))
@@ -233,12 +249,10 @@ static enum perf_line_kind parse_separated(const char *text, struct perf_line *l
         return PERF_LINE_FOREIGN;
 
     struct perf_cursor cursor = {.separator = separator};
-    char *copy = xstrdup(text);
-    copy[rest - text] = '\0';
-    split(copy + (rest - text) + strlen(separator), &cursor);
+    *rest = '\0';
+    split(rest + strlen(separator), &cursor);
     enum perf_line_kind kind =
-        seconds_parse(copy, &line->t_ns) ? read_fields(&cursor, line) : PERF_LINE_BROKEN;
-    free(copy);
+        seconds_parse(text, &line->t_ns) ? read_fields(&cursor, line) : PERF_LINE_BROKEN;
     /* Only perf's nine decimals tell a damaged count from a command that prints numbers. */
     return kind == PERF_LINE_BROKEN && decimals != 9 ? PERF_LINE_FOREIGN : kind;
 }
@@ -248,5 +262,11 @@ enum perf_line_kind perf_line_parse(const char *text, struct perf_line *line)
     text = text_skip_spaces(text);
     if (!*text || *text == '#' || text_starts_with(text, "summary"))
         return PERF_LINE_EXTRA;
-    return *text == '{' ? parse_json(text, line) : parse_separated(text, line);
+    if (*text == '{')
+        return parse_json(text, line);
+    char *copy = xstrdup(text);
+    tidy(copy);
+    enum perf_line_kind kind = parse_separated(copy, line);
+    free(copy);
+    return kind;
 }

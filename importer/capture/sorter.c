@@ -9,7 +9,8 @@
 enum {
     PACKED_ROW_MAX = 64,
     WRITE_SIZE = 256 * 1024,
-    READ_SIZE = 16 * 1024, /* for each run */
+    READ_BUDGET = 2 * 1024 * 1024, /* shared among the runs */
+    READ_SIZE_MIN = 512,
 };
 
 /* A packed row starts with its slot, these flags and its value's type. */
@@ -34,7 +35,7 @@ struct sorter {
     struct row *rows, *spare;
     size_t count, capacity;
     struct run *runs;
-    size_t run_count;
+    size_t run_count, read_size;
     struct run **heap; /* the runs that have a head, earliest first */
     size_t heap_count;
 };
@@ -195,7 +196,7 @@ static int advance(const struct sorter *sorter, struct run *run, struct error *e
         run->size -= run->at;
         memmove(run->data, run->data + run->at, run->size);
         run->at = 0;
-        size_t wanted = READ_SIZE - run->size;
+        size_t wanted = sorter->read_size - run->size;
         if ((int64_t)wanted > run->end - run->offset)
             wanted = (size_t)(run->end - run->offset);
         if (pread(sorter->fd, run->data + run->size, wanted, run->offset) != (ssize_t)wanted)
@@ -235,10 +236,11 @@ int sorter_finish(struct sorter *sorter, struct error *err)
     free(sorter->rows);
     free(sorter->spare);
     sorter->rows = sorter->spare = NULL;
+    sorter->read_size = READ_SIZE_MIN + READ_BUDGET / (sorter->run_count + 1);
     sorter->heap = (struct run **)xcalloc(sorter->run_count, sizeof(struct run *));
     for (size_t i = 0; i < sorter->run_count; i++) {
         struct run *run = &sorter->runs[i];
-        run->data = xmalloc(READ_SIZE);
+        run->data = xmalloc(sorter->read_size);
         run->head = (struct row){0};
         if (advance(sorter, run, err) < 0)
             return -1;

@@ -9,7 +9,7 @@
 #include "schema/store.h"
 
 enum {
-    RUN_ROWS = 256 * 1024,    /* two buffers of 14 MB */
+    RUN_ROWS = 64 * 1024,     /* two buffers of 3.5 MB; larger ones sort more slowly */
     ODD_FIRST_INTERVAL = 100, /* times the second one */
 };
 

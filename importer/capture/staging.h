@@ -10,7 +10,7 @@
 #include "importer/capture/sorter.h"
 
 /* A series without a row at some tick gets NULL there. This many are allowed, and some per row. */
-#define STAGING_MAX_ABSENT INT64_C(100000000)
+#define STAGING_MAX_ABSENT INT64_C(5000000)
 #define STAGING_MAX_ABSENT_PER_ROW 100
 
 struct staging {
