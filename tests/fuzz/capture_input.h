@@ -1,0 +1,69 @@
+/* What the fuzz targets of capture files share. */
+#ifndef PMUDB_TESTS_FUZZ_CAPTURE_INPUT_H
+#define PMUDB_TESTS_FUZZ_CAPTURE_INPUT_H
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "capture/export.h"
+#include "capture/maintain.h"
+#include "common/file.h"
+#include "common/params.h"
+#include "common/stream.h"
+#include "importer/capture/readers.h"
+#include "importer/capture/sniff.h"
+#include "schema/store.h"
+
+typedef int fuzz_reader(struct import_job *job, struct text_input *input, struct error *err);
+
+/* Imports the bytes and exports them as CSV. False if they are refused. */
+static inline bool fuzz_import(struct store *store, fuzz_reader *reader, const void *data,
+                               size_t size, struct buffer *csv)
+{
+    struct import_job job = {
+        .store = store, .path = "fuzz", .name = "fuzz", .captures = json_array()};
+    struct params none = {0};
+    struct text_input input;
+    struct error err;
+    int fd = memfd_create("fuzz", 0);
+
+    if (file_write_all(fd, data, size) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+        abort();
+    capture_sniff(fd);
+    bool stored =
+        text_input_open(&input, &job, fd, NULL, &err) == 0 && reader(&job, &input, &err) == 0;
+    text_input_close(&input);
+    if (stored) {
+        const json_t *id = json_object_get(json_array_get(job.captures, 0), "id");
+        struct stream *stream = capture_export_open(store, &none, &err);
+        int rc = stream ? 1 : -1;
+        while (rc > 0)
+            rc = stream->next(stream, csv, &err);
+        stream_close(stream);
+        if (rc < 0 || capture_remove(store, json_integer_value(id), &err) < 0)
+            abort();
+    }
+    json_decref(job.captures);
+    return stored;
+}
+
+/* Whatever is read must export as CSV that reads back as the same. */
+static inline void fuzz_capture(fuzz_reader *reader, const uint8_t *data, size_t size)
+{
+    static struct store *store;
+    struct buffer first = {0};
+    struct buffer second = {0};
+    struct error err;
+
+    if (!store && !(store = store_open_memory(&err)))
+        abort();
+    if (fuzz_import(store, reader, data, size, &first) &&
+        (!fuzz_import(store, csv_import, first.data, first.length, &second) ||
+         strcmp(buffer_text(&first), buffer_text(&second)) != 0))
+        abort();
+    buffer_free(&first);
+    buffer_free(&second);
+}
+
+#endif

@@ -1,0 +1,9 @@
+#include "tests/fuzz/capture_input.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_capture(csv_import, data, size);
+    return 0;
+}
