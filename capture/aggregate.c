@@ -71,6 +71,9 @@ static void enter_bucket(struct task *task, size_t bucket)
 /* The index of the first tick from `begin` on that is later than t_ns, or the count. */
 static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
 {
+    /* Strides first: most buckets hold many ticks. */
+    while (begin + 8 <= span->count && span->t_ns[begin + 7] <= t_ns)
+        begin += 8;
     while (begin < span->count && span->t_ns[begin] <= t_ns)
         begin++;
     return begin;

@@ -18,7 +18,8 @@ struct planner {
     struct series_filter filter;
     enum agg agg;
     bool all_loaded;
-    json_t *counters; /* for each counter loaded, the indexes of its series */
+    size_t series_used; /* each counted as often as it is used */
+    json_t *counters;   /* for each counter loaded, the indexes of its series */
     struct metric_binder *binder;
 };
 
@@ -121,6 +122,7 @@ static void add_counter(struct planner *planner, const char *counter)
         output->counter = first->counter;
         output->title = first->title;
         output->unit = first->unit;
+        planner->series_used += group.count;
         output->selection = group;
         output->kind = first->kind;
         output->agg = planner->agg == AGG_DEFAULT ? first->agg : planner->agg;
@@ -202,6 +204,8 @@ static void add_bound_metrics(struct planner *planner, const struct selection *g
         const struct bound_metric *metric = &planner->plan->metrics.items[i];
         struct query_output *output = add_output(planner, group);
 
+        for (size_t input = 0; input < metric->input_count; input++)
+            planner->series_used += metric->inputs[input].count;
         output->metric = i;
         output->counter = metric->name;
         output->title = metric->title;
@@ -253,8 +257,8 @@ static int add_outputs(struct planner *planner, const struct params *params, str
             return -1;
         if (is_formula(param->name) && add_formula(planner, param, err) < 0)
             return -1;
-        if (planner->plan->output_count > QUERY_MAX_SERIES)
-            return error_set(err, ERROR_LIMIT, "a query cannot answer with more than %d series",
+        if (planner->series_used > QUERY_MAX_SERIES)
+            return error_set(err, ERROR_LIMIT, "a query cannot draw on more than %d series",
                              QUERY_MAX_SERIES);
     }
     return 0;

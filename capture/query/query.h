@@ -7,7 +7,7 @@
 #define QUERY_DEFAULT_POINTS 1000
 #define QUERY_MAX_POINTS 1000000 /* buckets */
 #define QUERY_MAX_VALUES 2000000 /* buckets times series in the answer */
-#define QUERY_MAX_SERIES 32768   /* in the answer */
+#define QUERY_MAX_SERIES 65536   /* that go into the answer, repeats included */
 #define QUERY_MAX_FORMULAS 256   /* metric and expr parameters together */
 
 struct params;

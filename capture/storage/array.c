@@ -195,14 +195,13 @@ static bool decode_counts(const char *text, size_t width, size_t count, int64_t 
             return false;
         values[i] = value.integer;
     }
+    for (; reach == 8 && i < count; i++)
+        values[i] = (int64_t)parse_eight(text + (i + 1) * width, mask, &bad);
     for (; i < count; i++) {
         const char *end = text + (i + 1) * width;
 
-        if (reach == 8)
-            values[i] = (int64_t)parse_eight(end, mask, &bad);
-        else
-            values[i] = (int64_t)(parse_eight(end - 8, mask, &bad) * 100000000 +
-                                  parse_eight(end, UINT64_MAX, &bad));
+        values[i] = (int64_t)(parse_eight(end - 8, mask, &bad) * 100000000 +
+                              parse_eight(end, UINT64_MAX, &bad));
     }
     return bad == 0;
 }

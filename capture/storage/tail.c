@@ -7,8 +7,8 @@
 #define SPAN_MIN_TICKS 64
 /* Fewer series than this are quick to add up, and a combined block would cost much space. */
 #define COMBINED_MIN_PARTS 4
-/* Each open span is at least twice as long as the next. */
-#define MAX_OPEN_SPANS 10
+/* Each open span is at least twice as long as the next, and nine would need 511 ticks. */
+#define MAX_OPEN_SPANS 8
 
 struct track {
     enum series_kind kind;

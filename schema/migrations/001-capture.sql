@@ -60,8 +60,10 @@ CREATE TABLE stored_series (
     dropped ANY NOT NULL DEFAULT 0, -- the sum of the samples that retention dropped
     UNIQUE (capture, slot)
 ) STRICT;
-CREATE UNIQUE INDEX stored_series_by_key
-    ON stored_series (capture, counter, ifnull(cpu, -1), ifnull(device, ''));
+CREATE INDEX stored_series_by_counter ON stored_series (capture, counter, cpu, device);
+-- Only a constraint, which must count NULLs as equal; its order keeps the planner off it.
+CREATE UNIQUE INDEX stored_series_key
+    ON stored_series (ifnull(cpu, -1), ifnull(device, ''), counter, capture);
 
 -- A span is a run of up to 256 ticks. The newest ticks of a live capture sit in a few short
 -- open spans, which are merged as they grow and end as one sealed span.

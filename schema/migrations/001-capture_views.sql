@@ -3,7 +3,8 @@
 CREATE VIEW captures AS
 SELECT id, name,
     strftime('%Y-%m-%dT%H:%M:%S', started_ns / 1000000000, 'unixepoch')
-        || printf('.%03dZ', started_ns / 1000000 % 1000) AS started_at,
+        || printf('.%.*sZ', iif(started_ns % 1000, 9, iif(started_ns % 1000000, 6, 3)),
+                  printf('%09d', started_ns % 1000000000)) AS started_at,
     duration_ns, state, host, command, scope, source, interval_ns, exit_status, ticks,
     started_ns, keep_ns, kept_from_ns, uid
 FROM stored_capture

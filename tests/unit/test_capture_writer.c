@@ -181,6 +181,32 @@ static void a_late_series_is_missing_before_it_came(void **state)
     assert_float_equal(summary_coverage(&from_blocks), 0.9, 1e-6);
 }
 
+static void an_averaged_gauge_is_the_mean_of_the_cpus_measured(void **state)
+{
+    struct fixture *f = *state;
+    struct sample samples[] = {sample_integer(1000), sample_integer(2000), sample_null(),
+                               sample_real(1500.5)};
+
+    start(f, WRITER_BULK, 0, 0);
+    for (int cpu = 0; cpu < 4; cpu++) {
+        struct series series = {
+            .counter = "MHz", .cpu = cpu, .kind = SERIES_GAUGE, .average_cores = true};
+
+        assert_int_equal(capture_writer_add_series(f->writer, &series, &f->err), cpu);
+    }
+    for (int64_t tick = 1; tick <= 600; tick++)
+        assert_int_equal(
+            capture_writer_append(f->writer, tick * INTERVAL_NS, INTERVAL_NS, samples, 4, &f->err),
+            0);
+    finish(f);
+    for (size_t buckets = 1; buckets <= 100; buckets *= 100) {
+        struct summary summary = summarise(f, buckets);
+
+        assert_true(summary_value(&summary, AGG_MEAN, SERIES_GAUGE).real == 4500.5 / 3);
+        assert_true(summary_coverage(&summary) == 0.75);
+    }
+}
+
 static void retention_stops_the_growth_and_remembers_what_it_dropped(void **state)
 {
     struct fixture *f = *state;
@@ -325,6 +351,7 @@ int main(void)
         WITH_STORE(every_commit_is_readable_from_few_open_spans),
         WITH_STORE(spans_line_up_with_time_though_ticks_are_late),
         WITH_STORE(a_late_series_is_missing_before_it_came),
+        WITH_STORE(an_averaged_gauge_is_the_mean_of_the_cpus_measured),
         WITH_STORE(retention_stops_the_growth_and_remembers_what_it_dropped),
         WITH_STORE(a_short_window_is_kept_closely),
         WITH_STORE(an_unfinished_import_is_hidden_and_leaves_nothing),
