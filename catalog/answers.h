@@ -41,7 +41,7 @@ answer_fn catalog_core_events;
 
 /*
  * Paged; catalog, filters. events[], each with cores[] {cpuid, core} and pmus[] (uncore ids); note.
- * It lists every record; a search gives identical records of one catalogue once.
+ * It lists every record; a search gives records of the same mnemonic (else text) and code once.
  */
 answer_fn catalog_events;
 

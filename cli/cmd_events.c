@@ -7,27 +7,39 @@
 #include "common/json.h"
 #include "common/text.h"
 
-/* Beyond this many, a list of cores is more than a line can hold. */
 enum {
-    MAX_CORES_NAMED = 3
+    MAX_CORES_NAMED = 3, /* more than a line can hold */
+    ROOMY_WIDTH = 120,   /* a narrower terminal gets fewer columns, and not stubs of them all */
 };
 
-/* The columns that only some lists need. */
+/* The columns that only some lists have. */
 struct layout {
-    bool options, catalog, owners;
+    bool symbol, options, catalog, description, owners;
 };
+
+/* What to type for the event. */
+static const char *event_symbol(const json_t *event)
+{
+    const char *mnemonic = json_get_text(event, "mnemonic");
+
+    return mnemonic ? mnemonic : json_get_text(event, "counter");
+}
 
 static struct layout choose_layout(const json_t *body)
 {
     const json_t *events = json_object_get(body, "events");
     const char *catalog = json_get_text(json_array_get(events, 0), "catalog");
-    struct layout layout = {.owners = !json_object_get(body, "pmu")};
+    int width = terminal_width(stdout);
+    struct layout layout = {.owners = !json_object_get(body, "pmu"),
+                            .description = width == 0 || width >= ROOMY_WIDTH};
     json_t *event;
     size_t i;
 
     json_array_foreach(events, i, event) {
+        layout.symbol |= event_symbol(event) != NULL;
         layout.options |= json_array_size(json_object_get(event, "options")) > 0;
-        layout.catalog |= !text_equal(json_get_text(event, "catalog"), catalog);
+        layout.catalog |=
+            layout.description && !text_equal(json_get_text(event, "catalog"), catalog);
     }
     return layout;
 }
@@ -62,16 +74,21 @@ static void add_owners(struct table *table, const json_t *event)
 
 static void add_event(struct table *table, const struct layout *layout, const json_t *event)
 {
-    const char *mnemonic = json_get_text(event, "mnemonic");
+    const char *description = json_get_text(event, "description");
 
     table_cell(table, json_get_text(event, "code"));
-    table_cell(table, mnemonic ? mnemonic : json_get_text(event, "counter"));
-    catalog_cell_label(table, event);
+    if (layout->symbol)
+        table_cell(table, event_symbol(event));
+    if (layout->description || json_get_text(event, "name") || !description)
+        catalog_cell_label(table, event);
+    else
+        table_cell(table, description);
     if (layout->options)
         add_options(table, event);
     if (layout->catalog)
         table_cell(table, json_get_text(event, "catalog"));
-    table_cell(table, json_get_text(event, "description"));
+    if (layout->description)
+        table_cell(table, description);
     if (layout->owners)
         add_owners(table, event);
 }
@@ -84,13 +101,15 @@ static void print_table(const json_t *body)
     size_t i;
 
     table_column(table, "CODE", COLUMN_LEFT);
-    table_column(table, "EVENT", COLUMN_LEFT);
+    if (layout.symbol)
+        table_column(table, "EVENT", COLUMN_ELASTIC);
     table_column(table, "NAME", COLUMN_ELASTIC);
     if (layout.options)
         table_column(table, "OPTIONS", COLUMN_ELASTIC);
     if (layout.catalog)
         table_column(table, "CATALOG", COLUMN_ELASTIC);
-    table_column(table, "DESCRIPTION", COLUMN_ELASTIC);
+    if (layout.description)
+        table_column(table, "DESCRIPTION", COLUMN_ELASTIC);
     if (layout.owners)
         table_column(table, "ON", COLUMN_ELASTIC);
     json_array_foreach(json_object_get(body, "events"), i, event)

@@ -14,11 +14,23 @@
 #define LIST_SQL \
     "SELECT e.id, '[' || e.category || ']' FROM" FILTERED_EVENTS " ORDER BY recency DESC, e.id"
 
-#define SEARCH_SQL                                                                        \
-    SEARCH_HITS                                                                           \
-    " SELECT min(e.id), json_group_array(e.category) FROM hit CROSS JOIN" FILTERED_EVENTS \
-    " AND e.text = hit.text GROUP BY e.text, e.code, e.config1"                           \
-    " ORDER BY tier, tier < 2 AND count(*) = 1, score, count(*) DESC, recency DESC, 1"
+/*
+ * A search gives an event once, in its best-matching words, however many cores and catalogues
+ * repeat it. So the other texts of a mnemonic that was hit take part, for their cores' sake.
+ * Of the events with exactly the name typed (a score below 0), the commonest is first;
+ * among the rest, being common is worth up to 6 points.
+ */
+// clang-format off
+#define SEARCH_SQL \
+    SEARCH_HITS ", candidate AS MATERIALIZED (SELECT text, score FROM hit UNION ALL" \
+    "  SELECT id, NULL FROM event_text WHERE id NOT IN (SELECT text FROM hit) AND mnemonic IN" \
+    "   (SELECT mnemonic FROM hit JOIN event_text ON id = text))" \
+    " SELECT e.id, json_group_array(e.category), min(score) AS best FROM candidate CROSS JOIN" \
+    FILTERED_EVENTS " AND e.text = candidate.text" \
+    " GROUP BY coalesce(t.mnemonic, t.id), iif(e.code IS NULL, t.counter, NULL)," \
+    "  e.code, e.config1 HAVING best IS NOT NULL" \
+    " ORDER BY iif(best < 0, -count(*), 0), best - 6.0 * count(*) / (count(*) + 8), e.id"
+// clang-format on
 
 struct listing {
     struct lookup *lookup;

@@ -22,15 +22,17 @@ struct filter {
 
 /*
  * The start of a statement that ranks texts: ?1 is a query and ?2 the search as typed. It defines
- * hit(text, tier, score), the best having the lowest of both. The name that was typed comes first,
- * then names that start so, and then words weigh by their column.
+ * hit(text, score), where the lowest is best. The name that was typed comes first, then mnemonics
+ * that start so, and then words weigh by their column.
  */
-#define SEARCH_HITS                                                                         \
-    "WITH hit AS MATERIALIZED (SELECT rowid AS text,"                                       \
-    " CASE WHEN ?2 COLLATE NOCASE IN (mnemonic, counter) THEN 0"                            \
-    "  WHEN ?2 COLLATE NOCASE = name THEN 1"                                                \
-    "  WHEN ?2 COLLATE NOCASE = substr(mnemonic, 1, length(?2)) THEN 2 ELSE 3 END AS tier," \
-    " bm25(event_search, 8, 8, 2, 4, 1) AS score FROM event_search(?1))"
+// clang-format off
+#define SEARCH_HITS \
+    "WITH hit AS MATERIALIZED (SELECT rowid AS text, bm25(event_search, 8, 8, 2, 4, 1) + 1e6 *" \
+    " CASE WHEN ?2 COLLATE NOCASE IN (mnemonic, counter) THEN 0" \
+    "  WHEN ?2 COLLATE NOCASE = name THEN 1" \
+    "  WHEN ?2 COLLATE NOCASE = substr(mnemonic, 1, length(?2)) THEN 2 ELSE 3 END AS score" \
+    " FROM event_search(?1))"
+// clang-format on
 
 int filter_read(struct arena *arena, const struct params *params, struct filter *filter,
                 struct error *err);

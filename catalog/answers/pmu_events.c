@@ -41,8 +41,8 @@ static int search_events(struct lookup *lookup, const struct filter *filter, con
 {
     bool *taken = arena_alloc(&lookup->arena, events->count * sizeof(*taken));
     struct scan scan =
-        LOOKUP_SCAN(lookup, err, SEARCH_HITS " SELECT text FROM hit ORDER BY tier, score, text",
-                    "ss", query, filter->search);
+        LOOKUP_SCAN(lookup, err, SEARCH_HITS " SELECT text FROM hit ORDER BY score, text", "ss",
+                    query, filter->search);
 
     while (scan_next(&scan)) {
         int64_t text = scan_id(&scan);

@@ -37,11 +37,6 @@ static void link_categories(struct writer *writer)
     check_rows(writer, sqlite3_changes(store_db(writer->store)));
 }
 
-static const char *if_changed(const char *merged, const char *own)
-{
-    return merged == own ? NULL : merged;
-}
-
 static void write_core(struct batch *batch, const struct lookup_pmu *core,
                        const struct merged_events *events)
 {
@@ -50,11 +45,9 @@ static void write_core(struct batch *batch, const struct lookup_pmu *core,
 
     for (size_t i = 0; i < events->count; i++) {
         const struct merged_event *event = events->items[i];
-        const struct event_record *own = event->records.items[0];
 
-        batch_add(batch, id, (int64_t)i, own->id, event->has_code && !own->has_code, event->code,
-                  if_changed(event->counter, own->counter),
-                  if_changed(event->mnemonic, own->mnemonic));
+        batch_add(batch, id, (int64_t)i, event->records.items[0]->id, event->has_code, event->code,
+                  event->counter, event->mnemonic);
     }
 }
 

@@ -225,8 +225,8 @@ CREATE TABLE merged_core (
     pmu INTEGER NOT NULL REFERENCES pmu
 ) STRICT;
 
--- code, counter and mnemonic are set where they differ from the event's own. It has no foreign
--- keys: they would triple the cost of emptying and filling it.
+-- `event` is the newest record; the code, counter and mnemonic may be borrowed from older ones.
+-- There are no foreign keys, which would triple the cost of emptying and filling the table.
 CREATE TABLE merged_event (
     core INTEGER NOT NULL, -- of merged_core
     position INTEGER NOT NULL,

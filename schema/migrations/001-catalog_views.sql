@@ -44,8 +44,7 @@ JOIN catalog c ON c.id = m.catalog;
 
 -- Every catalogue merged: one row for each core and event. `event` is an id of `events`.
 CREATE VIEW cpu_events AS
-SELECT k.cpuid, k.core, c.name AS catalog, coalesce(m.code, e.code) AS code, e.config1,
-    coalesce(m.counter, t.counter) AS counter, coalesce(m.mnemonic, t.mnemonic) AS mnemonic,
+SELECT k.cpuid, k.core, c.name AS catalog, m.code, e.config1, m.counter, m.mnemonic,
     t.title, t.name, t.description, t.unit, t.class, t.attributes, e.id AS event
 FROM merged_core k
 JOIN merged_event m ON m.core = k.id
