@@ -11,7 +11,8 @@
 #include "catalog/attributes.h"
 
 enum {
-    CONFIGURATION_LATEST = 3 /* the current one, which pmudb writes */
+    CONFIGURATION_MAX_ENTRIES = 10000, /* to check, or in all of one catalogue */
+    CONFIGURATION_LATEST = 3           /* the current one, which pmudb writes */
 };
 
 struct configuration_entry {

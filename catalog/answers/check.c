@@ -160,6 +160,9 @@ static int check_entry(struct checking *checking, const struct configuration_ent
 static int check_all(struct checking *checking, const struct params *params,
                      const struct configuration *configuration, struct error *err)
 {
+    if (configuration->entries.count > CONFIGURATION_MAX_ENTRIES)
+        return error_set(err, ERROR_LIMIT, "a configuration may have at most %d entries",
+                         CONFIGURATION_MAX_ENTRIES);
     if (params_get(params, "cpuid")) {
         checking->core = param_core(checking->lookup, params, "cpuid", err);
         if (!checking->core)

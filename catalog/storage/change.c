@@ -32,6 +32,9 @@ static int check_size(const struct catalog *catalog, struct error *err)
     if (catalog->pmus.count > CATALOG_MAX_PMUS || catalog->cpuid_count > CATALOG_MAX_PMUS)
         return error_set(err, ERROR_LIMIT, "a catalogue may have at most %d PMUs and %d cpuids",
                          CATALOG_MAX_PMUS, CATALOG_MAX_PMUS);
+    if (catalog_count(catalog).configuration_entries > CONFIGURATION_MAX_ENTRIES)
+        return error_set(err, ERROR_LIMIT, "a catalogue may have at most %d configuration entries",
+                         CONFIGURATION_MAX_ENTRIES);
     return 0;
 }
 

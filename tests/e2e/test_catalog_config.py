@@ -56,6 +56,12 @@ def test_check_warns_of_an_old_revision_and_of_an_unused_core(pmudb):
         (None, "old_revision"), (None, "no_entries")]
 
 
+def test_too_many_entries_are_refused(pmudb):
+    path = pmudb.write("c.xml", configuration(*(f'counter="c{n}"' for n in range(10001))))
+    assert "at most 10000" in pmudb.run("config", "check", path, status=1).stderr
+    assert "at most 10000" in pmudb.run("import", path, status=1).stderr
+
+
 def test_make_assigns_slots_and_passes_check(pmudb):
     pmudb.run("config", "make", "--cpuid", "0x41d03", "-o", "made.xml",
               "-e", "cpu_cycles, INST_RETIRED,r03", "-e", "0x08,Linux_net_rx")

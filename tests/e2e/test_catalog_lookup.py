@@ -190,11 +190,12 @@ def test_the_newest_import_speaks_and_replacing_renews(pmudb):
     import_fragment(pmudb, "mine", "Acme_A", 'event="0xff" name="Newer"')
 
     def names():
-        return [e["name"] for e in pmudb.json("events", "0x7e001", "--code", "0xff")["events"]]
+        events = pmudb.json("events", "0x7e001", "--code", "0xff")["events"]
+        return sorted(event["name"] for event in events)
 
     assert names() == ["Cycles", "Newer"]
     import_acme(pmudb)
-    assert sorted(names()) == ["Cycles", "Slot cycles"]
+    assert names() == ["Cycles", "Slot cycles"]
     assert [c["name"] for c in pmudb.json("catalogs")["catalogs"]] == ["builtin", "mine", "acme"]
 
 
