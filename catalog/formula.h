@@ -11,7 +11,8 @@
 
 #define FORMULA_MAX_LENGTH 8192 /* bytes of text */
 #define FORMULA_MAX_DEPTH 64    /* nested brackets, signs, calls and conditionals */
-#define FORMULA_MAX_NODES 4096  /* numbers, names and operators, with references expanded */
+#define FORMULA_MAX_HEIGHT 256  /* operators applied one to another, as in a long sum */
+#define FORMULA_MAX_NODES 8192  /* numbers, names and operators, with references expanded */
 
 struct formula;
 

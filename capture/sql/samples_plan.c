@@ -30,6 +30,7 @@ static const struct {
     [SAMPLES_DEVICE] = {"s.device", 0.7},
 };
 
+/* Not <> or IS NOT, for which SQLite does not pass on a COLLATE. */
 static const struct comparison {
     const char *sql;
     unsigned char op;
@@ -41,8 +42,6 @@ static const struct comparison {
     {">= ?", SQLITE_INDEX_CONSTRAINT_GE, '>'},
     {"< ?", SQLITE_INDEX_CONSTRAINT_LT, '<'},
     {"<= ?", SQLITE_INDEX_CONSTRAINT_LE, '<'},
-    {"<> ?", SQLITE_INDEX_CONSTRAINT_NE, 0},
-    {"IS NOT ?", SQLITE_INDEX_CONSTRAINT_ISNOT, 0},
     {"IS NULL", SQLITE_INDEX_CONSTRAINT_ISNULL, 0},
     {"IS NOT NULL", SQLITE_INDEX_CONSTRAINT_ISNOTNULL, 0},
     {"LIKE ?", SQLITE_INDEX_CONSTRAINT_LIKE, 0},

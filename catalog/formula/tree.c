@@ -29,6 +29,13 @@ int tree_add(struct formula *tree, struct node node, struct error *err)
 {
     if (tree->node_count == FORMULA_MAX_NODES)
         return error_set(err, ERROR_LIMIT, "the formula has more than %d terms", FORMULA_MAX_NODES);
+    node.height = 0;
+    for (int k = 0; k < node.operand_count; k++)
+        if (tree->nodes[node.operands[k]].height >= node.height)
+            node.height = tree->nodes[node.operands[k]].height + 1;
+    if (node.height > FORMULA_MAX_HEIGHT)
+        return error_set(err, ERROR_LIMIT, "the formula chains more than %d operators",
+                         FORMULA_MAX_HEIGHT);
     tree->nodes = array_grow(tree->nodes, (size_t)tree->node_count, sizeof node);
     tree->nodes[tree->node_count] = node;
     return tree->node_count++;

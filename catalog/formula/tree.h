@@ -36,6 +36,7 @@ enum node_kind {
 
 struct node {
     enum node_kind kind;
+    int height; /* set by tree_add; limited, since copying and printing recurse */
     int operand_count;
     int operands[NODE_MAX_OPERANDS];
     double number; /* NODE_NUMBER */
@@ -74,7 +75,7 @@ struct infix {
 /* Ends with a NULL symbol. A symbol comes before any that is its prefix. */
 extern const struct infix formula_infixes[];
 
-/* Each appends a node and returns its index, or -1 past FORMULA_MAX_NODES. Text is copied. */
+/* Each appends a node and returns its index, or -1 past a limit. Text is copied. */
 int tree_add(struct formula *tree, struct node node, struct error *err);
 int tree_add_number(struct formula *tree, double number, struct error *err);
 int tree_add_input(struct formula *tree, const char *name, struct error *err);

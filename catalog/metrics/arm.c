@@ -15,6 +15,7 @@ static const struct {
     {0x41d83, 10}, /* Neoverse V3AE */
     {0x41d84, 10}, /* Neoverse V3 */
     {0x41d8e, 5},  /* Neoverse N3 */
+    {0x6dd49, 5},  /* Neoverse N2 in Azure Cobalt 100 */
 };
 
 static const struct {

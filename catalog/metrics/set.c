@@ -205,27 +205,40 @@ static double scope_is_cpuid(void *context, const char *id)
     return cpuid == set->arm_cpuid && revision >= CATALOG_REVISION(midr >> 20 & 0xf, midr & 0xf);
 }
 
-static int resolve(struct metric_set *set, struct definition *definition, struct error *err);
-
-/* A reference stays within its catalogue, since another may give the name a different unit. A
- * metric that names itself means the event of that name. */
-static int scope_expand(void *context, const char *name, struct formula **out, struct error *err)
+/* The definition that a name in the one being resolved refers to, or NULL for an event. A reference
+ * stays within its catalogue, since another may give the name a different unit. A metric that names
+ * itself means the event of that name. */
+static struct definition *find_reference(const struct metric_set *set, const char *name)
 {
-    struct metric_set *set = context;
     const struct metric *user = &set->chain[set->chain_length - 1]->metric;
 
-    if (text_equal_nocase(user->name, name))
-        return 0;
-    for (size_t i = 0; i < set->count; i++) {
-        struct definition *definition = &set->items[i];
+    for (size_t i = 0; i < set->count; i++)
+        if (text_equal_nocase(set->items[i].metric.name, name) &&
+            text_equal(set->items[i].metric.catalog, user->catalog))
+            return text_equal_nocase(user->name, name) ? NULL : &set->items[i];
+    return NULL;
+}
 
-        if (!text_equal_nocase(definition->metric.name, name) ||
-            !text_equal(definition->metric.catalog, user->catalog))
-            continue;
-        if (resolve(set, definition, err) < 0)
+static int scope_expand(void *context, const char *name, struct formula **out, struct error *err)
+{
+    const struct definition *reference = find_reference(context, name);
+
+    if (reference)
+        *out = formula_resolve(reference->resolved, &verbatim, 1, err);
+    return reference && !*out ? -1 : 0;
+}
+
+static int resolve(struct metric_set *set, struct definition *definition, struct error *err);
+
+/* Done beforehand, and not from scope_expand, which is called deep in a recursion. */
+static int resolve_references(struct metric_set *set, const struct formula *written,
+                              struct error *err)
+{
+    for (size_t i = 0; i < formula_input_count(written); i++) {
+        struct definition *reference = find_reference(set, formula_input(written, i));
+
+        if (reference && resolve(set, reference, err) < 0)
             return -1;
-        *out = formula_resolve(definition->resolved, &verbatim, 1, err);
-        return *out ? 0 : -1;
     }
     return 0;
 }
@@ -255,7 +268,8 @@ static int resolve(struct metric_set *set, struct definition *definition, struct
     if (!written)
         return -1;
     set->chain[set->chain_length++] = definition;
-    definition->resolved = formula_resolve(written, &scope, 1, err);
+    if (resolve_references(set, written, err) == 0)
+        definition->resolved = formula_resolve(written, &scope, 1, err);
     set->chain_length--;
     formula_free(written);
     return definition->resolved ? 0 : -1;

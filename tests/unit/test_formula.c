@@ -141,7 +141,7 @@ TEST(limits_are_enforced)
     assert_too_much("-", FORMULA_MAX_DEPTH + 1, "nested");
     assert_too_much("abs(", FORMULA_MAX_DEPTH + 1, "nested");
     assert_too_much("1 if 1 else ", FORMULA_MAX_DEPTH + 1, "nested");
-    assert_too_much("1+", FORMULA_MAX_NODES / 2, "terms");
+    assert_too_much("1+", FORMULA_MAX_HEIGHT + 1, "chains");
     assert_too_much(" ", FORMULA_MAX_LENGTH, "longer");
 }
 

@@ -1,0 +1,138 @@
+"""A core's metrics, and metrics and formulas over captures."""
+import json
+import re
+import sqlite3
+
+import pytest
+
+N2_R0P0, N2_R0P3, V2, A53 = 0x410FD490, 0x410FD493, 0x410FD4F0, 0x410FD034
+TOP_DOWN = {"CPU_CYCLES": 1000, "INST_RETIRED": 1500, "STALL_SLOT_FRONTEND": 2000,
+            "BR_MIS_PRED": 10}
+
+
+def metrics(pmudb, *args):
+    return {metric["name"]: metric for metric in pmudb.json("metrics", *args)["metrics"]}
+
+
+def import_counts(pmudb, counts, midrs=()):
+    """One tick of {cpu: {counter: value}}, as if recorded on cores with these MIDRs."""
+    rows = [f"2,{counter},{cpu},{value}\n" for cpu, values in counts.items()
+            for counter, value in values.items()]
+    pmudb.run("import", pmudb.write("counts.csv", "time,counter,cpu,value\n" + "".join(rows)))
+    connection = sqlite3.connect(pmudb.db)
+    with connection:
+        for cpu, midr in enumerate(midrs):
+            connection.execute(
+                "UPDATE stored_series SET midr = ?, cpuid = ? WHERE cpu = ?"
+                " AND capture = (SELECT max(id) FROM captures)",
+                (midr, f"0x{midr >> 24:02x}{midr >> 4 & 0xfff:03x}", cpu))
+    connection.close()
+
+
+def import_formulas(pmudb, formulas):
+    """A Linux tree that gives the Cortex-A53 these {name: (formula, scale and unit)}."""
+    pmudb.write("tree/arm64/mapfile.csv", "0x00000000410fd030,v1,arm/cortex-a53,core\n")
+    pmudb.write("tree/arm64/arm/cortex-a53/metrics.json", json.dumps(
+        [{"MetricName": name, "MetricExpr": formula, "ScaleUnit": unit}
+         for name, (formula, unit) in formulas.items()]))
+    pmudb.run("import", "--name", "own", pmudb.folder / "tree")
+
+
+def reported(pmudb, name):
+    return {metric["cpuid"]: metric["value"] for metric in pmudb.json("report")["metrics"]
+            if metric["name"] == name}
+
+
+def test_a_core_has_the_metrics_that_its_events_allow(pmudb):
+    a53 = metrics(pmudb, "cortex-a53")
+    assert a53["ipc"]["events"] == ["INST_RETIRED", "CPU_CYCLES"]
+    assert {"cpu_utilisation", "l1d_cache_mpki", "branch_misprediction_ratio"} <= set(a53)
+    assert not {"frontend_stalled_cycles", "frontend_bound"} & set(a53)
+    assert {"frontend_stalled_cycles", "frontend_bound"} <= set(metrics(pmudb, "neoverse-n2"))
+    assert re.search(r"^ipc .* INST_RETIRED / CPU_CYCLES$", pmudb.run("metrics", "41D03").stdout,
+                     re.M)
+    assert "0x41fff" in pmudb.run("metrics", "0x41fff", status=1).stderr
+
+
+def test_references_scales_and_unsupported_formulas(pmudb):
+    import_formulas(pmudb, {
+        "share": ("L1D_CACHE / CPU_CYCLES", "100%"),
+        "rest": ("1 - Share", "100%"),
+        "ipc": ("2 * INST_RETIRED / CPU_CYCLES", "1x"),
+        "odd": ("source_count(CPU_CYCLES)", "1x"),
+        "uses_odd": ("odd + 1", "1x"),
+        "hen": ("egg", "1x"),
+        "egg": ("hen", "1x"),
+        "smt": ("CPU_CYCLES / 2 if #SMT_on else CPU_CYCLES", "1x"),
+        **{f"twice{n}": (f"twice{n + 1} + twice{n + 1}", "1x") for n in range(20)},
+    })
+    found = metrics(pmudb, "cortex-a53")
+    assert found["rest"]["expanded"] == "(1 - L1D_CACHE / CPU_CYCLES) * 100"
+    assert found["ipc"]["catalog"] == "own"
+    assert metrics(pmudb, "cortex-a53", "--catalog", "builtin")["ipc"]["catalog"] == "builtin"
+    for name, cause in [("odd", "source_count"), ("uses_odd", "source_count"), ("hen", "itself"),
+                        ("twice0", "terms")]:
+        assert not found[name]["supported"] and cause in found[name]["reason"]
+
+    import_counts(pmudb, {0: {"CPU_CYCLES": 1000, "L1D_CACHE": 250}}, [A53])
+    assert reported(pmudb, "rest") == {None: 75}
+    assert reported(pmudb, "smt") == {}
+    service = pmudb.serve()
+    assert service.get("captures/1/query", expr="share / 5")["series"][0]["values"] == [5]
+    assert "#smt_on" in service.request("captures/1/query", metric="smt").text
+    assert service.get("cpuids/0x41d03/metrics") == pmudb.json("metrics", "0x41d03")
+
+
+def test_each_cluster_gets_its_own_formula(pmudb):
+    little = {"CPU_CYCLES": 3000, "INST_RETIRED": 500}
+    import_counts(pmudb, {0: TOP_DOWN, 1: TOP_DOWN, 2: little}, [N2_R0P0, N2_R0P3, A53])
+    assert reported(pmudb, "ipc") == {None: 3500 / 5000}
+    assert reported(pmudb, "frontend_bound") == pytest.approx({"0x410fd490": 19, "0x410fd493": 39})
+
+
+def test_only_cpus_with_every_input_count(pmudb):
+    import_counts(pmudb, {0: {"cycles": 100, "INST_RETIRED": 200}, 1: {"cycles": 900}})
+    assert reported(pmudb, "ipc") == {None: 2}
+
+
+def test_a_metric_takes_the_copy_that_was_counted_for_it(pmudb):
+    import_counts(pmudb, {0: {"CPU_CYCLES": 100, "CPU_CYCLES@ipc": 50, "INST_RETIRED": 200}})
+    assert reported(pmudb, "ipc") == {None: 4}
+
+
+def test_users_formulas(pmudb):
+    import_counts(pmudb, {0: {"page-faults": 30, "cycles": 0}, 1: {"page-faults": 10, "cycles": 0}})
+    service = pmudb.serve()
+
+    def values(expr, **more):
+        body = service.get("captures/1/query", expr=expr, points=1, **more)
+        return [series["values"][0] for series in body["series"]]
+
+    assert values('"page-faults" / duration') == [20]
+    assert values("FAULTS * 2", by="cpu") == [60, 20]
+    assert values("faults / cycles") == [None]
+    for expr, cause in [("page-faults", "double quotes"), ("faults +", "at the end"),
+                        ("1 + 1", "no counter"), ("(" * 99, "nested")]:
+        assert cause in service.get("captures/1/query", status=400, expr=expr)["error"]["message"]
+
+
+@pytest.mark.parametrize("folder", ["arm-telemetry", "linux-pmu-events"])
+def test_vendors_top_down_follows_the_revision(pmudb, shared_data, folder):
+    pmudb.run("import", "--name", "vendor", shared_data / folder)
+    assert metrics(pmudb, "0x41d49")["frontend_bound"]["catalog"] == "vendor"
+    for midr, expected in [(N2_R0P0, 19), (N2_R0P3, 39), (V2, 24)]:
+        import_counts(pmudb, {0: TOP_DOWN}, [midr])
+        assert reported(pmudb, "frontend_bound") == {None: pytest.approx(expected)}
+
+    rows = pmudb.sql("SELECT unsupported FROM metrics WHERE catalog = 'vendor'")
+    parsed = sum(row["unsupported"] is None for row in rows) / len(rows)
+    assert parsed >= (1 if folder == "arm-telemetry" else 0.9)
+
+
+def test_intels_metrics_expand_to_events(pmudb, shared_data):
+    pmudb.run("import", shared_data / "linux-pmu-events")
+    found = metrics(pmudb, "GenuineIntel-6-5E")
+    assert found["tma_info_thread_ipc"]["expanded"] == "INST_RETIRED.ANY / CPU_CLK_UNHALTED.THREAD"
+    assert all(metric["supported"] for metric in found.values())
+    assert not [event for metric in found.values() for event in metric["events"]
+                if event.startswith("tma_")]

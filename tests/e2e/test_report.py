@@ -1,0 +1,170 @@
+"""`pmudb report` and `pmudb compare`, and their routes."""
+import random
+import re
+import statistics
+
+import pytest
+
+CAPTURE = """time,counter,cpu,value,kind,unit
+1,cycles,0,100,,
+1,cycles,1,900,,
+1,instructions,0,400,,
+1,instructions,1,900,,
+1,memory,,1048576,gauge,B
+1,never,,,,
+2,cycles,0,300,,
+2,cycles,1,700,,
+2,instructions,0,300,,
+2,instructions,1,,,
+2,memory,,2097152,gauge,B
+2,never,,,,
+4,cycles,0,4000,,
+4,cycles,1,4000,,
+4,instructions,0,1000,,
+4,instructions,1,1000,,
+4,memory,,4194304,gauge,B
+4,never,,,,
+"""
+
+
+@pytest.fixture(scope="module")
+def db(module_pmudb):
+    module_pmudb.run("import", "--name", "job", module_pmudb.write("job.csv", CAPTURE))
+    for text, at in [("phase", 1), ("phase", 2), ("\x1b[2Jend", 4)]:
+        module_pmudb.run("mark", "job", text, "--at", at)
+    return module_pmudb
+
+
+def row(body, name, cpu=None):
+    (found,) = [item for item in body["counters"] + body["metrics"]
+                if item.get("counter", item.get("name")) == name and item["cpu"] == cpu]
+    return found
+
+
+def pick(item, *keys):
+    return tuple(item[key] for key in keys)
+
+
+def test_figures(db):
+    report = db.json("report")
+    assert pick(report, "from", "to") == (0, 4)
+    assert pick(row(report, "cycles"), "total", "rate", "min", "max", "n", "coverage", "trend") == (
+        10000, 2500, 1000, 8000, 3, 1, [1000, 1000, 4000])
+    assert pick(row(report, "instructions"), "total", "coverage") == (3600, 0.875)
+    assert pick(row(report, "memory"), "total", "rate", "mean", "last") == (
+        None, None, 2.75 * 2**20, 2**22)
+    assert pick(row(report, "never"), "total", "rate", "min", "coverage", "trend") == (
+        None, None, None, 0, [None] * 3)
+
+
+def test_a_metric_is_its_formula_over_what_was_measured_together(db):
+    ipc = row(db.json("report"), "ipc")
+    assert ipc["value"] == pytest.approx(3600 / 9300)
+    assert ipc["trend"] == [1.3, 1, 0.25]
+
+
+def test_per_cpu(db):
+    report = db.json("report", "--per-cpu")
+    assert [row(report, "cycles", cpu)["total"] for cpu in (0, 1)] == [4400, 5600]
+    assert row(report, "ipc", 1)["value"] == pytest.approx(1900 / 4900)
+    assert row(report, "memory")["max"] == 2**22
+    assert row(db.json("report", "--cpu", 1), "cycles")["total"] == 5600
+
+
+@pytest.mark.parametrize("options, total", [
+    (["--from", "phase", "--to", "phase"], 1000),
+    (["--from", "phase"], 9000),
+    (["--to", "phase"], 1000),
+    (["--from", "-2s"], 8000),
+    (["--from", "0", "--to", "1h"], 10000),
+    (["--from", "9"], None),
+])
+def test_ranges(db, options, total):
+    assert row(db.json("report", *options), "cycles")["total"] == total
+
+
+@pytest.mark.parametrize("options, status, cause", [
+    (["--from", "phaze"], 2, "no mark"),
+    (["--from", "3", "--to", "phase"], 2, "must be before"),
+    (["--counter", "nothing"], 1, "no counter"),
+    (["--cpu", "7"], 1, "no series"),
+    (["other"], 1, "other"),
+])
+def test_mistakes(db, options, status, cause):
+    assert cause in db.run("report", *options, status=status).stderr
+
+
+def test_text(db):
+    text = db.run("report", env={"LC_ALL": "C.UTF-8"}).stdout
+    assert re.search(r"^cycles +10000 +2500/s +1000 +8000 +100% +▃▃█$", text, re.M)
+    assert re.search(r"^memory +2.75 MiB +1 MiB +4 MiB +4 MiB +100%", text, re.M)
+    assert re.search(r"^never +- +- +- +- +0%$", text, re.M)
+    assert re.search(r"^ipc +0.3871 ", text, re.M)
+    assert "\x1b" not in text
+    assert db.run("report", env={"LC_ALL": "C"}).stdout.isascii()
+
+
+def test_the_routes_answer_as_the_commands_do(db):
+    service = db.serve()
+    assert service.get("captures/job/report", by="cpu", from_="phase") == db.json(
+        "report", "job", "--per-cpu", "--from", "phase")
+    assert service.get("captures/1/compare/job") == db.json("compare", 1, "job")
+    service.get("captures/job/compare/other", status=404)
+
+
+def import_run(pmudb, name, totals, seconds=1):
+    """As `perf stat` prints it, which is how a user-mode count comes in."""
+    lines = [f"{seconds:16.9f},{total},,{event},1000000000,100.00,,\n"
+             for event, total in totals.items()]
+    pmudb.run("import", "--name", name, pmudb.write("run.txt", "".join(lines)))
+
+
+def test_single_runs_get_a_change_and_no_verdict(pmudb):
+    import_run(pmudb, "a", {"faults": 200, "cycles": 10, "instructions": 10, "cs": 0, "old": 1})
+    import_run(pmudb, "b", {"page-faults": 150, "cycles": 10, "instructions": 20, "cs": 3}, 2)
+    body = pmudb.json("compare", "a", "b")
+    assert pick(row(body, "faults"), "change", "percent", "significant", "verdict") == (
+        -50, -25, None, "single runs")
+    assert pick(row(body, "ipc"), "change", "percent") == (1, 100)
+    assert pick(row(body, "cs"), "change", "percent") == (3, None)
+    assert pick(row(body, "old"), "b", "change", "verdict") == (None, None, "only in a")
+    assert "differ in length" in body["notes"][0]
+    assert row(pmudb.json("compare", "a", "b", "--agg", "rate"), "faults")["b"]["value"] == 75
+
+
+def test_runs_give_a_spread_and_a_verdict(pmudb):
+    rng = random.Random(5)
+    runs = {name: [{"cycles": round(rng.gauss(cycles, 1e4)), "faults": round(rng.gauss(1e3, 100))}
+                   for _ in range(5)] for name, cycles in [("before", 1e6), ("after", 9e5)]}
+    for name, totals in runs.items():
+        for run in totals:
+            import_run(pmudb, name, run)
+    body = pmudb.json("compare", "before", "after")
+    cycles = [run["cycles"] for run in runs["before"]]
+    assert pick(row(body, "cycles")["a"], "value", "stddev", "min", "max", "runs") == pytest.approx(
+        (statistics.mean(cycles), statistics.stdev(cycles), min(cycles), max(cycles), 5))
+    assert pick(row(body, "cycles"), "significant", "verdict") == (True, "lower")
+    assert pick(row(body, "faults"), "significant", "verdict") == (False, "within noise")
+    assert row(body, "faults")["change"] != 0
+    assert pmudb.json("compare", 2, "latest")["b"]["captures"] == [10]
+    assert re.search(r"^cycles .* lower, beyond the noise$",
+                     pmudb.run("compare", "before", "after").stdout, re.M)
+
+
+def test_modes_are_not_compared_silently(pmudb):
+    import_run(pmudb, "all", {"cycles": 100, "instructions": 100, "cs": 5, "cs:u": 1})
+    import_run(pmudb, "user", {"cycles:u": 50, "instructions:u": 80, "cs:u": 2})
+    body = pmudb.json("compare", "all", "user")
+    for name in ("cycles", "ipc"):
+        assert pick(row(body, name), "change", "verdict", "reason") == (
+            None, "not comparable", "b counts user mode only")
+    assert row(body, "cs:u")["change"] == 1
+    assert row(body, "cs")["verdict"] == "only in a"
+    assert "user mode only" in pmudb.run("compare", "all", "user").stdout
+
+
+@pytest.mark.parametrize("events", [
+    {"cycles": 100, "instructions:u": 50}, {"cycles:k": 100, "instructions": 50}])
+def test_modes_do_not_meet_in_a_metric(pmudb, events):
+    import_run(pmudb, "mixed", events)
+    assert pmudb.json("report")["metrics"] == []
