@@ -76,8 +76,10 @@ static int ready_connection(struct sql_query *query, struct error *err)
     sqlite3 *db = store_db(store);
     int64_t unused;
 
-    /* BEGIN takes no snapshot until something is read. */
-    if (show_interruptions(store, err) < 0 || samples_table_install(store, err) < 0 ||
+    /* A scan goes series by series, so it visits each page several times: mapped, no visit copies
+     * it. BEGIN takes no snapshot until something is read. */
+    if (store_exec(store, "PRAGMA main.mmap_size = 1073741824", err) < 0 ||
+        show_interruptions(store, err) < 0 || samples_table_install(store, err) < 0 ||
         store_begin_read(store, err) < 0 ||
         store_get_int(store, err, &unused, "PRAGMA main.schema_version", "") < 0)
         return -1;
