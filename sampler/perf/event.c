@@ -1,5 +1,7 @@
 #include "sampler/perf/event.h"
 
+#include "common/text.h"
+
 bool event_follows_tasks(const struct planned_event *event, const struct scope *scope)
 {
     return scope_is_task(scope) && event->origin != ORIGIN_UNCORE;
@@ -8,6 +10,12 @@ bool event_follows_tasks(const struct planned_event *event, const struct scope *
 bool event_is_summed(const struct planned_event *event, const struct scope *scope)
 {
     return event_follows_tasks(event, scope) || event->method == METHOD_FIELD_LAST;
+}
+
+bool events_share_series(const struct planned_event *a, const struct planned_event *b)
+{
+    return text_equal_nocase(a->series.counter, b->series.counter) &&
+           text_equal(a->series.device, b->series.device);
 }
 
 bool event_has_ring(const struct planned_event *event)

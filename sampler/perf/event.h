@@ -67,6 +67,8 @@ static inline bool target_is_task(const struct event_target *target)
 bool event_follows_tasks(const struct planned_event *event, const struct scope *scope);
 /* Whether it makes one series, and not one for each CPU. */
 bool event_is_summed(const struct planned_event *event, const struct scope *scope);
+/* Whether two summed events add up to one series. */
+bool events_share_series(const struct planned_event *a, const struct planned_event *b);
 /* Whether its values come from records in a ring buffer. It is then a group of its own. */
 bool event_has_ring(const struct planned_event *event);
 

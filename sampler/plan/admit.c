@@ -184,8 +184,7 @@ static bool merge_for_task(struct plan *plan, const struct planned_event *part)
     if (!event_follows_tasks(part, &plan->scope))
         return false;
     for (struct planned_event *old = plan->events; old < plan->events + plan->event_count; old++) {
-        if (text_equal_nocase(old->series.counter, part->series.counter) &&
-            same_encoding(old, part) && old->wish == part->wish) {
+        if (events_share_series(old, part) && same_encoding(old, part) && old->wish == part->wish) {
             cpus_unite(&old->cpus, &part->cpus);
             return true;
         }

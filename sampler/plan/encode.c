@@ -67,6 +67,8 @@ static int begin_part(struct planner *planner, struct unit *unit, const struct w
                                                           : ORIGIN_OTHER;
     if ((*part)->origin == ORIGIN_UNCORE)
         (*part)->series.device = device->name;
+    else if (unit->cluster && want->by_cluster)
+        (*part)->series.device = *unit->cluster->cpuid ? unit->cluster->cpuid : device->name;
     return 0;
 }
 

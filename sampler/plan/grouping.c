@@ -5,7 +5,6 @@
  * not, each metric's events stay together, and so do cycles and instructions; the rest go alone,
  * which lets the kernel keep every counter busy. Braces are obeyed as they stand.
  */
-#include "common/text.h"
 #include "sampler/perf/group.h"
 #include "sampler/plan/planner.h"
 
@@ -218,7 +217,7 @@ static void mark_task_reach(struct plan *plan, struct planned_event *event)
     struct cpu_list reached = {0};
 
     for (size_t i = 0; i < plan->event_count; i++)
-        if (text_equal_nocase(plan->events[i].series.counter, event->series.counter))
+        if (events_share_series(&plan->events[i], event))
             cpus_unite(&reached, &plan->events[i].cpus);
     event->partial = !covers_online(plan, &reached, all);
     event->bound |= !covers_online(plan, &event->cpus,

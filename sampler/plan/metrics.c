@@ -16,6 +16,7 @@ struct input {
 struct inputs {
     struct input *items;
     size_t count;
+    bool depends_on_core; /* no one generic formula serves every cluster */
 };
 
 static double find_constant(void *context, const char *name)
@@ -91,37 +92,76 @@ static void note_input(struct plan *plan, struct inputs *inputs, const char *nam
     cpus_unite(&inputs->items[i].cpus, cpus);
 }
 
+/* The metric's formula on one cluster, or NULL. */
+static struct formula *find_formula(struct planner *planner, const struct unit *unit,
+                                    const char *name, bool *is_generic, struct error *err)
+{
+    struct metric_target target = target_of(planner, unit);
+    struct metric_set *set = metric_set_load(planner->store, &target, err);
+    const struct metric *metric;
+    struct formula *formula = NULL;
+    size_t index;
+
+    if (set && (metric = metric_set_choose(set, name, &index, err))) {
+        *is_generic = metric->generic;
+        formula = metric_set_formula(set, index, err);
+        if (!formula)
+            error_prefix(err, "the metric %s is unsupported", name);
+    }
+    metric_set_free(set);
+    return formula;
+}
+
 /* Fails if no cluster has the metric. */
 static int find_inputs(struct planner *planner, const char *name, struct inputs *inputs,
                        struct error *err)
 {
     struct unit *lacking = NULL;
-    bool found = false;
+    size_t found = 0;
 
-    for (struct unit *unit = planner->units; unit < planner->units + planner->cluster_count;
-         unit++) {
-        struct metric_target target = target_of(planner, unit);
+    for (size_t i = 0; i < planner->cluster_count; i++) {
+        struct unit *unit = &planner->units[i];
         struct error why;
-        struct formula *formula = metric_find(planner->store, &target, name, &why);
+        bool is_generic = false;
+        struct formula *formula = find_formula(planner, unit, name, &is_generic, &why);
 
+        inputs->depends_on_core |= !formula || !is_generic;
         if (!formula) {
             *err = why;
             lacking = unit;
             continue;
         }
-        found = true;
-        for (size_t i = 0; i < formula_input_count(formula); i++)
-            note_input(planner->plan, inputs, formula_input(formula, i), &unit->cpus);
+        for (size_t input = 0; input < formula_input_count(formula); input++)
+            note_input(planner->plan, inputs, formula_input(formula, input), &unit->cpus);
         formula_free(formula);
+        found++;
     }
+    for (size_t i = 0; i < inputs->count; i++)
+        inputs->depends_on_core |=
+            cpu_list_count(&inputs->items[i].cpus) < cpu_list_count(&planner->plan->scope.cpus);
     if (found && lacking)
         reporter_warn(planner->plan->reporter, "%s is not recorded on %s: %s", name,
                       unit_name(planner, lacking), err->message);
     return found ? 0 : -1;
 }
 
+/* CPUs that have been offline all along are unidentified, and no further kind of core. */
+static bool has_unlike_cores(const struct planner *planner)
+{
+    const char *first = NULL;
+
+    for (size_t i = 0; i < planner->cluster_count; i++) {
+        const char *cpuid = planner->units[i].cluster->cpuid;
+
+        if (*cpuid && first && !text_equal(cpuid, first))
+            return true;
+        first = *cpuid ? cpuid : first;
+    }
+    return false;
+}
+
 static int add_input(struct planner *planner, const struct input *input, const char *metric,
-                     struct error *err)
+                     bool by_cluster, struct error *err)
 {
     struct event_list list = {0};
     int rc = event_list_parse(&list, input->name, err);
@@ -129,13 +169,15 @@ static int add_input(struct planner *planner, const struct input *input, const c
     for (size_t i = 0; rc == 0 && i < list.count; i++) {
         const struct event_spec *spec = &list.items[i];
         struct want want = {
-            .label = spec->label,
+            .label =
+                by_cluster ? arena_printf(&list.arena, "%s@%s", spec->label, metric) : spec->label,
             .name = spec->name,
             .terms = spec->terms,
             .flags = spec->flags,
             .wish = planner->wish_count,
             .metric = metric,
             .cpus = &input->cpus,
+            .by_cluster = by_cluster,
         };
 
         rc = planner_add(planner, &want, err);
@@ -147,9 +189,12 @@ static int add_input(struct planner *planner, const struct input *input, const c
 static int add_inputs(struct planner *planner, const struct inputs *inputs, const char *metric,
                       struct error *err)
 {
+    bool by_cluster = inputs->depends_on_core && scope_is_task(&planner->plan->scope) &&
+                      has_unlike_cores(planner);
+
     planner->wish_count++;
     for (size_t i = 0; i < inputs->count; i++)
-        if (add_input(planner, &inputs->items[i], metric, err) < 0)
+        if (add_input(planner, &inputs->items[i], metric, by_cluster, err) < 0)
             return -1;
     return 0;
 }

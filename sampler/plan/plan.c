@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "common/buffer.h"
 #include "common/text.h"
 #include "sampler/plan/planner.h"
@@ -40,21 +42,38 @@ static int add_request(struct planner *planner, const struct plan_request *reque
     return 0;
 }
 
-/* Gives a series the identity of its CPUs, if they all have the same. */
-static void identify(struct series *series, const struct host *host, const struct cpu_list *cpus)
+/*
+ * A sum over unlike cores gets all their ids, as in "0x41d03+0x41d08". With none it would count as
+ * part of every cluster, and a metric could divide one cluster's events by the whole task's.
+ */
+static void identify_sum(struct plan *plan, struct series *series, const struct cpu_list *cpus)
 {
-    const struct host_cpu *first = NULL;
+    const struct host *host = plan->host;
 
-    for (const struct host_cpu *cpu = host->cpus; cpu < host->cpus + host->cpu_count; cpu++) {
-        if (!*cpu->cpuid || (cpus ? !cpu_list_has(cpus, cpu->number) : cpu->number != series->cpu))
+    for (size_t i = 0; i < host->cluster_count; i++) {
+        const struct host_cluster *cluster = &host->clusters[i];
+        struct cpu_list shared = cluster->cpus;
+
+        cpu_list_intersect(&shared, cpus);
+        if (!*cluster->cpuid || cpu_list_count(&shared) == 0)
             continue;
-        if (first && !text_equal(first->cpuid, cpu->cpuid))
-            return;
-        first = first ? first : cpu;
+        if (!series->cpuid) {
+            series->cpuid = cluster->cpuid;
+            series->midr = cluster->midr;
+        } else if (!strstr(series->cpuid, cluster->cpuid)) {
+            series->cpuid = arena_printf(&plan->arena, "%s+%s", series->cpuid, cluster->cpuid);
+            series->midr = 0;
+        }
     }
-    if (first) {
-        series->cpuid = first->cpuid;
-        series->midr = first->midr;
+}
+
+static void identify_cpu(const struct host *host, struct series *series)
+{
+    const struct host_cpu *cpu = series->cpu == SERIES_NO_CPU ? NULL : host_cpu(host, series->cpu);
+
+    if (cpu && *cpu->cpuid) {
+        series->cpuid = cpu->cpuid;
+        series->midr = cpu->midr;
     }
 }
 
@@ -65,7 +84,7 @@ static void declare_summed(struct plan *plan, struct planned_event *first)
     struct cpu_list cpus = {0};
 
     for (struct planned_event *event = first; event < plan->events + plan->event_count; event++) {
-        if (!text_equal_nocase(event->series.counter, series.counter))
+        if (!events_share_series(event, first))
             continue;
         event->slot = plan->row.count;
         cpus_unite(&cpus, &event->cpus);
@@ -74,7 +93,7 @@ static void declare_summed(struct plan *plan, struct planned_event *first)
             series.event = series.title = series.name = NULL;
     }
     series.cpu = SERIES_NO_CPU;
-    identify(&series, plan->host, &cpus);
+    identify_sum(plan, &series, &cpus);
     row_add(&plan->row, &series);
 }
 
@@ -103,8 +122,7 @@ static void declare_series(struct plan *plan)
         }
     }
     for (size_t slot = 0; slot < row->count; slot++)
-        if (row->series[slot].cpu != SERIES_NO_CPU)
-            identify(&row->series[slot], plan->host, NULL);
+        identify_cpu(plan->host, &row->series[slot]);
 }
 
 static bool is_first_of_counter(const struct plan *plan, const struct planned_event *event,

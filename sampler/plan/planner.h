@@ -45,6 +45,7 @@ struct want {
     int wish;
     const char *metric;          /* that needs it, or NULL */
     const struct cpu_list *cpus; /* where; NULL for the whole scope */
+    bool by_cluster;             /* a task gets a series for each kind of core, not their sum */
     bool by_default;             /* of the default set: the user never named it */
 };
 

@@ -98,6 +98,9 @@ const char *why_unmeasurable(const char *name, const struct lookup_event *record
         return "pmudb cannot measure Android's atrace and thermal-state counters";
     if (text_starts_with_nocase(name, "arm_spe") || text_equal_nocase(name, "spe"))
         return "SPE yields a trace of samples, which pmudb cannot measure";
+    if (text_equal_nocase(name, "Linux_power_cpu_idle") ||
+        text_equal_nocase(name, "Linux_power_cpu") || text_equal_nocase(name, "Linux_net_drv"))
+        return "it is obsolete: only gator's old kernel module could measure it";
     if (record && attributes_get(&record->attributes, "regex"))
         return "pmudb cannot measure a counter that is parsed from ftrace's text";
     if (record && record->has_code)

@@ -318,7 +318,7 @@ def test_a_terminal_shows_progress_and_a_summary(pmudb):
 
     wait_for(lambda: has_shown("ticks of 1 series"), "progress")
     recorder.terminate()
-    wait_for(lambda: has_shown(FILE_COUNTER), "the summary")
+    wait_for(lambda: has_shown("Linux_meminfo"), "the summary")
     os.close(ours)
     os.close(theirs)
 

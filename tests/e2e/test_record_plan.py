@@ -181,6 +181,17 @@ def test_a_metric_takes_each_clusters_own_formula(board):
         (8, 0x08, "0"), (8, 0x10, "0"), (9, 0x08, "1"), (9, 0x22, "1")]
 
 
+def test_a_tasks_metric_is_summed_only_if_the_formulas_agree(board):
+    mixed = (board([A53, A76]).device("little", ARM_FORMAT, cpus="0")
+             .device("big", ARM_FORMAT, cpus="1"))
+    plan = mixed.plan("-M", "ipc,branch_mpki", "--", "true")
+    assert plan["series"] == 6
+    assert {(e["counter"], e["cpuid"]) for e in plan["events"]} == {
+        ("INST_RETIRED", "0x41d03+0x41d0b"), ("CPU_CYCLES", "0x41d03+0x41d0b"),
+        ("BR_MIS_PRED@branch_mpki", "0x41d03"), ("INST_RETIRED@branch_mpki", "0x41d03"),
+        ("BR_MIS_PRED_RETIRED@branch_mpki", "0x41d0b"), ("INST_RETIRED@branch_mpki", "0x41d0b")}
+
+
 def test_a_group_of_metrics_and_an_unknown_one(a53):
     assert (8, 0x10, "0-3") in a53.opens("-M", "Branches")
     assert "nonesuch" in a53.refusal("-M", "nonesuch")
@@ -271,6 +282,7 @@ def test_a_configuration_gives_what_the_machine_has(big_little, pmudb):
     ("armv8_pmuv3/umask=1/", "umask"),
     ("arm_spe_0//", "trace"),
     ("ARM_Mali-G71_GPU_ACTIVE", "Mali"),
+    ("Linux_net_drv", "obsolete"),
     ("Krait_cnt0:0x8", "no such PMU"),
     ("context-switches:u", "always read 0"),
     ("sched:sched_switch", "tracefs"),
