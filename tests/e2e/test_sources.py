@@ -1,0 +1,107 @@
+"""The procfs and sysfs counters, recorded from the real kernel and from files that change."""
+import os
+import pathlib
+import re
+import signal
+import sys
+
+import pytest
+
+from harness import wait_for
+
+SEND_TEN_MEGABYTES = """
+import socket
+server = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(server.getsockname())
+peer, _ = server.accept()
+for _ in range(1000):
+    client.sendall(bytes(10000))
+    peer.recv(10000, socket.MSG_WAITALL)
+"""
+
+
+def kernel_figure(path, key):
+    return int(re.search(rf"^{key}:? +(\d+)", pathlib.Path(path).read_text(), re.MULTILINE)[1])
+
+
+def test_used_and_free_memory_add_up_to_the_total(pmudb):
+    pmudb.run("record", "-e", "Linux_meminfo_memused2,Linux_meminfo_memfree", "--duration", "300ms")
+    sums = pmudb.sql("SELECT DISTINCT sum(value) AS bytes FROM samples GROUP BY t_ns")
+    assert sums == [{"bytes": kernel_figure("/proc/meminfo", "MemTotal") * 1024}]
+
+
+def test_the_five_shares_of_a_cpus_time_add_up(user_pmudb):
+    shares = "Linux_cpu_user,Linux_cpu_system,Linux_cpu_idle,Linux_cpu_wait_io,Linux_cpu_steal"
+    user_pmudb.run("record", "-e", shares, "-I", "100ms", "--duration", "600ms")
+    sums = user_pmudb.sql("SELECT sum(value) AS percent FROM samples GROUP BY t_ns, cpu "
+                          "HAVING count(value) = 5")
+    assert sums and all(row["percent"] == pytest.approx(100, abs=0.03) for row in sums)
+
+
+def test_loopback_traffic_is_counted(pmudb):
+    pmudb.run("record", "-a", "-e", "Linux_net_rx,Linux_net_tx", "--",
+              sys.executable, "-c", SEND_TEN_MEGABYTES)
+    assert [row["total"] >= 10_000_000 for row in pmudb.sql("SELECT * FROM totals")] == [True] * 2
+
+
+def test_an_ordinary_user_gets_real_switches_and_interrupts(user_pmudb):
+    before = kernel_figure("/proc/stat", "ctxt")
+    user_pmudb.run("record", "-e", "Linux_sched_switch,Linux_irq_softirq", "--duration", "500ms")
+    totals = {row["counter"]: row["total"] for row in
+              user_pmudb.sql("SELECT counter, sum(total) AS total FROM totals GROUP BY counter")}
+    assert 0 < totals["Linux_sched_switch"] <= kernel_figure("/proc/stat", "ctxt") - before
+    assert totals["Linux_irq_softirq"] > 0
+
+
+def test_a_reset_and_a_failing_file_give_gaps_and_the_capture_goes_on(pmudb):
+    def interface(received):
+        return f"eth0: {received:9} 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n"
+
+    def overwrite(path, text):
+        with path.open("r+") as file:
+            file.write(text)
+
+    def await_samples(counter, condition):
+        wait_for(lambda: pmudb.value(
+            f"SELECT count(*) FROM samples WHERE counter = '{counter}' AND {condition}"), condition)
+
+    pmudb.write("root/proc/cpuinfo", "processor : 0\n")
+    network = pmudb.write("root/proc/net/dev", interface(1000))
+    zone = pmudb.write("root/sys/class/thermal/thermal_zone0/temp", "40500\n")
+    pmudb.run("record", "-e", "Linux_meminfo_memfree", "--duration", "10ms")
+    recorder = pmudb.start("record", "--sysroot", pmudb.folder / "root", "-I", "20ms",
+                           "-e", "Linux_net_rx,thermal")
+    await_samples("Linux_thermal_temp", "value = 40.5")
+    overwrite(network, interface(1700))
+    overwrite(zone, "fault\n")
+    await_samples("Linux_net_rx", "value = 700")
+    overwrite(network, interface(5))
+    await_samples("Linux_net_rx", "value IS NULL AND coverage = 0")
+    overwrite(network, interface(35))
+    overwrite(zone, "41000\n")
+    await_samples("Linux_thermal_temp", "value = 41")
+    os.kill(recorder.pid, signal.SIGINT)
+    recorder.wait(60)
+
+    assert pmudb.value("SELECT total FROM totals WHERE counter = 'Linux_net_rx'") == 730
+    assert pmudb.sql("SELECT DISTINCT value FROM samples WHERE counter = 'Linux_thermal_temp' "
+                     "ORDER BY value") == [{"value": None}, {"value": 40.5}, {"value": 41}]
+    assert pmudb.sql("SELECT DISTINCT state FROM captures") == [{"state": "complete"}]
+
+
+def test_a_filesystem_counter_is_read_only_when_asked_for_by_name(pmudb):
+    level = pmudb.write("level", "depth 21\n")
+    pmudb.run("import", pmudb.write("events-Mine.xml", f"""<category name="Filesystem">
+        <event counter="filesystem_depth" path="{level}" regex="depth ([0-9]+)" multiplier="2"
+               class="absolute" title="Queue" name="Depth" description="Jobs that wait"/>
+        </category>"""))
+    configuration = pmudb.write("configuration.xml", """<configurations revision="3">
+        <configuration counter="filesystem_depth"/><configuration counter="Linux_net_rx"/>
+        </configurations>""")
+    pmudb.run("record", "--duration", "100ms")
+    pmudb.run("record", "--config", configuration, "--duration", "100ms")
+    assert not pmudb.sql("SELECT * FROM series WHERE counter LIKE 'filesystem%'")
+
+    pmudb.run("record", "-e", "filesystem_depth", "--duration", "100ms")
+    assert pmudb.sql("SELECT DISTINCT title, value FROM samples JOIN series s ON s.id = series "
+                     "WHERE s.counter = 'filesystem_depth'") == [{"title": "Queue", "value": 42}]
