@@ -39,18 +39,18 @@ enum agg {
 struct series {
     const char *counter; /* as the user typed it */
     const char *event;   /* canonical name; a writer takes NULL to mean `counter` */
-    int cpu;             /* or SERIES_NO_CPU */
     const char *device;
-    enum series_kind kind;
     const char *unit;
     const char *title;
     const char *name;
-    bool has_code;
+    const char *cpuid; /* canonical text, such as "0x41d03", of the core that counted */
+    uint64_t midr;     /* 0 if unknown */
     uint64_t code;
-    const char *cpuid;    /* canonical text, such as "0x41d03", of the core that counted */
-    uint64_t midr;        /* 0 if unknown */
+    int cpu; /* or SERIES_NO_CPU */
+    enum series_kind kind;
+    enum agg agg; /* the default of queries */
+    bool has_code;
     bool user_only;       /* mode "user" rather than "all" */
-    enum agg agg;         /* the default of queries */
     bool average_cores;   /* a gauge that is averaged over CPUs and devices, not summed */
     struct value dropped; /* the sum of the samples that retention dropped; NULL counts as 0 */
 

@@ -138,9 +138,9 @@ json_t *capture_answer_list(struct store *store, const struct params *params, st
     json_t *list = json_array(), *body = json_pack("{s:o}", "captures", list);
     int rc = find_captures(store, params_get(params, "name"), state, &ids, &count, err);
 
-    for (int64_t i = page.offset; rc == 0 && i < (int64_t)count && i - page.offset < page.limit;
-         i++)
-        rc = append_overview(store, ids[i], list, err);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        if ((int64_t)i >= page.offset && (int64_t)i - page.offset < page.limit)
+            rc = append_overview(store, ids[i], list, err);
     free(ids);
     page_describe(&page, (int64_t)count, body);
     if (rc == 0)
