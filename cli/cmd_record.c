@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/record_text.h"
 #include "cli/recording.h"
+#include "cli/stop_signals.h"
 
 static const struct option_spec options[] = {
     {"repeat", 0, "N", "make N captures under one name, for `pmudb compare`"},
@@ -23,28 +24,9 @@ static int signal_for_command(void *context)
     return info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL ? 0 : (int)info.ssi_signo;
 }
 
-static int open_stop_signals(struct error *err)
-{
-    struct sigaction hangup;
-    sigset_t signals;
-    int fd;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    /* Under nohup it is ignored, but blocking it would deliver it all the same. */
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaddset(&signals, SIGHUP);
-    fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (fd < 0)
-        return error_errno(err, "cannot watch for signals");
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return fd;
-}
-
 static int record_until_signal(struct recording *recording, struct error *err)
 {
-    int fd = open_stop_signals(err);
+    int fd = stop_signals_open(err);
     struct recording_control control = {
         .stop_fd = fd,
         .stop_signal = signal_for_command,

@@ -224,15 +224,26 @@ static void mark_task_reach(struct plan *plan, struct planned_event *event)
                                    event->origin == ORIGIN_CORE ? &event->device->cpus : all);
 }
 
-/* Whether event's PMU is already known not to fit all its events in one group. */
-static bool is_crowded(const struct plan *plan, const struct planned_event *event)
+/*
+ * Whether event's PMU has to take turns. The kernel stops at the first group that does not fit, so
+ * a large group of our own making would then starve the small ones behind it.
+ */
+static bool is_crowded(struct plan *plan, const struct planned_event *event)
 {
-    for (const struct planned_event *other = plan->events; other < plan->events + plan->event_count;
-         other++)
-        if (event->device && other->device == event->device &&
-            (other->repeat || (other->group && is_flexible(other))))
-            return true;
-    return false;
+    struct selection all = {0};
+    bool crowded = false;
+
+    for (size_t i = 0; event->device && i < plan->event_count; i++) {
+        struct planned_event *other = &plan->events[i];
+
+        if (other->device != event->device)
+            continue;
+        *ARRAY_PUSH(all.items, all.count) = other;
+        crowded |= other->repeat || (other->group && is_flexible(other));
+    }
+    crowded = crowded || find_overflow(&all);
+    free(all.items);
+    return crowded;
 }
 
 static void drop_repeats(struct plan *plan)

@@ -67,7 +67,7 @@ const struct lookup_pmu *unit_pmu(struct planner *planner, struct unit *unit)
     unit->has_looked_up = true;
     if (unit->cluster) {
         unit->pmu = find_core(planner, unit, &err);
-    } else {
+    } else if (unit->device) {
         const struct lookup_pmu *core = unit_pmu(planner, &planner->units[0]);
 
         unit->pmu = lookup_device(planner->lookup, unit->device->name,

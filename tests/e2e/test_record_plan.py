@@ -158,6 +158,11 @@ def test_multiplexing_keeps_cycles_with_instructions(a53):
         ["r8", "r11"], ["r1"], ["r2"], ["r3"], ["r4"], ["r5"], ["r6"]]
 
 
+def test_braces_count_towards_a_crowded_pmu(a53):
+    assert a53.groups("-e", "{r1,r2,r3,r4},r5,r6,r7") == [
+        ["r1", "r2", "r3", "r4"], ["r5"], ["r6"], ["r7"]]
+
+
 def test_braces_are_obeyed(a53):
     assert a53.groups("-e", "{r1,r2},{r1,r3},r4,r4") == [["r1", "r2"], ["r1#2", "r3"], ["r4"]]
     assert "does not fit the 6 counters" in a53.refusal("-e", "{r1,r2,r3,r4,r5,r6,r7}")

@@ -1,5 +1,7 @@
 /* Drains a ring that the test fills as the kernel would. */
 
+#include <string.h>
+
 #include "sampler/perf/ring.h"
 #include "tests/unit/unit.h"
 
@@ -15,7 +17,7 @@ struct fake_ring {
 static void put(struct fake_ring *fake, const void *record, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        fake->data[fake->control.data_head++ % RING_SIZE] = ((const unsigned char *)record)[i];
+        memcpy(&fake->data[fake->control.data_head++ % RING_SIZE], (const char *)record + i, 1);
 }
 
 static void put_sample(struct fake_ring *fake, uint64_t time, int32_t field)
