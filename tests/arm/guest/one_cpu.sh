@@ -1,0 +1,22 @@
+# shellcheck shell=sh
+# A Cortex-A53 alone, where QEMU's count of instructions is exact.
+step host pmudb host --json
+step doctor pmudb doctor --json
+step events pmudb events host --json
+step loop pmudb record --name loop -I 10ms -e INST_RETIRED:u,CPU_CYCLES:u -- loop
+step spellings pmudb record --name spellings \
+    -e r08:u,instructions:u,armv8_pmuv3/inst_retired/u -- loop
+step ipc pmudb record --name ipc -M ipc -- loop
+step ipc-report pmudb report ipc --json
+
+others=L1I_CACHE_REFILL,L1I_TLB_REFILL,L1D_CACHE_REFILL,L1D_CACHE,L1D_TLB_REFILL,LD_RETIRED
+step multiplexed pmudb record --name multiplexed -a -I 100ms \
+    -e "INST_RETIRED,$others,ST_RETIRED,EXC_TAKEN,BR_MIS_PRED,BR_PRED,MEM_ACCESS" \
+    -- sh -c 'for i in 1 2 3 4 5; do loop; done'
+step group pmudb record --name group -e "{CPU_CYCLES,INST_RETIRED}" -- loop
+step large-group pmudb record --name large-group -e "{INST_RETIRED,$others}" -- loop
+step foreign-event pmudb record --name foreign-event -e STALL_BACKEND_MEM -- loop
+step unlisted-code pmudb record --name unlisted-code -e r7777 -- loop
+
+step configuration pmudb config make --cpuid host -e CPU_CYCLES,INST_RETIRED
+step made pmudb record --name made --config configuration.out -- loop

@@ -1,0 +1,76 @@
+"""Counting on one Cortex-A53, through Linux's own Arm PMU driver."""
+import pytest
+
+from qemu import LOOP_INSTRUCTIONS, Guest
+
+KNOWN_LOOP = pytest.approx(LOOP_INSTRUCTIONS, rel=0.001)
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory):
+    return Guest(tmp_path_factory.mktemp("one-cpu"), "one_cpu")
+
+
+def test_the_a53_is_identified_and_its_counters_are_found_by_trial(guest):
+    host = guest.json("host")
+    (cpu,), (cluster,) = host["cpus"], host["clusters"]
+    assert (cpu["cpuid"], cpu["core"], cpu["midr"], cpu["origin"]) == (
+        "0x41d03", "Cortex-A53", "0x410fd034", "midr_el1")
+    assert (cluster["device"], cluster["counters"], cluster["counters_from"]) == (
+        "armv8_pmuv3", 6, "trial")
+    assert guest.json("events")["cpuid"] == "0x41d03"
+
+
+def test_doctor_finds_the_pmu(guest):
+    doctor = guest.json("doctor")
+    assert {check["name"]: check["status"] for check in doctor["checks"]}["pmu"] == "ok"
+    assert {ability["name"]: ability["ok"] for ability in doctor["abilities"]}["hardware"]
+
+
+def test_a_known_loop_is_counted_within_a_thousandth(guest):
+    assert guest.total("loop", "INST_RETIRED:u") == KNOWN_LOOP
+    (series,) = guest.rows("series", "loop", "counter = 'INST_RETIRED:u'")
+    assert (series["code"], series["cpuid"], series["mode"]) == (8, "0x41d03", "user")
+    assert {row["coverage"] for row in guest.rows("samples", "loop")} == {1}
+
+
+@pytest.mark.parametrize("spelling", ["r08:u", "instructions:u", "armv8_pmuv3/inst_retired/u"])
+def test_every_spelling_counts_the_same(guest, spelling):
+    assert guest.total("spellings", spelling) == KNOWN_LOOP
+
+
+def test_ipc_is_recorded_and_reported(guest):
+    # Under -icount shift=0 an instruction takes 1 ns, and QEMU counts one cycle in each.
+    (ipc,) = [metric for metric in guest.json("ipc-report")["metrics"] if metric["name"] == "ipc"]
+    assert ipc["value"] == pytest.approx(1, rel=0.01)
+
+
+def test_more_events_than_counters_are_multiplexed_and_scaled(guest):
+    ticks = guest.rows("samples", "multiplexed", "counter = 'INST_RETIRED' AND dt_ns > 5e7")
+    assert len(ticks) >= 4
+    for tick in ticks:
+        assert 0.3 < tick["coverage"] < 0.8
+        assert tick["value"] == pytest.approx(tick["dt_ns"], rel=0.1)
+
+
+def test_a_group_is_measured_whole(guest):
+    assert guest.total("group", "INST_RETIRED") == pytest.approx(
+        guest.total("group", "CPU_CYCLES"), rel=0.001)
+    assert guest.total("group", "INST_RETIRED") > LOOP_INSTRUCTIONS
+
+
+def test_a_group_that_cannot_fit_is_refused(guest):
+    assert "group" in guest.refusal("large-group")
+
+
+def test_an_event_of_another_core_is_never_opened(guest):
+    assert "STALL_BACKEND_MEM" in guest.refusal("foreign-event")
+
+
+def test_a_raw_code_that_is_not_listed_gets_a_warning(guest):
+    assert "warning" in guest.stderr("unlisted-code")
+    assert [series["code"] for series in guest.rows("series", "unlisted-code")] == [0x7777]
+
+
+def test_a_made_configuration_records(guest):
+    assert guest.total("made", "INST_RETIRED") == pytest.approx(LOOP_INSTRUCTIONS, rel=0.05)
