@@ -212,13 +212,14 @@ static int read_line(struct parser *parser, char *line, struct error *err)
 int cpuinfo_parse(const char *text, const char *path, struct cpuinfo *info, struct error *err)
 {
     struct parser parser = {.info = info, .path = path};
+    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
     char *copy = xstrdup(text);
     int rc = 0;
 
     *info = (struct cpuinfo){0};
     for (char *rest = copy; rest && rc == 0;) {
         parser.line++;
-        rc = read_line(&parser, strsep(&rest, "\n"), err);
+        rc = read_line(&parser, strsep(&rest, line_end), err);
     }
     if (rc == 0 && parser.ids.started) {
         if (info->cpu_count == 0)

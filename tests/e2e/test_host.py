@@ -129,6 +129,7 @@ def test_a_hybrid_x86_has_a_cluster_for_each_pmu(pmudb):
 
 @pytest.mark.parametrize("save", [
     lambda text: text.replace("\n", "\r\n"),
+    lambda text: text.replace("\n", "\r"),
     lambda text: "\ufeff" + text,
     lambda text: text.replace("\t", "   ").replace("\n\n", "\n"),
     lambda text: text.replace("\n", " \n\n"),
