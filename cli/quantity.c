@@ -71,7 +71,18 @@ void quantity_add(struct buffer *out, double value, const char *unit)
     free(base);
 }
 
-void sparkline_add(struct buffer *out, const json_t *values)
+/* NaN if none of values[begin..end) is a number. */
+static double greatest(const json_t *values, size_t begin, size_t end)
+{
+    double peak = NAN;
+
+    for (size_t i = begin; i < end; i++)
+        if (json_is_number(json_array_get(values, i)))
+            peak = fmax(peak, json_number_value(json_array_get(values, i)));
+    return peak;
+}
+
+void sparkline_add(struct buffer *out, const json_t *values, size_t columns)
 {
     static const char *const blocks[BARS] = {"\u2581", "\u2582", "\u2583", "\u2584",
                                              "\u2585", "\u2586", "\u2587", "\u2588"};
@@ -79,17 +90,18 @@ void sparkline_add(struct buffer *out, const json_t *values)
     const char *const *bars = terminal_is_utf8() ? blocks : plain;
     double low = 0, high = 0;
     json_t *value;
-    size_t i;
+    size_t count = json_array_size(values), i;
 
     json_array_foreach(values, i, value) {
         low = fmin(low, json_number_value(value));
         high = fmax(high, json_number_value(value));
     }
-    json_array_foreach(values, i, value) {
-        double share = (json_number_value(value) - low) / (high - low);
+    columns = columns < count ? columns : count;
+    for (size_t column = 0; column < columns; column++) {
+        double peak = greatest(values, column * count / columns, (column + 1) * count / columns);
+        double share = (peak - low) / (high - low);
 
-        buffer_add_text(out, !json_is_number(value) ? " "
-                             : isfinite(share)      ? bars[lround(share * (BARS - 1))]
-                                                    : bars[0]);
+        buffer_add_text(out,
+                        isnan(peak) ? " " : bars[isfinite(share) ? lround(share * (BARS - 1)) : 0]);
     }
 }

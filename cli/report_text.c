@@ -35,7 +35,7 @@ void table_cell_quantity(struct table *table, const json_t *value, const char *u
     buffer_free(&text);
 }
 
-void table_cell_row_name(struct table *table, const json_t *row)
+static char *row_name(const json_t *row)
 {
     const char *counter = json_get_text(row, "counter");
     const json_t *cpu = json_object_get(row, "cpu");
@@ -50,26 +50,72 @@ void table_cell_row_name(struct table *table, const json_t *row)
         buffer_printf(&name, " on %s", json_get_text(row, "cpuid"));
     if (text_equal(json_get_text(row, "mode"), "user"))
         buffer_add_text(&name, " (user)");
-    table_cell(table, name.data);
-    buffer_free(&name);
+    return buffer_take(&name);
+}
+
+void table_cell_row_name(struct table *table, const json_t *row)
+{
+    char *name = row_name(row);
+
+    table_cell(table, name);
+    free(name);
+}
+
+enum {
+    MAX_FIGURES = 4,
+    /* Widths, each with its gap, that leave the rest of a terminal's line to the trend. */
+    FIGURES_WIDTH = 48,
+    COVERAGE_WIDTH = 9,
+    NARROWEST_TREND = 8,
+};
+
+struct layout {
+    size_t trend_columns;
+    bool with_coverage;
+};
+
+/* In a narrow terminal the trend gives way, and then a coverage that says nothing, before names are
+ * cut. */
+static struct layout fit_layout(const json_t *report, FILE *out)
+{
+    static const char *const lists[] = {"counters", "metrics"};
+    int widest = 0;
+    bool has_gaps = false;
+    json_t *row;
+    size_t i;
+
+    if (!terminal_width(out))
+        return (struct layout){.trend_columns = SIZE_MAX, .with_coverage = true};
+    for (size_t k = 0; k < COUNT_OF(lists); k++) {
+        json_array_foreach(json_object_get(report, lists[k]), i, row) {
+            char *name = row_name(row);
+
+            widest = terminal_text_width(name) > widest ? terminal_text_width(name) : widest;
+            has_gaps |= json_number_value(json_object_get(row, "coverage")) < 1;
+            free(name);
+        }
+    }
+    int room = terminal_width(out) - widest - FIGURES_WIDTH;
+    bool with_coverage = has_gaps || room >= COVERAGE_WIDTH + NARROWEST_TREND;
+
+    room -= with_coverage ? COVERAGE_WIDTH : 0;
+    return (struct layout){(size_t)(room > NARROWEST_TREND ? room : NARROWEST_TREND),
+                           with_coverage};
 }
 
 /* Every table ends with these two. */
-static void add_coverage_and_trend(struct table *table, const json_t *row)
+static void add_coverage_and_trend(struct table *table, const json_t *row, struct layout layout)
 {
     double coverage = json_number_value(json_object_get(row, "coverage"));
     struct buffer trend = {0};
 
     /* Rounded down, so that 100% means all of it. */
-    table_cellf(table, "%.4g%%", floor(coverage * 1000 + 1e-9) / 10);
-    sparkline_add(&trend, json_object_get(row, "trend"));
+    if (layout.with_coverage)
+        table_cellf(table, "%.4g%%", floor(coverage * 1000 + 1e-9) / 10);
+    sparkline_add(&trend, json_object_get(row, "trend"), layout.trend_columns);
     table_cell(table, buffer_text(&trend));
     buffer_free(&trend);
 }
-
-enum {
-    MAX_FIGURES = 4
-};
 
 static const struct section {
     const char *list;
@@ -90,7 +136,7 @@ static const struct section {
     {"metrics", NULL, "METRIC", {{"value", "VALUE"}}},
 };
 
-static struct table *start_table(const struct section *section)
+static struct table *start_table(const struct section *section, struct layout layout)
 {
     struct table *table = table_new();
 
@@ -99,12 +145,14 @@ static struct table *start_table(const struct section *section)
         table_column(table, section->figures[k].heading, COLUMN_RIGHT);
     if (!section->kind)
         table_column(table, "UNIT", COLUMN_ELASTIC);
-    table_column(table, "COVERED", COLUMN_RIGHT);
+    if (layout.with_coverage)
+        table_column(table, "COVERED", COLUMN_RIGHT);
     table_column(table, "TREND", COLUMN_ELASTIC);
     return table;
 }
 
-static void add_row(struct table *table, const struct section *section, const json_t *row)
+static void add_row(struct table *table, const struct section *section, const json_t *row,
+                    struct layout layout)
 {
     const char *unit = json_get_text(row, "unit");
     char *per_second = xasprintf("%s/s", unit ? unit : "");
@@ -120,12 +168,14 @@ static void add_row(struct table *table, const struct section *section, const js
     }
     if (!section->kind)
         table_cell(table, unit);
-    add_coverage_and_trend(table, row);
+    add_coverage_and_trend(table, row, layout);
     free(per_second);
 }
 
 static void print_tables(const json_t *report, FILE *out)
 {
+    struct layout layout = fit_layout(report, out);
+
     for (size_t k = 0; k < COUNT_OF(sections); k++) {
         struct table *table = NULL;
         json_t *row;
@@ -134,8 +184,8 @@ static void print_tables(const json_t *report, FILE *out)
         json_array_foreach(json_object_get(report, sections[k].list), i, row) {
             if (!text_equal(json_get_text(row, "kind"), sections[k].kind))
                 continue;
-            table = table ? table : start_table(&sections[k]);
-            add_row(table, &sections[k], row);
+            table = table ? table : start_table(&sections[k], layout);
+            add_row(table, &sections[k], row, layout);
         }
         if (table) {
             fputc('\n', out);

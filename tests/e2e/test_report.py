@@ -1,7 +1,12 @@
 """`pmudb report` and `pmudb compare`, and their routes."""
+import fcntl
+import os
+import pty
 import random
 import re
 import statistics
+import struct
+import termios
 
 import pytest
 
@@ -102,6 +107,18 @@ def test_text(db):
     assert re.search(r"^ipc +0.3871 ", text, re.M)
     assert "\x1b" not in text
     assert db.run("report", env={"LC_ALL": "C"}).stdout.isascii()
+
+
+def test_a_narrow_terminal_shortens_the_trend_and_keeps_names_and_spikes(pmudb):
+    rows = [f"{t},Linux_meminfo_memused,,{(9 if t == 24 else 1) * 1234567},gauge,B\n"
+            for t in range(1, 25)]
+    pmudb.run("import", pmudb.write("a.csv", "time,counter,cpu,value,kind,unit\n" + "".join(rows)))
+    reader, terminal = pty.openpty()
+    with os.fdopen(reader, encoding="utf-8") as screen, os.fdopen(terminal):
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        pmudb.run("report", stdout=terminal, env={"LC_ALL": "C.UTF-8", "COLUMNS": "80"})
+        line = next(line for line in screen if line.startswith("Linux")).rstrip()
+    assert len(line) <= 80 and line.startswith("Linux_meminfo_memused ") and line.endswith("▂█")
 
 
 def test_the_routes_answer_as_the_commands_do(db):
