@@ -55,15 +55,13 @@ static int read_set(struct builtin_reader *reader, char **fields, struct error *
         return error_set(err, ERROR_INPUT, "'%s' is not a number of counters", fields[2]);
 
     struct catalog_category *category = open_category(reader, fields[1], name);
+    struct catalog_counter_set *set = catalog_add_counter_set(reader->catalog, name);
 
     reader->in.stem = fields[0];
-    if (fields[2]) {
-        struct catalog_counter_set *set = catalog_add_counter_set(reader->catalog, name);
-
+    set->file = reader->file;
+    set->line = reader->line;
+    if (fields[2])
         set->count = reader->in.counters = (int)counters;
-        set->file = reader->file;
-        set->line = reader->line;
-    }
     attributes_set(reader->arena, &category->attributes, "per_cpu", "yes");
     return builtin_parse_attributes(reader, fields[3], &category->attributes, err);
 }
