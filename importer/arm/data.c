@@ -96,12 +96,11 @@ static int read_events(const struct json_record *file, const char *file_name, st
 {
     struct reading *reading = file->reading;
     const char *cpu = json_record_text(file, "cpu");
-    const char *name = cpu && *cpu ? cpu : file_name;
-    struct catalog_category *category = catalog_add_category(reading->catalog, name, NULL);
+    const char *name = cpu ? cpu : file_name;
+    struct catalog_category *category = reading_add_category(reading, name, NULL, true);
     json_t *event;
     size_t i;
 
-    category->file = reading->file;
     json_array_foreach(json_object_get(file->object, "events"), i, event) {
         struct json_record record = {reading, event, json_record_label(reading, event, "name", i)};
         int opened = json_record_open(&record, err);

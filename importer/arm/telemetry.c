@@ -206,10 +206,9 @@ static int read_specification(struct reading *reading, json_t *root, struct spec
     read_product(&product, spec);
     json_object_del(root, "product_configuration");
 
-    struct catalog_category *category = catalog_add_category(
-        catalog, spec->pmu->core, reading_add_set(reading, spec->pmu->counter_set, -1));
+    struct catalog_category *category = reading_add_category(
+        reading, spec->pmu->core, reading_add_set(reading, spec->pmu->counter_set, -1), true);
 
-    category->file = reading->file;
     spec->first_metric = catalog->metrics.count;
     if (read_section(reading, root, "events", read_event, of_events, err) < 0 ||
         read_section(reading, root, "metrics", read_metric, of_metrics, err) < 0 ||

@@ -79,7 +79,7 @@ const char *json_record_text(const struct json_record *record, const char *key)
         json_object_del(record->object, key);
     else if (value)
         reading_warn(record->reading, 0, "%.80s: %s is not text", record->label, key);
-    return text;
+    return text && *text ? text : NULL;
 }
 
 static bool parse_number(const json_t *field, uint64_t *value)
@@ -87,6 +87,13 @@ static bool parse_number(const json_t *field, uint64_t *value)
     if (json_is_integer(field)) {
         *value = (uint64_t)json_integer_value(field);
         return json_integer_value(field) >= 0;
+    }
+    /* Some tools write 8 as 8.0. Past 2^53 such a number has lost digits. */
+    if (json_is_real(field)) {
+        double real = json_real_value(field);
+
+        *value = real >= 0 && real < 0x1p53 ? (uint64_t)real : 0;
+        return (double)*value == real;
     }
     if (!json_is_string(field))
         return false;

@@ -23,7 +23,8 @@ const char *json_record_file_name(struct reading *reading);
 
 /* Counts the record against the limits. Gives 1, or 0 with a warning if it is no object, or -1. */
 int json_record_open(const struct json_record *record, struct error *err);
-/* Trimmed, and owned by the catalogue. NULL if absent; any other type stays, with a warning. */
+/* Trimmed, and owned by the catalogue. NULL if absent or empty; any other type stays, with a
+ * warning. */
 const char *json_record_text(const struct json_record *record, const char *key);
 /*
  * A whole number up to max, or text that holds one by C's rules; of a list such as "0xB7, 0xBB",

@@ -111,6 +111,17 @@ const char *reading_add_set(struct reading *reading, const char *stem, int count
     return set->name;
 }
 
+struct catalog_category *reading_add_category(struct reading *reading, const char *name,
+                                              const char *set, bool per_cpu)
+{
+    struct catalog_category *category = catalog_add_category(reading->catalog, name, set);
+
+    category->file = reading->file;
+    if (per_cpu)
+        attributes_set(&reading->catalog->arena, &category->attributes, "per_cpu", "yes");
+    return category;
+}
+
 struct catalog_pmu *reading_add_core(struct reading *reading, const char *core, const char *stem)
 {
     char *id = text_trim(arena_strdup(&reading->scratch, core));

@@ -49,6 +49,9 @@ struct catalog_metric *reading_add_metric(struct reading *reading, const char *n
                                           const char *formula);
 /* Declares the counter set of a stem, and gives the set's name. */
 const char *reading_add_set(struct reading *reading, const char *stem, int count);
+/* A category of the current file. set may be NULL. */
+struct catalog_category *reading_add_category(struct reading *reading, const char *name,
+                                              const char *set, bool per_cpu);
 /* A core PMU that is named by its core and links to a stem of this catalogue alone. */
 struct catalog_pmu *reading_add_core(struct reading *reading, const char *core, const char *stem);
 

@@ -55,7 +55,7 @@ enum {
 
 struct encoding {
     uint64_t values[COUNT_OF(fields)];
-    bool has_any;
+
     uint64_t msr, msr_value; /* msr is 0 for none */
 };
 
@@ -72,7 +72,6 @@ static bool read_fields(const struct json_record *entry, struct encoding *encodi
                           json_record_peek(entry, fields[i].high_key, UINT32_MAX, &high) < 0))
             readable = false;
         encoding->values[i] |= high << 8;
-        encoding->has_any |= found > 0;
     }
     return readable;
 }
@@ -93,7 +92,6 @@ static void apply_fixed_counter(struct encoding *encoding, const char *name)
         if (encoding->values[EVENT] == 0 && text_equal_nocase(name, fixed[i].name)) {
             encoding->values[EVENT] = fixed[i].event;
             encoding->values[UMASK] = fixed[i].umask;
-            encoding->has_any = true;
         }
     }
 }
@@ -154,6 +152,22 @@ static enum layout layout_of(bool is_x86, const char *unit)
     return text_ends_with(unit, "PMC") ? AMD_UNCORE : INTEL_UNCORE;
 }
 
+/* Intel's files leave out an EventCode of 0, which only uncores and fixed counters have. */
+static bool states_event(const json_t *entry, enum layout layout, const char *name)
+{
+    const char *counter = json_get_text(entry, "Counter");
+    const json_t *code = json_object_get(entry, "EventCode");
+
+    if ((code && !json_is_null(code)) || json_get_text(entry, "EventidCode") ||
+        layout == INTEL_UNCORE)
+        return true;
+    if (layout != X86_CORE || !name || !json_get_text(entry, "UMask"))
+        return false;
+    return (counter && text_starts_with_nocase(counter, "Fixed")) ||
+           text_starts_with(name, "TOPDOWN") || text_starts_with(name, "INST_RETIRED.") ||
+           text_starts_with(name, "CPU_CLK_UNHALTED.");
+}
+
 void encoding_apply(const struct json_record *entry, bool is_x86, const char *unit,
                     struct catalog_event *event)
 {
@@ -169,7 +183,7 @@ void encoding_apply(const struct json_record *entry, bool is_x86, const char *un
         return;
     if (layout == X86_CORE)
         apply_fixed_counter(&encoding, event->mnemonic);
-    if (!encoding.has_any) {
+    if (!states_event(entry->object, layout, event->mnemonic)) {
         reading_warn(entry->reading, 0, "%.80s has no event code", entry->label);
         return;
     }

@@ -40,6 +40,12 @@ static bool is_x86_id(const char *id)
     return strstr(id, "GenuineIntel") || strstr(id, "AuthenticAMD") || strstr(id, "HygonGenuine");
 }
 
+static bool is_heading(const char *cell)
+{
+    return text_equal_nocase(cell, "Family-model") || text_equal_nocase(cell, "Version") ||
+           text_equal_nocase(cell, "Filename") || text_equal_nocase(cell, "EventType");
+}
+
 static int read_row(struct tree *tree, struct reading *reading, struct architecture *architecture,
                     char *text, int line, struct error *err)
 {
@@ -49,9 +55,9 @@ static int read_row(struct tree *tree, struct reading *reading, struct architect
     char *folder = next_cell(&text, separator);
 
     if (*id == '#' || text_starts_with(id, "\"#") || (!*id && (!folder || !*folder)) ||
-        text_equal_nocase(version, "Version"))
+        (text_equal_nocase(id, "Family-model") && text_equal_nocase(folder, "Filename")))
         return 0;
-    if (!folder || !*folder)
+    if (!folder || !*folder || is_heading(id) || is_heading(folder))
         return error_set(err, ERROR_INPUT, "%s:%d: a row must be id,version,folder,type",
                          reading->file, line);
     if (architecture->rows.count == TREE_MAX_ROWS)

@@ -57,7 +57,7 @@ static const char *take_description(const struct json_record *entry)
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const char *text = json_record_text(entry, keys[i]);
 
-        if (text && *text)
+        if (text)
             return text;
     }
     return NULL;
@@ -118,11 +118,7 @@ static struct catalog_category *category_of(const struct topic *topic, const str
     for (size_t i = topic->first_category; i < catalog->categories.count; i++)
         if (text_equal(catalog->categories.items[i]->counter_set, set))
             return catalog->categories.items[i];
-
-    struct catalog_category *category = catalog_add_category(catalog, topic->name, set);
-
-    category->file = topic->reading->file;
-    return category;
+    return reading_add_category(topic->reading, topic->name, set, !owner->unit);
 }
 
 static void read_event(const struct topic *topic, const struct json_record *entry,
@@ -150,7 +146,7 @@ static void take_scale(const struct json_record *entry, struct catalog_metric *m
     const char *text = json_record_text(entry, "ScaleUnit");
     char *end;
 
-    if (!text || !*text)
+    if (!text)
         return;
 
     double scale = strtod(text, &end);

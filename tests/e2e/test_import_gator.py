@@ -63,6 +63,7 @@ def test_a_release_matches_a_separate_reading_and_survives_export(pmudb, shared_
 def test_the_built_in_catalogue_survives_export(pmudb):
     pmudb.run("import", pmudb.write("pmus.xml", PMUS))
     assert_round_trip(pmudb, "builtin")
+    pmudb.run("import", "--strict", "export-builtin")
 
 
 @pytest.mark.parametrize("folder", ["arm-data", "arm-telemetry", "linux-pmu-events"])

@@ -162,7 +162,9 @@ def test_local_fields_override_a_standard_event_and_linked_files_count_for_each_
     ({"EventCode": "0x1", "UMask": "1b"}, "UMask"),
     ({"EventCode": "1,000"}, "EventCode"),
     ({"EventCode": -1}, "EventCode"),
+    ({"EventCode": 1.5}, "EventCode"),
     ({}, "no event code"),
+    ({"UMask": "0x1", "Counter": "0,1"}, "no event code"),
     ({"EventCode": "0x1", "UMask": "0xc817fe01", "Unit": "CHA"}, None),
     ({"EventCode": "0x1", "PortMask": "0x1", "Unit": "IIO"}, None),
     ({"EventCode": "0x1", "Filter": "filter_opc=0x182", "Unit": "CBO"}, None),
@@ -172,6 +174,11 @@ def test_a_code_that_cannot_be_finished_is_null(pmudb, entry, warning):
     warnings = pmudb.json("import", "x86")["warnings"]
     assert [warning in text for text in warnings] == ([True] if warning else [])
     assert pmudb.sql("SELECT code FROM events WHERE catalog = 'x86'") == [{"code": None}]
+
+
+def test_a_map_file_with_its_columns_moved_is_refused(pmudb):
+    pmudb.write("x86/mapfile.csv", "Filename,Version,Family-model\none,v1,GenuineIntel-6-1\n")
+    assert "mapfile.csv:1: a row must be" in pmudb.run("import", "x86", status=1).stderr
 
 
 def test_a_metric_gets_its_scale_and_unit_or_the_reason_that_it_is_unsupported(pmudb):
@@ -185,7 +192,7 @@ def test_a_metric_gets_its_scale_and_unit_or_the_reason_that_it_is_unsupported(p
 
 
 CORE = json.dumps({"_type": "Events", "cpu": "Acme", "cpuid": "0x7a001",
-                   "events": [{"code": 8, "name": "É", "odd key": 1, "title": "t"}]},
+                   "events": [{"code": 8.0, "name": "É", "odd key": 1, "title": "t"}]},
                   indent=1, ensure_ascii=False)
 
 
