@@ -142,28 +142,36 @@ static bool find_next_series(struct openmetrics_export *om)
     return false;
 }
 
-static int openmetrics_next(struct export_job *job, struct buffer *out, struct error *err)
+/* Takes in what cursor_next gave. */
+static int take_step(struct openmetrics_export *om, int step, struct buffer *out)
 {
-    struct openmetrics_export *om = job->state;
-    int rc = 0;
-
-    if (om->cursor) {
-        rc = cursor_next(om->cursor, err);
-    } else if (!find_next_series(om)) {
-        buffer_add_text(out, "# EOF\n");
-        return 0;
-    } else if ((rc = store_begin_read(job->store, err)) == 0) {
-        rc = begin_series(job, om->next_series++, err);
-        store_end_read(job->store);
-    }
-    if (rc > 0) {
+    if (step < 0 || !om->cursor)
+        return -1;
+    if (step > 0) {
         add_tick(om, out);
-    } else if (rc == 0) {
+    } else {
         flush_point(om, out);
         cursor_free(om->cursor);
         om->cursor = NULL;
     }
-    return rc < 0 ? -1 : 1;
+    return 1;
+}
+
+static int openmetrics_next(struct export_job *job, struct buffer *out, struct error *err)
+{
+    struct openmetrics_export *om = job->state;
+
+    if (om->cursor)
+        return take_step(om, cursor_next(om->cursor, err), out);
+    if (!find_next_series(om)) {
+        buffer_add_text(out, "# EOF\n");
+        return 0;
+    }
+    if (store_begin_read(job->store, err) < 0)
+        return -1;
+    int step = begin_series(job, om->next_series++, err);
+    store_end_read(job->store);
+    return take_step(om, step, out);
 }
 
 static void openmetrics_close(void *state)
