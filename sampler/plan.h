@@ -55,6 +55,12 @@ struct plan *plan_make(struct store *store, const struct host *host, const struc
                        struct error *err);
 void plan_free(struct plan *plan); /* accepts NULL */
 
+/* Just past the last event. A plan of files alone has no array to point into. */
+static inline const struct planned_event *plan_events_end(const struct plan *plan)
+{
+    return plan->events ? plan->events + plan->event_count : NULL;
+}
+
 /* Whether event, one of the plan's, is the first of its group. */
 bool plan_leads_group(const struct plan *plan, const struct planned_event *event);
 

@@ -63,8 +63,7 @@ static void add_group(struct counters *counters, const struct planned_event *fir
     const struct plan *plan = counters->plan;
     struct group group = {.target = event_target(first, &plan->scope, thread, cpu)};
 
-    for (const struct planned_event *event = first; event < plan->events + plan->event_count;
-         event++) {
+    for (const struct planned_event *event = first; event != plan_events_end(plan); event++) {
         struct tally *tally;
 
         if (event->group != first->group || (cpu >= 0 && !cpu_list_has(&event->cpus, cpu)))
@@ -265,15 +264,15 @@ static void close_dead_group(struct counters *counters, struct group *dead)
 void counters_read(struct counters *counters, int64_t dt_ns)
 {
     struct sample *samples = counters->plan->row.samples + counters->plan->first_event_slot;
-    struct group *end = counters->groups + counters->group_count;
+    struct group *groups = counters->groups;
 
-    for (struct group *group = counters->groups; group < end; group++)
-        if (group->is_open && !group_read(group, dt_ns))
-            close_dead_group(counters, group);
+    for (size_t i = 0; i < counters->group_count; i++)
+        if (groups[i].is_open && !group_read(&groups[i], dt_ns))
+            close_dead_group(counters, &groups[i]);
     /* After the reads, so that every hit that was counted has had its record written. */
-    for (struct group *group = counters->groups; group < end; group++)
-        if (group->ring.control)
-            ring_drain(&group->ring, group->members[0].event, group->members[0].tally);
+    for (size_t i = 0; i < counters->group_count; i++)
+        if (groups[i].ring.control)
+            ring_drain(&groups[i].ring, groups[i].members[0].event, groups[i].members[0].tally);
     for (size_t i = 0; i < counters->tally_count; i++)
         samples[i] = tally_take(&counters->tallies[i]);
 }

@@ -130,7 +130,7 @@ static bool same_encoding(const struct planned_event *a, const struct planned_ev
 static struct planned_event *find_clash(struct plan *plan, const struct planned_event *part,
                                         const char *label)
 {
-    for (struct planned_event *old = plan->events; old < plan->events + plan->event_count; old++) {
+    for (struct planned_event *old = plan->events; old != plan_events_end(plan); old++) {
         struct cpu_list shared;
 
         if (!text_equal_nocase(old->series.counter, label))
@@ -183,7 +183,7 @@ static bool merge_for_task(struct plan *plan, const struct planned_event *part)
 {
     if (!event_follows_tasks(part, &plan->scope))
         return false;
-    for (struct planned_event *old = plan->events; old < plan->events + plan->event_count; old++) {
+    for (struct planned_event *old = plan->events; old != plan_events_end(plan); old++) {
         if (events_share_series(old, part) && same_encoding(old, part) && old->wish == part->wish) {
             cpus_unite(&old->cpus, &part->cpus);
             return true;
@@ -222,7 +222,9 @@ int planner_admit(struct planner *planner, const struct want *want, struct parts
     struct plan *plan = planner->plan;
     const char *label = arena_strdup(&plan->arena, want->label);
 
-    for (struct planned_event *part = parts->items; part < parts->items + parts->count; part++) {
+    for (size_t i = 0; i < parts->count; i++) {
+        struct planned_event *part = &parts->items[i];
+
         part->series.counter = label ? label : parts->items[0].series.event;
         part->series.has_code = true;
         part->series.code = part->config.word[0];

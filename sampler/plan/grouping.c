@@ -22,8 +22,7 @@ static struct selection select_events(struct plan *plan, const struct planned_ev
 {
     struct selection selection = {0};
 
-    for (struct planned_event *event = plan->events; event < plan->events + plan->event_count;
-         event++)
+    for (struct planned_event *event = plan->events; event != plan_events_end(plan); event++)
         if (!event->group && event->device == like->device && picks(event, like))
             *ARRAY_PUSH(selection.items, selection.count) = event;
     return selection;
@@ -135,7 +134,7 @@ static void assign(const struct selection *selection, int *group_count)
     size_t count = selection->count;
     bool bound = false;
 
-    if (selection->items[0]->origin == ORIGIN_KERNEL && count > GROUP_MAX_EVENTS)
+    if (count > GROUP_MAX_EVENTS && selection->items[0]->origin == ORIGIN_KERNEL)
         count = GROUP_MAX_EVENTS;
     ++*group_count;
     for (size_t i = 0; i < count; i++)
@@ -266,8 +265,7 @@ int planner_group(struct planner *planner, struct error *err)
             mark_task_reach(plan, &plan->events[i]);
     if (repeats_are_needless(planner))
         drop_repeats(plan);
-    for (struct planned_event *event = plan->events; event < plan->events + plan->event_count;
-         event++) {
+    for (struct planned_event *event = plan->events; event != plan_events_end(plan); event++) {
         if (event->group ||
             (!is_crowded(plan, event) && group_if_fits(planner, event, picks_all, &group_count)))
             continue;

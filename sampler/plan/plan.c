@@ -83,7 +83,7 @@ static void declare_summed(struct plan *plan, struct planned_event *first)
     struct series series = first->series;
     struct cpu_list cpus = {0};
 
-    for (struct planned_event *event = first; event < plan->events + plan->event_count; event++) {
+    for (struct planned_event *event = first; event != plan_events_end(plan); event++) {
         if (!events_share_series(event, first))
             continue;
         event->slot = plan->row.count;
@@ -104,8 +104,7 @@ static void declare_series(struct plan *plan)
     plan->first_event_slot = row->count;
     for (size_t i = 0; i < plan->event_count; i++)
         plan->events[i].slot = SIZE_MAX;
-    for (struct planned_event *event = plan->events; event < plan->events + plan->event_count;
-         event++) {
+    for (struct planned_event *event = plan->events; event != plan_events_end(plan); event++) {
         const struct cpu_list *cpus = &event->cpus;
 
         if (event->slot != SIZE_MAX || row->count > CAPTURE_MAX_SERIES)
