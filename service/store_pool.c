@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/alloc.h"
+#include "schema/statement.h"
 #include "service/gate.h"
 #include "service/limits.h"
 
@@ -41,6 +42,18 @@ void store_pool_free(struct store_pool *pool)
     free(pool);
 }
 
+static struct store *open_reader(const char *path, struct error *err)
+{
+    struct store *store = store_open(path, STORE_READ, err);
+
+    /* The default of 2 MB is just too small for one series of a 10-million-sample capture. */
+    if (store && store_exec(store, "PRAGMA cache_size = -4000", err) < 0) {
+        store_close(store);
+        return NULL;
+    }
+    return store;
+}
+
 int store_pool_borrow(struct store_pool *pool, struct loan *loan, struct error *err)
 {
     struct stat file = {0};
@@ -61,7 +74,7 @@ int store_pool_borrow(struct store_pool *pool, struct loan *loan, struct error *
     pthread_mutex_unlock(&pool->mutex);
 
     if (!loan->store)
-        loan->store = store_open(pool->path, STORE_READ, err);
+        loan->store = open_reader(pool->path, err);
     if (loan->store)
         return 0;
     gate_leave(&pool->gate);

@@ -1,37 +1,14 @@
 // A row for each CPU, coloured by value: readable where dozens of lines are not.
-import { fill, h } from "../lib/dom.js";
+import { fill } from "../lib/dom.js";
 import { colour } from "../lib/theme.js";
-import { AXIS_WIDTH, FONT, RIGHT_GAP, drawAnnotations, timeTicks } from "./plot.js";
+import { AXIS_WIDTH, FONT, RIGHT_GAP, newCanvas, timeTicks, valueSpan } from "./plot.js";
 
 const TIME_AXIS_HEIGHT = 18;
 const SHADES = 256;
 
-/**
- * The values that the ends of the colour scale stand for.
- * @param {import("./plot.js").PlotData} data
- */
-export function heatScale({ lines }) {
-  let low = 0;
-  let high = 0;
-  for (const value of lines.flatMap((line) => line.values)) {
-    low = Math.min(low, value ?? 0);
-    high = Math.max(high, value ?? 0);
-  }
-  return { low, high };
-}
-
-/**
- * @param {number} width
- * @param {number} height
- */
-function scratchCanvas(width, height) {
-  const canvas = h("canvas", { width, height });
-  return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-}
-
 /** The theme's scale, as a pixel for each shade. */
 function palette() {
-  const canvas = scratchCanvas(SHADES, 1);
+  const canvas = newCanvas(SHADES, 1);
   const gradient = canvas.createLinearGradient(0, 0, SHADES, 0);
   [0, 1, 2, 3].forEach((stop) => gradient.addColorStop(stop / 3, colour(`heat-${stop}`)));
   canvas.fillStyle = gradient;
@@ -44,9 +21,9 @@ function palette() {
  * @param {import("./plot.js").PlotData} data
  */
 function cells(data) {
-  const { low, high } = heatScale(data);
+  const { low, high } = valueSpan(data);
   const shades = palette();
-  const canvas = scratchCanvas(data.t.length, data.lines.length);
+  const canvas = newCanvas(data.t.length, data.lines.length);
   const image = canvas.createImageData(data.t.length, data.lines.length);
   const pixels = new Uint32Array(image.data.buffer);
   data.lines.forEach((line, row) =>
@@ -97,16 +74,12 @@ export function heatPlot(element) {
   });
 
   return {
-    draw(data, range, marks) {
+    draw(data, range) {
       const height = Math.min(Math.max(data.lines.length * 4, 132), 400);
       element.style.height = `${height + TIME_AXIS_HEIGHT}px`;
       const box = area();
-      const canvas = scratchCanvas(
-        element.clientWidth * devicePixelRatio,
-        element.clientHeight * devicePixelRatio,
-      );
+      const canvas = newCanvas(element.clientWidth, element.clientHeight, devicePixelRatio);
       const scale = box.w / (range.to - range.from);
-      canvas.scale(devicePixelRatio, devicePixelRatio);
       canvas.imageSmoothingEnabled = false;
       if (data.t.length > 0 && data.lines.length > 0) {
         canvas.drawImage(
@@ -120,7 +93,6 @@ export function heatPlot(element) {
       canvas.clearRect(0, 0, box.x, box.h);
       canvas.clearRect(box.x + box.w, 0, RIGHT_GAP + 1, box.h);
       drawAxes(canvas, box, data, range);
-      drawAnnotations(canvas, box, data, range, marks);
       canvas.canvas.className = "heat";
       fill(element, canvas.canvas);
     },

@@ -1,8 +1,7 @@
 // A panel's key, with the values under the cursor.
 import { h } from "../lib/dom.js";
 import { quantity } from "../lib/format.js";
-import { heatScale } from "./heatmap.js";
-import { lineColour } from "./plot.js";
+import { lineColour, valueSpan } from "./plot.js";
 
 /**
  * @param {import("./plot.js").PlotData} data
@@ -40,7 +39,7 @@ export function lineLegend(data, index) {
  * @param {number | null} row under the pointer; else the highest is shown
  */
 export function heatLegend(data, index, row) {
-  const { low, high } = heatScale(data);
+  const { low, high } = valueSpan(data);
   /** @param {import("./plot.js").Line} line */
   const level = (line) => line.values[index] ?? -Infinity;
   const line = data.lines[row ?? -1] ?? data.lines.reduce((a, b) => (level(b) > level(a) ? b : a));

@@ -1,12 +1,18 @@
 // A line chart, drawn by dygraphs. The cursor and zoom are the panel's, so all plots share them.
 import { axisQuantity } from "../lib/format.js";
 import { colour } from "../lib/theme.js";
-import { AXIS_WIDTH, RIGHT_GAP, drawAnnotations, lineColour, timeTicks } from "./plot.js";
+import { AXIS_WIDTH, RIGHT_GAP, lineColour, timeTicks, valueSpan } from "./plot.js";
 
 /** @typedef {import("dygraphs").default} Graph */
 
+const HEADROOM = 0.16; // for the marks' labels
+
 /** @type {typeof import("dygraphs").default} set by a classic script, since it is no module */
 const Dygraph = Reflect.get(window, "Dygraph");
+
+// Its legend writes HTML with inline styles, which the page's policy forbids. We have our own.
+const { PLUGINS, Plugins } = /** @type {any} */ (Dygraph);
+PLUGINS.splice(PLUGINS.indexOf(Plugins.Legend), 1);
 
 /**
  * A value holds for the bucket that ends at its time, so each is drawn from its bucket's start.
@@ -27,24 +33,19 @@ export function linePlot(element) {
   let graph;
 
   return {
-    draw(data, range, marks) {
+    draw(data, range) {
       const rows = /** @type {number[][]} */ (stepRows(data));
-      const flat = data.lines.every((line) => line.values.every((value) => !value));
+      const { low, high } = valueSpan(data);
       /** @type {any} the published types lack several options of version 2 */
       const options = {
         // Real names stay out of dygraphs, which would put them into HTML.
         labels: ["t", ...data.lines.map((_, i) => `line ${i}`)],
         colors: data.lines.map((_, i) => lineColour(i)),
         dateWindow: [range.from, range.to],
-        valueRange: flat ? [0, 1] : null,
-        includeZero: true,
+        valueRange: [low, high + (high - low) * HEADROOM || 1],
         stepPlot: true,
-        fillGraph: data.lines.length === 1,
-        fillAlpha: 0.12,
-        strokeWidth: 1.4,
+        strokeWidth: 1.5,
         pointSize: 0.7,
-        legend: "never",
-        showLabelsOnHighlight: false,
         highlightCircleSize: 0,
         interactionModel: {},
         rightGap: RIGHT_GAP,
@@ -62,13 +63,11 @@ export function linePlot(element) {
           },
           y: {
             axisLabelWidth: AXIS_WIDTH - 6,
-            pixelsPerLabel: 26,
+            pixelsPerLabel: 22,
             /** @param {number} value */
             axisLabelFormatter: (value) => axisQuantity(value, data.unit),
           },
         },
-        /** @type {(canvas: CanvasRenderingContext2D, area: import("./plot.js").Area) => void} */
-        underlayCallback: (canvas, area) => drawAnnotations(canvas, area, data, range, marks),
       };
       if (graph) {
         graph.updateOptions({ ...options, file: rows });

@@ -6,7 +6,7 @@ import { badge } from "../lib/widgets.js";
 import { heatPlot } from "./heatmap.js";
 import { heatLegend, lineLegend } from "./legend.js";
 import { linePlot } from "./lines.js";
-import { LOW_COVERAGE, coverageAt } from "./plot.js";
+import { LOW_COVERAGE, coverageAt, drawAnnotations, newCanvas } from "./plot.js";
 
 /** @typedef {import("./plot.js").PlotData & {note: string}} PanelData */
 /**
@@ -45,6 +45,7 @@ export class Panel {
     this.cursor = h("div", { class: "cursor", hidden: true });
     this.selection = h("div", { class: "selection", hidden: true });
     this.canvas = h("div", { class: "canvas" });
+    this.overlay = h("div", { class: "overlay" });
     this.plot = (spec.heat ? heatPlot : linePlot)(this.canvas);
     this.stage = this.#makeStage();
     this.element = h(
@@ -110,6 +111,7 @@ export class Panel {
         },
       },
       this.canvas,
+      this.overlay,
       this.cursor,
       this.selection,
     );
@@ -152,7 +154,11 @@ export class Panel {
 
   #draw() {
     if (!this.#data?.lines.length) return;
-    this.plot.draw(this.#data, this.timeline.range, this.timeline.marks);
+    const { range, marks } = this.timeline;
+    this.plot.draw(this.#data, range);
+    const layer = newCanvas(this.stage.clientWidth, this.stage.clientHeight, devicePixelRatio);
+    drawAnnotations(layer, this.plot.area(), this.#data, range, marks);
+    fill(this.overlay, layer.canvas);
     this.#showCursor();
   }
 

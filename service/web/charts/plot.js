@@ -1,4 +1,5 @@
 // What the line chart and the heat map share: geometry, the time axis, marks and coverage.
+import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { colour } from "../lib/theme.js";
 
@@ -9,7 +10,7 @@ import { colour } from "../lib/theme.js";
 /** @typedef {{x: number, y: number, w: number, h: number}} Area */
 /**
  * @typedef {object} Plot
- * @property {(data: PlotData, range: Range, marks: Mark[]) => void} draw
+ * @property {(data: PlotData, range: Range) => void} draw
  * @property {() => Area} area
  * @property {() => void} destroy
  */
@@ -25,6 +26,32 @@ const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21
 /** @param {number} index */
 export function lineColour(index) {
   return colour(`series-${index % 8}`);
+}
+
+/**
+ * @param {number} width
+ * @param {number} height
+ * @param {number} density pixels to a unit of those
+ */
+export function newCanvas(width, height, density = 1) {
+  const element = h("canvas", { width: width * density, height: height * density });
+  const canvas = /** @type {CanvasRenderingContext2D} */ (element.getContext("2d"));
+  canvas.scale(density, density);
+  return canvas;
+}
+
+/**
+ * The lowest and highest value, with zero between them.
+ * @param {PlotData} data
+ */
+export function valueSpan({ lines }) {
+  let low = 0;
+  let high = 0;
+  for (const value of lines.flatMap((line) => line.values)) {
+    low = Math.min(low, value ?? 0);
+    high = Math.max(high, value ?? 0);
+  }
+  return { low, high };
 }
 
 /**
@@ -68,7 +95,6 @@ export function coverageAt({ lines }, index) {
 export function drawAnnotations(canvas, area, data, { from, to }, marks) {
   /** @param {number} t */
   const x = (t) => area.x + ((t - from) / (to - from)) * area.w;
-  canvas.save();
   canvas.beginPath();
   canvas.rect(area.x, area.y, area.w, area.h);
   canvas.clip();
@@ -99,5 +125,4 @@ export function drawAnnotations(canvas, area, data, { from, to }, marks) {
     canvas.fillText(text, left + 3, area.y + 11);
     free = left + width + 8;
   }
-  canvas.restore();
 }
