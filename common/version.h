@@ -1,4 +1,4 @@
-/* The release. The Makefile reads it from here for the package and the man page. */
+/* The release. The Makefile reads it from here for the package. */
 #ifndef PMUDB_COMMON_VERSION_H
 #define PMUDB_COMMON_VERSION_H
 

@@ -53,7 +53,7 @@ lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
 lint flake8 module flake8
-lint mandoc program mandoc
+package mandoc program mandoc
 fuzz clang program clang
 fuzz libclang-rt-dev fuzzer -
 deb dpkg-dev program dpkg-shlibdeps

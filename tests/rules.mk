@@ -48,9 +48,9 @@ $(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/libpmudb.a
 
 lint:
 	@$(PACKAGES) install build test lint
-	@+$(MAKE_AGAIN) lint-format lint-shell lint-python lint-web lint-manual lint-layers lint-tidy
+	@+$(MAKE_AGAIN) lint-format lint-shell lint-python lint-web lint-layers lint-tidy
 
-.PHONY: lint-format lint-shell lint-python lint-web lint-manual lint-layers lint-tidy
+.PHONY: lint-format lint-shell lint-python lint-web lint-layers lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -65,9 +65,6 @@ lint-web: node_modules/.package-lock.json
 	npx eslint --max-warnings 0 .
 	npx tsc
 	npx prettier --log-level warn --check service/web
-
-lint-manual:
-	mandoc -T lint -W warning packaging/pmudb.1
 
 lint-layers:
 	scripts/check-layers.sh
