@@ -1,0 +1,60 @@
+"""Finding a core or an event, and picking events."""
+import shlex
+
+import pytest
+from selenium.webdriver import Keys
+
+from harness import wait_for
+
+
+@pytest.mark.parametrize("typed", ["0x41d03", "41D03", "0x410fd034", "cortex a53"])
+def test_any_spelling_of_a_core_leads_to_its_page(page, typed):
+    page.open("catalogue")
+    page.driver.switch_to.active_element.send_keys(typed)
+    page.expect("Cores and PMUs")
+    wait_for(lambda: page.texts(".places a") == ["Cortex-A530x41d03"])
+    page.driver.switch_to.active_element.send_keys(Keys.ENTER)
+    page.expect("Cortex-A53", "h1")
+    page.driver.back()
+    page.expect("Cores and PMUs")
+    assert page.one("input[name=q]").get_attribute("value") == typed
+
+
+def test_search_follows_typing(page):
+    page.open("catalogue")
+    box = page.one("input[name=q]")
+    box.send_keys("BR_MIS_PRED")
+    page.expect("BR_MIS_PRED", "tbody tr:first-child")
+    box.send_keys(' "zzzz')
+    page.expect("No core or event matches")
+
+
+def test_ticked_events_give_a_record_line_and_a_configuration(page, pmudb):
+    page.open("core/0x41d03")
+    for name in ("CPU_CYCLES", "INST_RETIRED", "L1D_CACHE"):
+        page.one(f"input[value={name}]").send_keys(Keys.SPACE)
+        page.expect(name, ".picker")
+    page.expect("2 of 6 counters")
+    assert shlex.split(page.one(".picker code").text) == [
+        "pmudb", "record", "-e", "CPU_CYCLES,INST_RETIRED,L1D_CACHE"]
+
+    page.click("configuration.xml")
+    xml = page.downloaded("configuration.xml")
+    assert xml == pmudb.run("config", "make", "--cpuid", "0x41d03", "-e",
+                            "CPU_CYCLES,INST_RETIRED,L1D_CACHE").stdout
+    page.open(page.address)
+    assert len(page.all("input:checked")) == 3
+
+
+def test_too_many_events_are_flagged(page):
+    page.open("core/cortex-a5?e=INST_RETIRED&e=L1D_CACHE&e=L1D_CACHE_REFILL")
+    page.expect("3 of 2 counters")
+    assert not page.one(".picker .row button").is_enabled()
+
+
+def test_a_filter_and_a_second_core(page):
+    page.open("core/0x41d03?filter=0x10")
+    assert page.texts("td.mnemonic") == ["BR_MIS_PRED"]
+    page.click("Compare with…")
+    page.choose("b", "0x41d05")
+    page.expect("INST_SPEC")

@@ -1,0 +1,113 @@
+"""What holds for every view. With SCREENSHOTS=FOLDER it also saves a picture of each."""
+import os
+import urllib.parse
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from harness import wait_for
+from page import HOSTILE
+
+NAME = urllib.parse.quote(HOSTILE, safe="")
+VIEWS = {
+    "catalogue": ("catalogue", "Cortex-A53"),
+    "search": ("catalogue?q=l1d+refill", "L1D_CACHE_REFILL"),
+    "core": ("core/0x41d03?e=INST_RETIRED&e=CPU_CYCLES", "1 of 6 counters"),
+    "metrics": ("core/neoverse-v2?show=metrics&M=ipc", "frontend_bound"),
+    "uncore": ("pmu/CCI_400_r1", "S3 0x60"),
+    "diff": ("diff?a=0x41d03&b=0x41d05", "only in Cortex-A55"),
+    "captures": ("captures", "4 captures"),
+    "capture": ("capture/before", "coverage down to"),
+    "per-cpu": ("capture/before?by=cpu&from=15&to=50", "cpu1"),
+    "heat-map": ("capture/many?by=cpu", "instructions"),
+    "compare": ("compare?a=1&b=2", "+50.0%"),
+    "sql": ("sql?q=SELECT+*+FROM+totals", "instructions"),
+    "api": ("api?route=queryCapture", "curl"),
+    "missing": ("nowhere", "no such page"),
+}
+
+
+@pytest.mark.parametrize("theme, width", [("light", 1280), ("dark", 1280), ("light", 360)])
+@pytest.mark.parametrize("name", VIEWS)
+def test_a_view_opens_from_its_address_and_fits_the_screen(page, name, theme, width):
+    address, words = VIEWS[name]
+    page.emulate(width=width, theme=theme)
+    page.open(address)
+    page.expect(words)
+    assert page.one("html").get_attribute("data-theme") == theme
+    assert page.all(".error") == []
+    assert page.driver.execute_script("return document.documentElement.scrollWidth") <= width
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.driver.save_screenshot(f"{folder}/{name}-{theme}-{width}.png")
+
+
+@pytest.mark.parametrize("address", [
+    "catalogue", "catalogue?q=onerror", "core/0x99001", f"diff?of=catalogs&a={NAME}&b=builtin",
+    "diff?a=0x99001&b=0x41d03", "captures", "capture/4", "capture/4?by=cpu", "capture/4?by=heat",
+    "compare?a=4&b=4", "sql?q=SELECT+name+FROM+captures",
+])
+def test_names_that_hold_html_stay_text(page, address):
+    page.open(address)
+    page.expect(HOSTILE)
+    for stage in page.all(".stage"):
+        ActionChains(page.driver).move_to_element(stage).perform()
+    assert page.all("#hostile, main img") == []
+
+
+def test_the_theme_can_be_switched_and_is_remembered(page):
+    page.open("captures")
+    light = page.one("body").value_of_css_property("background-color")
+    page.click("Dark")
+    page.open("sql")
+    assert page.one("body").value_of_css_property("background-color") != light
+
+
+def test_the_keyboard_reaches_a_capture(page):
+    page.open("captures")
+    for _ in range(30):
+        ActionChains(page.driver).send_keys(Keys.TAB).perform()
+        if page.driver.switch_to.active_element.text == "many":
+            break
+    ActionChains(page.driver).send_keys(Keys.ENTER).perform()
+    wait_for(lambda: page.address == "capture/3", timeout=10)
+
+
+def test_a_failure_is_explained(page):
+    page.open("core/cortex-a35x")
+    page.expect("Did you mean Cortex-A35", ".error")
+    assert ["404" in message for message in page.console()] in ([True], [True, True])
+
+
+def test_an_empty_database_says_how_to_record(page, pmudb):
+    page.url = pmudb.serve().url
+    page.open("")
+    page.expect("What can it count?")
+    page.click("Captures")
+    page.expect("pmudb record --duration")
+
+
+def test_the_token_is_asked_for(page, pmudb):
+    page.url = pmudb.serve("--token-file", pmudb.write("token", "open-sesame-open-sesame")).url
+    page.open("catalogue")
+    page.one("input[type=password]").send_keys("guess", Keys.ENTER)
+    page.expect("That token is wrong")
+    page.one("input[type=password]").send_keys("open-sesame-open-sesame", Keys.ENTER)
+    page.expect("Cortex-A53")
+    assert {"401" in message for message in page.console()} == {True}
+
+
+def test_another_origin_can_call_the_api_only_when_allowed(page, pmudb):
+    closed, shared = pmudb.serve(), pmudb.serve("--allow-origin", page.url)
+    post = """const [url, done] = arguments;
+        fetch(url + "/api/v1/sql", {method: "POST", body: '{"q": "SELECT 7"}',
+                                    headers: {"Content-Type": "application/json"}})
+          .then((reply) => reply.json()).then((body) => done(body.rows), () => done("refused"));"""
+    page.driver.execute_cdp_cmd("Page.setBypassCSP", {"enabled": True})
+    try:
+        page.open("captures")
+        assert page.driver.execute_async_script(post, shared.url) == [[7]]
+        assert page.driver.execute_async_script(post, closed.url) == "refused"
+    finally:
+        page.driver.execute_cdp_cmd("Page.setBypassCSP", {"enabled": False})
+    assert "CORS" in page.console()[0]
+    page.open("captures")
