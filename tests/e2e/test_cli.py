@@ -1,0 +1,101 @@
+"""What every command shares: help, options, exit status and which files it accepts."""
+import re
+import sqlite3
+
+import pytest
+
+from harness import ROOT
+
+
+def command_names(pmudb):
+    return re.findall(r"^  ([a-z]+) ", pmudb.run("--help").stdout, re.M)
+
+
+def test_every_command_has_help_and_is_in_the_manual(pmudb):
+    listed = re.findall(r"^\| `([a-z]+)", (ROOT / "docs/commands.md").read_text(), re.M)
+    assert set(command_names(pmudb)) == set(listed) >= {"import", "record", "serve"}
+    for name in command_names(pmudb):
+        assert pmudb.run(name, "--help").stdout.startswith(f"Usage: pmudb {name}")
+    assert not pmudb.db.exists()
+
+
+def test_version_gives_the_format_too(pmudb):
+    assert re.fullmatch(r"pmudb \d+\.\d+\.\d+ \(database format 1\)\n", pmudb.run("--version").stdout)
+
+
+@pytest.mark.parametrize("args, message", [
+    (["recrod"], "Did you mean record?"),
+    (["events", "--serach", "x"], "Did you mean --search?"),
+    (["events", "--sea", "x"], "unknown option '--sea'"),
+    (["events", "--search"], "--search needs a value"),
+    (["import", "--strict=yes", "x"], "--strict takes no value"),
+    (["diff", "a"], "missing argument"),
+    (["catalogs", "extra"], "unexpected argument 'extra'"),
+    (["remove", "thing", "x"], "expected 'capture' or 'catalog'"),
+    (["serve", "-e", "cycles"], "needs --record"),
+])
+def test_wrong_usage_exits_with_2(pmudb, args, message):
+    result = pmudb.run(*args, status=2)
+    assert message in result.stderr
+    assert result.stdout == ""
+
+
+def test_the_database_is_the_option_then_the_variable_then_the_default(pmudb):
+    csv = pmudb.write("in/run.csv", "time,counter,cpu,value\n1,a,0,5\n")
+    pmudb.run("import", csv, "--db", "option.db", env={"PMUDB_DB": "unused.db"})
+    pmudb.run("--db", "before.db", "import", csv)
+    pmudb.run("import", csv, env={"PMUDB_DB": "variable.db"})
+    pmudb.run("import", csv, env={"PMUDB_DB": ""})
+    assert sorted(path.name for path in pmudb.folder.glob("*.db")) == [
+        "before.db", "option.db", "pmudb.db", "variable.db"]
+
+
+def test_a_new_database_is_stamped_and_in_wal_mode(pmudb):
+    pmudb.serve().stop()
+    assert pmudb.value("PRAGMA application_id") == int.from_bytes(b"PMUD", "big")
+    assert pmudb.value("PRAGMA user_version") == 1
+    assert pmudb.value("PRAGMA journal_mode") == "wal"
+    assert pmudb.value("PRAGMA page_size") == 16384
+
+
+def test_several_processes_can_create_one_database_at_once(pmudb):
+    csv = pmudb.write("run.csv", "time,counter,cpu,value\n1,a,0,5\n")
+    imports = [pmudb.start("import", csv) for _ in range(8)]
+    assert [process.communicate()[1] for process in imports] == [""] * 8
+    assert pmudb.value("SELECT sum(total) FROM totals") == 40
+
+
+def foreign_sqlite(pmudb):
+    db = sqlite3.connect(pmudb.db)
+    db.executescript("CREATE TABLE notes (text); INSERT INTO notes VALUES ('mine')")
+    db.close()
+
+
+def newer_format(pmudb):
+    pmudb.serve().stop()
+    db = sqlite3.connect(pmudb.db)
+    db.execute("PRAGMA user_version = 2")
+    db.close()
+
+
+def truncated(pmudb):
+    pmudb.serve().stop()
+    pmudb.db.write_bytes(pmudb.db.read_bytes()[:100000])
+
+
+@pytest.mark.parametrize("make, message", [
+    (lambda pmudb: pmudb.db.write_text("my notes\n" * 100), "not a pmudb database"),
+    (lambda pmudb: pmudb.db.write_text("x"), "not a pmudb database"),
+    (foreign_sqlite, "not a pmudb database"),
+    (newer_format, "written by a newer pmudb"),
+    (truncated, "damaged or truncated"),
+])
+def test_a_file_that_is_not_ours_is_refused_untouched(pmudb, make, message):
+    make(pmudb)
+    csv = pmudb.write("run.csv", "time,counter,cpu,value\n1,a,0,5\n")
+    before = pmudb.db.read_bytes()
+    for args in (["catalogs"], ["captures"], ["import", csv], ["sql", "SELECT 1"],
+                 ["record", "--duration", "100ms"], ["serve", "--listen", "127.0.0.1:0"],
+                 ["remove", "capture", "1"]):
+        assert message in pmudb.run(*args, status=1).stderr, args
+    assert pmudb.db.read_bytes() == before
