@@ -75,11 +75,13 @@ static void add_owners(struct table *table, const json_t *event)
 static void add_event(struct table *table, const struct layout *layout, const json_t *event)
 {
     const char *description = json_get_text(event, "description");
+    const char *name = json_get_text(event, "name");
+    bool is_labelled = name && !text_equal(name, event_symbol(event));
 
     table_cell(table, json_get_text(event, "code"));
     if (layout->symbol)
         table_cell(table, event_symbol(event));
-    if (layout->description || json_get_text(event, "name") || !description)
+    if (layout->description || is_labelled || !description)
         catalog_cell_label(table, event);
     else
         table_cell(table, description);

@@ -61,15 +61,16 @@ static const struct lookup_match *resolve_named(struct lookup *lookup, const str
     }
     if (match || err->kind != ERROR_NOT_FOUND)
         return match;
-    pmu = pmu ? pmu : lookup_owner(lookup, counter, err);
-    match = pmu ? lookup_event(lookup, pmu, counter, err) : NULL;
 
+    /* A plain miss keeps the first error, which has the near names. */
+    struct error other;
+
+    pmu = pmu ? pmu : lookup_owner(lookup, counter, &other);
+    match = pmu ? lookup_event(lookup, pmu, counter, &other) : NULL;
+    if (!match && other.kind != ERROR_NOT_FOUND && other.kind != ERROR_INPUT)
+        *err = other;
     /* gator takes counter names alone, so a mnemonic is not one. */
-    if (match ? !match->event->counter : err->kind == ERROR_NOT_FOUND) {
-        error_format(err, ERROR_NOT_FOUND, "no catalogue has the counter '%s'", counter);
-        return NULL;
-    }
-    return match;
+    return match && match->event->counter ? match : NULL;
 }
 
 const struct lookup_match *lookup_entry(struct lookup *lookup, const struct lookup_pmu *pmu,

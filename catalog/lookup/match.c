@@ -265,6 +265,27 @@ static int64_t find_cluster_counter(struct lookup *lookup, const char *name,
     return (*pmu)->kind == PMU_CORE ? id : 0;
 }
 
+static void describe_missing_counter(struct lookup *lookup, const char *name, struct error *err)
+{
+    struct near near = {.wanted = name};
+    struct scan scan =
+        LOOKUP_SCAN(lookup, err,
+                    "SELECT counter, mnemonic FROM event_text WHERE counter NOT LIKE '%ccnt'"
+                    " AND ?1 IN (0, catalog) AND substr(?2, 1, 2) COLLATE NOCASE IN"
+                    " (substr(counter, 1, 2), substr(mnemonic, 1, 2))",
+                    "ls", lookup->catalog_id, name);
+
+    /* Only names that start alike are weighed, since GPUs alone bring thousands. */
+    while (scan_next(&scan)) {
+        near_offer(&near, column_text(scan.statement, 0), NULL);
+        near_offer(&near, column_text(scan.statement, 1), NULL);
+    }
+    if (scan.status < 0)
+        return;
+    error_format(err, ERROR_NOT_FOUND, "no catalogue has the counter '%s'", name);
+    near_report(&near, err);
+}
+
 const struct lookup_match *lookup_counter(struct lookup *lookup, const char *name,
                                           struct error *err)
 {
@@ -274,7 +295,7 @@ const struct lookup_match *lookup_counter(struct lookup *lookup, const char *nam
     if (id == 0)
         id = find_cluster_counter(lookup, name, &pmu, err);
     if (id == 0)
-        error_format(err, ERROR_NOT_FOUND, "no catalogue has the counter '%s'", name);
+        describe_missing_counter(lookup, name, err);
 
     const struct lookup_event *event = id > 0 ? event_read(lookup, id, err) : NULL;
 

@@ -35,7 +35,8 @@ ON_A53 = [(3, "unknown_counter"), (4, "unknown_code"), (5, "too_many_slots"), (6
 
 def test_check_reports_each_fault_with_its_line(pmudb):
     assert findings(pmudb, FAULTY, status=1) == [*ON_A53, (11, "too_many_slots")]
-    assert "c.xml:4: error: " in pmudb.run("config", "check", "c.xml", status=1).stdout
+    first = pmudb.run("config", "check", "c.xml", status=1).stdout.splitlines()[0]
+    assert first.startswith("c.xml:3: error: ") and "Linux_net_rx" in first
 
 
 def test_check_for_one_core_passes_over_other_hardware(pmudb):
