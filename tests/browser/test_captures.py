@@ -6,11 +6,13 @@ from selenium.webdriver import ActionChains, Keys
 
 from harness import wait_for
 
-# The share of a strip of a chart, between two shares of its width, in the first line's colour.
+# The pixels in the first line's colour, between two shares of a chart's width.
 INK = """
 const [panel, from, to] = arguments;
-const canvas = [...panel.querySelectorAll("canvas")][0];
-const { data } = canvas.getContext("2d").getImageData(
+const canvas = panel.querySelector("canvas");
+const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+copy.drawImage(canvas, 0, 0);
+const { data } = copy.getImageData(
   74 + (canvas.width - 88) * from, 0, (canvas.width - 88) * (to - from), canvas.height);
 let inked = 0;
 for (let i = 0; i < data.length; i += 4) inked += data[i + 3] > 99 && data[i + 2] - data[i] > 99;

@@ -25,7 +25,7 @@ def test_search_follows_typing(page):
     box = page.one("input[name=q]")
     box.send_keys("BR_MIS_PRED")
     page.expect("BR_MIS_PRED", "tbody tr:first-child")
-    box.send_keys(' "zzzz')
+    box.send_keys(Keys.CONTROL, 'a', Keys.NULL, '"zzzz')
     page.expect("No core or event matches")
 
 

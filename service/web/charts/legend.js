@@ -9,7 +9,7 @@ import { lineColour, valueSpan } from "./plot.js";
  * @param {number} index of the bucket, or -1
  */
 function reading({ unit }, line, index) {
-  if (index < 0) return null;
+  if (index < 0) return h("b"); // keeps its place, so the legend does not jump
   const value = line.values[index];
   if (value == null) return h("b", { class: "muted" }, "not measured");
   const coverage = line.coverage?.[index] ?? 1;

@@ -105,3 +105,8 @@ export function count(number, noun) {
 export function shellWord(word) {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** @param {string | null | undefined} cpuid which for x86 and RISC-V is an id or a pattern */
+export function isArmCpuid(cpuid) {
+  return /^0x[0-9a-f]{5}$/.test(cpuid ?? "");
+}

@@ -34,6 +34,11 @@ function outline(schema, named) {
   return keys.length > 0 ? ` {${keys.join(", ")}}` : "";
 }
 
+/** @param {string} text with `code` in it, as in Markdown */
+function withCode(text) {
+  return text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
+}
+
 /** @param {Parameter[]} parameters */
 function parameterTable(parameters) {
   /** @param {Parameter} parameter */
@@ -50,7 +55,7 @@ function parameterTable(parameters) {
           cell: (p) => h("code", {}, p.in === "path" ? `{${p.name}}` : p.name),
         },
         { heading: "Values", cell: values },
-        { heading: "Meaning", cell: (p) => p.description, class: "wide" },
+        { heading: "Meaning", cell: (p) => withCode(p.description), class: "wide" },
       ],
       parameters,
     )

@@ -1,7 +1,7 @@
 // The way in to the catalogue: one box for a cpuid, a MIDR, a core's name or words of an event.
 import { ApiError, get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, isArmCpuid } from "../lib/format.js";
 import { link, query } from "../lib/router.js";
 import { emptyState, load } from "../lib/states.js";
 import { pageHeading, pager, queryBox, table } from "../lib/widgets.js";
@@ -37,7 +37,7 @@ export async function loadPlaces(signal) {
       .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   // An x86 or RISC-V pattern is no cpuid, so its PMU is reached by id.
   /** @param {Pmu} pmu */
-  const plain = (pmu) => pmu.cpuids.filter(({ cpuid }) => /^0x[0-9a-f]{5}$/.test(cpuid));
+  const plain = (pmu) => pmu.cpuids.filter(({ cpuid }) => isArmCpuid(cpuid));
   return {
     cores: distinct(pmus.flatMap(plain).map(corePlace)),
     others: distinct(
@@ -84,11 +84,12 @@ function overview({ cores, others }) {
 function whereFound({ cores, pmus, code, catalog }) {
   const links = [
     ...[...groupBy(cores, ({ core, cpuid }) => core ?? cpuid)].map(([name, [{ cpuid }]]) => {
-      const segments = cpuid.startsWith("0x") ? ["core", cpuid] : ["pmu", name];
+      const segments = isArmCpuid(cpuid) ? ["core", cpuid] : ["pmu", name];
       return h("a", { href: link(segments, { filter: code }) }, name);
     }),
     ...pmus.map((id) => h("a", { href: link(["pmu", id], { filter: code }) }, id)),
   ];
+  links.sort((a, b) => a.text.localeCompare(b.text, "en", { numeric: true }));
   const rest = links.splice(CORES_SHOWN);
   return h(
     "div",
@@ -155,7 +156,7 @@ export async function catalogueView({ root, signal, setTitle }) {
     loadPlaces(signal),
     get(["catalogs"], {}, signal),
   ]);
-  const box = queryBox("q", "A cpuid, MIDR or core name, or words of an event");
+  const box = queryBox("q", "A cpuid, MIDR, core or event");
   const result = h("div", { class: "stack" });
   const nextSignal = newestOnly(signal);
   const names = catalogs.map((/** @type {{name: string}} */ { name }) => name);

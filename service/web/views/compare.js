@@ -1,6 +1,7 @@
 // Two captures, or two names' runs: each counter's change, and one counter over time in both.
 import { timelineControls } from "../charts/controls.js";
 import { Panel } from "../charts/panel.js";
+import { LOW_COVERAGE } from "../charts/plot.js";
 import { Timeline } from "../charts/timeline.js";
 import { get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
@@ -12,7 +13,13 @@ import { tickInterval } from "./capture-panels.js";
 import { noCaptures } from "./captures.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
-/** @typedef {{value: number | null, stddev: number | null, runs: number, unit: string | null}} Side */
+/**
+ * @typedef {object} Side
+ * @property {number | null} value
+ * @property {number | null} stddev
+ * @property {number | null} coverage
+ * @property {string | null} unit
+ */
 /**
  * @typedef {object} Change
  * @property {string} name
@@ -41,8 +48,12 @@ function sideChoices(captures) {
 /** @param {Side | null} side */
 function sideCell(side) {
   if (!side) return "–";
+  const coverage = side.coverage ?? 1;
+  const partial =
+    coverage < LOW_COVERAGE &&
+    h("div", {}, badge(`${Math.floor(coverage * 100)}% measured`, "warn"));
   const spread = side.stddev !== null && ` ± ${quantity(side.stddev, side.unit, 2)}`;
-  return [quantity(side.value, side.unit), h("span", { class: "muted" }, spread)];
+  return [quantity(side.value, side.unit), h("span", { class: "muted" }, spread), partial];
 }
 
 /** @param {Change} change */

@@ -1,7 +1,7 @@
 // The events that the user has ticked on a core's page, and what can be made of them.
 import { apiUrl, download } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, shellWord } from "../lib/format.js";
+import { count, isArmCpuid, shellWord } from "../lib/format.js";
 import { query, setQuery } from "../lib/router.js";
 import { errorState } from "../lib/states.js";
 import { commandLine } from "../lib/widgets.js";
@@ -99,7 +99,7 @@ export function pickerContent(core, metrics) {
           h(
             "div",
             { class: "row" },
-            core.cpuid?.startsWith("0x") &&
+            isArmCpuid(core.cpuid) &&
               h("button", { disabled: !fits, click: save }, "configuration.xml"),
             h("button", { click: () => setQuery({ e: null, M: null }) }, "Clear"),
           ),

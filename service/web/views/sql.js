@@ -34,6 +34,13 @@ async function run(statement, signal) {
   return parseExactly(await (await send(apiUrl(["sql"]), { method: "POST", body, signal })).text());
 }
 
+/** @param {Cell[]} cells */
+function columnStyle(cells) {
+  const texts = cells.filter((cell) => typeof cell === "string");
+  if (texts.length === 0) return "number";
+  return texts.some((text) => text.length > 40) ? "prose" : "text";
+}
+
 /** @param {Cell} cell */
 function showCell(cell) {
   if (cell === null) return h("i", { class: "muted" }, "NULL");
@@ -69,7 +76,7 @@ async function results(statement, signal) {
       columns.map((heading, i) => ({
         heading,
         cell: (/** @type {Cell[]} */ row) => showCell(row[i]),
-        class: rows.some((row) => typeof row[i] === "string") ? "text" : "number",
+        class: columnStyle(rows.map((row) => row[i])),
       })),
       rows,
     ),
