@@ -116,6 +116,26 @@ static struct formula *fit_metric(struct share *share, const char *name,
     return NULL;
 }
 
+/* On a whole CPU task-clock runs whether or not a task does. Imports have no scope, but perf gives
+ * counts by CPU only for whole CPUs, and for cgroups, which are devices. */
+static bool is_wall_clock(const struct capture *capture, const struct series *series)
+{
+    const char *scope = capture->info.scope;
+
+    return text_equal_nocase(series->event, "task-clock") && series->cpu != SERIES_NO_CPU &&
+           !series->device && !(scope && text_starts_with(scope, "cgroup"));
+}
+
+static int check_informative(const struct bound_metric *metric, const struct pool *pool,
+                             struct error *err)
+{
+    if (metric->input_count == 1 && is_wall_clock(pool->capture, pool_first(pool, metric->inputs)))
+        return error_set(err, ERROR_NOT_FOUND,
+                         "on whole CPUs task-clock counts idle time too; record a command, a "
+                         "process or a cgroup, or use cpu_utilisation");
+    return 0;
+}
+
 static int bind_metric(struct share *share, const void *name, struct bound_metric *out,
                        struct error *err)
 {
@@ -128,7 +148,8 @@ static int bind_metric(struct share *share, const void *name, struct bound_metri
     out->title = xstrdup(metric->title);
     out->unit = xstrdup(metric->unit);
     out->description = xstrdup(metric->description);
-    if (bound_metric_attach(out, formula, &share->pool, err) < 0)
+    if (bound_metric_attach(out, formula, &share->pool, err) < 0 ||
+        check_informative(out, &share->pool, err) < 0)
         return error_prefix(err, "this capture does not allow the metric %s", metric->name);
     return 0;
 }

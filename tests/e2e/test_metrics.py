@@ -100,6 +100,14 @@ def test_a_metric_takes_the_copy_that_was_counted_for_it(pmudb):
     assert reported(pmudb, "ipc") == {None: 4}
 
 
+def test_cpus_utilised_is_only_for_tasks(pmudb):
+    import_counts(pmudb, {"": {"task-clock": 10**9}})
+    assert reported(pmudb, "cpus_utilised") == {None: 0.5}
+    import_counts(pmudb, {cpu: {"task-clock": 2 * 10**9} for cpu in range(2)})
+    assert reported(pmudb, "cpus_utilised") == {}
+    assert "idle time" in pmudb.run("query", "-M", "cpus_utilised", status=1).stderr
+
+
 def test_users_formulas(pmudb):
     import_counts(pmudb, {0: {"page-faults": 30, "cycles": 0}, 1: {"page-faults": 10, "cycles": 0}})
     service = pmudb.serve()
