@@ -39,8 +39,9 @@ CREATE TABLE stored_mark (
 CREATE INDEX stored_mark_by_time ON stored_mark (capture, t_ns);
 
 -- A series copies what it needs from the catalogue, which may be replaced later.
+-- AUTOINCREMENT, because the id is public: a saved query must not find another series under it.
 CREATE TABLE stored_series (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
     slot INTEGER NOT NULL CHECK (slot BETWEEN 0 AND 32767), -- its position in the capture
     counter TEXT NOT NULL CHECK (counter <> ''),

@@ -120,6 +120,7 @@ def test_keep_drops_old_samples_and_queries_start_at_what_is_left(pmudb):
     assert capture["duration_ns"] - capture["kept_from_ns"] >= 1e9
     body = pmudb.json("query", "-e", "cpu-clock")
     assert body["from"] > 0.4
+    assert_sound(pmudb)
     assert sum(value or 0 for value in body["series"][0]["values"]) == pmudb.value(
         "SELECT total FROM totals WHERE counter = 'cpu-clock'")
 
@@ -169,7 +170,11 @@ def test_the_views_let_sqlite_use_every_filter(wide, query, rows, most_steps):
 def assert_sound(pmudb):
     assert pmudb.value("PRAGMA integrity_check") == "ok"
     assert pmudb.sql("PRAGMA foreign_key_check") == []
-    assert pmudb.sql("SELECT id FROM block WHERE id >> 16 NOT IN (SELECT id FROM span)") == []
+    # No foreign key covers these, and a later span or chapter may take a deleted one's id.
+    for orphans in ("block WHERE id >> 16 NOT IN (SELECT id FROM span)",
+                    "digest WHERE id >> 16 NOT IN (SELECT id FROM chapter)",
+                    "tick WHERE (span, capture) NOT IN (SELECT id, capture FROM span)"):
+        assert pmudb.value(f"SELECT count(*) FROM {orphans}") == 0
 
 
 def kill_when(pmudb, process, state):
@@ -219,6 +224,17 @@ def test_removal_gives_the_space_back_and_spares_the_rest(pmudb, wide):
     pmudb.run("remove", "capture", "after")
     load(pmudb, "last")
     assert pmudb.json("captures", "last")["id"] == 4
+    assert pmudb.value("SELECT id FROM series WHERE capture = 4") == 1 + 256 + 1 + 1
+
+
+def test_a_capture_inherits_nothing_from_a_removed_one(pmudb):
+    """Its span takes the old one's id, and has no block of its own to hide a leftover."""
+    load(pmudb, "old")
+    pmudb.run("remove", "capture", "old")
+    pmudb.run("import", pmudb.write("new.csv", "time,counter,cpu,value\n1,c,0,\n"))
+    assert pmudb.sql("SELECT t_ns, value FROM samples") == [{"t_ns": 10**9, "value": None}]
+    assert pmudb.json("query")["series"][0]["values"] == [None]
+    assert_sound(pmudb)
 
 
 @pytest.mark.parametrize("damage", [
