@@ -125,7 +125,7 @@ static const struct option_spec options[] = {
     {"format", 0, "FORMAT", "table (the default), csv or json"},
     {"csv", 0, NULL, "the same as --format csv"},
     {"limit", 0, "N", "stop after N rows"},
-    {"timeout", 0, "TIME", "give up after this long"},
+    {"timeout", 0, "DURATION", "give up after this long"},
     {0},
 };
 

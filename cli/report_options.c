@@ -5,8 +5,8 @@ const struct option_spec report_options[] = {
     {"to", 0, "MARK|TIME", "end there"},
     {"by", 0, "cpu|device", "a row for each CPU, or for each device"},
     {"per-cpu", 0, NULL, "the same as --by cpu"},
-    {"cpu", 'C', "LIST", "only these CPUs, such as 0-3,8"},
-    {"device", 0, "NAME", "only this device (repeatable)"},
+    {"cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8"},
+    {"device", 0, "NAME", "only this device; repeatable"},
     {0},
 };
 

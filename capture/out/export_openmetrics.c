@@ -1,5 +1,4 @@
-/* OpenMetrics wants each family whole, and in it each series whole, so this goes series by series.
- */
+/* OpenMetrics wants each family whole, and each series in it, so this goes series by series. */
 #include "capture/out/exposition.h"
 #include "capture/out/formats.h"
 #include "capture/out/tick_text.h"
