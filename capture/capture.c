@@ -41,6 +41,19 @@ enum agg agg_from_name(const char *name)
     return AGG_DEFAULT;
 }
 
+enum agg agg_from_display(const char *display, enum series_kind kind)
+{
+    if (text_equal(display, "maximum"))
+        return AGG_MAX;
+    if (text_equal(display, "minimum"))
+        return AGG_MIN;
+    if (text_equal(display, "average"))
+        return kind == SERIES_GAUGE ? AGG_TIME_MEAN : AGG_MEAN;
+    if (text_equal(display, "hertz") && kind == SERIES_DELTA)
+        return AGG_RATE;
+    return AGG_DEFAULT;
+}
+
 bool capture_is_id(const char *reference)
 {
     return *reference && reference[strspn(reference, "0123456789")] == '\0';

@@ -94,6 +94,8 @@ const char *capture_state_name(enum capture_state state);
 const char *agg_name(enum agg agg);
 /* AGG_DEFAULT if there is none of that name. */
 enum agg agg_from_name(const char *name);
+/* What a catalogue's `display`, which may be NULL, means for a series of that kind. */
+enum agg agg_from_display(const char *display, enum series_kind kind);
 
 /* Whether a CAPTURE is an id: all digits. */
 bool capture_is_id(const char *reference);

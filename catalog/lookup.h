@@ -130,6 +130,9 @@ const struct lookup_match *lookup_code(struct lookup *lookup, const struct looku
  */
 const struct lookup_match *lookup_counter(struct lookup *lookup, const char *name,
                                           struct error *err);
+/* 1 if lookup_counter would find it, 0 if not, or -1. It spares a miss the search for near names.
+ */
+int lookup_has_counter(struct lookup *lookup, const char *name, struct error *err);
 /* Some PMU that has an event of that mnemonic or counter name, to explain a miss. */
 const struct lookup_pmu *lookup_owner(struct lookup *lookup, const char *name, struct error *err);
 

@@ -3,20 +3,6 @@
 #include <string.h>
 
 #include "common/alloc.h"
-#include "common/text.h"
-
-enum agg agg_from_display(const char *display, enum series_kind kind)
-{
-    if (text_equal(display, "maximum"))
-        return AGG_MAX;
-    if (text_equal(display, "minimum"))
-        return AGG_MIN;
-    if (text_equal(display, "average"))
-        return kind == SERIES_GAUGE ? AGG_TIME_MEAN : AGG_MEAN;
-    if (text_equal(display, "hertz") && kind == SERIES_DELTA)
-        return AGG_RATE;
-    return AGG_DEFAULT;
-}
 
 size_t row_add(struct row *row, const struct series *series)
 {

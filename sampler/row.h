@@ -20,7 +20,4 @@ size_t row_add(struct row *row, const struct series *series);
 void row_clear(struct row *row);
 void row_free(struct row *row);
 
-/* The aggregation that a catalogue's `display` asks for. display may be NULL. */
-enum agg agg_from_display(const char *display, enum series_kind kind);
-
 #endif

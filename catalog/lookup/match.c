@@ -286,6 +286,16 @@ static void describe_missing_counter(struct lookup *lookup, const char *name, st
     near_report(&near, err);
 }
 
+int lookup_has_counter(struct lookup *lookup, const char *name, struct error *err)
+{
+    const struct lookup_pmu *pmu = NULL;
+    int64_t id = find_counter(lookup, name, err);
+
+    if (id == 0)
+        id = find_cluster_counter(lookup, name, &pmu, err);
+    return id < 0 ? -1 : id > 0;
+}
+
 const struct lookup_match *lookup_counter(struct lookup *lookup, const char *name,
                                           struct error *err)
 {

@@ -11,8 +11,8 @@
 #include "importer/capture/staging.h"
 
 enum {
-    MAX_REPEATS = 1000
-}; /* of one event in an interval */
+    MAX_REPEATS = 1000 /* of one event in an interval */
+};
 
 struct perf_reader {
     struct import_job *job;
@@ -147,6 +147,7 @@ int perf_stat_import(struct import_job *job, struct text_input *input, struct er
     struct perf_reader reader = {.job = job};
 
     staging_init(&reader.staging, job);
+    reader.staging.one_clock = true;
     int rc = read_file(&reader, input, err);
     staging_free(&reader.staging);
     free(reader.seen_ns);

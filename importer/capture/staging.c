@@ -6,6 +6,8 @@
 #include "capture/writer.h"
 #include "common/alloc.h"
 #include "common/timestamp.h"
+#include "importer/capture/cadence.h"
+#include "importer/capture/known_counters.h"
 #include "schema/store.h"
 
 enum {
@@ -15,11 +17,20 @@ enum {
 
 #define NO_TIME INT64_MAX
 
+#define OWN_CAPTURE "import it as a capture of its own, or round the times to one interval"
+
+/* Where a slot's sample of the tick comes from. */
+struct source {
+    int64_t line; /* 0 if it has no row */
+    bool has_dt;
+};
+
 /* The tick being gathered from the sorted rows. */
 struct tick {
-    int64_t t_ns, dt_ns, dt_line;
+    int64_t t_ns, dt_ns;
+    size_t dt_slot; /* of a row that gave dt_ns */
     struct sample *samples;
-    int64_t *lines; /* where each slot's sample is in the file, or 0 */
+    struct source *sources;
     size_t rows;
 };
 
@@ -29,6 +40,7 @@ struct filling {
     struct row next; /* the first row that is in no tick yet, if `more` */
     bool more;
     struct tick tick;
+    struct cadence *cadences;       /* by slot */
     int64_t origin_ns, previous_ns; /* in the rows' own times */
     int64_t rows, absent;
     int64_t absent_line; /* of the first tick that lacks a series, and which one it lacks */
@@ -68,23 +80,26 @@ static int place_row(struct filling *filling, const struct row *row, struct erro
     struct staging *staging = filling->staging;
     struct tick *tick = &filling->tick;
 
-    if (tick->lines[row->slot])
+    if (tick->sources[row->slot].line)
         return job_error(staging->job, row->line, err,
                          "%s already has a sample at this time, on line %" PRId64
                          "; remove one, or tell them apart by cpu, device or a finer time",
                          series_table_describe(&staging->series, row->slot),
-                         tick->lines[row->slot]);
+                         tick->sources[row->slot].line);
     if (row->dt_ns != ROW_NO_DT) {
         if (tick->dt_ns != ROW_NO_DT && tick->dt_ns != row->dt_ns)
             return job_error(staging->job, row->line, err,
-                             "dt differs from that of line %" PRId64 ", at the same time; "
-                             "import series with different intervals as separate captures",
-                             tick->dt_line);
+                             "the dt of %s differs from that of %s at the same time, on line "
+                             "%" PRId64 "; import series with different intervals as separate "
+                             "captures",
+                             series_table_describe(&staging->series, row->slot),
+                             series_table_describe(&staging->series, tick->dt_slot),
+                             tick->sources[tick->dt_slot].line);
         tick->dt_ns = row->dt_ns;
-        tick->dt_line = row->line;
+        tick->dt_slot = row->slot;
     }
     tick->samples[row->slot] = row->sample;
-    tick->lines[row->slot] = row->line;
+    tick->sources[row->slot] = (struct source){row->line, row->dt_ns != ROW_NO_DT};
     tick->rows++;
     return 0;
 }
@@ -96,7 +111,7 @@ static int count_absent(struct filling *filling, int64_t line, struct error *err
     filling->absent += (int64_t)(staging->series.count - filling->tick.rows);
     if (filling->absent > 0 && !filling->absent_line) {
         filling->absent_line = line;
-        while (filling->tick.lines[filling->absent_slot])
+        while (filling->tick.sources[filling->absent_slot].line)
             filling->absent_slot++;
     }
     if (filling->absent <= STAGING_MAX_ABSENT + STAGING_MAX_ABSENT_PER_ROW * staging->rows)
@@ -114,7 +129,7 @@ static int gather_tick(struct filling *filling, struct error *err)
     int64_t line = filling->next.line;
 
     memset(tick->samples, 0, count * sizeof(*tick->samples));
-    memset(tick->lines, 0, count * sizeof(*tick->lines));
+    memset(tick->sources, 0, count * sizeof(*tick->sources));
     tick->t_ns = filling->next.t_ns;
     tick->dt_ns = ROW_NO_DT;
     tick->rows = 0;
@@ -171,6 +186,66 @@ static int open_writer(struct filling *filling, const char *source, int64_t ende
     return 0;
 }
 
+/* Overlapping ticks would count time twice. A row that follows its series' last is taken at its
+ * word. */
+static int check_overlap(struct filling *filling, size_t slot, struct error *err)
+{
+    const struct tick *tick = &filling->tick;
+    int64_t room_ns = tick->t_ns - filling->previous_ns;
+
+    if (tick->dt_ns - room_ns <= room_ns / 2 ||
+        filling->cadences[slot].last_ns == filling->previous_ns - filling->origin_ns)
+        return 0;
+    return job_error(filling->staging->job, tick->sources[slot].line, err,
+                     "the dt of %s reaches back past a time at which only other series have "
+                     "rows; " OWN_CAPTURE,
+                     series_table_describe(&filling->staging->series, slot));
+}
+
+static int follow_cadences(struct filling *filling, struct error *err)
+{
+    const struct tick *tick = &filling->tick;
+    int64_t t_ns = tick->t_ns - filling->origin_ns;
+
+    for (size_t slot = 0; slot < filling->staging->series.count; slot++) {
+        const struct source *source = &tick->sources[slot];
+        struct cadence *cadence = &filling->cadences[slot];
+
+        if (source->has_dt && check_overlap(filling, slot, err) < 0)
+            return -1;
+        /* A row with a dt says itself what it covers, so its step passes over nothing. */
+        if (source->line)
+            cadence_add(cadence, t_ns,
+                        source->has_dt ? t_ns - cadence->last_ns
+                                       : tick->t_ns - filling->previous_ns,
+                        source->line);
+    }
+    return 0;
+}
+
+/* A reading is true whenever it was taken, so only counts must keep to the ticks. */
+static int check_cadences(struct filling *filling, struct error *err)
+{
+    struct staging *staging = filling->staging;
+    char step[TIMESTAMP_TEXT_MAX], tick[TIMESTAMP_TEXT_MAX];
+
+    for (size_t slot = 0; !staging->one_clock && slot < staging->series.count; slot++) {
+        const struct cut_step *cut =
+            cadence_verdict(&filling->cadences[slot], staging->last_ns - filling->origin_ns);
+
+        if (!cut || staging->series.items[slot].kind == SERIES_GAUGE)
+            continue;
+        duration_format(step, cut->step_ns);
+        duration_format(tick, cut->tick_ns);
+        return job_error(staging->job, cut->line, err,
+                         "%s has a row every %s, but other series have times in between, so this "
+                         "count would be taken for that of %s; " OWN_CAPTURE ". If rows are only "
+                         "missing, add a dt column; if it is a reading, give it the kind gauge",
+                         series_table_describe(&staging->series, slot), step, tick);
+    }
+    return 0;
+}
+
 /* Writes the tick that is gathered, and all the rest. */
 static int write_ticks(struct filling *filling, struct error *err)
 {
@@ -179,7 +254,8 @@ static int write_ticks(struct filling *filling, struct error *err)
 
     for (int64_t count = 0;; count++) {
         int64_t dt_ns = tick->dt_ns != ROW_NO_DT ? tick->dt_ns : tick->t_ns - filling->previous_ns;
-        if (capture_writer_append(filling->writer, tick->t_ns - filling->origin_ns, dt_ns,
+        if (follow_cadences(filling, err) < 0 ||
+            capture_writer_append(filling->writer, tick->t_ns - filling->origin_ns, dt_ns,
                                   tick->samples, staging->series.count, err) < 0)
             return -1;
         filling->previous_ns = tick->t_ns;
@@ -196,10 +272,11 @@ static int fill(struct filling *filling, const char *source, int64_t ended_ns, s
 {
     struct staging *staging = filling->staging;
 
-    if (sorter_finish(staging->sorter, err) < 0 ||
+    if (known_counters_apply(staging->job, &staging->series, err) < 0 ||
+        sorter_finish(staging->sorter, err) < 0 ||
         sorter_next(staging->sorter, &filling->next, err) < 0 || gather_tick(filling, err) < 0 ||
         find_origin(filling, err) < 0 || open_writer(filling, source, ended_ns, err) < 0 ||
-        write_ticks(filling, err) < 0)
+        write_ticks(filling, err) < 0 || check_cadences(filling, err) < 0)
         return -1;
     if (filling->absent > 0 &&
         job_warn(staging->job, filling->absent_line, err,
@@ -222,10 +299,12 @@ int staging_store(struct staging *staging, const char *source, int64_t ended_ns,
         .staging = staging,
         .more = true,
         .tick = {.samples = xcalloc(staging->series.count, sizeof(struct sample)),
-                 .lines = xcalloc(staging->series.count, sizeof(int64_t))}};
+                 .sources = xcalloc(staging->series.count, sizeof(struct source))},
+        .cadences = xcalloc(staging->series.count, sizeof(struct cadence))};
     int rc = fill(&filling, source, ended_ns, err);
     capture_writer_close(filling.writer);
     free(filling.tick.samples);
-    free(filling.tick.lines);
+    free(filling.tick.sources);
+    free(filling.cadences);
     return rc;
 }

@@ -16,6 +16,7 @@
 struct staging {
     struct series_table series;
     bool unix_times;    /* rows have Unix times, rather than times since the start */
+    bool one_clock;     /* the format ensures that every count covers just its own tick */
     int64_t started_ns; /* the Unix time of the start, if the file tells it; else 0 */
 
     struct import_job *job;

@@ -138,7 +138,8 @@ def test_a_later_row_or_an_option_settles_an_ambiguous_date(pmudb, later, option
     ("time,counter,value,kind\n1,a,1,rate\n", "kind 'rate' is neither delta nor gauge"),
     ("time,counter,cpu,value,unit\n1,a,0,1,B\n1,a,1,1,kB\n", "run.csv:3: unit 'kB'"),
     ("time,counter,value,coverage\n1,a,1,50\n", "coverage '50'"),
-    ("time,counter,value,dt\n1,a,1,1\n1,b,1,0.1\n", "run.csv:3: dt differs"),
+    ("time,counter,value,dt\n1,a,1,1\n1,b,1,0.1\n",
+     "run.csv:3: the dt of b differs from that of a at the same time, on line 2"),
 ], ids=lambda item: repr(item)[-24:])
 def test_bad_input_is_refused_with_its_line_and_cause(pmudb, text, message):
     assert message in refusal(pmudb, text)
@@ -157,12 +158,68 @@ def test_limits(pmudb):
     ("time,counter,value,note\n1,a,1,x\n", "'note'", [1]),
     ("time,counter,value,coverage\n1,a,0,0\n", "coverage 0", [None]),
     (HEADER + "1,A,,1\n1,a,,2\n", "letter case", [1, 2]),
+    (HEADER + "1,Linux_meminfo_memfree,,1\n", "is a reading in the catalogue", [1]),
     (HEADER + "5000,a,,1\n5001,a,,2\n", "first interval", [1, 2]),
 ])
 def test_what_is_doubtful_gets_a_warning_that_strict_makes_fatal(pmudb, text, warning, stored):
     assert warning in refusal(pmudb, text, "--strict")
     assert warning in load(pmudb, text).stderr
     assert values(pmudb) == stored
+
+
+def timed(times, more=None):
+    """{counter: its times in ms}, each row with the value 10 and its counter's "kind,dt"."""
+    return "time,counter,value,kind,dt\n" + "".join(
+        f"{t / 1000},{counter},10,{(more or {}).get(counter, ',')}\n"
+        for counter in times for t in times[counter])
+
+
+def every(step, until=20000, late=0):
+    return [t + late for t in range(step, until + 1, step)]
+
+
+def jittered(seed):
+    rng = random.Random(seed)
+    return [t + rng.randrange(5) for t in every(1000)]
+
+
+@pytest.mark.parametrize("times, more, message", [
+    ({"a": every(100), "b": every(1000)}, {}, "b has a row every 1 s, but other series"),
+    ({"a": every(100, 2000), "b": every(1000, 2000)}, {}, "run.csv:23: b has a row every 1 s"),
+    ({"a": every(100), "b": every(200)}, {}, "b has a row every 200 ms"),
+    ({"a": every(100), "b": every(150)}, {}, "a has a row every 100 ms"),
+    ({"a": every(100), "b": every(1000)[:5] + every(1000)[7:]}, {}, "b has a row every 1 s"),
+    ({"a": every(100), "b": every(1000)}, {"a": "gauge,"}, "b has a row every 1 s"),
+    ({"a": every(100), "b": every(1000)}, {"a": ",0.1"}, "b has a row every 1 s"),
+    ({"a": every(1000), "b": every(1000, late=1)}, {}, "a has a row every 1 s"),
+    ({"a": jittered(1), "b": jittered(2)}, {}, "has a row every"),
+    ({"a": every(1000), "b": [t + (t == 7000) for t in every(1000)]}, {}, "a has a row every 1 s"),
+    ({"a": every(100), "b": every(1000)}, {"b": ",1"}, "the dt of b reaches back"),
+    ({"a": every(1000), "b": every(1000, late=1)}, {"a": ",1", "b": ",1"}, "dt of b reaches back"),
+])
+def test_counts_with_times_of_their_own_are_refused(pmudb, times, more, message):
+    error = refusal(pmudb, timed(times, more))
+    assert message in error and "a capture of its own" in error
+
+
+@pytest.mark.parametrize("times, more", [
+    ([1000, 3000], {}), (every(100)[50:], {}), (every(100)[:20] + every(100)[120:], {}),
+    *((random.Random(count).sample(every(100), count), {}) for count in (10, 60, 100, 180)),
+    (every(1000), {"b": ",0.1"}), (every(1000), {"b": "gauge,"})])
+def test_absent_rows_are_gaps(pmudb, times, more):
+    load(pmudb, timed({"a": every(100), "b": times}, more))
+    a, b = pmudb.json("query", "--agg", "rate", "--points", 1)["series"]
+    assert (a["values"], b["values"], b["coverage"]) == ([100], [100], [len(times) / 200])
+
+
+def test_the_catalogue_says_how_a_counter_is_combined(pmudb):
+    load(pmudb, "time,counter,cpu,value,kind\n" + "".join(
+        f"{t},{counter},{cpu},{10 * t + 20 * cpu},gauge\n" for t in (1, 2) for cpu in (0, 1)
+        for counter in ("Linux_cpu_user", "Linux_cpu_system", "Linux_power_cpu_freq", "mine")))
+    assert [(s["agg"], s["values"]) for s in pmudb.json("query", "--points", 1)["series"]] == [
+        ("time_mean", [25]), ("time_mean", [25]), ("max", [30]), ("max", [60])]
+    assert [(m["name"], m["value"]) for m in pmudb.json("report")["metrics"]] == [
+        ("cpu_utilisation", 50)]
 
 
 def test_another_encoding(pmudb):
