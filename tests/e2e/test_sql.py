@@ -248,7 +248,7 @@ def cookbook_answers():
 
     return {
         "What did this capture count?": [[c, total(c), None, total(c) / 70] for c in counters],
-        "How did a ratio change over time?": [[s, ratio(s)] for s in range(1, 71)],
+        "How did a ratio change over time?": [[s, ratio(s)] for s in range(11, 71)],
         "How do I left-join a counter that some CPUs lack?": [
             [(t + 1) * STEP, cpu, faults[cpu][t], switches[cpu][t] if cpu < 2 else None]
             for t in range(100) for cpu in range(3)],
