@@ -18,7 +18,7 @@ struct csv_reader {
     struct staging staging;
     json_t *counters; /* each counter's first slot, by its name in lower case */
     /* The first line with each thing that is worth a warning. */
-    int64_t uncovered_line, recased_line;
+    int64_t uncovered_line, recased_line, totalled_line;
 };
 
 static int read_header(struct csv_reader *reader, struct error *err)
@@ -130,6 +130,9 @@ static int add_series(struct csv_reader *reader, char *const *fields, struct ser
     if (sibling >= 0) {
         if (check_series(reader, fields, &table->items[sibling], false, err) < 0)
             return -1;
+        if ((series->cpu == SERIES_NO_CPU) != (table->items[sibling].cpu == SERIES_NO_CPU) &&
+            !reader->totalled_line)
+            reader->totalled_line = reader->cells.line;
         series->kind = table->items[sibling].kind;
         series->unit = table->items[sibling].unit;
     }
@@ -267,6 +270,8 @@ static int give_warnings(const struct csv_reader *reader, struct error *err)
         {reader->cells.zoneless_line, "times without a zone are taken as UTC"},
         {reader->uncovered_line, "values with coverage 0 are stored as not measured"},
         {reader->recased_line, "counters that differ only in letter case are kept apart"},
+        {reader->totalled_line, "a counter has rows both with and without a CPU, and all are added "
+                                "up; if those without are totals, remove them"},
     };
 
     if (*reader->layout.unknown &&

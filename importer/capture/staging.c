@@ -145,6 +145,17 @@ static int gather_tick(struct filling *filling, struct error *err)
     return count_absent(filling, line, err);
 }
 
+static bool has_count(const struct filling *filling)
+{
+    const struct series_table *series = &filling->staging->series;
+
+    for (size_t slot = 0; slot < series->count; slot++)
+        if (series->items[slot].kind == SERIES_DELTA &&
+            value_as_double(filling->tick.samples[slot].value) != 0)
+            return true;
+    return false;
+}
+
 /* Settles where the first tick's interval begins, which no earlier tick tells. */
 static int find_origin(struct filling *filling, struct error *err)
 {
@@ -157,6 +168,9 @@ static int find_origin(struct filling *filling, struct error *err)
         int64_t length = told ? tick->dt_ns : second;
         filling->origin_ns = filling->previous_ns = tick->t_ns > length ? tick->t_ns - length : 0;
         staging->started_ns = filling->origin_ns;
+    } else if (!told && tick->t_ns == 0 && has_count(filling)) {
+        /* Counting took some time; to allow it none would raise every rate. */
+        tick->dt_ns = second;
     } else if (!told && second > 0 && tick->t_ns / ODD_FIRST_INTERVAL > second) {
         tick->dt_ns = second;
         return job_warn(staging->job, 0, err,

@@ -72,9 +72,12 @@ def test_times_and_integers_are_exact(pmudb):
     assert rows(pmudb, "t_ns, value") == [(300_000_000, 2**53 + 1), (86400000 * SECOND + 1, -2**63)]
 
 
-def test_a_sample_at_time_zero_is_kept(pmudb):
-    load(pmudb, HEADER + "0,a,,5\n1,a,,6\n")
-    assert rows(pmudb, "t_ns, dt_ns, value") == [(0, 0, 5), (SECOND, SECOND, 6)]
+@pytest.mark.parametrize("first, dt_ns", [(6, SECOND), (0, 0)])
+def test_a_sample_at_time_zero_is_kept_and_does_not_raise_the_rate(pmudb, first, dt_ns):
+    load(pmudb, HEADER + f"0,a,,{first}\n1,a,,6\n")
+    assert rows(pmudb, "t_ns, dt_ns, value") == [(0, dt_ns, first), (SECOND, SECOND, 6)]
+    (counter,) = pmudb.json("report")["counters"]
+    assert (counter["total"], counter["rate"]) == (first + 6, 6)
 
 
 @pytest.mark.parametrize("spelling", [
@@ -159,6 +162,7 @@ def test_limits(pmudb):
     ("time,counter,value,coverage\n1,a,0,0\n", "coverage 0", [None]),
     (HEADER + "1,A,,1\n1,a,,2\n", "letter case", [1, 2]),
     (HEADER + "1,Linux_meminfo_memfree,,1\n", "is a reading in the catalogue", [1]),
+    (HEADER + "1,a,all,3\n1,a,0,1\n1,a,1,2\n", "run.csv:3: a counter has rows both", [3, 1, 2]),
     (HEADER + "5000,a,,1\n5001,a,,2\n", "first interval", [1, 2]),
 ])
 def test_what_is_doubtful_gets_a_warning_that_strict_makes_fatal(pmudb, text, warning, stored):
