@@ -12,7 +12,7 @@ static json_t *integer_if(bool known, int64_t integer)
     return known ? json_integer(integer) : json_null();
 }
 
-static json_t *seconds_json(int64_t ns)
+json_t *seconds_json(int64_t ns)
 {
     return value_json(value_real((double)ns / NS_PER_S));
 }

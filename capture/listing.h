@@ -34,4 +34,7 @@ json_t *series_json(const struct series *series);
 /* t (seconds), t_ns, text. */
 json_t *mark_json(const struct mark *mark);
 
+/* Nanoseconds as a JSON number of seconds. */
+json_t *seconds_json(int64_t ns);
+
 #endif

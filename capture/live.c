@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "capture/out/tick_text.h"
+#include "capture/query/filter.h"
 #include "capture/query/range.h"
 #include "common/number.h"
 #include "common/params.h"
-#include "common/text.h"
 #include "schema/store.h"
 
 enum {
@@ -24,23 +24,14 @@ struct live {
     size_t marks_seen;
 };
 
-static bool is_called(const struct series *series, const char *name)
-{
-    return text_equal_nocase(series->counter, name) || text_equal_nocase(series->event, name);
-}
-
 static int keep_counters(struct live *live, const struct capture *capture,
                          const struct params *params, struct error *err)
 {
     const char *name = NULL;
 
     params_foreach(params, "counter", name) {
-        size_t i = 0;
-        while (i < capture->series_count && !is_called(&capture->series[i], name))
-            i++;
-        if (i == capture->series_count)
-            return error_set(err, ERROR_NOT_FOUND, "capture '%s' has no counter '%.100s'",
-                             capture->info.name, name);
+        if (filter_check_counter(capture, name, err) < 0)
+            return -1;
         params_add(&live->counters, "counter", name);
     }
     return 0;
@@ -100,7 +91,7 @@ static size_t select_series(const struct live *live, struct capture *capture)
     for (size_t i = 0; i < capture->series_count; i++) {
         bool wanted = live->counters.count == 0;
         for (size_t k = 0; !wanted && k < live->counters.count; k++)
-            wanted = is_called(&capture->series[i], live->counters.items[k].value);
+            wanted = filter_is_called(&capture->series[i], live->counters.items[k].value);
         if (wanted)
             capture->series[count++] = capture->series[i];
     }

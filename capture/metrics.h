@@ -43,9 +43,9 @@ struct metric_binder *metric_binder_new(struct store *store, const struct captur
 void metric_binder_free(struct metric_binder *binder); /* accepts NULL */
 
 /*
- * Each of these appends to `out` and returns 0, or -1 on failure. `among` confines it to some of the
- * series, such as one CPU's; NULL means all. Clusters that share a formula are bound together, so
- * there is one result unless their formulas differ.
+ * Each of these appends to `out` and returns 0, or -1 on failure. `among` confines it to some of
+ * the series, such as one CPU's; NULL means all. Clusters that share a formula are bound together,
+ * so there is one result unless their formulas differ.
  *
  * ERROR_NOT_FOUND means that these series do not allow it (a caller that goes CPU by CPU may pass
  * over that one) or that there is no such metric; a malformed formula is ERROR_INPUT.

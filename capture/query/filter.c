@@ -1,11 +1,14 @@
 #include "capture/query/filter.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/alloc.h"
 #include "common/number.h"
 #include "common/params.h"
 #include "common/text.h"
+
+#define NEAR_DISTANCE 3
 
 static bool add_cpus(struct series_filter *filter, char *item)
 {
@@ -84,4 +87,31 @@ int filter_compare(const struct series_filter *filter, const struct series *a,
     if (!filter->by_device)
         return 0;
     return strverscmp(a->device ? a->device : "", b->device ? b->device : "");
+}
+
+bool filter_is_called(const struct series *series, const char *name)
+{
+    return text_equal_nocase(series->counter, name) || text_equal_nocase(series->event, name);
+}
+
+int filter_check_counter(const struct capture *capture, const char *name, struct error *err)
+{
+    for (size_t i = 0; i < capture->series_count; i++)
+        if (filter_is_called(&capture->series[i], name))
+            return 0;
+
+    json_t *offered = json_object();
+
+    error_format(err, ERROR_NOT_FOUND, "capture %" PRId64 " has no counter '%.200s'%s", capture->id,
+                 name, strchr(name, ',') ? "; for several, repeat the option" : "");
+    for (size_t i = 0; i < capture->series_count; i++) {
+        const char *counter = capture->series[i].counter;
+
+        if (!json_object_get(offered, counter) &&
+            (text_distance(name, counter) <= NEAR_DISTANCE || (*name && strcasestr(counter, name))))
+            error_add_near(err, "%s", counter);
+        json_object_set_new_nocheck(offered, counter, json_true());
+    }
+    json_decref(offered);
+    return -1;
 }

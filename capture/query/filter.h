@@ -2,7 +2,7 @@
 #ifndef PMUDB_CAPTURE_QUERY_FILTER_H
 #define PMUDB_CAPTURE_QUERY_FILTER_H
 
-#include "capture/capture.h"
+#include "capture/reader.h"
 
 #define FILTER_MAX_ITEMS 4096 /* CPU ranges and devices together */
 
@@ -30,5 +30,11 @@ bool filter_keeps(const struct series_filter *filter, const struct series *serie
 /* Orders series by what `by` sets apart; 0 for two that are to be combined. */
 int filter_compare(const struct series_filter *filter, const struct series *a,
                    const struct series *b);
+
+/* Whether `name` is the series' counter or event, in any letter case. */
+bool filter_is_called(const struct series *series, const char *name);
+
+/* Fails, with ERROR_NOT_FOUND and near names, unless a loaded series is called so. */
+int filter_check_counter(const struct capture *capture, const char *name, struct error *err);
 
 #endif

@@ -1,6 +1,5 @@
 #include "capture/query/plan.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "capture/query/filter.h"
@@ -9,8 +8,6 @@
 #include "common/params.h"
 #include "common/text.h"
 #include "schema/statement.h"
-
-#define NEAR_DISTANCE 3
 
 struct planner {
     struct store *store;
@@ -148,19 +145,11 @@ static int add_all_counters(struct planner *planner, struct error *err)
 
 static int no_such_counter(struct planner *planner, const char *name, struct error *err)
 {
-    int64_t id = planner->plan->capture->id;
-    struct error ignored;
-    sqlite3_stmt *select =
-        store_query(planner->store, &ignored,
-                    "SELECT DISTINCT counter FROM stored_series WHERE capture = ?", "l", id);
+    struct capture *whole = capture_load(planner->store, planner->plan->capture->id, err);
 
-    error_set(err, ERROR_NOT_FOUND, "capture %" PRId64 " has no counter '%.200s'", id, name);
-    while (store_step(planner->store, select, &ignored) > 0) {
-        const char *counter = column_text(select, 0);
-
-        if (text_distance(name, counter) <= NEAR_DISTANCE || (*name && strcasestr(counter, name)))
-            error_add_near(err, "%s", counter);
-    }
+    if (whole)
+        filter_check_counter(whole, name, err);
+    capture_free(whole);
     return -1;
 }
 

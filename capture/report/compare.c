@@ -151,6 +151,16 @@ static void note_lengths(struct comparison *comparison, const json_t *body)
                                          "agg rate compares them by the second"));
 }
 
+/* A scope's first word is its kind: one process may fairly be set beside another. */
+static void note_scopes(struct comparison *comparison)
+{
+    const char *a = json_get_text(comparison->first_runs[SIDE_A], "scope");
+    const char *b = json_get_text(comparison->first_runs[SIDE_B], "scope");
+
+    if (a && b && strncmp(a, b, strcspn(a, " ")) != 0)
+        add_note(comparison, json_sprintf("the scopes differ: '%s' in a, '%s' in b", a, b));
+}
+
 json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err)
 {
     static const char *const aggs[] = {"sum", "rate", NULL};
@@ -165,6 +175,7 @@ json_t *capture_answer_compare(struct store *store, const struct params *params,
     if (add_side(&comparison, SIDE_A, body, err) == 0 &&
         add_side(&comparison, SIDE_B, body, err) == 0) {
         pairs_judge(comparison.pairs, body);
+        note_scopes(&comparison);
         if (!rates)
             note_lengths(&comparison, body);
     } else {

@@ -37,8 +37,8 @@ static void add_bucket(void *context, size_t bucket, const struct summary *summa
     if (tally->times) {
         int64_t end_ns = buckets->from_ns + ((int64_t)bucket + 1) * buckets->step_ns;
 
-        json_array_append_new(
-            tally->times, window_seconds_json(end_ns < buckets->to_ns ? end_ns : buckets->to_ns));
+        json_array_append_new(tally->times,
+                              seconds_json(end_ns < buckets->to_ns ? end_ns : buckets->to_ns));
     }
 }
 
@@ -133,10 +133,9 @@ static json_t *report_of_rows(struct store *store, const struct capture *capture
     if (!marks)
         return NULL;
 
-    json_t *body =
-        json_pack("{so so so s[] s[] s[] so}", "capture", capture_json(capture), "from",
-                  window_seconds_json(buckets.from_ns), "to", window_seconds_json(buckets.to_ns),
-                  "t", "counters", "metrics", "marks", marks);
+    json_t *body = json_pack("{so so so s[] s[] s[] so}", "capture", capture_json(capture), "from",
+                             seconds_json(buckets.from_ns), "to", seconds_json(buckets.to_ns), "t",
+                             "counters", "metrics", "marks", marks);
     if (tally_rows(store, capture, &buckets, rows, body, err) == 0)
         return body;
     json_decref(body);

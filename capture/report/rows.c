@@ -5,7 +5,6 @@
 #include "capture/query/filter.h"
 #include "common/alloc.h"
 #include "common/params.h"
-#include "common/text.h"
 
 struct planner {
     const struct capture *capture;
@@ -71,28 +70,14 @@ static int add_metrics(struct planner *planner, const struct selection *group,
     return 0;
 }
 
-static bool is_called(const struct series *series, const char *name)
-{
-    return text_equal_nocase(series->counter, name) || text_equal_nocase(series->event, name);
-}
-
 static bool is_wanted(const struct params *params, const struct series *series)
 {
     const char *name;
 
     params_foreach(params, "counter", name)
-        if (is_called(series, name))
+        if (filter_is_called(series, name))
             return true;
     return !params_get(params, "counter");
-}
-
-static int check_counter(const struct capture *capture, const char *name, struct error *err)
-{
-    for (size_t i = 0; i < capture->series_count; i++)
-        if (is_called(&capture->series[i], name))
-            return 0;
-    return error_set(err, ERROR_NOT_FOUND, "capture %lld has no counter '%.100s'",
-                     (long long)capture->id, name);
 }
 
 static int keep_series(struct planner *planner, const struct params *params, size_t *series,
@@ -104,7 +89,7 @@ static int keep_series(struct planner *planner, const struct params *params, siz
     if (filter_parse(params, &planner->filter, err) < 0)
         return -1;
     params_foreach(params, "counter", name)
-        if (check_counter(capture, name, err) < 0)
+        if (filter_check_counter(capture, name, err) < 0)
             return -1;
     for (size_t i = 0; i < capture->series_count; i++)
         if (filter_keeps(&planner->filter, &capture->series[i]) &&

@@ -1,10 +1,10 @@
 #include "capture/report/window.h"
 
+#include "capture/listing.h"
 #include "capture/query/range.h"
 #include "common/json.h"
 #include "common/params.h"
 #include "common/text.h"
-#include "common/timestamp.h"
 
 struct window {
     const struct capture *capture;
@@ -58,11 +58,6 @@ static int read_buckets(const struct window *window, const struct params *params
     return 0;
 }
 
-json_t *window_seconds_json(int64_t ns)
-{
-    return value_json(value_real((double)ns / (double)NS_PER_S));
-}
-
 json_t *window_read(struct store *store, const struct capture *capture, const struct params *params,
                     size_t points, struct buckets *buckets, struct error *err)
 {
@@ -77,8 +72,8 @@ json_t *window_read(struct store *store, const struct capture *capture, const st
 
         if (mark->t_ns >= buckets->from_ns &&
             (mark->t_ns <= buckets->to_ns || buckets->to_ns == capture->duration_ns))
-            json_array_append_new(marks, json_pack("{so so}", "t", window_seconds_json(mark->t_ns),
-                                                   "text", json_text(mark->text)));
+            json_array_append_new(marks, json_pack("{so so}", "t", seconds_json(mark->t_ns), "text",
+                                                   json_text(mark->text)));
     }
     marks_free(window.marks, window.mark_count);
     return marks;

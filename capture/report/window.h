@@ -11,7 +11,4 @@ struct params;
 json_t *window_read(struct store *store, const struct capture *capture, const struct params *params,
                     size_t points, struct buckets *buckets, struct error *err);
 
-/* Nanoseconds as a JSON number of seconds. */
-json_t *window_seconds_json(int64_t ns);
-
 #endif

@@ -1,9 +1,11 @@
 """`pmudb report` and `pmudb compare`, and their routes."""
+import contextlib
 import fcntl
 import os
 import pty
 import random
 import re
+import sqlite3
 import statistics
 import struct
 import termios
@@ -185,3 +187,20 @@ def test_modes_are_not_compared_silently(pmudb):
 def test_modes_do_not_meet_in_a_metric(pmudb, events):
     import_run(pmudb, "mixed", events)
     assert pmudb.json("report")["metrics"] == []
+
+
+@pytest.mark.parametrize("command", ["report", "query"])
+def test_a_misspelt_counter_gets_near_names(pmudb, command):
+    pmudb.run("import", pmudb.write("run.csv", "time,counter,cpu,value\n1,heat,0,1\n1,heat,1,1\n"))
+    error = pmudb.run(command, "-e", "haet", status=1).stderr
+    assert "no counter 'haet'" in error and error.count("heat") == 1
+
+
+def test_compare_notes_unlike_scopes(pmudb):
+    for _ in range(3):
+        pmudb.run("import", pmudb.write("run.csv", "time,counter,value\n1,a,1\n"))
+    with contextlib.closing(sqlite3.connect(pmudb.db, isolation_level=None)) as db:
+        db.execute("UPDATE stored_capture SET scope = iif(id = 3, 'machine', 'pid ' || id)")
+    assert pmudb.json("compare", 1, 2)["notes"] == []
+    assert pmudb.json("compare", 1, 3)["notes"] == [
+        "the scopes differ: 'pid 1' in a, 'machine' in b"]
