@@ -23,6 +23,7 @@ struct capture_writer {
     struct tail *tail;
     size_t bulk_ticks; /* since the last commit */
     bool failed;       /* the tail no longer matches the database */
+    bool stays_hidden;
     bool finished;
 };
 
@@ -152,6 +153,8 @@ static int write_progress(struct capture_writer *writer, struct error *err)
 static int write_ending(struct capture_writer *writer, enum capture_state state,
                         const int *exit_status, struct error *err)
 {
+    if (writer->stays_hidden)
+        return 0;
     return store_run(writer->store, err,
                      "UPDATE stored_capture SET state = ?, exit_status = iif(?, ?, exit_status)"
                      " WHERE id = ?",
@@ -201,6 +204,13 @@ int capture_writer_finish(struct capture_writer *writer, enum capture_state stat
     writer->finished = true;
     store_release_capture(writer->store, writer->id);
     return 0;
+}
+
+int capture_writer_finish_hidden(struct capture_writer *writer, struct error *err)
+{
+    writer->stays_hidden = true;
+    writer->finished = commit(writer, CAPTURE_COMPLETE, NULL, err) == 0;
+    return writer->finished ? 0 : -1;
 }
 
 void capture_writer_close(struct capture_writer *writer)

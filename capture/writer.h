@@ -63,6 +63,9 @@ int capture_writer_commit(struct capture_writer *writer, struct error *err);
 int capture_writer_finish(struct capture_writer *writer, enum capture_state state,
                           const int *exit_status, struct error *err);
 
+/* Ends a bulk capture, but leaves it hidden and locked, for the caller to give it a state. */
+int capture_writer_finish_hidden(struct capture_writer *writer, struct error *err);
+
 /*
  * Frees the writer (NULL is fine) and releases the lock. Without a finish, a live capture is left
  * `interrupted` at its last commit and a bulk one is deleted.

@@ -17,10 +17,13 @@ static int fill_database(const struct export_job *job, const char *path, struct 
     struct store *store = store_open(path, STORE_CREATE, err);
     if (!store)
         return -1;
+    struct copier *copier = copier_new(store, NULL);
+    bool failed = copier_add(copier, &source, job->capture->info.name, err) < 0 ||
+                  copier_publish(copier, err) < 0;
+    copier_free(copier);
     /* Out of WAL mode the file is whole by itself, and opens in a read-only folder. */
-    bool failed = capture_copy(store, &source, job->capture->info.name, NULL, err) < 0 ||
-                  builtin_install(store, err) < 0 ||
-                  store_exec(store, "PRAGMA journal_mode = DELETE", err) < 0;
+    failed = failed || builtin_install(store, err) < 0 ||
+             store_exec(store, "PRAGMA journal_mode = DELETE", err) < 0;
     store_close(store);
     return failed ? -1 : 0;
 }

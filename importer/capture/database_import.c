@@ -1,6 +1,5 @@
 #include "capture/copy.h"
 #include "capture/cursor.h"
-#include "capture/maintain.h"
 #include "common/alloc.h"
 #include "importer/capture/readers.h"
 #include "schema/store.h"
@@ -9,12 +8,12 @@
 struct arrival {
     int64_t their_id, our_id;
     const char *status;
-    bool is_new;
 };
 
 struct merge {
     struct import_job *job;
     struct store *other;
+    struct copier *copier;
     struct arrival *arrivals;
     size_t count;
 };
@@ -40,25 +39,22 @@ static int add_capture(const struct merge *merge, struct arrival *arrival,
     char *name =
         given && merge->count > 1 ? xasprintf("%s-%s", given, own) : xstrdup(given ? given : own);
 
-    arrival->our_id = capture_copy(merge->job->store, theirs, name, merge->job->reporter, err);
-    arrival->is_new = arrival->our_id > 0;
+    arrival->our_id = copier_add(merge->copier, theirs, name, err);
     arrival->status = "imported";
     free(name);
-    return arrival->is_new ? 0 : -1;
+    return arrival->our_id < 0 ? -1 : 0;
 }
 
 static int update_capture(const struct merge *merge, struct arrival *arrival,
                           const struct copy_source *theirs, struct error *err)
 {
-    int rc = capture_update(merge->job->store, &arrival->our_id, theirs, merge->job->reporter, err);
+    int rc = copier_update(merge->copier, &arrival->our_id, theirs, err);
 
     arrival->status = rc > 0 ? "updated" : "present";
     return rc < 0 ? -1 : 0;
 }
 
-/* Brings in the capture if it is new here, or with `updates` if it is not. */
-static int bring(const struct merge *merge, struct arrival *arrival, bool updates,
-                 struct error *err)
+static int bring(const struct merge *merge, struct arrival *arrival, struct error *err)
 {
     struct capture *capture = capture_load_now(merge->other, arrival->their_id, err);
     if (!capture)
@@ -71,32 +67,23 @@ static int bring(const struct merge *merge, struct arrival *arrival, bool update
         rc = -1;
     else if (arrival->our_id == 0)
         rc = add_capture(merge, arrival, &theirs, err);
-    else if (updates)
+    else
         rc = update_capture(merge, arrival, &theirs, err);
     capture_free(capture);
     return rc;
 }
 
-/* New captures come first, since they can be taken out again and an update cannot. */
 static int bring_all(const struct merge *merge, struct error *err)
 {
-    for (int updates = 0; updates <= 1; updates++)
-        for (size_t i = 0; i < merge->count; i++)
-            if (!merge->arrivals[i].status && bring(merge, &merge->arrivals[i], updates, err) < 0)
-                return job_locate(merge->job, 0, err);
+    for (size_t i = 0; i < merge->count; i++)
+        if (bring(merge, &merge->arrivals[i], err) < 0)
+            return job_locate(merge->job, 0, err);
+    if (copier_publish(merge->copier, err) < 0)
+        return -1;
     for (size_t i = 0; i < merge->count; i++)
         if (job_report(merge->job, merge->arrivals[i].our_id, merge->arrivals[i].status, err) < 0)
             return -1;
     return 0;
-}
-
-static void take_back(const struct merge *merge)
-{
-    struct error ignored;
-
-    for (size_t i = 0; i < merge->count; i++)
-        if (merge->arrivals[i].is_new)
-            capture_remove(merge->job->store, merge->arrivals[i].our_id, &ignored);
 }
 
 int database_import(struct import_job *job, struct error *err)
@@ -104,11 +91,13 @@ int database_import(struct import_job *job, struct error *err)
     struct merge merge = {.job = job, .other = store_open(job->path, STORE_READ, err)};
     if (!merge.other)
         return -1;
+    merge.copier = copier_new(job->store, job->reporter);
     int rc = list_arrivals(&merge, err);
     if (rc == 0 && merge.count == 0)
         rc = job_warn(job, 0, err, "it holds no captures, and catalogues are not merged");
-    if (rc == 0 && (rc = bring_all(&merge, err)) < 0)
-        take_back(&merge);
+    if (rc == 0)
+        rc = bring_all(&merge, err);
+    copier_free(merge.copier);
     free(merge.arrivals);
     store_close(merge.other);
     return rc;
