@@ -1,6 +1,7 @@
 #include "schema/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,10 @@
 #include "common/alloc.h"
 #include "schema/statement.h"
 #include "schema/store_internal.h"
+
+enum {
+    LOG_INDEX_MIN_BYTES = 32768
+};
 
 /* secure_delete, on in Debian's build, would rewrite every page that pruning frees. */
 static const char writer_settings[] = "PRAGMA foreign_keys = ON;"
@@ -86,43 +91,64 @@ static void disconnect(struct store *store)
     store->db = NULL;
 }
 
-static bool has_log(const char *path)
+/* The size of DATABASE-suffix, or -1 if there is none. */
+static off_t side_file_size(const char *path, const char *suffix)
 {
-    char *log = xasprintf("%s-wal", path);
+    char *name = xasprintf("%s%s", path, suffix);
     struct stat status;
-    bool found = stat(log, &status) == 0 && status.st_size > 0;
+    off_t size = stat(name, &status) == 0 ? status.st_size : -1;
 
-    free(log);
-    return found;
+    free(name);
+    return size;
 }
 
-/* On read-only media SQLite cannot make its side files, and must be told that nothing changes. */
+/*
+ * On read-only or full media SQLite cannot make the log's index, DATABASE-shm. With no log it can
+ * be told that nothing changes. With one, an exclusive connection that takes no locks keeps the
+ * index in memory; that is safe only if there is no shared one, which a live writer would have.
+ */
 static int reconnect_frozen(struct store *store, struct error *err)
 {
-    if (has_log(store->path))
+    bool has_log = side_file_size(store->path, "-wal") > 0;
+
+    if (has_log && side_file_size(store->path, "-shm") >= LOG_INDEX_MIN_BYTES)
         return error_set(err, ERROR_FAILED,
-                         "%s: its newest data is in %s-wal, which cannot be read in a read-only "
-                         "folder; copy both files to a writable one",
+                         "%s: its newest data needs %s-wal and -shm, which cannot be read",
                          store->path, store->path);
     sqlite3_str *uri = sqlite3_str_new(NULL);
     sqlite3_str_appendall(uri, "file://");
     for (const char *c = store->path; *c; c++)
         sqlite3_str_appendf(uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
-    sqlite3_str_appendall(uri, "?immutable=1");
+    sqlite3_str_appendall(uri, has_log ? "?vfs=unix-none" : "?immutable=1");
     char *name = sqlite3_str_finish(uri);
 
     disconnect(store);
     store->frozen = true;
     int rc = connect_to(store, name, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, err);
     sqlite3_free(name);
-    return rc;
+    return rc < 0 ? -1 : store_exec(store, "PRAGMA locking_mode = EXCLUSIVE", err);
 }
 
 static bool lacks_side_files(const struct store *store)
 {
-    int code = sqlite3_errcode(store->db) & 0xff;
+    int code = sqlite3_extended_errcode(store->db);
 
-    return code == SQLITE_READONLY || code == SQLITE_CANTOPEN;
+    return (code & 0xff) == SQLITE_READONLY || (code & 0xff) == SQLITE_CANTOPEN ||
+           code == SQLITE_IOERR_SHMSIZE;
+}
+
+/* A reader leaves side files with the mode that the database had then, which may be read-only. */
+static int unlock_side_file(const char *path, const char *suffix, mode_t mode, struct error *err)
+{
+    char *name = xasprintf("%s%s", path, suffix);
+    bool is_locked = eaccess(name, W_OK) < 0 && errno == EACCES;
+    int rc = 0;
+
+    if (is_locked && fchmodat(AT_FDCWD, name, mode & 0666, AT_SYMLINK_NOFOLLOW) < 0)
+        rc = error_set(err, ERROR_FAILED, "%s: cannot write: %s is another user's, and read-only",
+                       path, name);
+    free(name);
+    return rc;
 }
 
 static int no_database(const char *path, struct error *err)
@@ -147,9 +173,13 @@ static int check_path(const char *path, enum store_mode mode, struct error *err)
     /* SQLite takes a file of one byte for an empty database, and would overwrite it. */
     if (status.st_size == 1)
         return error_set(err, ERROR_FAILED, "%s: not a pmudb database (nor any SQLite file)", path);
-    if (mode != STORE_READ && eaccess(path, W_OK) < 0)
+    if (mode == STORE_READ)
+        return 0;
+    if (eaccess(path, W_OK) < 0)
         return error_errno(err, "%s: cannot write to a read-only database", path);
-    return 0;
+    if (unlock_side_file(path, "-wal", status.st_mode, err) < 0)
+        return -1;
+    return unlock_side_file(path, "-shm", status.st_mode, err);
 }
 
 /* SQLite's errno is that of its last try, a read-only open, which hides the cause. */

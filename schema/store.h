@@ -35,7 +35,7 @@ void store_close(struct store *store);
 sqlite3 *store_db(const struct store *store);
 /* The absolute path, or NULL for a database in memory. */
 const char *store_path(const struct store *store);
-/* Whether it was opened in a read-only folder, and so cannot notice a later change. */
+/* Whether it was opened on read-only or full media, and so cannot notice a later change. */
 bool store_is_frozen(const struct store *store);
 /* The format that this binary writes: the number of its last migration. */
 int store_format_version(void);
