@@ -125,6 +125,8 @@ static int explain_failure(struct sql_query *query, struct error *err)
     case SQLITE_RANGE:
     case SQLITE_AUTH:
         return error_set(err, ERROR_INPUT, "%s", sqlite3_errmsg(db));
+    case SQLITE_INTERNAL: /* from the samples table, which has worded it */
+        return error_set(err, ERROR_FAILED, "%s", sqlite3_errmsg(db));
     default:
         return store_error(query->store, err);
     }

@@ -44,7 +44,10 @@ static int fail(struct table *table)
 {
     sqlite3_free(table->base.zErrMsg);
     table->base.zErrMsg = sqlite3_mprintf("%s", table->error.message);
-    return SQLITE_ERROR;
+    if (sqlite3_errcode(store_db(table->store)) == SQLITE_NOMEM)
+        return SQLITE_NOMEM;
+    /* Damage is no fault of the statement. */
+    return table->error.kind == ERROR_FAILED ? SQLITE_INTERNAL : SQLITE_ERROR;
 }
 
 static int connect_table(sqlite3 *db, void *store, int argc, const char *const *argv,
