@@ -12,7 +12,7 @@
 enum {
     FORMAT_TABLE = SQL_CSV + 1,
     /* A table is aligned in memory. JSON and CSV stream, and have no limit. */
-    TABLE_MAX_CELLS = 10000000,
+    TABLE_MAX_CELLS = 2000000,
 };
 
 static struct table *start_table(sqlite3_stmt *statement, bool has_row)

@@ -34,7 +34,8 @@ int scope_set_cpus(struct scope *scope, const struct host *host, const char *lis
     struct cpu_list usable;
 
     if (!cpu_list_parse(&scope->cpus, list) || cpu_list_count(&scope->cpus) == 0)
-        return error_set(err, ERROR_USAGE, "'%s' is not a list of CPUs, such as 0-3,8", list);
+        return error_set(err, ERROR_USAGE, "'%s' is not a list of CPUs, such as 0-3,8, up to %d",
+                         list, CPU_LIST_LIMIT - 1);
     usable = scope->cpus;
     cpu_list_intersect(&usable, &host->present);
     if (cpu_list_count(&usable) < cpu_list_count(&scope->cpus))

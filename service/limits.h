@@ -1,4 +1,4 @@
-/* What one service will take on. docs/operating.md lists these for users. */
+/* What one service will take on. docs/limits.md lists these for users. */
 #ifndef PMUDB_SERVICE_LIMITS_H
 #define PMUDB_SERVICE_LIMITS_H
 

@@ -191,7 +191,7 @@ int csv_cells_cpu(struct csv_cells *cells, const char *text, int *cpu, struct er
                     : value_null();
     }
     if (value.type != VALUE_INTEGER || value.integer < 0 || value.integer > SERIES_TABLE_MAX_CPU)
-        return refuse(cells, "cpu", text, "is not a CPU's number, or empty", err);
+        return refuse(cells, "cpu", text, "is not a CPU's number up to 65535, or empty", err);
     *cpu = (int)value.integer;
     return 0;
 }
