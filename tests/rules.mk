@@ -10,7 +10,7 @@ PYTEST = $(WITH_TOOLS) $(PYTHON) -m pytest $(PYTEST_ARGS)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 FUZZ_SECONDS ?= 10
 
-.PHONY: test test-unit test-e2e test-sanitize test-fleet test-browser fuzz fuzzers lint format
+.PHONY: test test-unit test-e2e test-sanitize test-faults test-fleet test-browser fuzz fuzzers lint format
 
 test:
 	@$(PACKAGES) install build test
@@ -31,6 +31,15 @@ test-fleet test-browser: test-%:
 	@$(PACKAGES) install build $*
 	@+$(MAKE_AGAIN) all
 	$(PYTEST) tests/$*
+
+test-faults:
+	@$(PACKAGES) install build test
+	@+$(MAKE_AGAIN) all $(BUILD)/tests/faults/stop_at.so
+	$(PYTEST) tests/faults
+
+$(BUILD)/tests/faults/stop_at.so: tests/faults/stop_at.c
+	@mkdir -p $(@D)
+	$(BRIEFLY)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fPIC -shared -o $@ $< -lsqlite3
 
 $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libpmudb.a
 	$(BRIEFLY)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) -lcmocka

@@ -1,0 +1,108 @@
+"""Inputs for the tests of faults, and the checks of what a fault leaves behind."""
+import contextlib
+import hashlib
+import os
+import shutil
+import sqlite3
+
+SECOND = 10**9
+SANITIZED = bool(os.environ.get("PMUDB_SANITIZED"))
+# Read from procfs, so they need no permission to count.
+FILE_COUNTERS = "Linux_meminfo_memused,Linux_meminfo_memfree,Linux_net_rx,Linux_net_tx"
+
+# What no foreign key covers.
+BROKEN_LINKS = {
+    "blocks without a span": "block WHERE id / 65536 NOT IN (SELECT id FROM span)",
+    "ticks without a span": "tick WHERE span NOT IN (SELECT id FROM span)",
+    "digests without a chapter": "digest WHERE id / 65536 NOT IN (SELECT id FROM chapter)",
+    "spans that lack ticks":
+        "span p WHERE n <> (SELECT count(*) FROM tick WHERE capture = p.capture AND span = p.id"
+        " AND t_ns BETWEEN p.from_ns AND p.to_ns)",
+    "captures that miscount their ticks":
+        "captures c WHERE ticks <> (SELECT count(*) FROM tick WHERE capture = c.id)",
+}
+CATALOGUE_VIEWS = ["pmus", "events", "cpu_events", "metrics"]
+
+
+def capture_csv(ticks, cpus=4):
+    """Two counters at 10 ms, with values that do not repeat."""
+    return "time,counter,cpu,value\n" + "".join(
+        f"{tick / 100},{counter},{cpu},{(tick * 7919 + cpu * 104729 + len(counter)) % 1000003}\n"
+        for tick in range(1, ticks + 1) for counter in ("cycles", "instructions")
+        for cpu in range(cpus))
+
+
+def write_catalogue(pmudb, folder, events, word="plain"):
+    """A catalogue of one core, whose descriptions all hold the word."""
+    pmudb.write(f"{folder}/pmus.xml", '<pmus><pmu pmnc_name="Acme_X1" cpuid="0x7f001" '
+                'core_name="Acme X1" pmnc_counters="6"/></pmus>')
+    pmudb.write(f"{folder}/events-Acme.xml", (
+        '<counter_set name="Acme_X1_cnt" count="6"/>'
+        '<category name="Acme" counter_set="Acme_X1_cnt" per_cpu="yes">' + "".join(
+            f'<event event="{code:#x}" title="Unit {code % 7}" name="Thing {code}" '
+            f'description="Counts {word} thing {code}{", and so on" * 20}"/>\n'
+            for code in range(events)) + "</category>"))
+    return pmudb.folder / folder
+
+
+def copy_database(source, target):
+    """Copies the main file alone, which is whole after a writer has closed it."""
+    shutil.copyfile(source.db, target.db)
+    if target.user:
+        os.chown(target.db, target.user, target.user)
+
+
+def connect(pmudb, mode="ro"):
+    return contextlib.closing(sqlite3.connect(f"file:{pmudb.db}?mode={mode}", 60, uri=True))
+
+
+def rows(pmudb, query):
+    with connect(pmudb) as db:
+        return db.execute(query).fetchall()
+
+
+def assert_sound(pmudb):
+    with connect(pmudb) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+        for what, source in BROKEN_LINKS.items():
+            assert db.execute(f"SELECT count(*) FROM {source}").fetchone() == (0,), what
+
+
+def assert_swept(pmudb):
+    """After any command that writes, nothing is left half done."""
+    pmudb.run("mark", 1, "swept")
+    assert_sound(pmudb)
+    assert rows(pmudb, "SELECT id, state FROM stored_capture"
+                " WHERE state NOT IN ('complete', 'interrupted')") == []
+
+
+def assert_ticks_tile(pmudb, capture):
+    """Each interval begins where the one before it ended, and the last ends the capture."""
+    ((end, duration),) = rows(
+        pmudb, f"SELECT kept_from_ns, duration_ns FROM captures WHERE id = {capture}")
+    for t_ns, dt_ns in rows(pmudb, f"SELECT t_ns, dt_ns FROM tick WHERE capture = {capture}"
+                            " ORDER BY t_ns"):
+        assert t_ns - dt_ns == end
+        end = t_ns
+    assert end == duration
+
+
+def digest(value):
+    return hashlib.sha256(repr(value).encode()).hexdigest()
+
+
+def imported_captures(pmudb):
+    """The name and a digest of each capture that was not recorded here."""
+    return [(name, digest(pmudb.run("export", "capture", number).stdout)) for number, name in rows(
+        pmudb, "SELECT id, name FROM captures WHERE source <> 'record' ORDER BY id")]
+
+
+def contents(pmudb):
+    """All that users see of the catalogues and the imported captures, in a form to compare."""
+    with connect(pmudb) as db:
+        seen = {view: digest(db.execute(f"SELECT * FROM {view}").fetchall())
+                for view in CATALOGUE_VIEWS}
+        seen["searchable"] = db.execute(
+            "SELECT count(*) FROM event_search WHERE event_search MATCH 'plain'").fetchall()
+    return {**seen, "captures": imported_captures(pmudb)}

@@ -1,0 +1,57 @@
+"""Clients that keep a service busy."""
+import concurrent.futures
+import contextlib
+import threading
+import urllib.parse
+
+
+def sql_path(query):
+    return "/api/v1/sql?" + urllib.parse.urlencode({"q": query})
+
+
+def reading_paths(capture):
+    """One request of each kind that reads the database."""
+    base = f"/api/v1/captures/{capture}"
+    return ["/api/v1/captures", base, f"{base}/query?points=100", f"{base}/query?from=-1s&by=cpu",
+            f"{base}/query?format=csv", f"{base}/report", f"{base}/compare/old",
+            "/api/v1/captures/old/export?format=json", "/metrics", "/api/v1/catalogs",
+            "/api/v1/cpuids/0x7f001/events", "/api/v1/events?q=cache+refill&limit=20",
+            "/api/v1/cpuids/neoverse-n2/metrics", "/api/v1/cpuids/cortex-a53/diff/cortex-a55",
+            sql_path("SELECT counter, sum(total) FROM totals WHERE capture = 1 GROUP BY 1")]
+
+
+def fetch(connection, path):
+    connection.request("GET", path)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+@contextlib.contextmanager
+def busy_clients(service, count, paths):
+    """Clients that ask for the paths without a pause, each at least once, and expect 200."""
+    stop = threading.Event()
+
+    def ask(number):
+        with contextlib.closing(service.connect()) as connection:
+            while True:
+                for path in paths[number % len(paths):] + paths[:number % len(paths)]:
+                    status, body = fetch(connection, path)
+                    assert status == 200, (path, body)
+                if stop.is_set():
+                    return
+
+    with concurrent.futures.ThreadPoolExecutor(count) as pool:
+        clients = [pool.submit(ask, number) for number in range(count)]
+        try:
+            yield
+        finally:
+            stop.set()
+    for client in clients:
+        client.result()
+
+
+def open_reply(service, path):
+    """A reply whose body has not been read; closing it drops the connection."""
+    connection = service.connect()
+    connection.request("GET", path, headers={"Connection": "close"})
+    return connection.getresponse()
