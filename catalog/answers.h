@@ -36,6 +36,7 @@ answer_fn catalog_pmu_events;
 /*
  * cpuid, catalog, filters. cpuid, pmu, events[], note; others[] (the lower cpuids that a name also
  * fits), uncore_pmus[] (ids of those that come with the model); revision ("r0p4") for a MIDR.
+ * On a hybrid Intel CPU, each event has pmu: the id of the kind of core that counts it.
  */
 answer_fn catalog_core_events;
 
@@ -66,7 +67,7 @@ json_t *catalog_check_configuration(struct store *store, const struct params *pa
  * a, b (catalogues); with cpuid, only that core's events, as catalog_core_diff gives them.
  * a, b, added[], removed[], changed[]. An item has kind (pmu, event, option, configuration), label
  * and its record's values, and a changed one fields {name: [old, new]}. `other` has the same
- * three lists for the kinds counter_set, category, metric and element.
+ * three lists for the kinds counter_set, category, metric, metric_group and element.
  */
 answer_fn catalog_diff;
 

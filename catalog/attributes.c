@@ -90,3 +90,20 @@ struct element *elements_add(struct arena *arena, struct elements *elements, con
     element->name = arena_strdup(arena, name);
     return ARENA_APPEND(arena, elements, element);
 }
+
+/* NOLINTNEXTLINE(misc-no-recursion): the readers limit the depth. */
+json_t *elements_to_json(const struct elements *elements)
+{
+    json_t *list = elements->count ? json_array() : json_null();
+
+    for (size_t i = 0; i < elements->count; i++) {
+        const struct element *element = elements->items[i];
+
+        json_array_append_new(list,
+                              json_pack("{so so so so}", "element", json_text(element->name),
+                                        "attributes", attributes_to_json(&element->attributes),
+                                        "text", json_text(element->text), "children",
+                                        elements_to_json(&element->children)));
+    }
+    return list;
+}

@@ -46,5 +46,7 @@ struct attributes attributes_decode(struct arena *arena, const char *text);
 
 /* Appends an empty element. The name is copied. */
 struct element *elements_add(struct arena *arena, struct elements *elements, const char *name);
+/* A new array of {element, attributes, text, children}, or null if there are none. */
+json_t *elements_to_json(const struct elements *elements);
 
 #endif

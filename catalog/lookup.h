@@ -108,9 +108,15 @@ const struct lookup_pmu *lookup_device(struct lookup *lookup, const char *device
                                        struct error *err);
 /* A core for each cpuid and pattern, in their order. Never NULL. */
 const struct lookup_pmus *lookup_cores(struct lookup *lookup);
-/* The uncore PMUs that come with this core model; with NULL, every uncore PMU. */
-const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct lookup_pmu *core,
-                                         struct error *err);
+/* The uncore PMUs that come with this core model; with NULL, every uncore PMU. Never NULL. */
+const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct lookup_pmu *core);
+/*
+ * The kinds of core in a hybrid Intel CPU share a cpuid, so each is filed among the model's uncore
+ * PMUs, under its device: cpu_core or cpu_atom. Whether pmu is one of those.
+ */
+bool pmu_is_core_kind(const struct lookup_pmu *pmu);
+/* The PMUs that hold a core's events: itself, then any kinds of core. Never NULL. */
+const struct lookup_pmus *lookup_with_kinds(struct lookup *lookup, const struct lookup_pmu *pmu);
 
 /* A PMU's merged events, by code. Read once for each PMU, and some 100 kB for a large core. */
 const struct lookup_events *lookup_events(struct lookup *lookup, const struct lookup_pmu *pmu,

@@ -18,7 +18,9 @@ struct metric_target {
     const char *cpuid;   /* any spelling but "host"; NULL if unknown */
     uint64_t midr;       /* 0 if the revision is unknown */
     const char *catalog; /* NULL for all */
-    bool must_exist;     /* an unknown cpuid fails, instead of having the generic metrics */
+    /* No kernel will be asked: a misspelt cpuid fails, and an Arm core has only the generic events
+     * that its own are known to cover. */
+    bool is_listing;
     /* Optional facts about the machine, asked as in struct formula_scope. */
     void *context;
     double (*constant)(void *context, const char *name);
@@ -56,16 +58,11 @@ const struct metric *metric_set_choose(struct metric_set *set, const char *name,
  * replaced where they are known. NULL, with the reason, if it is unsupported. */
 struct formula *metric_set_formula(struct metric_set *set, size_t index, struct error *err);
 
-/* The formula of the metric `name` (in any letter case) on a core, for the caller to free. Its
- * inputs are the events to record. ERROR_NOT_FOUND if there is no such metric, and ERROR_INPUT if
- * it is unsupported or the core lacks its events. */
-struct formula *metric_find(struct store *store, const struct metric_target *target,
-                            const char *name, struct error *err);
-
 /* GET /cpuids/{cpuid}/metrics. Parameters: cpuid, catalog.
  * Body: cpuid, core, revision ("r0p3", or null: the newest is assumed), metrics[] {name, title,
  * description, formula (as written), scale, expanded (the formula that is evaluated, or null),
- * unit, groups[], events[], catalog, supported, reason (null if supported)}. */
+ * unit, groups[], events[], catalog, supported, reason (null if supported)}, and a note if no
+ * catalogue has the core. */
 json_t *catalog_core_metrics(struct store *store, const struct params *params, struct error *err);
 
 #endif

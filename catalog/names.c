@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <regex.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,10 +11,6 @@
 #include "common/text.h"
 
 #define DIGITS "0123456789"
-
-enum {
-    MAX_PATTERN_LENGTH = 256
-};
 
 static const char *skip_architecture(const char *key)
 {
@@ -91,28 +86,6 @@ bool device_matches(const char *pattern, const char *device)
         }
     }
     return *device == '\0';
-}
-
-/* Counted repeats and back-references can take regcomp any time and memory; no map file has them.
- */
-static bool is_tame(const char *pattern)
-{
-    return strlen(pattern) <= MAX_PATTERN_LENGTH && !strpbrk(pattern, "{\\");
-}
-
-bool pattern_matches(const char *pattern, const char *text)
-{
-    regex_t regex;
-    regmatch_t match;
-
-    if (!is_tame(pattern) || regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE) != 0)
-        return false;
-
-    bool matches =
-        regexec(&regex, text, 1, &match, 0) == 0 && match.rm_so == 0 && text[match.rm_eo] == '\0';
-
-    regfree(&regex);
-    return matches;
 }
 
 bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision)

@@ -26,8 +26,6 @@ struct counter_name counter_name_parse(struct arena *arena, const char *counter)
 
 /* In any letter case; "%d" is any digits or none, and a final "%s" any tail. */
 bool device_matches(const char *pattern, const char *device);
-/* Whether a POSIX extended expression matches all of text, in any letter case. */
-bool pattern_matches(const char *pattern, const char *text);
 
 /* Reads a cpuid or a whole MIDR in hex. *revision is -1 for a cpuid. */
 bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision);

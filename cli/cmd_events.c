@@ -14,7 +14,7 @@ enum {
 
 /* The columns that only some lists have. */
 struct layout {
-    bool symbol, options, catalog, description, owners;
+    bool symbol, pmu, options, catalog, description, owners;
 };
 
 /* What to type for the event. */
@@ -37,6 +37,7 @@ static struct layout choose_layout(const json_t *body)
 
     json_array_foreach(events, i, event) {
         layout.symbol |= event_symbol(event) != NULL;
+        layout.pmu |= json_get_text(event, "pmu") != NULL;
         layout.options |= json_array_size(json_object_get(event, "options")) > 0;
         layout.catalog |=
             layout.description && !text_equal(json_get_text(event, "catalog"), catalog);
@@ -81,6 +82,8 @@ static void add_event(struct table *table, const struct layout *layout, const js
     table_cell(table, json_get_text(event, "code"));
     if (layout->symbol)
         table_cell(table, event_symbol(event));
+    if (layout->pmu)
+        table_cell(table, json_get_text(event, "pmu"));
     if (layout->description || is_labelled || !description)
         catalog_cell_label(table, event);
     else
@@ -105,6 +108,8 @@ static void print_table(const json_t *body)
     table_column(table, "CODE", COLUMN_LEFT);
     if (layout.symbol)
         table_column(table, "EVENT", COLUMN_ELASTIC);
+    if (layout.pmu)
+        table_column(table, "PMU", COLUMN_ELASTIC);
     table_column(table, "NAME", COLUMN_ELASTIC);
     if (layout.options)
         table_column(table, "OPTIONS", COLUMN_ELASTIC);

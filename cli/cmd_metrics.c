@@ -1,8 +1,8 @@
 #include "catalog/metrics.h"
+#include "cli/catalog_text.h"
 #include "cli/database.h"
 #include "cli/host_cpuid.h"
 #include "cli/output.h"
-#include "cli/table.h"
 #include "common/json.h"
 
 static void print_metrics(const json_t *body)
@@ -25,6 +25,7 @@ static void print_metrics(const json_t *body)
             table_cell(table, json_get_text(metric, "expanded"));
     }
     table_print(table, stdout);
+    catalog_print_notes(body, "metrics");
 }
 
 static int run(struct invocation *call, struct error *err)
@@ -36,7 +37,7 @@ static int run(struct invocation *call, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    {"catalog", 0, "NAME", "look in this catalogue alone"},
+    CATALOG_OPTION,
     {0},
 };
 

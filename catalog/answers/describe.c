@@ -13,6 +13,11 @@ json_t *describe_count(int64_t count)
     return count < 0 ? json_null() : json_integer(count);
 }
 
+json_t *describe_revision(int revision)
+{
+    return revision < 0 ? json_null() : json_sprintf("r%dp%d", revision >> 4, revision & 0xf);
+}
+
 /* An attribute never replaces one of our own keys. */
 static json_t *with_attributes(json_t *object, const struct attributes *attributes)
 {

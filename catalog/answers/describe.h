@@ -9,6 +9,7 @@
 /* null if it is absent, or negative. */
 json_t *describe_code(bool has_code, uint64_t code);
 json_t *describe_count(int64_t count);
+json_t *describe_revision(int revision); /* "r0p4" */
 /* Both give null for NULL. With `only`, the event lists that option alone. */
 json_t *describe_option(const struct lookup_option *option);
 json_t *describe_event(const struct lookup_event *event, const struct lookup_option *only);

@@ -98,12 +98,11 @@ static json_t *answer_pmus(struct lookup *lookup, const struct params *params, s
 {
     static const char *const kinds[] = {
         [PMU_CORE] = "core", [PMU_UNCORE] = "uncore", [PMU_SMMUV3] = "smmuv3", NULL};
-    const struct lookup_pmus *uncores = lookup_uncores(lookup, NULL, err);
+    const struct lookup_pmus *uncores = lookup_uncores(lookup, NULL);
     struct page page;
     int kind = -1;
 
-    if (!uncores || params_page(params, &page, err) < 0 ||
-        params_choice(params, "kind", kinds, &kind, err) < 0)
+    if (params_page(params, &page, err) < 0 || params_choice(params, "kind", kinds, &kind, err) < 0)
         return NULL;
 
     json_t *pmus = json_array();

@@ -16,9 +16,14 @@ struct making {
 /* perf's two commonest names, which mean the same on every Arm core. */
 static const char *core_name(const struct making *making, const char *name)
 {
+    const char *own = NULL;
+    struct error lacking;
+
     if (text_equal_nocase(name, "cycles") || text_equal_nocase(name, "cpu-cycles"))
-        return arena_printf(&making->lookup->arena, "%s_ccnt", making->core->links->prefix);
-    return text_equal_nocase(name, "instructions") ? "INST_RETIRED" : name;
+        own = arena_printf(&making->lookup->arena, "%s_ccnt", making->core->links->prefix);
+    else if (text_equal_nocase(name, "instructions"))
+        own = "INST_RETIRED";
+    return own && lookup_event(making->lookup, making->core, own, &lacking) ? own : name;
 }
 
 static const struct lookup_match *find_event(const struct making *making, const char *name,

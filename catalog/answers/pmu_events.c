@@ -58,40 +58,82 @@ static int search_events(struct lookup *lookup, const struct filter *filter, con
     return scan.status;
 }
 
-static void add_empty_note(struct lookup *lookup, const struct lookup_pmu *pmu, json_t *body)
+/* Appends the PMU's events that pass the filter and, unless it is NULL, the query. */
+static int list_events(struct lookup *lookup, const struct lookup_pmu *pmu,
+                       const struct filter *filter, const char *query, json_t *out,
+                       struct error *err)
 {
-    const char *note =
-        lookup->catalog
-            ? arena_printf(&lookup->arena, "catalogue '%s' has no events for %s", lookup->catalog,
-                           pmu_label(pmu))
-            : arena_printf(&lookup->arena, "%s is known, but no catalogue has events for it",
-                           pmu_label(pmu));
+    const struct merged_events *events = merged_events(lookup, pmu, err);
 
-    json_object_set_new(body, "note", json_text(note));
+    if (!events)
+        return -1;
+    if (query)
+        return search_events(lookup, filter, query, events, out, err);
+    for (size_t i = 0; i < events->count; i++)
+        if (offer_event(lookup, filter, events->items[i], out, err) < 0)
+            return -1;
+    return 0;
+}
+
+/* The same for a PMU and the kinds of core that follow it, whose events say whose they are. */
+static int list_with_kinds(struct lookup *lookup, const struct lookup_pmus *pmus,
+                           const struct filter *filter, const char *query, json_t *out,
+                           struct error *err)
+{
+    for (size_t i = 0; i < pmus->count; i++) {
+        size_t first = json_array_size(out);
+
+        if (list_events(lookup, pmus->items[i], filter, query, out, err) < 0)
+            return -1;
+        for (size_t at = first; i > 0 && at < json_array_size(out); at++)
+            json_object_set_new(json_array_get(out, at), "pmu", json_text(pmus->items[i]->id));
+    }
+    return 0;
+}
+
+/* What there is to say of the whole list, or NULL. */
+static const char *explain(struct lookup *lookup, const struct lookup_pmus *pmus, bool is_empty)
+{
+    const char *label = pmu_label(pmus->items[0]);
+
+    if (pmus->count > 1)
+        return arena_printf(&lookup->arena,
+                            "%s is a hybrid: an event holds only on the kind of core that its PMU "
+                            "names",
+                            label);
+    if (!is_empty)
+        return NULL;
+    if (lookup->catalog)
+        return arena_printf(&lookup->arena, "catalogue '%s' has no events for %s", lookup->catalog,
+                            label);
+    return arena_printf(&lookup->arena, "%s is known, but no catalogue has events for it", label);
 }
 
 /* Adds events[] and any note to body, which it releases on failure. */
 static json_t *with_events(struct lookup *lookup, const struct lookup_pmu *pmu,
                            const struct params *params, json_t *body, struct error *err)
 {
-    const struct merged_events *events = merged_events(lookup, pmu, err);
+    const struct lookup_pmus *pmus = lookup_with_kinds(lookup, pmu);
+    const struct merged_events *own = merged_events(lookup, pmu, err);
     json_t *out = json_array();
     struct filter filter;
 
     json_object_set_new(body, "events", out);
-    if (!events || filter_read(&lookup->arena, params, &filter, err) < 0)
+    if (!own || filter_read(&lookup->arena, params, &filter, err) < 0)
         goto fail;
-    for (size_t i = 0; !filter.search && i < events->count; i++)
-        if (offer_event(lookup, &filter, events->items[i], out, err) < 0)
-            goto fail;
+    if (!filter.search && list_with_kinds(lookup, pmus, &filter, NULL, out, err) < 0)
+        goto fail;
+
+    const char *note = explain(lookup, pmus, own->count == 0);
+
     for (size_t i = 0; i < filter.query_count && json_array_size(out) == 0; i++) {
-        if (search_events(lookup, &filter, filter.queries[i], events, out, err) < 0)
+        if (list_with_kinds(lookup, pmus, &filter, filter.queries[i], out, err) < 0)
             goto fail;
         if (i > 0 && json_array_size(out) > 0)
-            json_object_set_new(body, "note", json_string(SEARCH_ANY_WORD_NOTE));
+            note = SEARCH_ANY_WORD_NOTE;
     }
-    if (events->count == 0)
-        add_empty_note(lookup, pmu, body);
+    if (note)
+        json_object_set_new(body, "note", json_text(note));
     return body;
 fail:
     json_decref(body);
@@ -101,19 +143,19 @@ fail:
 static json_t *answer_core(struct lookup *lookup, const struct params *params, struct error *err)
 {
     const struct lookup_pmu *core = param_core(lookup, params, "cpuid", err);
-    const struct lookup_pmus *uncores = core ? lookup_uncores(lookup, core, err) : NULL;
 
-    if (!uncores)
+    if (!core)
         return NULL;
 
+    const struct lookup_pmus *uncores = lookup_uncores(lookup, core);
     json_t *body = describe_core(core);
     json_t *ids = json_array();
 
     if (core->revision >= 0)
-        json_object_set_new(body, "revision",
-                            json_sprintf("r%dp%d", core->revision >> 4, core->revision & 0xf));
+        json_object_set_new(body, "revision", describe_revision(core->revision));
     for (size_t i = 0; i < uncores->count; i++)
-        json_array_append_new(ids, json_text(uncores->items[i]->id));
+        if (!pmu_is_core_kind(uncores->items[i]))
+            json_array_append_new(ids, json_text(uncores->items[i]->id));
     json_object_set_new(body, "uncore_pmus", ids);
     return with_events(lookup, core, params, body, err);
 }

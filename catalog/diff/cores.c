@@ -15,7 +15,8 @@ static const char *event_key(struct arena *arena, const struct lookup_event *eve
 }
 
 /* The counter's name and the catalogue differ between any two cores, so they are only shown. */
-static void add_event(struct diff_items *items, const struct lookup_event *event)
+static void add_event(struct diff_items *items, const struct lookup_pmu *pmu,
+                      const struct lookup_event *event)
 {
     struct diff_item *item = diff_item_add(items, "event", event_key(items->arena, event), NULL);
 
@@ -31,19 +32,33 @@ static void add_event(struct diff_items *items, const struct lookup_event *event
     json_object_set_new(item->context, "catalog", json_text(event->catalog));
     json_object_set_new(item->context, "counter", json_text(event->counter));
     item->label = diff_event_label(items->arena, item->values);
+    if (!pmu_is_core_kind(pmu))
+        return;
+    json_object_set_new(item->context, "pmu", json_text(pmu->id));
+    item->label = arena_printf(items->arena, "%s %s", pmu->device, item->label);
+    if (item->keys[0])
+        item->keys[0] = arena_printf(items->arena, "%s %s", pmu->device, item->keys[0]);
 }
 
 static int read_side(struct lookup *lookup, const char *cpuid, const char *side,
                      struct diff_items *items, json_t *body, struct error *err)
 {
     const struct lookup_pmu *core = lookup_core(lookup, cpuid, err);
-    const struct lookup_events *events = core ? lookup_events(lookup, core, err) : NULL;
 
-    if (!events)
+    if (!core)
         return -1;
     json_object_set_new(body, side, describe_core(core));
-    for (size_t i = 0; i < events->count; i++)
-        add_event(items, events->items[i]);
+
+    const struct lookup_pmus *pmus = lookup_with_kinds(lookup, core);
+
+    for (size_t i = 0; i < pmus->count; i++) {
+        const struct lookup_events *events = lookup_events(lookup, pmus->items[i], err);
+
+        if (!events)
+            return -1;
+        for (size_t j = 0; j < events->count; j++)
+            add_event(items, pmus->items[i], events->items[j]);
+    }
     return 0;
 }
 

@@ -26,28 +26,11 @@ static const char *category_key(const struct diff_side *side,
     return arena_printf(&side->catalog->arena, "Category %s", or_empty(category->name));
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): the readers limit the depth. */
-static json_t *describe_elements(const struct elements *elements)
-{
-    json_t *list = elements->count ? json_array() : json_null();
-
-    for (size_t i = 0; i < elements->count; i++) {
-        const struct element *element = elements->items[i];
-
-        json_array_append_new(list,
-                              json_pack("{so so so so}", "element", json_text(element->name),
-                                        "attributes", attributes_to_json(&element->attributes),
-                                        "text", json_text(element->text), "children",
-                                        describe_elements(&element->children)));
-    }
-    return list;
-}
-
 static void add_extras(struct diff_item *item, const struct attributes *attributes,
                        const struct elements *elements)
 {
     if (elements->count > 0)
-        diff_item_value(item, "elements", describe_elements(elements));
+        diff_item_value(item, "elements", elements_to_json(elements));
     diff_item_attributes(item, attributes);
 }
 
@@ -196,6 +179,16 @@ static void list_counter_set(struct diff_side *side, const struct catalog_counte
                     json_integer(set->count >= 0 ? set->count : (json_int_t)set->slots.count));
     diff_item_text(item, "category", set->category ? set->category->name : NULL);
     diff_item_attributes(item, &set->attributes);
+
+    json_t *slots = json_object();
+
+    for (size_t i = 0; i < set->slots.count; i++)
+        if (set->slots.items[i]->attributes.count > 0)
+            json_object_set_new(slots, or_empty(set->slots.items[i]->name),
+                                attributes_to_json(&set->slots.items[i]->attributes));
+    if (json_object_size(slots) > 0)
+        diff_item_value(item, "slot_attributes", json_incref(slots));
+    json_decref(slots);
 }
 
 static void list_elements(struct diff_side *side, const struct elements *elements)
@@ -229,18 +222,37 @@ static void list_configuration(struct diff_side *side, const struct configuratio
     list_elements(side, &configuration->elements);
 }
 
-static void list_metric(struct diff_side *side, const struct catalog_metric *metric)
+/* An item for a metric or a group of them, which go by name within their set. */
+static struct diff_item *add_named_in_set(struct diff_side *side, const char *kind,
+                                          const char *counter_set, const char *name)
 {
     struct arena *arena = &side->catalog->arena;
-    const char *name = or_empty(metric->name);
     struct diff_item *item = diff_item_add(
-        &side->other, "metric",
-        arena_printf(arena, "%s\n%s", set_key(side, metric->counter_set), counter_key(arena, name)),
-        metric->counter_set
-            ? arena_printf(arena, "%s %s", counter_set_stem(arena, metric->counter_set), name)
-            : name);
+        &side->other, kind,
+        arena_printf(arena, "%s\n%s", set_key(side, counter_set), counter_key(arena, name)),
+        counter_set ? arena_printf(arena, "%s %s", counter_set_stem(arena, counter_set), name)
+                    : name);
 
-    json_object_set_new(item->context, "counter_set", json_text(metric->counter_set));
+    json_object_set_new(item->context, "counter_set", json_text(counter_set));
+    return item;
+}
+
+static void list_metric_group(struct diff_side *side, const struct catalog_metric_group *group)
+{
+    struct diff_item *item =
+        add_named_in_set(side, "metric_group", group->counter_set, or_empty(group->name));
+
+    diff_item_text(item, "name", group->name);
+    diff_item_text(item, "title", group->title);
+    diff_item_text(item, "description", group->description);
+    diff_item_attributes(item, &group->attributes);
+}
+
+static void list_metric(struct diff_side *side, const struct catalog_metric *metric)
+{
+    struct diff_item *item =
+        add_named_in_set(side, "metric", metric->counter_set, or_empty(metric->name));
+
     diff_item_text(item, "name", metric->name);
     diff_item_text(item, "title", metric->title);
     diff_item_text(item, "description", metric->description);
@@ -274,6 +286,8 @@ void diff_side_list(struct diff_side *side)
         list_configuration(side, catalog->configurations.items[i]);
     for (size_t i = 0; i < catalog->metrics.count; i++)
         list_metric(side, catalog->metrics.items[i]);
+    for (size_t i = 0; i < catalog->metric_groups.count; i++)
+        list_metric_group(side, catalog->metric_groups.items[i]);
     list_elements(side, &catalog->elements);
     list_elements(side, &catalog->pmu_elements);
 }

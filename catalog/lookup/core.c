@@ -4,6 +4,7 @@
 
 #include "catalog/lookup/internal.h"
 #include "catalog/lookup/near.h"
+#include "catalog/pattern.h"
 #include "common/text.h"
 
 /* Whether a describes the revision better than b: the last that has begun, else the first. */

@@ -3,6 +3,7 @@
 
 #include "catalog/lookup/internal.h"
 #include "catalog/lookup/near.h"
+#include "catalog/pattern.h"
 #include "common/text.h"
 
 /* How well a name fits a row, from worst to best. */
@@ -233,12 +234,10 @@ static bool is_listed(const struct lookup_pmus *pmus, const struct lookup_pmu *p
     return false;
 }
 
-const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct lookup_pmu *core,
-                                         struct error *err)
+const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct lookup_pmu *core)
 {
     struct lookup_pmus *pmus = LOOKUP_NEW(lookup, struct lookup_pmus);
 
-    (void)err;
     for (size_t i = 0; i < lookup->visible.count; i++) {
         const struct pmu_row *row = lookup->visible.items[i];
 
@@ -250,5 +249,24 @@ const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct loo
         if (!is_listed(pmus, pmu))
             ARENA_APPEND(&lookup->arena, pmus, pmu);
     }
+    return pmus;
+}
+
+bool pmu_is_core_kind(const struct lookup_pmu *pmu)
+{
+    return pmu->parent && pmu->device && text_starts_with(pmu->device, "cpu_");
+}
+
+const struct lookup_pmus *lookup_with_kinds(struct lookup *lookup, const struct lookup_pmu *pmu)
+{
+    const struct lookup_pmus *uncores = lookup_uncores(lookup, pmu);
+    struct lookup_pmus *pmus = LOOKUP_NEW(lookup, struct lookup_pmus);
+    struct lookup_pmu *itself = LOOKUP_NEW(lookup, struct lookup_pmu);
+
+    *itself = *pmu; /* a copy, as a list's items are not const */
+    ARENA_APPEND(&lookup->arena, pmus, itself);
+    for (size_t i = 0; i < uncores->count; i++)
+        if (pmu_is_core_kind(uncores->items[i]))
+            ARENA_APPEND(&lookup->arena, pmus, uncores->items[i]);
     return pmus;
 }

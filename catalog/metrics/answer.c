@@ -1,10 +1,8 @@
 /* The answer that lists a core's metrics. */
 #include <string.h>
 
-#include "catalog/lookup.h"
+#include "catalog/answers/describe.h"
 #include "catalog/metrics.h"
-#include "common/json.h"
-#include "common/params.h"
 
 static json_t *groups_json(const char *groups)
 {
@@ -54,22 +52,23 @@ static json_t *metric_json(struct metric_set *set, size_t index)
     return item;
 }
 
-static json_t *revision_json(int revision)
+static json_t *describe_subject(const struct lookup_pmu *core, const char *cpuid)
 {
-    return revision < 0 ? json_null() : json_sprintf("r%dp%d", revision >> 4, revision & 0xf);
+    if (core)
+        return json_pack("{so so so}", "cpuid", json_text(core->cpuid), "core",
+                         json_text(core->core), "revision", describe_revision(core->revision));
+    return json_pack("{so sn sn ss}", "cpuid", json_text(cpuid), "core", "revision", "note",
+                     "no catalogue has this core, so these are the metrics of perf's generic "
+                     "events; Linux's tools/perf/pmu-events may have its own");
 }
 
 json_t *catalog_core_metrics(struct store *store, const struct params *params, struct error *err)
 {
-    const struct metric_target target = {.cpuid = params_get(params, "cpuid"),
+    const struct metric_target target = {.cpuid = param_required(params, "cpuid", err),
                                          .catalog = params_get(params, "catalog"),
-                                         .must_exist = true};
+                                         .is_listing = true};
+    struct metric_set *set = target.cpuid ? metric_set_load(store, &target, err) : NULL;
 
-    if (!target.cpuid) {
-        error_set(err, ERROR_USAGE, "a cpuid is needed");
-        return NULL;
-    }
-    struct metric_set *set = metric_set_load(store, &target, err);
     if (!set)
         return NULL;
 
@@ -82,10 +81,9 @@ json_t *catalog_core_metrics(struct store *store, const struct params *params, s
             metric_set_choose(set, metric_set_at(set, i)->name, &chosen, &lacking))
             json_array_append_new(metrics, metric_json(set, chosen));
     }
-    const struct lookup_pmu *core = metric_set_core(set);
-    json_t *body =
-        json_pack("{so so so so}", "cpuid", json_text(core->cpuid), "core", json_text(core->core),
-                  "revision", revision_json(core->revision), "metrics", metrics);
+    json_t *body = describe_subject(metric_set_core(set), target.cpuid);
+
+    json_object_set_new(body, "metrics", metrics);
     metric_set_free(set);
     return body;
 }

@@ -1,5 +1,6 @@
 /* A core's metric definitions, each fitted to the core when it is first asked for. */
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,6 +8,8 @@
 #include "catalog/lookup.h"
 #include "catalog/metrics.h"
 #include "catalog/metrics/arm.h"
+#include "catalog/names.h"
+#include "catalog/pattern.h"
 #include "catalog/perf_names.h"
 #include "common/alloc.h"
 #include "common/number.h"
@@ -18,6 +21,8 @@ enum {
 
 struct definition {
     struct metric metric;
+    const char *written_name;     /* by which other formulas refer to it */
+    const struct lookup_pmu *pmu; /* the core, or one of its uncore PMUs; may be NULL */
     const char *unsupported;
     /* Unscaled, which is what a reference to it means in Linux's formulas. */
     struct formula *resolved;
@@ -26,6 +31,7 @@ struct definition {
 struct metric_set {
     struct metric_target target;
     struct lookup *lookup;
+    struct arena arena;
     const struct lookup_pmu *core;
     uint32_t arm_cpuid; /* 0 on other architectures */
     struct definition *items;
@@ -36,6 +42,14 @@ struct metric_set {
 };
 
 static const struct formula_scope verbatim = {.keep_unknown = true};
+
+/* A hybrid's kinds of core define the same names, and one must not pass for the whole CPU. */
+static const char *public_name(struct metric_set *set, const struct lookup_pmu *pmu,
+                               const char *name)
+{
+    return pmu && pmu_is_core_kind(pmu) ? arena_printf(&set->arena, "%s.%s", name, pmu->device)
+                                        : name;
+}
 
 static int add_definitions(struct metric_set *set, const struct lookup_pmu *pmu, bool with_generic,
                            struct error *err)
@@ -49,7 +63,7 @@ static int add_definitions(struct metric_set *set, const struct lookup_pmu *pmu,
         if (!metric->name || (item->is_generic && !with_generic))
             continue;
         *ARRAY_PUSH(set->items, set->count) =
-            (struct definition){.metric = {.name = metric->name,
+            (struct definition){.metric = {.name = public_name(set, pmu, metric->name),
                                            .title = metric->title,
                                            .description = metric->description,
                                            .unit = metric->unit,
@@ -58,9 +72,23 @@ static int add_definitions(struct metric_set *set, const struct lookup_pmu *pmu,
                                            .source = metric->formula ? metric->formula : "",
                                            .scale = metric->scale,
                                            .generic = item->is_generic},
+                                .written_name = metric->name,
+                                .pmu = pmu,
                                 .unsupported = metric->unsupported};
     }
     return found ? 0 : -1;
+}
+
+/* Whether it is what some machine would report: a whole MIDR, or an x86 or RISC-V id. */
+static bool is_machine_id(const char *text)
+{
+    uint32_t cpuid;
+    int revision;
+
+    if (cpuid_parse(text, &cpuid, &revision))
+        return revision >= 0;
+    return pattern_matches("[a-z]+-[0-9]+-[0-9a-f]+(-[0-9a-f]+)?", text) ||
+           pattern_matches("0x[0-9a-f]+-0x[0-9a-f]+-0x[0-9a-f]+", text);
 }
 
 static int find_core(struct metric_set *set, struct error *err)
@@ -76,8 +104,10 @@ static int find_core(struct metric_set *set, struct error *err)
     if (!cpuid)
         return 0;
     set->core = lookup_core(set->lookup, cpuid, err);
+    if (!set->core && err->kind != ERROR_NOT_FOUND)
+        return -1;
     if (!set->core)
-        return set->target.must_exist || err->kind == ERROR_FAILED ? -1 : 0;
+        return set->target.is_listing && (set->target.catalog || !is_machine_id(cpuid)) ? -1 : 0;
     if (text_starts_with(set->core->cpuid, "0x") && number_parse_u64(set->core->cpuid, 16, &value))
         set->arm_cpuid = (uint32_t)value;
     return 0;
@@ -90,9 +120,8 @@ static int load(struct metric_set *set, struct error *err)
     if (!set->core)
         return 0;
 
-    const struct lookup_pmus *uncores = lookup_uncores(set->lookup, set->core, err);
-    if (!uncores)
-        return -1;
+    const struct lookup_pmus *uncores = lookup_uncores(set->lookup, set->core);
+
     for (size_t i = 0; i < uncores->count; i++)
         if (add_definitions(set, uncores->items[i], false, err) < 0)
             return -1;
@@ -119,6 +148,7 @@ void metric_set_free(struct metric_set *set)
     for (size_t i = 0; i < set->count; i++)
         formula_free(set->items[i].resolved);
     free(set->items);
+    arena_free(&set->arena);
     lookup_close(set->lookup);
     free(set);
 }
@@ -153,19 +183,26 @@ static bool core_lists(struct metric_set *set, const char *name)
     return set->core && lookup_event(set->lookup, set->core, name, &ignored);
 }
 
+/* Which generic events a driver offers is known only on Arm, where each stands for a common one. */
+static bool core_has_generic(struct metric_set *set, const struct perf_name *generic)
+{
+    const char *mnemonic = arm_event_for_generic(generic->canonical);
+
+    if (!set->arm_cpuid || generic->type == PERF_TYPE_SOFTWARE)
+        return true;
+    if (core_lists(set, "INST_RETIRED"))
+        return !mnemonic || text_equal(generic->canonical, "cycles") || core_lists(set, mnemonic);
+    return !set->target.is_listing || (mnemonic && core_lists(set, mnemonic));
+}
+
 /* Whether the core may be able to count it. What only the machine can tell counts as yes. */
 static bool core_has(struct metric_set *set, const char *name)
 {
     struct perf_name generic;
     struct error ignored;
 
-    if (perf_name_find(name, &generic)) {
-        const char *mnemonic = arm_event_for_generic(generic.canonical);
-        bool is_pmuv3 = set->arm_cpuid && core_lists(set, "INST_RETIRED");
-
-        return !mnemonic || !is_pmuv3 || text_equal(generic.canonical, "cycles") ||
-               core_lists(set, mnemonic);
-    }
+    if (perf_name_find(name, &generic))
+        return core_has_generic(set, &generic);
     return strchr(name, '/') || text_starts_with_nocase(name, "Linux_") || core_lists(set, name) ||
            lookup_counter(set->lookup, name, &ignored);
 }
@@ -205,27 +242,49 @@ static double scope_is_cpuid(void *context, const char *id)
     return cpuid == set->arm_cpuid && revision >= CATALOG_REVISION(midr >> 20 & 0xf, midr & 0xf);
 }
 
+static bool is_for_one_kind(const struct definition *definition)
+{
+    return definition->pmu && pmu_is_core_kind(definition->pmu);
+}
+
 /* The definition that a name in the one being resolved refers to, or NULL for an event. A reference
- * stays within its catalogue, since another may give the name a different unit. A metric that names
- * itself means the event of that name. */
+ * stays within its catalogue, since another may give the name a different unit, and within its kind
+ * of core. A metric that names itself means the event of that name. */
 static struct definition *find_reference(const struct metric_set *set, const char *name)
 {
-    const struct metric *user = &set->chain[set->chain_length - 1]->metric;
+    const struct definition *user = set->chain[set->chain_length - 1];
 
-    for (size_t i = 0; i < set->count; i++)
-        if (text_equal_nocase(set->items[i].metric.name, name) &&
-            text_equal(set->items[i].metric.catalog, user->catalog))
-            return text_equal_nocase(user->name, name) ? NULL : &set->items[i];
+    if (text_equal_nocase(user->written_name, name))
+        return NULL;
+    for (size_t i = 0; i < set->count; i++) {
+        struct definition *other = &set->items[i];
+
+        if (text_equal_nocase(other->written_name, name) &&
+            text_equal(other->metric.catalog, user->metric.catalog) &&
+            (other->pmu == user->pmu || (!is_for_one_kind(other) && !is_for_one_kind(user))))
+            return other;
+    }
     return NULL;
 }
 
 static int scope_expand(void *context, const char *name, struct formula **out, struct error *err)
 {
-    const struct definition *reference = find_reference(context, name);
+    struct metric_set *set = context;
+    const struct definition *user = set->chain[set->chain_length - 1];
+    const struct definition *reference = find_reference(set, name);
+    struct perf_name generic;
+    struct error ignored;
 
-    if (reference)
+    if (reference) {
         *out = formula_resolve(reference->resolved, &verbatim, 1, err);
-    return reference && !*out ? -1 : 0;
+        return *out ? 0 : -1;
+    }
+    /* A bare name would be counted on every kind of core. */
+    if (is_for_one_kind(user) && !strchr(name, '/') &&
+        (lookup_event(set->lookup, user->pmu, name, &ignored) ||
+         (perf_name_find(name, &generic) && generic.type != PERF_TYPE_SOFTWARE)))
+        *out = formula_of_input(arena_printf(&set->arena, "%s/%s/", user->pmu->device, name));
+    return 0;
 }
 
 static int resolve(struct metric_set *set, struct definition *definition, struct error *err);
@@ -337,22 +396,4 @@ const struct metric *metric_set_choose(struct metric_set *set, const char *name,
     else if (!unsupported)
         explain_unknown(set, name, err);
     return unsupported;
-}
-
-struct formula *metric_find(struct store *store, const struct metric_target *target,
-                            const char *name, struct error *err)
-{
-    struct metric_set *set = metric_set_load(store, target, err);
-    struct formula *formula = NULL;
-    size_t index;
-
-    if (set && metric_set_choose(set, name, &index, err)) {
-        struct error why;
-
-        formula = metric_set_formula(set, index, &why);
-        if (!formula)
-            error_set(err, ERROR_INPUT, "the metric %s is unsupported: %s", name, why.message);
-    }
-    metric_set_free(set);
-    return formula;
 }

@@ -25,8 +25,7 @@ static void read_entry(struct reading *reading, struct xml_node *node,
     entry->count = take_decimal(&fields, "count", INT64_MAX);
     entry->cores = take_decimal(&fields, "cores", INT_MAX);
     entry->line = node->line;
-    fields_rest(&fields, &entry->attributes);
-    fields_keep_all(&fields, NULL);
+    fields_finish(&fields, NULL, &entry->attributes);
 }
 
 struct configuration *gator_read_configurations(struct reading *reading, struct xml_node *node)

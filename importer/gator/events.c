@@ -3,6 +3,16 @@
 #include "common/text.h"
 #include "importer/gator/records.h"
 
+static void read_slot(struct reading *reading, struct xml_node *node,
+                      struct catalog_counter_set *set)
+{
+    struct fields fields = fields_of(reading, node);
+    struct catalog_slot *slot = catalog_add_slot(reading->catalog, set, NULL);
+
+    slot->name = fields_required(&fields, "name");
+    fields_finish(&fields, NULL, &slot->attributes);
+}
+
 void gator_read_set(struct reading *reading, struct xml_node *node,
                     struct catalog_category *category)
 {
@@ -14,21 +24,10 @@ void gator_read_set(struct reading *reading, struct xml_node *node,
     set->category = category;
     set->file = reading->file;
     set->line = node->line;
-    fields_rest(&fields, &set->attributes);
-    for (struct xml_node *child = node->children; child; child = child->next) {
-        struct fields slot_fields = fields_of(reading, child);
-
-        if (!text_equal(child->name, "counter")) {
-            fields_keep(&fields, child, NULL);
-            continue;
-        }
-
-        struct catalog_slot *slot = catalog_add_slot(reading->catalog, set, NULL);
-
-        slot->name = fields_required(&slot_fields, "name");
-        fields_rest(&slot_fields, &slot->attributes);
-        fields_keep_all(&slot_fields, NULL);
-    }
+    fields_finish(&fields, "counter", &set->attributes);
+    for (struct xml_node *child = node->children; child; child = child->next)
+        if (text_equal(child->name, "counter"))
+            read_slot(reading, child, set);
 }
 
 static void read_option(struct reading *reading, struct xml_node *node,
@@ -42,8 +41,7 @@ static void read_option(struct reading *reading, struct xml_node *node,
     if (!fields_peek(&fields, "event_delta"))
         reading_warn(reading, node->line, "<option> has no event_delta");
     option->has_delta = fields_number(&fields, "event_delta", 0, UINT64_MAX, &option->delta);
-    fields_rest(&fields, &option->attributes);
-    fields_keep_all(&fields, NULL);
+    fields_finish(&fields, NULL, &option->attributes);
 }
 
 static int read_option_set(struct reading *reading, struct xml_node *node,
@@ -58,13 +56,10 @@ static int read_option_set(struct reading *reading, struct xml_node *node,
 
     struct catalog_option_set *set = catalog_add_option_set(reading->catalog, category, name);
 
-    fields_rest(&fields, &set->attributes);
-    for (struct xml_node *child = node->children; child; child = child->next) {
+    fields_finish(&fields, "option", &set->attributes);
+    for (struct xml_node *child = node->children; child; child = child->next)
         if (text_equal(child->name, "option"))
             read_option(reading, child, set);
-        else
-            fields_keep(&fields, child, NULL);
-    }
     if (category->option_sets.count > GATOR_MAX_OPTION_SETS ||
         set->options.count > GATOR_MAX_OPTIONS)
         return error_set(
@@ -184,8 +179,7 @@ void gator_read_metric(struct reading *reading, struct xml_node *node)
         fields_warn_value(&fields, "scale", "a number");
         metric->unsupported = "its scale cannot be read";
     }
-    fields_rest(&fields, &metric->attributes);
-    fields_keep_all(&fields, NULL);
+    fields_finish(&fields, NULL, &metric->attributes);
 }
 
 void gator_read_metric_group(struct reading *reading, struct xml_node *node)
@@ -197,6 +191,5 @@ void gator_read_metric_group(struct reading *reading, struct xml_node *node)
     group->title = fields_text(&fields, "title");
     group->description = fields_text(&fields, "description");
     group->counter_set = fields_text(&fields, "counter_set");
-    fields_rest(&fields, &group->attributes);
-    fields_keep_all(&fields, NULL);
+    fields_finish(&fields, NULL, &group->attributes);
 }

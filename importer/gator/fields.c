@@ -1,10 +1,11 @@
 #include "importer/gator/fields.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "catalog/pattern.h"
 #include "common/number.h"
 #include "common/text.h"
-#include "importer/catalog/pattern.h"
 
 struct fields fields_of(struct reading *reading, struct xml_node *node)
 {
@@ -154,8 +155,9 @@ void fields_rest(const struct fields *fields, struct attributes *attributes)
     const struct xml_node *node = fields->node;
 
     copy_attributes(fields->arena, node, attributes);
+    attributes_set(fields->arena, attributes, "#text", node->text);
     if (node->text)
-        reading_warn(fields->reading, node->line, "the text \"%.40s\" inside <%s> is left out",
+        reading_warn(fields->reading, node->line, "the text \"%.40s\" inside <%s> is kept unread",
                      node->text, node->name);
 }
 
@@ -175,15 +177,33 @@ void fields_keep(const struct fields *fields, struct xml_node *child, struct ele
     bool is_known = text_equal(child->name, "spe") || text_equal(child->name, "template") ||
                     text_equal(child->name, "pmudb_json");
 
-    if (elements)
-        copy_element(fields->arena, child, elements);
-    if (!elements || !is_known)
-        reading_warn(fields->reading, child->line, "<%.80s> has no meaning here, and is %s",
-                     child->name, elements ? "kept unread" : "left out");
+    copy_element(fields->arena, child, elements);
+    if (!is_known)
+        reading_warn(fields->reading, child->line,
+                     "<%.80s> has no meaning here, and is kept unread", child->name);
 }
 
 void fields_keep_all(const struct fields *fields, struct elements *elements)
 {
     for (struct xml_node *child = fields->node->children; child; child = child->next)
         fields_keep(fields, child, elements);
+}
+
+void fields_finish(const struct fields *fields, const char *known, struct attributes *attributes)
+{
+    struct elements unknown = {0};
+
+    fields_rest(fields, attributes);
+    for (struct xml_node *child = fields->node->children; child; child = child->next)
+        if (!text_equal(child->name, known))
+            fields_keep(fields, child, &unknown);
+    if (unknown.count == 0)
+        return;
+
+    json_t *list = elements_to_json(&unknown);
+    char *text = json_dumps(list, JSON_COMPACT);
+
+    attributes_set(fields->arena, attributes, "#children", text);
+    free(text);
+    json_decref(list);
 }

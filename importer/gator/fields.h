@@ -32,14 +32,19 @@ bool fields_flag(const struct fields *fields, const char *name, bool fallback);
 const char *fields_pattern(const struct fields *fields, const char *name);
 void fields_warn_value(const struct fields *fields, const char *name, const char *wanted);
 
-/* Keeps the attributes that were not taken, and warns of any text in the element. */
+/* Keeps the attributes that were not taken. Any text is kept as "#text", with a warning. */
 void fields_rest(const struct fields *fields, struct attributes *attributes);
 /*
  * Keeps a child that has no record of its own, with all below it. It gets a warning unless it is
- * one that gator or our export writes. With NULL elements, there is nowhere to keep it.
+ * one that gator or our export writes.
  */
 void fields_keep(const struct fields *fields, struct xml_node *child, struct elements *elements);
 /* The same for every child. */
 void fields_keep_all(const struct fields *fields, struct elements *elements);
+/*
+ * fields_rest() for a record with no list of elements. Its children, but for those named `known`
+ * (may be NULL), are kept as JSON in "#children".
+ */
+void fields_finish(const struct fields *fields, const char *known, struct attributes *attributes);
 
 #endif

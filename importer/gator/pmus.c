@@ -52,8 +52,7 @@ static void read_nested_cpuid(struct reading *reading, struct xml_node *node,
     if (!has_id)
         cpuid->pattern = fields_pattern(&fields, "pattern");
     cpuid->min_revision = fields_int(&fields, "min_revision", CATALOG_MAX_REVISION, -1);
-    fields_rest(&fields, &cpuid->attributes);
-    fields_keep_all(&fields, NULL);
+    fields_finish(&fields, NULL, &cpuid->attributes);
 }
 
 static void read_identity(const struct fields *fields, struct catalog_pmu *pmu)

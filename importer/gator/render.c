@@ -31,7 +31,7 @@ void gator_render_pmu(struct xml_writer *out, const struct catalog_pmu *pmu)
     if (is_inline)
         xml_code(out, "cpuid", true, pmu->cpuids.items[0]->value);
     else if (pmu->kind == PMU_CORE)
-        xml_text(out, "cpuid", NULL);
+        xml_text(out, "cpuid", NULL); /* so that a kept attribute of that name is escaped */
     xml_text(out, "core_name", pmu->core);
     xml_int(out, "pmnc_counters", pmu->counters);
     if (pmu->has_cycles != (pmu->kind != PMU_SMMUV3))

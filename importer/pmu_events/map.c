@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "catalog/names.h"
+#include "catalog/pattern.h"
 #include "common/text.h"
-#include "importer/catalog/pattern.h"
 #include "importer/pmu_events/tree.h"
 
 /* Splits off the next cell, without the spaces and quotes that a spreadsheet may add. */

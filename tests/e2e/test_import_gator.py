@@ -283,3 +283,25 @@ def test_export_replaces_an_earlier_export_and_no_other_file(pmudb):
     result = pmudb.run("export", "catalog", "both", "-o", "mine", status=1)
     assert "pmus.xml exists" in result.stderr
     assert os.listdir(own.parent) == ["pmus.xml"] and own.read_text() == PMUS
+
+
+def test_unknown_children_and_text_are_kept_in_every_record(pmudb):
+    notes = (f'<note n="{n}">why<deeper/></note>' for n in range(99))
+    content = """
+        <pmus version="2"><pmu id="A"><cpuid id="0x7a001">{}</cpuid></pmu></pmus>
+        <counter_set name="A_cnt">{}<counter name="A_cnt0">{}</counter></counter_set>
+        <category name="C" counter_set="A_cnt">
+          <option_set name="S">{}<option name="o" event_delta="0">{}</option></option_set>
+          <event event="1">stray words</event>
+        </category>
+        <metric name="m" formula="1">{}</metric><metric_group name="g">{}</metric_group>
+        <configurations revision="3"><configuration counter="c">{}</configuration></configurations>
+        """.format(*notes)
+    assert len(pmudb.json("import", "--name", "a", pmudb.write("a.xml", content))["warnings"]) == 9
+    assert json.loads(pmudb.value("""SELECT json_extract(attributes, '$."#children"')
+                                     FROM options WHERE catalog = 'a'"""))[0]["text"] == "why"
+    assert_round_trip(pmudb, "a")
+    for old in [f'n="{n}"' for n in range(8)] + ["stray"]:
+        pmudb.run("import", "--name", "b", pmudb.write("b.xml", content.replace(old, "x" + old)))
+        diff = pmudb.json("diff", "a", "b")
+        assert len(diff["changed"] + diff["other"]["changed"]) == 1, old

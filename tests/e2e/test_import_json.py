@@ -214,3 +214,10 @@ def test_a_damaged_json_catalogue_in_a_folder_is_not_passed_over(pmudb, content,
     pmudb.write("cat/good.json", CORE)
     pmudb.write("cat/core.json", content)
     assert message in pmudb.run("import", "cat", status=1).stderr
+
+
+def test_a_pattern_that_imports_also_matches(pmudb):
+    write_tree(pmudb, [("GenuineIntel-6-[0-9]{2}", "m")],
+               {"m/a.json": [{"EventName": "A", "EventCode": "0x1"}]})
+    pmudb.run("import", "--strict", "--name", "t", "x86")
+    assert events_of(pmudb, "GenuineIntel-6-12", "t") == {("A", 1): 1}

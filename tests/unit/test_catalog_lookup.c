@@ -97,7 +97,7 @@ static void a_device_needs_its_model_and_its_identifier(void **state)
     assert_null(lookup_device(lookup, "acme_l3", NULL, NULL, &err));
     assert_non_null(lookup_device(lookup, "ddr", NULL, "v25", &err));
     assert_null(lookup_device(lookup, "ddr", NULL, "v15", &err));
-    assert_int_equal(lookup_uncores(lookup, core, &err)->count, 1);
+    assert_int_equal(lookup_uncores(lookup, core)->count, 1);
     lookup_close(lookup);
 }
 

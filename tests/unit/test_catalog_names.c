@@ -1,4 +1,5 @@
 #include "catalog/names.h"
+#include "catalog/pattern.h"
 #include "tests/unit/unit.h"
 
 TEST(the_key_rule_links_releases_and_nothing_else)
@@ -40,6 +41,7 @@ TEST(a_pattern_must_match_the_whole_id)
 {
     assert_true(pattern_matches("X-6-(4E|5E)", "x-6-5e"));
     assert_true(pattern_matches("X-(1|12)", "X-12"));
+    assert_true(pattern_matches("X\\.[0-9]{2}", "X.12"));
     assert_false(pattern_matches("X-6-5", "X-6-5E"));
     assert_false(pattern_matches("X-(", "X-("));
 }

@@ -1,4 +1,4 @@
-#include "importer/catalog/pattern.h"
+#include "catalog/pattern.h"
 
 #include <ctype.h>
 #include <regex.h>
@@ -29,13 +29,33 @@ static bool is_cheap(const char *pattern)
     return true;
 }
 
+static bool compile(regex_t *regex, const char *pattern)
+{
+    return *pattern && strlen(pattern) <= PATTERN_MAX_LENGTH && is_cheap(pattern) &&
+           regcomp(regex, pattern, REG_EXTENDED | REG_ICASE) == 0;
+}
+
 bool pattern_is_usable(const char *pattern)
 {
-    regex_t compiled;
+    regex_t regex;
 
-    if (!*pattern || strlen(pattern) > PATTERN_MAX_LENGTH || !is_cheap(pattern) ||
-        regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+    if (!compile(&regex, pattern))
         return false;
-    regfree(&compiled);
+    regfree(&regex);
     return true;
+}
+
+bool pattern_matches(const char *pattern, const char *text)
+{
+    regex_t regex;
+    regmatch_t match;
+
+    if (!compile(&regex, pattern))
+        return false;
+
+    bool matches =
+        regexec(&regex, text, 1, &match, 0) == 0 && match.rm_so == 0 && text[match.rm_eo] == '\0';
+
+    regfree(&regex);
+    return matches;
 }

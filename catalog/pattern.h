@@ -1,6 +1,6 @@
 /* The regular expressions by which a catalogue matches CPU ids and devices. */
-#ifndef PMUDB_IMPORTER_CATALOG_PATTERN_H
-#define PMUDB_IMPORTER_CATALOG_PATTERN_H
+#ifndef PMUDB_CATALOG_PATTERN_H
+#define PMUDB_CATALOG_PATTERN_H
 
 #include <stdbool.h>
 
@@ -12,5 +12,7 @@ enum {
 
 /* Whether it is a POSIX extended expression that every later look-up can afford to compile. */
 bool pattern_is_usable(const char *pattern);
+/* Whether it is usable and matches all of text, in any letter case. */
+bool pattern_matches(const char *pattern, const char *text);
 
 #endif
