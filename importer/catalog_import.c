@@ -1,16 +1,11 @@
 #include "importer/catalog_import.h"
 
-#include <ctype.h>
 #include <libgen.h>
 #include <string.h>
 
 #include "common/json.h"
 #include "common/text.h"
 #include "importer/catalog/walk.h"
-
-enum {
-    NAME_MAX_BYTES = 255
-};
 
 struct catalog_import {
     struct reading reading;
@@ -35,20 +30,10 @@ static char *default_name(const char *path)
 
 static int check_name(const char *name, struct error *err)
 {
-    size_t left = strlen(name);
-
     if (text_equal(name, CATALOG_BUILTIN))
         return error_set(err, ERROR_INPUT,
                          "\"%s\" is the built-in catalogue; choose another name with --name", name);
-    if (!*text_skip_spaces(name) || left > NAME_MAX_BYTES)
-        return error_set(err, ERROR_USAGE, "a catalogue's name has 1 to %d bytes", NAME_MAX_BYTES);
-    for (size_t size; left > 0; name += size, left -= size) {
-        size = text_utf8_length(name, left);
-        if (size == 0 || iscntrl((unsigned char)*name))
-            return error_set(err, ERROR_USAGE,
-                             "a catalogue's name is UTF-8 text with no control characters");
-    }
-    return 0;
+    return catalog_check_name(name, err);
 }
 
 static bool is_empty(const struct catalog *catalog)

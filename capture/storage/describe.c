@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "capture/storage/rows.h"
+#include "catalog/model.h"
 #include "common/text.h"
 
 /* SQL clients fail on text that is not UTF-8, and a command line can hold any bytes. */
@@ -62,6 +63,9 @@ int64_t describe_capture(struct store *store, const struct capture_info *info, c
 int describe_series(struct store *store, int64_t capture, const struct series *series,
                     struct error *err)
 {
+    if (catalog_note_cpuid(store, series->cpuid, err) < 0)
+        return -1;
+
     sqlite3_stmt *insert = store_query(
         store, err,
         "INSERT INTO stored_series (capture, slot, counter, event, cpu, device, kind, unit, title,"

@@ -11,11 +11,11 @@
 #define FIND_SQL "SELECT id FROM catalog WHERE name = ?"
 #define SEARCHED "mnemonic, counter, title, name, description"
 
-static int check_name(const char *name, struct error *err)
+int catalog_check_name(const char *name, struct error *err)
 {
     size_t length = name ? strlen(name) : 0;
 
-    if (length == 0 || length > CATALOG_MAX_NAME)
+    if (length == 0 || !*text_skip_spaces(name) || length > CATALOG_MAX_NAME)
         return error_set(err, ERROR_USAGE, "a catalogue's name must have 1 to %d bytes",
                          CATALOG_MAX_NAME);
     for (size_t at = 0, step; at < length; at += step) {
@@ -99,7 +99,7 @@ static int replace(struct store *store, const char *name, const struct catalog *
 
 int catalog_save(struct store *store, const struct catalog *catalog, struct error *err)
 {
-    if (check_name(catalog->name, err) < 0 || check_size(catalog, err) < 0 ||
+    if (catalog_check_name(catalog->name, err) < 0 || check_size(catalog, err) < 0 ||
         store_begin(store, err) < 0)
         return -1;
     return replace(store, catalog->name, catalog, err);

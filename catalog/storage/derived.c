@@ -1,4 +1,6 @@
 /* The tables that hold the links between catalogues, and their merged answer. */
+#include <string.h>
+
 #include "catalog/lookup/internal.h"
 #include "catalog/storage/writer.h"
 
@@ -37,11 +39,20 @@ static void link_categories(struct writer *writer)
     check_rows(writer, sqlite3_changes(store_db(writer->store)));
 }
 
-static void write_core(struct batch *batch, const struct lookup_pmu *core,
-                       const struct merged_events *events)
+/* Gives the number of events that it wrote. */
+static int64_t write_core(struct batch *batch, struct lookup *lookup, const struct lookup_pmu *core,
+                          const char *cpuid)
 {
-    int64_t id = writer_run(batch->writer, "INSERT INTO merged_core VALUES (NULL,?,?,?)", "ssl",
-                            core->cpuid, core->core, core->links->identity->id);
+    struct writer *writer = batch->writer;
+    const struct merged_events *events = merged_events(lookup, core, writer->err);
+
+    if (!events) {
+        writer->failed = true;
+        return 0;
+    }
+
+    int64_t id = writer_run(writer, "INSERT INTO merged_core VALUES (NULL,?,?,?)", "ssl", cpuid,
+                            core->core, core->links->identity->id);
 
     for (size_t i = 0; i < events->count; i++) {
         const struct merged_event *event = events->items[i];
@@ -49,28 +60,74 @@ static void write_core(struct batch *batch, const struct lookup_pmu *core,
         batch_add(batch, id, (int64_t)i, event->records.items[0]->id, event->has_code, event->code,
                   event->counter, event->mnemonic);
     }
+    return (int64_t)events->count;
+}
+
+static void write_listed_cores(struct batch *batch, struct lookup *lookup)
+{
+    const struct lookup_pmus *cores = lookup_cores(lookup);
+    int64_t rows = 0;
+
+    for (size_t i = 0; i < cores->count && !batch->writer->failed; i++) {
+        rows += write_core(batch, lookup, cores->items[i], cores->items[i]->cpuid);
+        check_rows(batch->writer, rows);
+    }
+}
+
+static void write_recorded_cores(struct batch *batch, struct lookup *lookup)
+{
+    struct writer *writer = batch->writer;
+    ARENA_LIST(const char) cpuids = {0};
+    struct scan scan = LOOKUP_SCAN(lookup, writer->err,
+                                   "SELECT cpuid FROM recorded_cpuid"
+                                   " EXCEPT SELECT cpuid FROM merged_core",
+                                   "");
+
+    while (scan_next(&scan))
+        ARENA_APPEND(&lookup->arena, &cpuids, scan_text(&scan));
+    writer->failed |= scan.status < 0;
+    for (size_t i = 0; i < cpuids.count && !writer->failed; i++) {
+        struct error unknown;
+        const struct lookup_pmu *core = lookup_core(lookup, cpuids.items[i], &unknown);
+
+        if (core)
+            write_core(batch, lookup, core, cpuids.items[i]);
+    }
+}
+
+/* Writes the recorded cores that have no rows yet, and first the catalogues' own if asked. */
+static void write_cores(struct writer *writer, bool with_listed)
+{
+    struct lookup *lookup = writer->failed ? NULL : lookup_open(writer->store, NULL, writer->err);
+    struct batch batch = batch_start(writer, "merged_event", "lllcss");
+
+    writer->failed = !lookup;
+    if (lookup && with_listed)
+        write_listed_cores(&batch, lookup);
+    if (!writer->failed)
+        write_recorded_cores(&batch, lookup);
+    batch_finish(&batch);
+    lookup_close(lookup);
 }
 
 void derived_fill(struct writer *writer)
 {
     link_categories(writer);
+    write_cores(writer, true);
+}
 
-    struct lookup *lookup = writer->failed ? NULL : lookup_open(writer->store, NULL, writer->err);
-    const struct lookup_pmus *cores = lookup ? lookup_cores(lookup) : NULL;
-    struct batch batch = batch_start(writer, "merged_event", "lllcss");
-    int64_t rows = 0;
+int catalog_note_cpuid(struct store *store, const char *cpuid, struct error *err)
+{
+    struct writer writer = {.store = store, .err = err};
 
-    writer->failed = !cores;
-    for (size_t i = 0; cores && i < cores->count && !writer->failed; i++) {
-        const struct merged_events *events = merged_events(lookup, cores->items[i], writer->err);
-
-        writer->failed = !events;
-        if (events) {
-            rows += (int64_t)events->count;
-            check_rows(writer, rows);
-            write_core(&batch, cores->items[i], events);
-        }
-    }
-    batch_finish(&batch);
-    lookup_close(lookup);
+    if (!cpuid || !strchr(cpuid, '-'))
+        return 0;
+    writer_run(&writer,
+               "INSERT OR IGNORE INTO recorded_cpuid"
+               " SELECT ? WHERE (SELECT count(*) FROM recorded_cpuid) < ?",
+               "si", cpuid, CATALOG_MAX_RECORDED_CPUIDS);
+    if (!writer.failed && sqlite3_changes(store_db(store)) > 0)
+        write_cores(&writer, false);
+    arena_free(&writer.arena);
+    return writer.failed ? -1 : 0;
 }

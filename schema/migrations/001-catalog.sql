@@ -208,6 +208,12 @@ CREATE TABLE catalog_element (
 ) STRICT;
 CREATE INDEX catalog_element_by_parent ON catalog_element (parent);
 
+-- The x86 and RISC-V ids that captures have had. Catalogues know those by patterns, which SQL
+-- cannot match, so each gets rows of its own among the merged cores.
+CREATE TABLE recorded_cpuid (
+    cpuid TEXT PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
 -- The last three tables are derived, and rebuilt with every change to a catalogue. The code that
 -- answers look-ups fills them, so SQL and the routes cannot disagree.
 
