@@ -58,6 +58,9 @@ struct presentation presentation_read(const struct attributes *attributes)
         display = "maximum";
     if (!display)
         display = text_equal(class, "activity") ? "average" : "accumulate";
+    /* Old releases give cycle counters the unit of their rate, but a sample is a plain count. */
+    if (text_equal(display, "hertz") && text_equal_nocase(unit, "Hz"))
+        unit = NULL;
     return (struct presentation){.unit = unit && *unit ? unit : NULL,
                                  .class = class,
                                  .display = display,

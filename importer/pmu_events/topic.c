@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "catalog/formula.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "importer/catalog/format.h"
@@ -162,6 +163,26 @@ static void take_scale(const struct json_record *entry, struct catalog_metric *m
     metric->unsupported = "its scale cannot be read";
 }
 
+/*
+ * perf gives a formula raw counts, and a capture holds joules or MiB for the events that have a
+ * scale in sysfs: the energy counters, and the memory controllers' named ones.
+ */
+static bool reads_scaled_event(const char *text)
+{
+    struct error unparsed;
+    struct formula *formula = formula_parse(text, &unparsed);
+    bool found = false;
+
+    for (size_t i = 0; formula && i < formula_input_count(formula); i++) {
+        const char *input = formula_input(formula, i);
+
+        found |= strstr(input, "/energy-") || strstr(input, "/cas_count_") ||
+                 (strstr(input, "imc") && strstr(input, "/data_"));
+    }
+    formula_free(formula);
+    return found;
+}
+
 static void read_metric(const struct topic *topic, const struct json_record *entry,
                         const struct owner *owner)
 {
@@ -176,6 +197,8 @@ static void read_metric(const struct topic *topic, const struct json_record *ent
         metric->counter_set = owner->unit ? owner->unit->set : topic->model->set;
     metric->description = take_description(entry);
     metric->groups = json_record_text(entry, "MetricGroup");
+    if (reads_scaled_event(metric->formula))
+        metric->unsupported = "it needs the raw count of an event that is recorded in its own unit";
     take_scale(entry, metric);
     json_record_rest(entry, &metric->attributes);
 }

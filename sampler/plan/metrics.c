@@ -35,13 +35,24 @@ static void add_constant(struct plan *plan, const char *name, double value)
         *ARRAY_PUSH(plan->constants, plan->constant_count) = (struct capture_constant){name, value};
 }
 
+/* Some vendors' kernels have one PMU for unlike cores, and its width is then only one of theirs. */
+static bool shares_its_pmu(const struct host *host, const struct host_cluster *cluster)
+{
+    for (size_t i = 0; i < host->cluster_count; i++)
+        if (host->clusters[i].pmu == cluster->pmu && *host->clusters[i].cpuid &&
+            !text_equal(host->clusters[i].cpuid, cluster->cpuid))
+            return true;
+    return false;
+}
+
 /* The issue width differs between clusters, so it is stored under each one's cpuid. */
 static void add_slots(struct plan *plan, const struct host_cluster *cluster)
 {
     const char *text = cluster->pmu ? pmu_device_cap(cluster->pmu, "slots") : NULL;
     uint64_t slots;
 
-    if (!text || !number_parse_u64(text, 0, &slots) || slots == 0)
+    if (!text || !number_parse_u64(text, 0, &slots) || slots == 0 ||
+        shares_its_pmu(plan->host, cluster))
         return;
     if (*cluster->cpuid)
         add_constant(plan, arena_printf(&plan->arena, "slots:%s", cluster->cpuid), (double)slots);

@@ -54,6 +54,39 @@ def test_a_core_has_the_metrics_that_its_events_allow(pmudb):
     assert "0x41fff" in pmudb.run("metrics", "0x41fff", status=1).stderr
 
 
+def test_generic_events_are_listed_only_where_the_core_may_count_them(pmudb):
+    software = {"cpu_utilisation", "cpus_utilised"}
+    assert set(metrics(pmudb, "cortex-m4")) == software
+    assert set(metrics(pmudb, "0x61024")) == software | {"ipc"}
+    arm11 = metrics(pmudb, "arm1176")
+    assert {"ipc", "branch_mpki"} <= set(arm11) and "ll_cache_read_mpki" not in arm11
+    assert "ll_cache_read_mpki" not in metrics(pmudb, "cortex-a9")
+
+
+@pytest.mark.parametrize("cpuid", ["AuthenticAMD-25-1-1", "0x489-0x8000000000000007-0x0",
+                                   "0xc00fac30"])
+def test_a_machine_that_no_catalogue_knows_has_the_generic_metrics(pmudb, cpuid):
+    answer = pmudb.json("metrics", cpuid)
+    assert (answer["cpuid"], answer["core"]) == (cpuid, None) and "generic" in answer["note"]
+    assert metrics(pmudb, cpuid)["ipc"]["events"] == ["instructions", "cycles"]
+    pmudb.run("metrics", cpuid, "--catalog", "builtin", status=1)
+
+
+@pytest.mark.parametrize("midr, slots, idle_in", [
+    (0x411FD8B2, 5, ["STALL_SLOT_BACKEND"]),
+    (0x410FD8C0, 10, ["STALL_SLOT_FRONTEND", "STALL_FRONTEND_FLUSH"]),
+    (0x410FD900, 10, ["STALL_SLOT_FRONTEND", "STALL_FRONTEND_FLUSH"])])
+def test_cycles_spent_waiting_do_not_change_a_c1s_top_down(pmudb, midr, slots, idle_in):
+    counts = {"CPU_CYCLES": 1000, "STALL_SLOT_FRONTEND": 300 * slots, "STALL_FRONTEND_FLUSH": 50,
+              "STALL_SLOT_BACKEND": 200 * slots, "STALL_SLOT": 500 * slots, "OP_SPEC": 500 * slots,
+              "OP_RETIRED": 400 * slots, "r225": 0}
+    for name in ["CPU_CYCLES", "r225", "STALL_SLOT", *idle_in]:
+        counts[name] += 700 * (slots if "SLOT" in name else 1)
+    import_counts(pmudb, {0: counts}, [midr])
+    shares = {"frontend_bound": 25, "backend_bound": 20, "bad_speculation": 15, "retiring": 40}
+    assert {name: reported(pmudb, name)[None] for name in shares} == pytest.approx(shares)
+
+
 def test_references_scales_and_unsupported_formulas(pmudb):
     import_formulas(pmudb, {
         "share": ("L1D_CACHE / CPU_CYCLES", "100%"),
@@ -141,6 +174,7 @@ def test_intels_metrics_expand_to_events(pmudb, shared_data):
     pmudb.run("import", shared_data / "linux-pmu-events")
     found = metrics(pmudb, "GenuineIntel-6-5E")
     assert found["tma_info_thread_ipc"]["expanded"] == "INST_RETIRED.ANY / CPU_CLK_UNHALTED.THREAD"
-    assert all(metric["supported"] for metric in found.values())
+    # Its formula is for the raw energy count, and a capture has joules.
+    assert [name for name in found if not found[name]["supported"]] == ["tma_info_system_power"]
     assert not [event for metric in found.values() for event in metric["events"]
                 if event.startswith("tma_")]
