@@ -40,6 +40,7 @@
 /**
  * @typedef {object} CatalogEvent
  * @property {string} catalog
+ * @property {string} [pmu] on a hybrid CPU, the kind of core that counts it
  * @property {string | null} code
  * @property {string | null} counter
  * @property {string | null} mnemonic

@@ -63,6 +63,8 @@ function eventTable(all, pickable) {
   const columns = eventColumns(false);
   if (pickable)
     columns.unshift({ heading: "", cell: (e) => tickBox("e", spelling(e)), class: "tick" });
+  if (all.some(({ pmu }) => pmu))
+    columns.push({ heading: "PMU", cell: ({ pmu }) => badge(pmu ?? "") });
   if (all.some(({ catalog }) => catalog !== all[0].catalog)) {
     columns.push({ heading: "From", cell: ({ catalog }) => badge(catalog) });
   }
