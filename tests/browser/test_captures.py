@@ -136,3 +136,30 @@ def test_a_capture_downloads_as_csv(page):
     page.open("capture/before")
     page.click("Download CSV")
     assert page.downloaded("before.csv").startswith("time,counter,cpu,value")
+
+
+def test_a_recording_starts_with_its_first_tick_and_not_a_gap(page, pmudb):
+    pmudb.run("record", "-e", "Linux_meminfo_memfree", "-I", "2s", "--duration", "4s")
+    if pmudb.value("SELECT min(t_ns) FROM samples") > 3e9:
+        pytest.skip("the machine is too busy to tick on time")
+    page.url = pmudb.serve().url
+    page.open("capture/1")
+    assert page.driver.execute_script(INK, page.one(".panel"), 0.1, 0.3) > 0
+
+
+def test_a_hidden_tab_gives_up_its_stream_and_catches_up(page, pmudb):
+    log = pmudb.write("access.log", "")
+    page.url = pmudb.serve("--access-log", log, "--record", "-e", "Linux_meminfo_memfree").url
+    page.open("capture/latest")
+    first = page.texts(".place")
+    wait_for(lambda: page.texts(".place") != first)
+    tab = page.driver.current_window_handle
+    page.driver.switch_to.new_window("tab")
+    try:
+        wait_for(lambda: "/live" in log.read_text(), "the stream to end", 30)
+        pmudb.run("mark", "latest", "meanwhile")
+    finally:
+        page.driver.close()
+        page.driver.switch_to.window(tab)
+    page.expect("meanwhile", ".marks")
+    page.open("captures")  # before the service stops

@@ -1,4 +1,5 @@
 """Finding a core or an event, and picking events."""
+import json
 import shlex
 
 import pytest
@@ -58,3 +59,20 @@ def test_a_filter_and_a_second_core(page):
     page.click("Compare with…")
     page.choose("b", "0x41d05")
     page.expect("INST_SPEC")
+
+
+def test_an_x86_core_has_its_metrics_and_long_names_fit(page, pmudb):
+    pmudb.write("tree/x86/mapfile.csv", "Family-model,Version,Filename,EventType\n"
+                "GenuineIntel-6-(4E|5E),v1,acmelake,core\n")
+    pmudb.write("tree/x86/acmelake/cache.json", json.dumps([
+        {"EventName": "long." + "name_" * 20, "EventCode": "0x24", "BriefDescription": "Misses"}]))
+    pmudb.run("import", "tree")
+    page.url = pmudb.serve().url
+    page.open("catalogue")
+    page.click("acmelake")
+    page.expect("Metrics (")
+    assert page.driver.execute_script(
+        "return arguments[0].scrollWidth - arguments[0].clientWidth", page.one(".table")) == 0
+    page.click("Compare with…")
+    page.choose("b", "0x41d03")
+    page.expect("only in acmelake")

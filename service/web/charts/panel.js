@@ -1,6 +1,7 @@
 // One chart of a stack: it fetches its own data when in sight, and follows the stack's timeline.
 import { newestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { shortUnit } from "../lib/format.js";
 import { errorState } from "../lib/states.js";
 import { badge } from "../lib/widgets.js";
 import { heatPlot } from "./heatmap.js";
@@ -145,6 +146,7 @@ export class Panel {
     const measured = data.lines.some((line) => line.values.some((value) => value !== null));
     fill(
       this.note,
+      data.unit && data.unit !== "/s" && !shortUnit(data.unit) && `${data.unit} · `,
       data.note,
       " ",
       lowest < LOW_COVERAGE && badge(`coverage down to ${Math.floor(lowest * 100)}%`, "warn"),

@@ -49,14 +49,20 @@ export function quantity(value, unit = null, digits = 4) {
   return `${number}${prefix}${base && ` ${base}`}${rate}`;
 }
 
+/** @param {string | null} unit @returns {string | null} without any /s, if it fits an axis */
+export function shortUnit(unit) {
+  const base = (unit ?? "").replace(/\/s$/, "");
+  return ["B", "Hz", "ns", "s", "%", "percent"].includes(base) ? base : null;
+}
+
 /**
- * The same for an axis, where a long unit is left to the chart's heading.
+ * The same where space is short, and a long unit is given elsewhere.
  * @param {number} value
  * @param {string | null} unit
+ * @param {number} digits
  */
-export function axisQuantity(value, unit) {
-  const base = (unit ?? "").replace(/\/s$/, "");
-  return quantity(value, ["B", "Hz", "ns", "%", "percent"].includes(base) ? base : null);
+export function axisQuantity(value, unit, digits = 4) {
+  return quantity(value, shortUnit(unit), digits);
 }
 
 /** @param {number} seconds a length of time: 100 ms, 4.2 s, 1h 08m */

@@ -104,7 +104,12 @@ export function queryMenu(label, name, choices) {
     choices.map(([value, text]) => h("option", { value }, text)),
   );
   const sync = () => {
-    menu.value = query().get(name) ?? choices[0][0];
+    const value = query().get(name) ?? choices[0][0];
+    // The address may hold a spelling that the list lacks, such as `latest` or a MIDR.
+    if (![...menu.options].some((option) => option.value === value)) {
+      menu.append(h("option", { value }, value));
+    }
+    menu.value = value;
   };
   sync();
   return { element: h("label", { class: "field" }, label, menu), sync };

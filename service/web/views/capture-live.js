@@ -1,5 +1,5 @@
 // Following a capture while it records.
-import { ApiError, apiUrl, get, listen } from "../lib/api.js";
+import { ApiError, apiUrl, get, listen, newestOnly } from "../lib/api.js";
 
 const REDRAW_MS = 500;
 const RECONNECT_MS = 2000;
@@ -29,10 +29,17 @@ export async function followLive(capture, signal, isBusy, changed) {
     }
   };
   const url = apiUrl(["captures", capture.id, "live"], { counter: capture.series[0]?.counter });
+  // A browser has six connections to a host, so a hidden tab must not keep one.
+  const nextSignal = newestOnly(signal);
+  document.addEventListener("visibilitychange", nextSignal, { signal });
   while (capture.state === "recording" && !signal.aborted) {
     try {
-      await listen(url, signal, receive);
-      Object.assign(capture, await get(["captures", capture.id], {}, signal));
+      if (!document.hidden) {
+        // With no stream to be had, as at the service's limit, this loop polls instead.
+        await listen(url, nextSignal(), receive).catch(() => {});
+        Object.assign(capture, await get(["captures", capture.id], {}, signal));
+        news = true;
+      }
     } catch (error) {
       if (error instanceof ApiError && error.status >= 400 && error.status < 500) break;
     }

@@ -37,19 +37,35 @@ function lineLabel({ counter, cpu, device, cpuid }, named) {
 }
 
 /**
+ * A recorder's ticks come just after whole intervals, so buckets that end on those would each
+ * hold the tick before, and the first would look like a gap. These end between two ticks.
+ * @param {Capture} capture
+ * @param {import("../lib/api.js").Query} what
+ * @param {import("../charts/plot.js").Range} range
+ * @param {AbortSignal} signal
+ * @returns {Promise<import("../lib/types.js").QueryAnswer>} with times as in range
+ */
+export async function queryBuckets(capture, what, { from, to }, signal) {
+  const interval = (capture.interval_ns ?? 0) / 1e9;
+  const shift = capture.duration >= interval ? interval / 2 : 0;
+  /** @type {import("../lib/types.js").QueryAnswer} */
+  const answer = await get(
+    ["captures", capture.id, "query"],
+    { ...what, from: (from + shift).toFixed(9), to: (to + shift).toFixed(9) },
+    signal,
+  );
+  return { ...answer, to, t: answer.t.map((end) => +(end - shift).toFixed(9)) };
+}
+
+/**
  * @param {Capture} capture
  * @param {import("../lib/api.js").Query} what
  * @param {string} remark
  * @returns {PanelSpec["fetch"]}
  */
 export function fetcher(capture, what, remark = "") {
-  return async ({ from, to }, points, signal) => {
-    /** @type {import("../lib/types.js").QueryAnswer} */
-    const answer = await get(
-      ["captures", capture.id, "query"],
-      { ...what, from: from.toFixed(9), to: to.toFixed(9), points },
-      signal,
-    );
+  return async (range, points, signal) => {
+    const answer = await queryBuckets(capture, { ...what, points }, range, signal);
     const { step, series } = answer;
     const { agg = "", unit = null, kind = "" } = series[0] ?? {};
     const named = new Set(series.map(({ counter }) => counter)).size > 1;

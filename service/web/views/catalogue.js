@@ -18,9 +18,14 @@ const PAGE_SIZE = 40;
 const CORES_SHOWN = 4;
 const FAMILIES = /^(Cortex-[AXRM]|Neoverse|C1|ARM11|Kryo|Exynos|Apple)/;
 
-/** @param {{cpuid: string, core: string | null}} core @returns {Place} */
+/**
+ * An x86 or RISC-V core has a pattern for a cpuid, and goes by its name.
+ * @param {{cpuid: string, core: string | null}} core
+ * @returns {Place}
+ */
 function corePlace({ cpuid, core }) {
-  return { name: core ?? cpuid, id: cpuid, href: link(["core", cpuid]) };
+  const id = isArmCpuid(cpuid) ? cpuid : (core ?? cpuid);
+  return { name: core ?? cpuid, id, href: link(["core", id]) };
 }
 
 /**
@@ -35,14 +40,11 @@ export async function loadPlaces(signal) {
     [...groupBy(places, ({ id }) => id).values()]
       .map(([first]) => first)
       .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  // An x86 or RISC-V pattern is no cpuid, so its PMU is reached by id.
-  /** @param {Pmu} pmu */
-  const plain = (pmu) => pmu.cpuids.filter(({ cpuid }) => isArmCpuid(cpuid));
   return {
-    cores: distinct(pmus.flatMap(plain).map(corePlace)),
+    cores: distinct(pmus.flatMap(({ cpuids }) => cpuids).map(corePlace)),
     others: distinct(
       pmus
-        .filter((pmu) => pmu.id && plain(pmu).length === 0)
+        .filter((pmu) => pmu.id && pmu.cpuids.length === 0)
         .map(({ id, core }) => ({ name: core ?? id, id, href: link(["pmu", id]) })),
     ),
   };
@@ -83,10 +85,9 @@ function overview({ cores, others }) {
 /** @param {Found} event */
 function whereFound({ cores, pmus, code, catalog }) {
   const links = [
-    ...[...groupBy(cores, ({ core, cpuid }) => core ?? cpuid)].map(([name, [{ cpuid }]]) => {
-      const segments = isArmCpuid(cpuid) ? ["core", cpuid] : ["pmu", name];
-      return h("a", { href: link(segments, { filter: code }) }, name);
-    }),
+    ...[...groupBy(cores, ({ core, cpuid }) => core ?? cpuid)].map(([name, [core]]) =>
+      h("a", { href: link(["core", corePlace(core).id], { filter: code }) }, name),
+    ),
     ...pmus.map((id) => h("a", { href: link(["pmu", id], { filter: code }) }, id)),
   ];
   links.sort((a, b) => a.text.localeCompare(b.text, "en", { numeric: true }));

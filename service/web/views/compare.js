@@ -5,11 +5,11 @@ import { LOW_COVERAGE } from "../charts/plot.js";
 import { Timeline } from "../charts/timeline.js";
 import { get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { count, duration, quantity } from "../lib/format.js";
+import { axisQuantity, count, duration, quantity } from "../lib/format.js";
 import { query, setQuery } from "../lib/router.js";
 import { emptyState, load } from "../lib/states.js";
 import { badge, pageHeading, queryMenu, table } from "../lib/widgets.js";
-import { tickInterval } from "./capture-panels.js";
+import { queryBuckets, tickInterval } from "./capture-panels.js";
 import { noCaptures } from "./captures.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
@@ -52,7 +52,7 @@ function sideCell(side) {
   const partial =
     coverage < LOW_COVERAGE &&
     h("div", {}, badge(`${Math.floor(coverage * 100)}% measured`, "warn"));
-  const spread = side.stddev !== null && ` ± ${quantity(side.stddev, side.unit, 2)}`;
+  const spread = side.stddev !== null && ` ± ${axisQuantity(side.stddev, side.unit, 2)}`;
   return [quantity(side.value, side.unit), h("span", { class: "muted" }, spread), partial];
 }
 
@@ -99,18 +99,13 @@ function changeTable(heading, changes, name) {
  * @returns {import("../charts/panel.js").PanelSpec["fetch"]}
  */
 function overlay(pair, counters, interval) {
-  return async ({ from, to }, points, signal) => {
-    const step = Math.ceil((to - from) / points / interval) * interval;
-    const range = { from: from.toFixed(9), to: to.toFixed(9), step: step.toFixed(9) };
+  return async (range, points, signal) => {
+    const step = Math.ceil((range.to - range.from) / points / interval) * interval;
     const gauge = pair[0].series.some((s) => s.counter === counters[0] && s.kind === "gauge");
-    /** @type {import("../lib/types.js").QueryAnswer[]} */
+    const how = { agg: gauge ? "mean" : "rate", step: step.toFixed(9) };
     const answers = await Promise.all(
-      pair.map(({ id }, i) =>
-        get(
-          ["captures", id, "query"],
-          { counter: counters[i], agg: gauge ? "mean" : "rate", ...range },
-          signal,
-        ),
+      pair.map((capture, i) =>
+        queryBuckets(capture, { counter: counters[i], ...how }, range, signal),
       ),
     );
     const unit = answers[0].series[0].unit ?? "";

@@ -1,7 +1,7 @@
 // A core's page, or another PMU's: its events by group, and its metrics.
 import { get } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, isArmCpuid } from "../lib/format.js";
 import { link, query } from "../lib/router.js";
 import { emptyState } from "../lib/states.js";
 import {
@@ -112,8 +112,11 @@ function metricTable(all) {
       );
 }
 
-/** @param {any} answer of either route for events */
-function heading({ cpuid, pmu, events, revision, others = [], uncore_pmus: uncore = [] }) {
+/**
+ * @param {any} answer of either route for events
+ * @param {string} asked the core as the address names it
+ */
+function heading({ cpuid, pmu, events, revision, others = [], uncore_pmus: uncore = [] }, asked) {
   /** @type {(label: string, view: string, ids: string[]) => HTMLElement | false} */
   const links = (label, view, ids) =>
     ids.length > 0 &&
@@ -129,11 +132,16 @@ function heading({ cpuid, pmu, events, revision, others = [], uncore_pmus: uncor
       h("span", {}, count(events.length, "event")),
       pmu.counters !== null &&
         h("span", {}, count(pmu.counters, "counter"), pmu.has_cycles && " and a cycle counter"),
-      h("code", {}, pmu.id),
+      pmu.id !== pmu.core && h("code", {}, pmu.id),
       links("Also", "core", others),
       links("Uncore", "pmu", uncore),
     ],
-    cpuid && h("a", { class: "button", href: link(["diff"], { a: cpuid }) }, "Compare with…"),
+    cpuid &&
+      h(
+        "a",
+        { class: "button", href: link(["diff"], { a: isArmCpuid(cpuid) ? cpuid : asked }) },
+        "Compare with…",
+      ),
   );
 }
 
@@ -165,7 +173,7 @@ async function eventsPage({ root, argument, signal, setTitle, reload }, route) {
   setTitle(answer.pmu.core ?? argument);
   fill(
     root,
-    heading(answer),
+    heading(answer, argument),
     answer.note && h("p", { class: "note" }, answer.note),
     h(
       "div",

@@ -98,7 +98,10 @@ async function differences(route, signal) {
  */
 async function sideChoices(route, signal) {
   if (route === "cpuids") {
-    return (await loadPlaces(signal)).cores.map(({ id, name }) => [id, `${name} (${id})`]);
+    return (await loadPlaces(signal)).cores.map(({ id, name }) => [
+      id,
+      id === name ? id : `${name} (${id})`,
+    ]);
   }
   /** @type {{catalogs: {name: string}[]}} */
   const { catalogs } = await get(["catalogs"], {}, signal);
@@ -111,13 +114,9 @@ export async function diffView({ root, signal, setTitle }) {
   const title = route === "cpuids" ? "Compare cores" : "Compare catalogues";
   const choices = await sideChoices(route, signal);
   const result = h("div", { class: "stack" });
-  const menus = ["a", "b"].map((name) => {
-    // The address may hold a spelling that the list lacks, such as an x86 id.
-    const given = query().get(name);
-    /** @type {[string, string][]} */
-    const extra = given && !choices.some(([id]) => id === given) ? [[given, given]] : [];
-    return queryMenu(name.toUpperCase(), name, [["", "Choose…"], ...extra, ...choices]).element;
-  });
+  const menus = ["a", "b"].map(
+    (name) => queryMenu(name.toUpperCase(), name, [["", "Choose…"], ...choices]).element,
+  );
 
   setTitle(title);
   fill(

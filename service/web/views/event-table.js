@@ -27,10 +27,11 @@ function optionList({ options }) {
  * @param {boolean} titled whether its group must be named too
  */
 export function eventMeaning(event, titled) {
-  const { title, name, description } = event;
+  const { title, description, mnemonic } = event;
+  const name = event.name === mnemonic ? null : event.name;
   return [
     h("div", {}, [titled && title, name].filter(Boolean).join(": ")),
-    description !== name && h("div", { class: "muted description" }, description),
+    description !== name && h("div", { class: name && "muted description" }, description),
     optionList(event),
   ];
 }

@@ -74,6 +74,7 @@ export function pickerContent(core, metrics) {
   );
   // An event with a counter of its own, such as cycles, takes none of the shared ones.
   const used = hardware.filter((event) => !event.counter).length;
+  const generic = [...new Set(needed.filter((name) => !known.has(name.toLowerCase())))];
   const words = [
     ["-e", events],
     ["-M", chosen],
@@ -92,6 +93,12 @@ export function pickerContent(core, metrics) {
   return [
     h("h2", {}, "Your selection"),
     slotMeter(used, core.pmu.counters),
+    generic.length > 0 &&
+      h(
+        "p",
+        { class: "muted" },
+        `That leaves out ${generic.join(", ")}: not among this core's events.`,
+      ),
     words.length === 0
       ? [h("p", { class: "muted" }, "Tick events or metrics to record them.")]
       : [
