@@ -17,8 +17,7 @@ struct client {
     LIST_ENTRY(client) link;
     int fd;
     bool cut_off;
-    /* Written by the connection's thread without the mutex, which every request would contend for.
-     */
+    /* Its thread writes these without the mutex, which every request would contend for. */
     atomic_int phase;
     _Atomic int64_t since_ns;
 };
@@ -93,12 +92,13 @@ void clients_stop(struct clients *clients)
     free(clients);
 }
 
-static struct client *longest_quiet(struct clients *clients)
+/* phases has a bit set for each phase to consider. */
+static struct client *longest_quiet(struct clients *clients, unsigned phases)
 {
     struct client *found = NULL;
 
     for (struct client *c = LIST_FIRST(&clients->list); c; c = LIST_NEXT(c, link))
-        if (!c->cut_off && c->phase != CLIENT_WAITING && (!found || c->since_ns < found->since_ns))
+        if (!c->cut_off && (phases & 1U << c->phase) && (!found || c->since_ns < found->since_ns))
             found = c;
     return found;
 }
@@ -111,7 +111,9 @@ struct client *client_join(struct clients *clients, int fd)
     client_set_phase(client, CLIENT_IDLE);
     pthread_mutex_lock(&clients->mutex);
     LIST_INSERT_HEAD(&clients->list, client, link);
-    struct client *victim = ++clients->count > LIMIT_CONNECTIONS ? longest_quiet(clients) : NULL;
+    struct client *victim = ++clients->count > LIMIT_CONNECTIONS
+                                ? longest_quiet(clients, ~(1U << CLIENT_WAITING))
+                                : NULL;
     if (victim)
         cut_off(clients, victim);
     pthread_mutex_unlock(&clients->mutex);
@@ -125,6 +127,15 @@ void client_leave(struct clients *clients, struct client *client)
     clients->count -= !client->cut_off;
     pthread_mutex_unlock(&clients->mutex);
     free(client);
+}
+
+void clients_cut_off_stalled(struct clients *clients)
+{
+    pthread_mutex_lock(&clients->mutex);
+    struct client *victim = longest_quiet(clients, 1U << CLIENT_DOWNLOADING);
+    if (victim && clock_monotonic_ns() - victim->since_ns >= LIMIT_STALL_SECONDS * NS_PER_S)
+        cut_off(clients, victim);
+    pthread_mutex_unlock(&clients->mutex);
 }
 
 void client_set_phase(struct client *client, enum client_phase phase)

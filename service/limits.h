@@ -12,6 +12,7 @@ enum {
     LIMIT_READERS = 12,      /* requests that read the database at once; others wait */
     LIMIT_WAIT_SECONDS = 30, /* for a turn, before a 503 */
     LIMIT_DOWNLOADS = 32,    /* replies too long to be sent in one piece */
+    LIMIT_STALL_SECONDS = 5, /* after which a download gives way to one that waits */
     LIMIT_LIVE_STREAMS = 64,
     LIMIT_WHOLE_REPLY_BYTES = 1 << 20,
     LIMIT_CACHE_BYTES = 16 << 20,

@@ -3,6 +3,7 @@
 #include "catalog/model.h"
 #include "sampler/host_alias.h"
 #include "service/cache.h"
+#include "service/clients.h"
 #include "service/limits.h"
 #include "service/reply.h"
 #include "service/store_pool.h"
@@ -63,6 +64,17 @@ static int build_cached(const struct route *route, struct request *request, cons
     return rc;
 }
 
+/* Without making room, a few clients that barely read would hold every place for good. */
+static int await_download(struct service *service, struct error *err)
+{
+    for (int seconds = 0; seconds < LIMIT_WAIT_SECONDS; seconds++) {
+        if (gate_enter(&service->downloads, 1, err) == 0)
+            return 0;
+        clients_cut_off_stalled(service->clients);
+    }
+    return -1;
+}
+
 /* Replies with the body if there is one, else with the stream, and releases both. */
 static int deliver(struct request *request, struct transfer *transfer, struct body *body, int rc,
                    struct error *err)
@@ -70,7 +82,7 @@ static int deliver(struct request *request, struct transfer *transfer, struct bo
     transfer->gate = &request->service->downloads;
     if (body)
         reply_body(request, body, transfer->stream ? transfer->stream->filename : NULL);
-    else if (rc == 0 && (rc = gate_enter(transfer->gate, LIMIT_WAIT_SECONDS, err)) == 0)
+    else if (rc == 0 && (rc = await_download(request->service, err)) == 0)
         return reply_stream(request, transfer);
     stream_close(transfer->stream);
     buffer_free(&transfer->pending);

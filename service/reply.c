@@ -194,7 +194,8 @@ static ssize_t sender_read(void *context, uint64_t position, char *out, size_t r
     memcpy(out, pending->data + sender->offset, size);
     sender->offset += size;
     sender->request->bytes_sent += size;
-    client_set_phase(sender->request->client, CLIENT_RECEIVING);
+    bool is_download = sender->transfer.gate == &sender->request->service->downloads;
+    client_set_phase(sender->request->client, is_download ? CLIENT_DOWNLOADING : CLIENT_RECEIVING);
     return (ssize_t)size;
 }
 

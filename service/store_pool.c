@@ -78,7 +78,8 @@ int store_pool_borrow(struct store_pool *pool, struct loan *loan, struct error *
     if (loan->store)
         return 0;
     gate_leave(&pool->gate);
-    err->kind = ERROR_BUSY;
+    if (err->kind == ERROR_NOT_FOUND)
+        err->kind = ERROR_BUSY; /* a 404 would speak of what was asked for */
     return -1;
 }
 

@@ -153,3 +153,12 @@ def test_a_signal_ends_the_streams_and_completes_the_capture(pmudb, stop):
     assert service.process.wait(60) == 0
     connection.close()
     assert pmudb.value("SELECT state FROM captures") == "complete"
+
+
+def test_a_missing_database_is_503_and_a_foreign_one_500(pmudb):
+    service = pmudb.serve()
+    for path in pmudb.folder.glob("pmudb.db*"):
+        path.unlink()
+    assert "no such database" in service.get("captures", status=503)["error"]["message"]
+    pmudb.write("pmudb.db", "some text " * 100)
+    assert "not a pmudb database" in service.get("captures", status=500)["error"]["message"]

@@ -2,6 +2,7 @@
 import contextlib
 import http.client
 import resource
+import select
 import socket
 import ssl
 import subprocess
@@ -143,3 +144,20 @@ def test_live_streams_are_capped_and_a_departed_client_frees_its_place(pmudb):
         assert "64 live streams" in service.get("captures/1/live", status=503)["error"]["message"]
         assert service.get("captures")["total"] == 1
     wait_for(lambda: service.request("captures/1/live", "HEAD").status == 200)
+
+
+def test_a_stalled_download_gives_way(pmudb):
+    name = "x" * 200  # makes the export larger than the sockets' buffers
+    rows = "".join(f"{t},{name},{cpu},1\n" for t in range(1, 1001) for cpu in range(48))
+    pmudb.run("import", pmudb.write("large.csv", "time,counter,cpu,value\n" + rows))
+    service = pmudb.serve()
+    request = b"GET /api/v1/captures/1/export HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with connections(service, 32, request) as clients:
+        assert all(client.recv(12) == b"HTTP/1.1 200" for client in clients)
+        waiting = service.connect()
+        waiting.request("GET", "/api/v1/captures/1/export")
+        # The others read just enough that the idle timeout never ends them.
+        while not select.select([waiting.sock], [], [], 15)[0]:
+            for client in clients:
+                client.recv(2 << 20, socket.MSG_WAITALL)
+        assert waiting.getresponse().read().count(b"\n") == 48001
