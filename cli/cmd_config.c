@@ -127,6 +127,8 @@ static int run_configuration(struct invocation *call, bool is_make, struct error
         return error_set(err, ERROR_USAGE, "%s needs a core: give --cpuid", call->args[0]);
     if (is_make && !params_get(&call->options, "event"))
         return error_set(err, ERROR_USAGE, "make needs events: give -e LIST");
+    if (output_check_path(call, path, err) < 0)
+        return -1;
     if (path && call->json)
         return error_set(err, ERROR_USAGE, "--output writes XML, so it does not go with --json");
     if (call->json || (!is_make && !path))

@@ -1,5 +1,5 @@
 #include <stdio.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "capture/export.h"
@@ -19,51 +19,29 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static const char *implied_format(const struct invocation *call, const char *output)
+static const char *implied_format(const char *output)
 {
     static const struct {
         const char *suffix, *format;
     } formats[] = {
-        {".json", "json"},     {".om", "openmetrics"}, {".db", "sqlite"},
-        {".sqlite", "sqlite"}, {".sqlite3", "sqlite"},
+        {".json", "json"}, {".om", "openmetrics"}, {".openmetrics", "openmetrics"},
+        {".db", "sqlite"}, {".sqlite", "sqlite"},  {".sqlite3", "sqlite"},
     };
+    const char *suffix = output ? strrchr(output, '.') : NULL;
 
-    for (size_t i = 0; output && i < COUNT_OF(formats); i++)
-        if (text_ends_with(output, formats[i].suffix))
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (text_equal_nocase(suffix, formats[i].suffix))
             return formats[i].format;
-    return call->json ? "json" : "csv";
-}
-
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-/* SQLite would replay another database's log into the new file. */
-static bool has_database_log(const char *path)
-{
-    char *log = xasprintf("%s-wal", path);
-    bool found = access(log, F_OK) == 0;
-
-    free(log);
-    return found;
+    return "csv";
 }
 
 static int export_capture(struct invocation *call, const char *output, struct error *err)
 {
+    if (output_settle_format(call, err) < 0 || output_check_path(call, output, err) < 0)
+        return -1;
     if (!params_get(&call->options, "format"))
-        params_set(&call->options, "format", implied_format(call, output));
+        params_set(&call->options, "format", implied_format(output));
     params_set(&call->options, "capture", call->args[1]);
-    if (output && same_file(output, call->db))
-        return error_set(err, ERROR_USAGE, "%s is the database itself", output);
-    if (output && has_database_log(output))
-        return error_set(err, ERROR_FAILED,
-                         "%s is a database that may be in use, since %s-wal exists; remove both, "
-                         "or choose another name",
-                         output, output);
     if (!output && isatty(STDOUT_FILENO) &&
         text_equal_nocase(params_get(&call->options, "format"), "sqlite"))
         return error_set(err, ERROR_USAGE, "an SQLite file is not for the terminal: give -o FILE");
@@ -79,7 +57,7 @@ static void print_files(const json_t *summary)
 {
     size_t count = json_array_size(json_object_get(summary, "files"));
 
-    terminal_note("Wrote %zu file%s to %s.", count, count == 1 ? "" : "s",
+    terminal_note("wrote %zu file%s to %s", count, count == 1 ? "" : "s",
                   json_get_text(summary, "folder"));
 }
 

@@ -18,10 +18,10 @@ static const struct field identity_fields[] = {
 };
 
 static const struct field cluster_fields[] = {
-    {"cpus", "CPUS", COLUMN_LEFT},      {"cpuid", "CPUID", COLUMN_LEFT},
-    {"core", "CORE", COLUMN_ELASTIC},   {"midr", "MIDR", COLUMN_LEFT},
-    {"device", "DEVICE", COLUMN_LEFT},  {"counters", "COUNTERS", COLUMN_RIGHT},
-    {"events", "EVENTS", COLUMN_RIGHT},
+    {"cpus", "CPUS", COLUMN_LEFT},           {"cpuid", "CPUID", COLUMN_LEFT},
+    {"core", "CORE", COLUMN_ELASTIC},        {"midr", "MIDR", COLUMN_LEFT},
+    {"device", "DEVICE", COLUMN_LEFT},       {"counters", "COUNTERS", COLUMN_RIGHT},
+    {"event_count", "EVENTS", COLUMN_RIGHT},
 };
 
 static const struct field device_fields[] = {

@@ -64,14 +64,14 @@ static void print_captures(const json_t *summary)
 
         duration_format(duration, json_integer_value(json_object_get(capture, "duration_ns")));
         buffer_add_text(&line, json_get_text(capture, "status"));
-        add_count(&line, capture, "series", "series", "series");
+        add_count(&line, capture, "series_count", "series", "series");
         add_count(&line, capture, "ticks", "tick", "ticks");
         buffer_printf(&line, ", %s", duration);
         print_line(verb, json_get_text(capture, "name"), &line);
         free(verb);
     }
     if (i == 0)
-        terminal_note("That database holds no captures.");
+        terminal_note("that database holds no captures");
 }
 
 static int import_capture(struct invocation *call, struct error *err)

@@ -4,8 +4,8 @@
 #include "capture/query/result.h"
 #include "cli/database.h"
 #include "cli/output.h"
+#include "cli/report_options.h"
 #include "cli/table.h"
-#include "common/text.h"
 #include "common/timestamp.h"
 
 static void add_heading(struct table *table, const struct query_result *result,
@@ -69,12 +69,15 @@ static int print_table(struct query_result *result)
 
 static int run(struct invocation *call, struct error *err)
 {
-    const char *format = params_get(&call->options, "format");
+    static const char *const formats[] = {"table", "json", "csv", "rows", NULL};
+    int format = 0;
 
-    if (call->json && text_equal_nocase(format, "csv"))
-        return error_set(err, ERROR_USAGE, "give --json or --format csv, not both");
+    if (output_settle_format(call, err) < 0 ||
+        params_choice(&call->options, "format", formats, &format, err) < 0)
+        return -1;
+    report_options_expand(&call->options);
 
-    bool as_table = !format && !call->json;
+    bool as_table = format == 0;
     struct store *store = database_open(call, DATABASE_READ, err);
 
     if (!store)
@@ -95,12 +98,14 @@ static const struct option_spec options[] = {
     {"cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8"},
     {"device", 0, "NAME", "only this device; repeatable"},
     {"by", 0, "cpu|device", "a series for each, instead of their sum"},
+    {"per-cpu", 0, NULL, "the same as --by cpu"},
     {"from", 0, "TIME", "since the start, before the end if negative, or RFC 3339"},
     {"to", 0, "TIME", "the same (default: the last tick)"},
     {"step", 0, "DURATION", "the length of a bucket"},
     {"points", 0, "N", "at most this many buckets (default: 1000)"},
     {"agg", 0, "AGG", "sum, rate, mean, min, max, last or time_mean"},
-    {"format", 0, "FORMAT", "json, csv or rows, instead of a table"},
+    {"format", 0, "FORMAT", "table (the default), csv, json or rows"},
+    {"csv", 0, NULL, "the same as --format csv"},
     {0},
 };
 

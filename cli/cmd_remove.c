@@ -12,7 +12,7 @@ static int remove_capture(struct store *store, const char *reference, struct err
     int rc = capture ? capture_remove(store, id, err) : -1;
 
     if (rc == 0)
-        terminal_note("Removed capture %lld '%s'.", (long long)id, capture->info.name);
+        terminal_note("removed capture %lld '%s'", (long long)id, capture->info.name);
     capture_free(capture);
     return rc;
 }
@@ -21,7 +21,7 @@ static int remove_catalog(struct store *store, const char *name, struct error *e
 {
     if (catalog_remove(store, name, err) < 0 || store_shrink(store, err) < 0)
         return -1;
-    terminal_note("Removed catalogue '%s'.", name);
+    terminal_note("removed catalogue '%s'", name);
     return 0;
 }
 

@@ -18,7 +18,6 @@ static int run(struct invocation *call, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    {"counter", 'e', "NAME", "only this counter; repeatable"},
     {"points", 0, "N", "the most points in a trend (default: 24)"},
     {0},
 };

@@ -54,18 +54,16 @@ static int print_table(struct sql_query *query, struct error *err)
     return more;
 }
 
-static int read_options(const struct invocation *call, int *format, struct sql_limits *limits,
+static int read_options(struct invocation *call, int *format, struct sql_limits *limits,
                         struct error *err)
 {
     static const char *const formats[] = {
         [SQL_JSON] = "json", [SQL_CSV] = "csv", [FORMAT_TABLE] = "table", NULL};
     const struct params *options = &call->options;
-    bool csv = params_get(options, "csv");
 
-    if (call->json + csv + !!params_get(options, "format") > 1)
-        return error_set(err, ERROR_USAGE, "give only one of --json, --csv and --format");
-    *format = call->json ? SQL_JSON : csv ? SQL_CSV : FORMAT_TABLE;
-    if (params_choice(options, "format", formats, format, err) < 0 ||
+    *format = FORMAT_TABLE;
+    if (output_settle_format(call, err) < 0 ||
+        params_choice(options, "format", formats, format, err) < 0 ||
         params_int(options, "limit", 1, INT64_MAX, &limits->rows, err) < 0)
         return -1;
     return params_duration(options, "timeout", &limits->timeout_ns, err);

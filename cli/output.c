@@ -31,6 +31,54 @@ int output_answer(const struct invocation *call, json_t *body,
     return 0;
 }
 
+static int settle_shorthand(struct params *options, const char *format, struct error *err)
+{
+    const char *given = params_get(options, "format");
+
+    if (given && !text_equal_nocase(given, format))
+        return error_set(err, ERROR_USAGE, "give one format, not both %s and %s", given, format);
+    params_set(options, "format", format);
+    return 0;
+}
+
+int output_settle_format(struct invocation *call, struct error *err)
+{
+    if (params_get(&call->options, "csv") && settle_shorthand(&call->options, "csv", err) < 0)
+        return -1;
+    return call->json ? settle_shorthand(&call->options, "json", err) : 0;
+}
+
+static bool stat_beside(const char *path, const char *suffix, struct stat *status)
+{
+    char *name = xasprintf("%s%s", path, suffix);
+    bool found = stat(name, status) == 0;
+
+    free(name);
+    return found;
+}
+
+int output_check_path(const struct invocation *call, const char *path, struct error *err)
+{
+    static const char *const parts[] = {"", "-wal", "-shm", "-lock"};
+    struct stat target, part;
+
+    if (!path)
+        return 0;
+    bool exists = stat(path, &target) == 0;
+    for (size_t i = 0; exists && i < COUNT_OF(parts); i++)
+        if (stat_beside(call->db, parts[i], &part) && part.st_dev == target.st_dev &&
+            part.st_ino == target.st_ino)
+            return error_set(err, ERROR_USAGE, "%s is %sthe database itself", path,
+                             i ? "part of " : "");
+    /* SQLite would replay another database's log into the new file. */
+    if (stat_beside(path, "-wal", &part))
+        return error_set(err, ERROR_FAILED,
+                         "%s is a database that may be in use, since %s-wal exists; remove both, "
+                         "or choose another name",
+                         path, path);
+    return 0;
+}
+
 static int copy_stream(struct stream *stream, int fd, const char *name, struct error *err)
 {
     struct buffer piece = {0};
@@ -47,9 +95,9 @@ static int copy_stream(struct stream *stream, int fd, const char *name, struct e
 }
 
 static int write_file(struct stream *stream, const char *path, const char *name, int flags,
-                      struct error *err)
+                      mode_t mode, struct error *err)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode);
 
     if (fd < 0)
         return error_errno(err, "cannot write %s", name);
@@ -63,11 +111,12 @@ static int write_file(struct stream *stream, const char *path, const char *name,
 static int replace_file(struct stream *stream, const char *path, struct error *err)
 {
     struct stat status;
+    bool exists = lstat(path, &status) == 0;
 
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_file(stream, path, path, O_TRUNC, err);
+    if (exists && !S_ISREG(status.st_mode))
+        return write_file(stream, path, path, O_TRUNC, 0666, err);
     char *partial = xasprintf("%s.%ld.part", path, (long)getpid());
-    int rc = write_file(stream, partial, path, O_EXCL, err);
+    int rc = write_file(stream, partial, path, O_EXCL, exists ? status.st_mode & 0777 : 0666, err);
     if (rc == 0 && rename(partial, path) < 0)
         rc = error_errno(err, "cannot write %s", path);
     if (rc < 0)

@@ -21,14 +21,14 @@ enum {
 
 const struct option_spec recording_options[] = {
     {"event", 'e', "LIST", "events to count, with commas; {a,b} counts a group together"},
-    {"metrics", 'M', "LIST", "metrics, or groups of them, whose events to count"},
+    {"metric", 'M', "LIST", "metrics, or groups of them, whose events to count"},
     {"config", 0, "FILE", "count what this machine has of a gator configuration"},
     {"interval", 'I', "TIME", "time between ticks, from 1ms (default 100ms)"},
     {"duration", 0, "TIME", "stop after this long"},
     {"name", 0, "NAME", "name of the capture (default: the command's, or the scope's)"},
     {"keep", 0, "TIME", "drop samples older than this, such as 24h"},
     {"all-cpus", 'a', NULL, "count the whole machine, CPU by CPU"},
-    {"cpus", 'C', "CPUS", "count these CPUs, such as 0-3,8"},
+    {"cpu", 'C', "CPUS", "count these CPUs, such as 0-3,8"},
     {"pid", 'p', "PID", "count a running process, with all its threads"},
     {"cgroup", 'G', "CGROUP", "count the tasks of a cgroup"},
     {0},
@@ -62,7 +62,7 @@ static int parse_counters(const struct params *params, struct record_options *op
     params_foreach(params, "event", text)
         if (event_list_parse(&options->events, text, err) < 0)
             return -1;
-    params_foreach(params, "metrics", text)
+    params_foreach(params, "metric", text)
         if (parse_metrics(text, options, err) < 0)
             return -1;
     if (params_count(params, "config") > 1)
@@ -101,13 +101,13 @@ static int check_combination(const struct invocation *call, const struct record_
                              struct error *err)
 {
     const struct params *params = &call->options;
-    bool all = params_get(params, "all-cpus"), cpus = params_get(params, "cpus");
+    bool all = params_get(params, "all-cpus"), cpus = params_get(params, "cpu");
     bool cgroup = params_get(params, "cgroup");
 
     if (options->pid ? all || cpus || cgroup : all && cpus)
         return error_set(err, ERROR_USAGE, "choose one scope of -a, -C, -p and -G");
     if (params_count(params, "pid") > 1 || params_count(params, "cgroup") > 1 ||
-        params_count(params, "cpus") > 1)
+        params_count(params, "cpu") > 1)
         return error_set(err, ERROR_USAGE, "-C, -p and -G may each be given once");
     if (options->repeat > 1 && !call->child && !options->settings.duration_ns)
         return error_set(err, ERROR_USAGE, "--repeat needs a command or a --duration");
@@ -177,7 +177,7 @@ int record_options_parse(const struct invocation *call, struct record_options *o
 int record_options_scope(const struct invocation *call, const struct record_options *options,
                          const struct host *host, struct scope *scope, struct error *err)
 {
-    const char *cpus = params_get(&call->options, "cpus");
+    const char *cpus = params_get(&call->options, "cpu");
     const char *cgroup = params_get(&call->options, "cgroup");
 
     scope_init(scope, host);

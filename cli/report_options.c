@@ -1,6 +1,7 @@
 #include "cli/report_options.h"
 
 const struct option_spec report_options[] = {
+    {"counter", 'e', "NAME", "only this counter; repeatable"},
     {"from", 0, "MARK|TIME", "start at a mark, or at a time such as 90, 1.5m or -30s"},
     {"to", 0, "MARK|TIME", "end there"},
     {"by", 0, "cpu|device", "a row for each CPU, or for each device"},

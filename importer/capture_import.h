@@ -28,8 +28,8 @@ bool capture_import_recognises(const char *path);
  *
  * Returns a new reference, or NULL on failure:
  *   format      "csv", "perf-stat" or "pmudb"
- *   captures[]  id, name, series, ticks, duration_ns and status: "imported"; or, from a database,
- *               "updated" (it replaced a shorter copy) or "present" (it was here already)
+ *   captures[]  id, name, series_count, ticks, duration_ns and status: "imported"; or, from a
+ *               database, "updated" (it replaced a shorter copy) or "present" (already here)
  *   warnings    how many went to the reporter
  */
 json_t *capture_import(struct store *store, const char *path, const struct params *params,

@@ -68,7 +68,7 @@ bool plan_leads_group(const struct plan *plan, const struct planned_event *event
 void plan_read_sources(struct plan *plan, int64_t dt_ns);
 
 /*
- * Body: scope; series (their number); events[] {counter, event, pmu, type, config, config1,
+ * Body: scope; series_count; events[] {counter, event, pmu, type, config, config1,
  * config2, cpus ("0-3", or null for a task on any CPU), group, mode, cpuid, unit, scale};
  * files[] {counter, event, cpu, device, kind, unit}; left_out[] {counter, reason}.
  */

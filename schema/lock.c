@@ -65,8 +65,7 @@ int lock_writers(struct store *store, struct error *err)
         return 0;
     if (open_for_locking(store, err) < 0)
         return -1;
-    /* The next writer waits holding the turnstile, so a busy one cannot take the lock back first.
-     */
+    /* The next writer waits holding the turnstile, so a busy one cannot take the lock back. */
     int rc = set_lock(store->lock_fd, F_OFD_SETLKW, F_WRLCK, TURNSTILE_BYTE);
     if (rc == 0)
         rc = set_lock(store->lock_fd, F_OFD_SETLKW, F_WRLCK, WRITER_BYTE);

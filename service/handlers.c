@@ -59,6 +59,6 @@ json_t *answer_health(struct store *store, const struct params *params, struct e
     /* Healthy means that the database can be read. */
     if (catalog_generation(store, err) < 0)
         return NULL;
-    return json_pack("{s:s,s:s,s:i}", "status", "ok", "version", PMUDB_VERSION, "format",
+    return json_pack("{s:s,s:s,s:i}", "status", "ok", "version", PMUDB_VERSION, "format_version",
                      store_format_version());
 }

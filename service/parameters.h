@@ -73,6 +73,6 @@ PARAMETER(p_export_format, "format", "string", "csv by default",
 
 PARAMETER(p_statement, "q", "string", "The statement. A POST may send it as the bare body");
 PARAMETER(p_sql_format, "format", "string", "json by default", .choices = "json csv");
-PARAMETER(p_sql_limit, "limit", "integer", "The most rows; 10,000 by default");
+PARAMETER(p_sql_limit, "limit", "integer", "The most rows; 10,000 by default for JSON");
 
 #endif

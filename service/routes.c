@@ -73,7 +73,7 @@ const struct route routes[] = {
     {API "/captures/{a}/compare/{b}", "compareCaptures", "Captures",
      "Each counter's change, and whether it is beyond the noise",
      API "/captures/latest/compare/latest",
-     TAKES(&p_runs_a, &p_runs_b, &p_compare_agg, &p_cpu, &p_device, &p_by, &p_from_mark,
+     TAKES(&p_runs_a, &p_runs_b, &p_counter, &p_compare_agg, &p_cpu, &p_device, &p_by, &p_from_mark,
            &p_to_mark),
      .schema = "Comparison", .answer = capture_answer_compare},
     {API "/captures/{capture}/export", "exportCapture", "Captures", "Every sample, as a file",

@@ -58,7 +58,7 @@ int job_report(struct import_job *job, int64_t id, const char *status, struct er
         return -1;
     json_array_append_new(job->captures,
                           json_pack("{sI so sI sI sI ss}", "id", (json_int_t)id, "name",
-                                    json_text(capture->info.name), "series",
+                                    json_text(capture->info.name), "series_count",
                                     (json_int_t)capture->series_count, "ticks",
                                     (json_int_t)capture->ticks, "duration_ns",
                                     (json_int_t)capture->duration_ns, "status", status));

@@ -85,7 +85,7 @@ static json_t *cluster_json(struct description *about, size_t index, struct erro
                      midr_json(cluster->midr), "pmu", json_text(core ? core->id : NULL), "device",
                      json_text(cluster->pmu ? cluster->pmu->name : NULL), "counters",
                      counters ? json_integer(counters) : json_null(), "counters_from",
-                     counters_from, "events", (json_int_t)(events ? events->count : 0));
+                     counters_from, "event_count", (json_int_t)(events ? events->count : 0));
 }
 
 static json_t *cpus_json(const struct description *about)

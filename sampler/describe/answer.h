@@ -10,7 +10,7 @@
  * Body: name, board, kernel, arch, cpuid (what the CPUID "host" stands for), online ("0-3"), and
  *   cpus[]      {cpu, online, cpuid, core, midr, origin, cluster (an index)}
  *   clusters[]  {cpus, cpuid, core, midr, pmu (the catalogue's id), device, counters,
- *                counters_from (trial or catalogue), events (how many the catalogue has)}
+ *                counters_from (trial or catalogue), event_count (in the catalogues)}
  *   devices[]   {name, type, kind (core, uncore, other or trace), cpus, pmu, format {field: bits},
  *                events[] {name, terms, scale, unit}, caps {name: value}}
  *   abilities[] {name, title, ok, cause, remedy}; empty under a sysroot

@@ -58,6 +58,6 @@ json_t *plan_describe(const struct plan *plan)
                                 json_text(omission->reason ? omission->reason : OTHER_HARDWARE)));
     }
     return json_pack("{so sI so so so}", "scope", owned_text(scope_describe(&plan->scope)),
-                     "series", (json_int_t)plan->row.count, "events", events, "files", files,
+                     "series_count", (json_int_t)plan->row.count, "events", events, "files", files,
                      "left_out", left_out);
 }

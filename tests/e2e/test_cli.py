@@ -32,6 +32,9 @@ def test_version_gives_the_format_too(pmudb):
     (["diff", "a"], "missing argument"),
     (["catalogs", "extra"], "unexpected argument 'extra'"),
     (["remove", "thing", "x"], "expected 'capture' or 'catalog'"),
+    (["query", "--json", "--csv"], "not both csv and json"),
+    (["sql", "--csv", "--format", "table", "SELECT 1"], "not both table and csv"),
+    (["export", "capture", "1", "--json", "--format", "csv"], "not both csv and json"),
     (["serve", "-e", "cycles"], "needs --record"),
 ])
 def test_wrong_usage_exits_with_2(pmudb, args, message):
@@ -99,3 +102,31 @@ def test_a_file_that_is_not_ours_is_refused_untouched(pmudb, make, message):
                  ["remove", "capture", "1"]):
         assert message in pmudb.run(*args, status=1).stderr, args
     assert pmudb.db.read_bytes() == before
+
+
+CSV = "time,counter,cpu,value\n1,a,0,1\n1,a,1,2\n1,b,0,4\n"
+
+
+def test_the_commands_on_captures_choose_series_alike(pmudb):
+    pmudb.run("import", pmudb.write("run.csv", CSV))
+    for args, key in [(["query"], "series"), (["report"], "counters"),
+                      (["compare", 1, 1], "counters")]:
+        rows = pmudb.json(*args, "-e", "a", "--per-cpu", "--cpu", 1)[key]
+        assert [(row["counter"], row["cpu"]) for row in rows] == [("a", 1)]
+    assert pmudb.serve().get("captures/1/compare/1", counter="a", by="cpu", cpu=1)[key] == rows
+
+
+@pytest.mark.parametrize("name", ["pmudb.db", "pmudb.db-lock"])
+@pytest.mark.parametrize("args", [["export", "capture", 1], ["config", "show", "cortex-a53"]])
+def test_output_never_replaces_the_database(pmudb, args, name):
+    pmudb.run("import", pmudb.write("run.csv", CSV))
+    assert "the database itself" in pmudb.run(*args, "-o", name, status=2).stderr
+    assert pmudb.value("SELECT count(*) FROM captures") == 1
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(pmudb):
+    pmudb.run("import", pmudb.write("run.csv", CSV))
+    path = pmudb.write("OUT.JSON", "old")
+    path.chmod(0o600)
+    pmudb.run("export", "capture", 1, "-o", path)
+    assert (path.stat().st_mode & 0o777, path.read_text()[0]) == (0o600, "{")

@@ -51,7 +51,7 @@ def test_every_way_of_saving_gives_the_same_samples(pmudb, form):
 def test_summary_and_default_name(pmudb):
     summary = pmudb.json("import", pmudb.write("2024.csv", CLEAN))
     assert summary == {"format": "csv", "warnings": 0, "captures": [
-        {"id": 1, "name": "capture-2024", "series": 2, "ticks": 2, "duration_ns": SECOND,
+        {"id": 1, "name": "capture-2024", "series_count": 2, "ticks": 2, "duration_ns": SECOND,
          "status": "imported"}]}
 
 

@@ -96,7 +96,7 @@ def test_each_cluster_counts_on_its_own_pmu(big_little):
 def test_a_task_is_one_series_over_both_pmus(big_little):
     args = ("-e", "INST_RETIRED", "--", "true")
     assert big_little.opens(*args) == [(8, 8, None), (9, 8, None)]
-    assert big_little.plan(*args)["series"] == 1
+    assert big_little.plan(*args)["series_count"] == 1
 
 
 def test_a_task_is_not_counted_twice_when_clusters_share_a_pmu(board):
@@ -190,7 +190,7 @@ def test_a_tasks_metric_is_summed_only_if_the_formulas_agree(board):
     mixed = (board([A53, A76]).device("little", ARM_FORMAT, cpus="0")
              .device("big", ARM_FORMAT, cpus="1"))
     plan = mixed.plan("-M", "ipc,branch_mpki", "--", "true")
-    assert plan["series"] == 6
+    assert plan["series_count"] == 6
     assert {(e["counter"], e["cpuid"]) for e in plan["events"]} == {
         ("INST_RETIRED", "0x41d03+0x41d0b"), ("CPU_CYCLES", "0x41d03+0x41d0b"),
         ("BR_MIS_PRED@branch_mpki", "0x41d03"), ("INST_RETIRED@branch_mpki", "0x41d03"),
@@ -245,7 +245,7 @@ def test_sysfs_gives_scale_and_unit(a53):
 
 def test_many_cpus(board):
     large = board([A76] * 320).device("armv8_pmuv3", ARM_FORMAT, cpus="0-319")
-    assert large.plan("-e", "cycles,r08,cs")["series"] == 960
+    assert large.plan("-e", "cycles,r08,cs")["series_count"] == 960
     assert "at most 32768 series" in large.refusal(
         "-e", ",".join(f"r{code:x}" for code in range(1, 110)))
 
