@@ -180,9 +180,10 @@ const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struc
 static bool comes_with(const struct pmu_row *row, const struct lookup_pmu *core)
 {
     for (size_t i = 0; core && i < core->links->rows.count; i++) {
-        const struct pmu_row *parent = core->links->rows.items[i];
+        const struct pmu_row *own = core->links->rows.items[i];
+        const char *model = pmu_is_core_kind(core) ? own->parent : own->counter_set;
 
-        if (parent->catalog_id == row->catalog_id && text_equal(parent->counter_set, row->parent))
+        if (own->catalog_id == row->catalog_id && text_equal(model, row->parent))
             return true;
     }
     return false;
@@ -265,7 +266,7 @@ const struct lookup_pmus *lookup_with_kinds(struct lookup *lookup, const struct 
 
     *itself = *pmu; /* a copy, as a list's items are not const */
     ARENA_APPEND(&lookup->arena, pmus, itself);
-    for (size_t i = 0; i < uncores->count; i++)
+    for (size_t i = 0; pmu->kind == PMU_CORE && i < uncores->count; i++)
         if (pmu_is_core_kind(uncores->items[i]))
             ARENA_APPEND(&lookup->arena, pmus, uncores->items[i]);
     return pmus;

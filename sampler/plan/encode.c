@@ -322,7 +322,8 @@ int encode_terms(struct planner *planner, struct unit *unit, const struct want *
     }
     if (finish_part(planner, unit, want, part, err) < 0)
         return -1;
-    if (!is_listed && !alias)
+    /* Terms other than those typed are a catalogue's own. */
+    if (!is_listed && !alias && text_equal(terms, want->terms))
         warn_unlisted(planner, unit, want, part);
     return 0;
 }

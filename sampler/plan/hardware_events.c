@@ -109,6 +109,33 @@ int resolve_named(struct planner *planner, const struct want *want, struct parts
     return result;
 }
 
+/* The terms of the unit's catalogue event of that name, with more laid over them; else NULL. */
+static const char *modified_terms(struct planner *planner, struct unit *unit, const char *name,
+                                  const char *more)
+{
+    const struct lookup_pmu *pmu = unit_pmu(planner, unit);
+    struct arena *arena = &planner->plan->arena;
+    struct error miss;
+    const struct lookup_match *match = pmu ? lookup_event(planner->lookup, pmu, name, &miss) : NULL;
+
+    if (!match || match->option || !match->event->terms)
+        return NULL;
+    return arena_printf(arena, "%s,%s", match->event->terms, more);
+}
+
+/* Intel's metrics have "cpu/UOPS_ISSUED.ANY,cmask=1/", whose event the kernel has no name for. */
+static const char *spell_out(struct planner *planner, struct unit *unit, const char *terms)
+{
+    const char *comma = strchr(terms, ',');
+    const char *first =
+        comma ? arena_strndup(&planner->plan->arena, terms, (size_t)(comma - terms)) : NULL;
+    const char *spelt = NULL;
+
+    if (first && !strchr(first, '=') && !(unit->device && pmu_device_event(unit->device, first)))
+        spelt = modified_terms(planner, unit, first, comma + 1);
+    return spelt ? spelt : terms;
+}
+
 static int resolve_unit_terms(struct planner *planner, struct unit *unit, const struct want *want,
                               struct parts *parts, struct error *err)
 {
@@ -122,7 +149,23 @@ static int resolve_unit_terms(struct planner *planner, struct unit *unit, const 
         return rc;
     if (!is_alias && parse_raw(want->terms, &code))
         return encode_code(planner, unit, want, code, parts, err);
-    return encode_terms(planner, unit, want, want->terms, parts, err);
+    return encode_terms(planner, unit, want, spell_out(planner, unit, want->terms), parts, err);
+}
+
+/* "EVENT/cmask=1/", on each PMU that has the event. */
+static int resolve_modified(struct planner *planner, const struct want *want, struct parts *parts,
+                            struct error *err)
+{
+    int result = RESOLVE_UNKNOWN;
+
+    for (struct unit *unit = planner->units; unit < planner->units + planner->unit_count; unit++) {
+        const char *terms = modified_terms(planner, unit, want->name, want->terms);
+
+        if (terms && encode_terms(planner, unit, want, terms, parts, err) < 0)
+            return RESOLVE_FAILED;
+        result = terms ? RESOLVE_DONE : result;
+    }
+    return result;
 }
 
 int resolve_terms(struct planner *planner, const struct want *want, struct parts *parts,
@@ -140,5 +183,5 @@ int resolve_terms(struct planner *planner, const struct want *want, struct parts
             return RESOLVE_FAILED;
         result = RESOLVE_DONE;
     }
-    return result;
+    return result == RESOLVE_UNKNOWN ? resolve_modified(planner, want, parts, err) : result;
 }

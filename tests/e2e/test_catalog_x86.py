@@ -42,6 +42,7 @@ def test_a_hybrid_lists_the_events_of_each_kind_of_core(tree):
     assert answer["uncore_pmus"] == ["mixed.iMC"] and "hybrid" in answer["note"]
     assert len(tree.json("events", HYBRID, "--search", "work")["events"]) == 2
     assert "mixed.cpu_atom" in tree.run("events", HYBRID, "--code", "0xc2").stdout
+    assert len(tree.json("events", "--pmu", "mixed.cpu_atom")["events"]) == 2
     assert len(tree.json("diff", "GenuineIntel-6-5E", HYBRID)["added"]) == 4
 
 
@@ -52,21 +53,33 @@ def test_a_hybrids_metric_reads_one_kind_of_core(tree):
     assert found["busy.cpu_atom"]["expanded"] == '"cpu_atom/WORK/" / (5 * "cpu_atom/TICKS/")'
 
 
-def test_a_hybrid_records_each_kinds_code(tree):
-    tree.write("root/proc/cpuinfo", "".join(
-        f"processor : {cpu}\nvendor_id : GenuineIntel\ncpu family : 6\nmodel : 151\n"
+def planned(pmudb, model, devices, *args):
+    """What `record` would open on an Intel CPU with {device: (type, cpus)}."""
+    pmudb.write(f"{model}/proc/cpuinfo", "".join(
+        f"processor : {cpu}\nvendor_id : GenuineIntel\ncpu family : 6\nmodel : {model}\n"
         "stepping : 2\n\n" for cpu in range(2)))
-    for device, kind, cpu in [("cpu_core", 4, 0), ("cpu_atom", 10, 1)]:
-        for name, text in {"type": kind, "cpus": cpu, "format/event": "config:0-7",
-                           "format/umask": "config:8-15"}.items():
-            tree.write(f"root/sys/bus/event_source/devices/{device}/{name}", f"{text}\n")
+    for device, (kind, cpus) in devices.items():
+        files = {"type": kind, "cpumask" if device.startswith("uncore") else "cpus": cpus,
+                 "format/event": "config:0-7", "format/umask": "config:8-15",
+                 "format/edge": "config:18", "format/cmask": "config:24-31"}
+        for name, text in files.items():
+            pmudb.write(f"{model}/sys/bus/event_source/devices/{device}/{name}", f"{text}\n")
+    result = pmudb.run("record", "--json", "--dry-run", "--sysroot", model, *args)
+    assert "does not list" not in result.stderr
+    return {(event["type"], event["config"], event["cpus"])
+            for event in json.loads(result.stdout)["events"]}
 
-    def opens(*args):
-        plan = tree.json("record", "--dry-run", "--sysroot", "root", *args)
-        return {(event["type"], event["config"], event["cpus"]) for event in plan["events"]}
 
-    assert opens("-e", "WORK") == {(4, "0x2c2", "0"), (10, "0xc2", "1")}
-    assert opens("-M", "busy.cpu_atom") == {(10, "0xc2", "1"), (10, "0x3c", "1")}
+def test_a_hybrid_records_each_kinds_code(tree):
+    machine = (tree, 0x97, {"cpu_core": (4, 0), "cpu_atom": (10, 1)})
+    assert planned(*machine, "-e", "WORK") == {(4, "0x2c2", "0"), (10, "0xc2", "1")}
+    assert planned(*machine, "-M", "busy.cpu_atom") == {(10, "0xc2", "1"), (10, "0x3c", "1")}
+
+
+def test_a_catalogues_event_takes_further_terms(tree):
+    machine = (tree, 0x9A, {"cpu_core": (4, 0), "cpu_atom": (10, 1), "uncore_imc_0": (11, 0)})
+    assert planned(*machine, "-e", "cpu_core/WORK,cmask=1,edge/") == {(4, "0x10402c2", "0")}
+    assert planned(*machine, "-e", "UNC_READS/cmask=2/") == {(11, "0x2000022", "0")}
 
 
 @pytest.mark.parametrize("catalogue_first", [True, False])
