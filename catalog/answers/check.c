@@ -3,6 +3,7 @@
 
 #include "catalog/answers.h"
 #include "catalog/answers/describe.h"
+#include "common/text.h"
 
 enum severity {
     SEVERITY_WARNING,
@@ -157,6 +158,27 @@ static int check_entry(struct checking *checking, const struct configuration_ent
     return match->slot >= 0 ? check_slot(checking, entry, match, err) : 0;
 }
 
+static void check_root(struct checking *checking, const struct configuration *configuration)
+{
+    const char *unreadable = attributes_get(&configuration->attributes, "revision");
+
+    if (unreadable)
+        report(checking, NULL, SEVERITY_ERROR, "bad_number", "revision=\"%s\" is not a number",
+               unreadable);
+    else if (configuration->revision < CONFIGURATION_LATEST)
+        report(checking, NULL, SEVERITY_WARNING, "old_revision",
+               "the file is older than revision %d: pmudb reads it, but gatord 5.15 and later"
+               " delete it",
+               CONFIGURATION_LATEST);
+    for (size_t i = 0; i < configuration->elements.count; i++) {
+        const char *name = configuration->elements.items[i]->name;
+
+        if (!text_equal(name, "spe") && !text_equal(name, "template"))
+            report(checking, NULL, SEVERITY_WARNING, "unknown_element",
+                   "<%s> is no entry, so it counts nothing", name);
+    }
+}
+
 static int check_all(struct checking *checking, const struct params *params,
                      const struct configuration *configuration, struct error *err)
 {
@@ -168,11 +190,7 @@ static int check_all(struct checking *checking, const struct params *params,
         if (!checking->core)
             return -1;
     }
-    if (configuration->revision < CONFIGURATION_LATEST)
-        report(checking, NULL, SEVERITY_WARNING, "old_revision",
-               "the file is older than revision %d: pmudb reads it, but gatord 5.15 and later"
-               " delete it",
-               CONFIGURATION_LATEST);
+    check_root(checking, configuration);
     for (size_t i = 0; i < configuration->entries.count; i++)
         if (check_entry(checking, configuration->entries.items[i], err) < 0)
             return -1;

@@ -57,6 +57,13 @@ def test_check_warns_of_an_old_revision_and_of_an_unused_core(pmudb):
         (None, "old_revision"), (None, "no_entries")]
 
 
+def test_check_reports_a_misspelt_entry_and_an_unreadable_revision(pmudb):
+    path = pmudb.write("odd.xml", '<configurations revision="three"><spe id="s"/>'
+                                  '<configuraton counter="Linux_net_rx"/></configurations>')
+    findings = pmudb.json("config", "check", path, status=1)["findings"]
+    assert [finding["kind"] for finding in findings] == ["bad_number", "unknown_element"]
+
+
 def test_too_many_entries_are_refused(pmudb):
     path = pmudb.write("c.xml", configuration(*(f'counter="c{n}"' for n in range(10001))))
     assert "at most 10000" in pmudb.run("config", "check", path, status=1).stderr
