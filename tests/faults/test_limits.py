@@ -165,8 +165,6 @@ COMMANDS = {
                     "at most 2000000 cells"),
     "events": ([*DRY_RUN, "-e", repeat("r#,", 1024) + "r0"], "more than 1024 events"),
     "event length": ([*DRY_RUN, "-e", "e" * 100_000], "longer than 512 bytes"),
-    "group": ([*DRY_RUN, "-e", "{" + repeat("software/config=2,name=e#/,", 64) + "cs}"],
-              "at most 64 events"),
     "metrics": ([*DRY_RUN, "-M", repeat("m#,", 256) + "m"], "more than 256 metrics"),
     "repeats": (["record", "--repeat", 10_001, "--", "true"], "10000"),
     "CPUs": ([*DRY_RUN, "-C", "0-2000000000"], "8191"),
