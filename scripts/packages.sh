@@ -42,6 +42,7 @@ test,fleet prometheus server promtool
 fleet,bench victoria-metrics server victoria-metrics
 bench nginx,nginx-light server nginx
 bench wrk program wrk
+bench time file /usr/bin/time
 bench libxml2-utils program xmllint
 browser chromium program chromium
 browser fonts-dejavu-core package -

@@ -1,0 +1,172 @@
+/* Writes the benchmarks' capture, with the same values in the form that each engine takes. */
+#include <inttypes.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "capture/writer.h"
+#include "common/timestamp.h"
+#include "schema/store.h"
+
+enum {
+    CPUS = 64,
+    SERIES = 4 * CPUS,
+    TICK_MS = 100,
+    TICKS_A_MINUTE = 60000 / TICK_MS,
+    TICKS_A_COMMIT = 4, /* as a recorder's */
+    TICKS_A_FAST_COMMIT = 250,
+};
+
+#define START_MS INT64_C(1700000000000)
+
+static const char *const counters[] = {"cycles", "misses", "faults", "switches"};
+static const uint64_t bases[] = {200000000, 2000000, 20000, 50};
+
+/* Uniform in [b/2, 3b/2), by SplitMix64, so that it can be asked for in any order. */
+static int64_t value_at(int series, int64_t tick)
+{
+    uint64_t base = bases[series / CPUS];
+    uint64_t x = (uint64_t)(tick * SERIES + series) * UINT64_C(0x9e3779b97f4a7c15);
+
+    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    return (int64_t)(base / 2 + (x ^ x >> 31) % base);
+}
+
+static void require(bool holds, const char *message)
+{
+    if (!holds) {
+        fprintf(stderr, "generate: %s\n", message);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static FILE *create(const char *path)
+{
+    FILE *out = fopen(path, "w");
+
+    require(out != NULL, "cannot create the file");
+    return out;
+}
+
+static void write_csv(const char *path, int64_t ticks)
+{
+    FILE *out = create(path);
+
+    fputs("time,counter,cpu,value\n", out);
+    for (int64_t tick = 1; tick <= ticks; tick++)
+        for (int i = 0; i < SERIES; i++)
+            fprintf(out, "%" PRId64 ".%d,%s,%d,%" PRId64 "\n", tick / 10, (int)(tick % 10),
+                    counters[i / CPUS], i % CPUS, value_at(i, tick));
+    require(fclose(out) == 0, "cannot write the file");
+}
+
+static void write_json_lines(const char *path, int64_t ticks)
+{
+    FILE *out = create(path);
+
+    for (int i = 0; i < SERIES; i++) {
+        fprintf(out, "{\"metric\":{\"__name__\":\"%s\",\"cpu\":\"%d\"},\"values\":",
+                counters[i / CPUS], i % CPUS);
+        for (int64_t tick = 1; tick <= ticks; tick++)
+            fprintf(out, "%c%" PRId64, tick == 1 ? '[' : ',', value_at(i, tick));
+        fputs("],\"timestamps\":", out);
+        for (int64_t tick = 1; tick <= ticks; tick++)
+            fprintf(out, "%c%" PRId64, tick == 1 ? '[' : ',', START_MS + tick * TICK_MS);
+        fputs("]}\n", out);
+    }
+    require(fclose(out) == 0, "cannot write the file");
+}
+
+/* Clustered by counter, which is the best case for a sum over one of them. */
+static void write_plain_table(const char *path, int64_t ticks)
+{
+    static const char schema[] =
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN;"
+        "CREATE TABLE samples(counter INTEGER, cpu INTEGER, t_ns INTEGER, value INTEGER,"
+        " PRIMARY KEY (counter, cpu, t_ns)) WITHOUT ROWID";
+    sqlite3 *db = NULL;
+    sqlite3_stmt *insert = NULL;
+
+    require(!sqlite3_open(path, &db) && !sqlite3_exec(db, schema, NULL, NULL, NULL) &&
+                !sqlite3_prepare_v2(db, "INSERT INTO samples VALUES (?,?,?,?)", -1, &insert, NULL),
+            "cannot create the table");
+    for (int i = 0; i < SERIES; i++) {
+        sqlite3_bind_int(insert, 1, i / CPUS);
+        sqlite3_bind_int(insert, 2, i % CPUS);
+        for (int64_t tick = 1; tick <= ticks; tick++) {
+            sqlite3_bind_int64(insert, 3, tick * TICK_MS * NS_PER_MS);
+            sqlite3_bind_int64(insert, 4, value_at(i, tick));
+            require(sqlite3_step(insert) == SQLITE_DONE, "cannot insert a row");
+            sqlite3_reset(insert);
+        }
+    }
+    sqlite3_finalize(insert);
+    require(!sqlite3_exec(db, "COMMIT", NULL, NULL, NULL), "cannot commit");
+    sqlite3_close(db);
+}
+
+/* Appends the ticks in (from, to], and gives the CPU seconds that it took. */
+static double replay(struct capture_writer *writer, int64_t from, int64_t to, int ticks_a_commit)
+{
+    const int64_t dt_ns = TICK_MS * NS_PER_MS;
+    clock_t started = clock();
+    struct sample samples[SERIES];
+    struct error err;
+
+    for (int64_t tick = from + 1; tick <= to; tick++) {
+        for (int i = 0; i < SERIES; i++)
+            samples[i] = sample_integer(value_at(i, tick));
+        require(capture_writer_append(writer, tick * dt_ns, dt_ns, samples, SERIES, &err) == 0,
+                err.message);
+        if (tick % ticks_a_commit == 0 || tick == to)
+            require(capture_writer_commit(writer, &err) == 0, err.message);
+    }
+    return (double)(clock() - started) / CLOCKS_PER_SEC;
+}
+
+/* Prints the cost of the first and the last minute, which commit as often as a recorder does. */
+static void write_recording(const char *path, int64_t ticks)
+{
+    struct capture_info info = {
+        .name = "large", .started_ns = START_MS * NS_PER_MS, .interval_ns = TICK_MS * NS_PER_MS};
+    struct error err;
+    struct store *store = store_open(path, STORE_CREATE, &err);
+    struct capture_writer *writer =
+        store ? capture_writer_open(store, &info, WRITER_LIVE, &err) : NULL;
+
+    require(writer != NULL, err.message);
+    for (int i = 0; i < SERIES; i++) {
+        struct series series = {.counter = counters[i / CPUS], .cpu = i % CPUS};
+
+        require(capture_writer_add_series(writer, &series, &err) >= 0, err.message);
+    }
+    printf("%f\n", replay(writer, 0, TICKS_A_MINUTE, TICKS_A_COMMIT));
+    replay(writer, TICKS_A_MINUTE, ticks - TICKS_A_MINUTE, TICKS_A_FAST_COMMIT);
+    printf("%f\n", replay(writer, ticks - TICKS_A_MINUTE, ticks, TICKS_A_COMMIT));
+    require(capture_writer_finish(writer, CAPTURE_COMPLETE, NULL, &err) == 0, err.message);
+    capture_writer_close(writer);
+    store_close(store);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*write)(const char *path, int64_t ticks);
+    } forms[] = {{"csv", write_csv},
+                 {"jsonl", write_json_lines},
+                 {"table", write_plain_table},
+                 {"recording", write_recording}};
+
+    for (size_t i = 0; argc == 4 && i < sizeof forms / sizeof *forms; i++) {
+        if (strcmp(argv[1], forms[i].name) == 0) {
+            forms[i].write(argv[3], strtoll(argv[2], NULL, 10));
+            return 0;
+        }
+    }
+    fputs("usage: generate csv|jsonl|table|recording TICKS FILE\n", stderr);
+    return 2;
+}

@@ -1,0 +1,13 @@
+# make bench   pmudb beside its peers; BENCH_ARGS='query sql' picks some, and --help lists them
+
+.PHONY: bench
+
+bench:
+	@$(PACKAGES) install build bench browser
+	@+$(MAKE_AGAIN) all $(BUILD)/tests/bench/generate
+	$(WITH_TOOLS) PYTHONPATH=tests:tests/browser $(PYTHON) tests/bench/run.py $(BENCH_ARGS)
+
+$(BUILD)/tests/bench/generate: $(BUILD)/tests/bench/generate.o $(BUILD)/libpmudb.a
+	$(BRIEFLY)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+
+-include $(BUILD)/tests/bench/generate.d
