@@ -27,7 +27,7 @@ build libxml2-dev library libxml-2.0
 build libmicrohttpd-dev library libmicrohttpd
 build libjansson-dev library jansson
 build libjs-dygraphs file $DYGRAPHS/dygraph.min.js
-run,test curl program curl
+run,test,bench curl program curl
 test libcmocka-dev library cmocka
 test,bench,browser,arm,fleet sqlite3 program sqlite3
 test,bench,browser,arm,fleet python3-pytest module pytest

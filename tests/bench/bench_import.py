@@ -1,12 +1,11 @@
 """Importing the large capture, and its size, beside VictoriaMetrics."""
-import json
 import shutil
 
 import peers
 from figures import Figure
 from harness import BINARY
 from measure import (Client, Cost, agree, interleave, median, process_cpu, process_memory,
-                     run_with_memory)
+                     run_with_memory, with_query)
 from workspace import SAMPLES, SECONDS, START
 
 ROUNDS = 3
@@ -22,12 +21,12 @@ def import_csv(workspace):
 
 
 def by_series(client, function):
-    reply = client.fetch("/api/v1/query", {
+    reply = client.json(with_query("/api/v1/query", {
         "query": f'{function}({{cpu!=""}}[{SECONDS}s]) keep_metric_names',
-        "time": START + SECONDS})
+        "time": START + SECONDS}))
     return [value for *_, value in sorted(
         (item["metric"]["__name__"], int(item["metric"]["cpu"]), float(item["value"][1]))
-        for item in json.loads(reply.output)["data"]["result"])]
+        for item in reply["data"]["result"])]
 
 
 def import_json_lines(workspace):

@@ -1,9 +1,7 @@
 """Queries of the large capture, beside VictoriaMetrics."""
-import json
-
 import peers
 from figures import Figure
-from measure import Client, agree, interleave, median
+from measure import Client, agree, latencies, with_query
 from workspace import QUERY, SECONDS, START
 
 ROUNDS = 101
@@ -23,17 +21,16 @@ QUERIES = [
 
 def compare(client, peer, work, parameters, expression, step, target):
     span = {"start": START + step, "end": START + SECONDS, "step": step}
-    ours, theirs = interleave(
-        ROUNDS, lambda: client.fetch(QUERY, {**parameters, "step": step}),
-        lambda: peer.fetch("/api/v1/query_range", {"query": expression, "nocache": 1, **span}))
-    answer = json.loads(ours[-1].output)
-    (result,) = json.loads(theirs[-1].output)["data"]["result"]
+    ours = with_query(QUERY, {**parameters, "step": step})
+    theirs = with_query("/api/v1/query_range", {"query": expression, "nocache": 1, **span})
+    answer = client.json(ours)
+    (result,) = peer.json(theirs)["data"]["result"]
     times, values = zip(*result["values"])
     agree(f"{work}, times", [START + t for t in answer["t"]], times)
     agree(work, answer["series"][0]["values"], list(map(float, values)),
           1e-12 if "expr" in parameters else 0)
-    return Figure(work, "ms", median(ours), "VictoriaMetrics", median(theirs),
-                  ratio=("at most", target))
+    seconds = latencies(ROUNDS, client.url(ours), peer.url(theirs))
+    return Figure(work, "ms", seconds[0], "VictoriaMetrics", seconds[1], ratio=("at most", target))
 
 
 def measure(workspace):

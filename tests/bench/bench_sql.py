@@ -3,7 +3,7 @@ import json
 
 from figures import Figure
 from harness import BINARY
-from measure import Client, agree, interleave, median, run
+from measure import Client, agree, interleave, median, run, with_query
 
 ROUNDS = 11
 SUM = "SELECT sum(value) FROM samples WHERE counter = 'cycles'"
@@ -16,7 +16,7 @@ def measure(workspace):
     with Client(pmudb.serve().port) as client:
         command, route, plain = interleave(
             ROUNDS, lambda: run(BINARY, "sql", "--db", pmudb.db, "--json", SUM),
-            lambda: client.fetch("/api/v1/sql", {"q": SUM}),
+            lambda: client.fetch(with_query("/api/v1/sql", {"q": SUM})),
             lambda: run("sqlite3", "-readonly", table, PLAIN_SUM))
     view = run("sqlite3", "-readonly", pmudb.db, SUM)
     table.unlink()

@@ -68,8 +68,9 @@ static void write_json_lines(const char *path, int64_t ticks)
     FILE *out = create(path);
 
     for (int i = 0; i < SERIES; i++) {
-        fprintf(out, "{\"metric\":{\"__name__\":\"%s\",\"cpu\":\"%d\"},\"values\":",
-                counters[i / CPUS], i % CPUS);
+        fprintf(out,
+                "{\"metric\":{\"__name__\":\"%s\",\"cpu\":\"%d\"},\"values\":", counters[i / CPUS],
+                i % CPUS);
         for (int64_t tick = 1; tick <= ticks; tick++)
             fprintf(out, "%c%" PRId64, tick == 1 ? '[' : ',', value_at(i, tick));
         fputs("],\"timestamps\":", out);

@@ -2,6 +2,7 @@
 import collections
 import contextlib
 import http.client
+import json
 import math
 import os
 import pathlib
@@ -78,8 +79,21 @@ def interleave(rounds, *jobs):
     return list(zip(*[[job() for job in jobs] for _ in range(rounds)]))
 
 
+def latencies(rounds, *urls):
+    """Each URL's median time, in turn on kept-alive connections. Python would add its own."""
+    output = run("curl", "--disable", "--silent", "--fail", "--fail-early", "--noproxy", "*",
+                 "--write-out", "%{time_total} ",
+                 *[word for url in urls for word in ("-o", os.devnull, url)] * rounds).output
+    seconds = list(map(float, output.split()))
+    return [statistics.median(seconds[index::len(urls)]) for index in range(len(urls))]
+
+
 def median(costs, field="seconds"):
     return statistics.median(getattr(cost, field) for cost in costs)
+
+
+def with_query(path, parameters):
+    return f"{path}?{urllib.parse.urlencode(parameters)}"
 
 
 class Client(contextlib.closing):
@@ -93,9 +107,14 @@ class Client(contextlib.closing):
     def __enter__(self):
         return self
 
-    def fetch(self, path, query=None, body=None):
+    def url(self, target):
+        return f"http://127.0.0.1:{self.connection.port}{target}"
+
+    def json(self, target):
+        return json.loads(self.fetch(target).output)
+
+    def fetch(self, target, body=None):
         """The time until the reply's last byte, and the reply."""
-        target = path + ("?" + urllib.parse.urlencode(query, doseq=True) if query else "")
         started = time.perf_counter()
         self.connection.request("POST" if body else "GET", target, body)
         response = self.connection.getresponse()
