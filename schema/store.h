@@ -37,6 +37,12 @@ sqlite3 *store_db(const struct store *store);
 const char *store_path(const struct store *store);
 /* Whether it was opened on read-only or full media, and so cannot notice a later change. */
 bool store_is_frozen(const struct store *store);
+/* Equal marks of one file mean that nothing was committed between taking them. */
+struct commit_mark {
+    uint32_t words[12];
+};
+/* Costs no lock and no system call. False if the file offers no marks. */
+bool store_commit_mark(struct store *store, struct commit_mark *mark);
 /* The format that this binary writes: the number of its last migration. */
 int store_format_version(void);
 

@@ -20,6 +20,7 @@ struct store {
     int read_depth;
     int lock_fd;  /* -1 until a lock is taken */
     int probe_fd; /* a second description of the lock file, which sees lock_fd's locks too */
+    const volatile uint32_t *wal_index; /* NULL until a commit mark is taken */
     int wal_pages;
     int wal_pages_tried; /* at the last checkpoint that readers kept from finishing */
     struct cached_statement *statements[STATEMENT_BUCKETS];

@@ -21,6 +21,8 @@ struct cache {
     struct entry slots[SLOTS];
     size_t bytes;
     size_t next_victim;
+    struct commit_mark mark;
+    struct cache_stamp stamp_at_mark;
 };
 
 struct cache *cache_new(void)
@@ -28,6 +30,7 @@ struct cache *cache_new(void)
     struct cache *cache = xcalloc(1, sizeof *cache);
 
     pthread_mutex_init(&cache->mutex, NULL);
+    cache->stamp_at_mark.generation = -1;
     return cache;
 }
 
@@ -51,6 +54,26 @@ void cache_free(struct cache *cache)
     for (size_t i = 0; cache && i < SLOTS; i++)
         evict(cache, &cache->slots[i]);
     free(cache);
+}
+
+void cache_note_generation(struct cache *cache, const struct commit_mark *mark,
+                           struct cache_stamp stamp)
+{
+    pthread_mutex_lock(&cache->mutex);
+    cache->mark = *mark;
+    cache->stamp_at_mark = stamp;
+    pthread_mutex_unlock(&cache->mutex);
+}
+
+int64_t cache_known_generation(struct cache *cache, const struct commit_mark *mark, uint64_t epoch)
+{
+    int64_t generation = -1;
+
+    pthread_mutex_lock(&cache->mutex);
+    if (cache->stamp_at_mark.epoch == epoch && memcmp(&cache->mark, mark, sizeof *mark) == 0)
+        generation = cache->stamp_at_mark.generation;
+    pthread_mutex_unlock(&cache->mutex);
+    return generation;
 }
 
 static struct entry *slot_of(struct cache *cache, const char *url)

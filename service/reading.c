@@ -50,10 +50,18 @@ static int build_cached(const struct route *route, struct request *request, cons
                         struct transfer *transfer, struct body **body, struct error *err)
 {
     struct cache *cache = request->service->cache;
+    struct commit_mark mark;
+    bool has_mark = store_commit_mark(loan->store, &mark);
+    struct cache_stamp stamp = {loan->epoch,
+                                has_mark ? cache_known_generation(cache, &mark, loan->epoch) : -1};
 
+    if (stamp.generation >= 0 && (*body = cache_find(cache, request->target, stamp)))
+        return 0;
     if (store_begin_read(loan->store, err) < 0)
         return -1;
-    struct cache_stamp stamp = {loan->epoch, catalog_generation(loan->store, err)};
+    stamp.generation = catalog_generation(loan->store, err);
+    if (has_mark)
+        cache_note_generation(cache, &mark, stamp);
     int rc = stamp.generation < 0 ? -1 : 0;
     if (rc == 0 && !(*body = cache_find(cache, request->target, stamp))) {
         rc = build(route, &request->params, loan->store, transfer, body, err);
