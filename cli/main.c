@@ -110,6 +110,8 @@ int main(int argc, char **argv)
 
     /* For the width of text only: numbers stay in the C locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    /* SQLite would take one global lock for every allocation, only to count the bytes. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     survive(SIGPIPE);
     survive(SIGXFSZ);
     int status = dispatch(argc - 1, argv + 1);

@@ -37,6 +37,8 @@ static int lower_limit(int resource, rlim_t most, struct error *err)
 
 static int limit_memory(struct error *err)
 {
+    if (sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 1) != SQLITE_OK)
+        return error_set(err, ERROR_FAILED, "cannot count the SQL process's memory");
     sqlite3_hard_heap_limit64(SQL_MAX_MEMORY);
 #ifndef RESERVES_ADDRESS_SPACE
     if (lower_limit(RLIMIT_DATA, SQL_MAX_MEMORY + OTHER_MEMORY, err) < 0)
