@@ -24,6 +24,7 @@ struct scan {
     struct chapter chapter;
     size_t bucket_of_span[CHAPTER_MAX_SPANS]; /* NO_BUCKET unless one bucket holds it all */
     bool any_span_in_a_bucket;
+    sqlite3_stmt *span_cursor;
     bool span_is_read[CHAPTER_MAX_SPANS];
     struct span spans[CHAPTER_MAX_SPANS];
     /* Room for the job with the most inputs. */
@@ -82,9 +83,10 @@ static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
 static int add_from_blocks(struct scan *scan, struct task *task, size_t index, struct error *err)
 {
     struct span *span = &scan->spans[index];
+    summary_adder *add = task->job->sums_suffice ? summary_add_sums : summary_add;
 
     if (!scan->span_is_read[index] &&
-        span_read(scan->store, scan->chapter.spans[index].id, span, err) < 0)
+        span_read(scan->store, &scan->span_cursor, scan->chapter.spans[index].id, span, err) < 0)
         return -1;
     scan->span_is_read[index] = true;
     if (job_inputs_read(scan->store, &task->inputs, span, scan->columns, err) < 0)
@@ -96,8 +98,8 @@ static int add_from_blocks(struct scan *scan, struct task *task, size_t index, s
         end = first_after(span, begin, bucket_end(scan, bucket));
         enter_bucket(task, bucket);
         for (size_t i = 0; i < task->inputs.count; i++)
-            summary_add(&task->summaries[i], span, &scan->columns[i], begin, end,
-                        task->inputs.items[i].kind);
+            add(&task->summaries[i], span, &scan->columns[i], begin, end,
+                task->inputs.items[i].kind);
     }
     return 0;
 }
@@ -183,6 +185,7 @@ static struct scan *scan_new(struct store *store, const struct capture *capture,
     struct scan *scan = xmalloc(sizeof *scan);
 
     scan->store = store;
+    scan->span_cursor = NULL;
     scan->buckets = buckets;
     scan->after_ns = buckets->from_ns - buckets->closed;
     /* A chapter may still list spans that retention has dropped. */
@@ -220,6 +223,7 @@ int aggregate_run(struct store *store, const struct capture *capture, const stru
     struct scan *scan = scan_new(store, capture, buckets, most_inputs);
     int rc = scan_all(scan, capture->id, tasks, job_count, err);
 
+    sqlite3_reset(scan->span_cursor);
     store_end_read(store);
     for (size_t i = 0; i < job_count; i++) {
         job_inputs_free(&tasks[i].inputs);

@@ -38,6 +38,7 @@ struct selection {
 struct aggregate_job {
     const struct selection *inputs;
     size_t input_count; /* at least 1 */
+    bool sums_suffice;  /* the summaries' min, max and last will not be looked at */
     /* Called in time order for each bucket that has a tick, with a summary for each input. */
     void (*emit)(void *context, size_t bucket, const struct summary *summaries);
     void *context;

@@ -231,14 +231,9 @@ static void read_series(struct capture *capture, sqlite3_stmt *row, struct serie
     series->dropped = rows_value(row, 16);
 }
 
-int capture_load_series(struct store *store, struct capture *capture, const char *counter,
-                        struct error *err)
+static int add_series(struct store *store, sqlite3_stmt *select, struct capture *capture,
+                      struct error *err)
 {
-    sqlite3_stmt *select =
-        counter ? store_query(store, err, SELECT_SERIES " WHERE capture = ? AND counter = ?", "ls",
-                              capture->id, counter)
-                : store_query(store, err, SELECT_SERIES " WHERE capture = ? ORDER BY slot", "l",
-                              capture->id);
     int rc;
 
     while ((rc = store_step(store, select, err)) > 0) {
@@ -251,6 +246,30 @@ int capture_load_series(struct store *store, struct capture *capture, const char
         }
     }
     return rc;
+}
+
+int capture_load_series(struct store *store, struct capture *capture, const char *counter,
+                        struct error *err)
+{
+    sqlite3_stmt *select =
+        counter ? store_query(store, err, SELECT_SERIES " WHERE capture = ? AND counter = ?", "ls",
+                              capture->id, counter)
+                : store_query(store, err, SELECT_SERIES " WHERE capture = ? ORDER BY slot", "l",
+                              capture->id);
+
+    return add_series(store, select, capture, err);
+}
+
+int capture_load_lone_series(struct store *store, struct capture *capture, const char *counter,
+                             int64_t cpu, struct error *err)
+{
+    sqlite3_stmt *select =
+        store_query(store, err,
+                    SELECT_SERIES " WHERE id = (SELECT min(id) FROM stored_series WHERE capture = ?"
+                                  " AND counter = ? AND cpu = ? GROUP BY cpu HAVING count(*) = 1)",
+                    "lsl", capture->id, counter, cpu);
+
+    return add_series(store, select, capture, err);
 }
 
 struct capture *capture_load(struct store *store, int64_t id, struct error *err)

@@ -54,6 +54,9 @@ struct capture *capture_load_header(struct store *store, int64_t id, struct erro
 /* Adds the series of one counter (NULL: of all) to a header; each counter at most once. */
 int capture_load_series(struct store *store, struct capture *capture, const char *counter,
                         struct error *err);
+/* In place of that, adds the counter's series on one CPU if there is exactly one, else nothing. */
+int capture_load_lone_series(struct store *store, struct capture *capture, const char *counter,
+                             int64_t cpu, struct error *err);
 /* capture_resolve, then capture_load. */
 struct capture *capture_open(struct store *store, const char *reference, struct error *err);
 void capture_free(struct capture *capture); /* accepts NULL */

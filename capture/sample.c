@@ -58,7 +58,7 @@ static size_t format_real(double real, char *text)
 size_t value_format(struct value value, char text[VALUE_TEXT_SIZE])
 {
     if (value.type == VALUE_INTEGER)
-        return format_fixed(value.integer, 0, text);
+        return number_format_int(text, value.integer);
     if (value.type == VALUE_REAL)
         return format_real(value.real, text);
     text[0] = '\0';

@@ -72,26 +72,32 @@ bool number_parse_bool(const char *text, bool *value)
 }
 
 /* By hand, two digits at a time: printf would dominate writing and exporting samples. */
+void number_put_digits(char *end, uint64_t number)
+{
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+
+    for (; number >= 10; number /= 100) {
+        end -= 2;
+        memcpy(end, pairs + number % 100 * 2, 2);
+        if (number < 100)
+            return;
+    }
+    end[-1] = (char)('0' + number);
+}
+
 size_t number_format_int(char *out, int64_t value)
 {
-    char digits[20];
-    char *first = digits + sizeof digits;
-    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    size_t length = 0;
+    uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    size_t length = value < 0 ? 2 : 1;
 
-    for (; rest >= 100; rest /= 100) {
-        unsigned pair = (unsigned)(rest % 100);
-
-        *--first = (char)('0' + pair % 10);
-        *--first = (char)('0' + pair / 10);
-    }
-    *--first = (char)('0' + rest % 10);
-    if (rest >= 10)
-        *--first = (char)('0' + rest / 10);
-    if (value < 0)
-        out[length++] = '-';
-    while (first < digits + sizeof digits)
-        out[length++] = *first++;
+    /* Sizes end at 2^63, so the power stops at 10^19, which fits. */
+    for (uint64_t power = 10; power <= size; power *= 10)
+        length++;
+    out[0] = '-';
+    number_put_digits(out + length, size);
     out[length] = '\0';
     return length;
 }

@@ -25,4 +25,7 @@ size_t number_format_real(char *out, double value);
 /* An event code: 0x08. */
 size_t number_format_code(char *out, uint64_t code);
 
+/* Writes the decimal digits so that they stop just before `end`, with no terminator. */
+void number_put_digits(char *end, uint64_t number);
+
 #endif

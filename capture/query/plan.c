@@ -29,12 +29,18 @@ static bool is_formula(const char *parameter)
 static int load_series(struct planner *planner, const char *counter, struct error *err)
 {
     struct capture *capture = planner->plan->capture;
+    const struct series_filter *filter = &planner->filter;
     size_t next = capture->series_count;
 
     if (planner->all_loaded || (counter && json_object_get(planner->counters, counter)))
         return 0;
     planner->all_loaded = !counter;
-    if (capture_load_series(planner->store, capture, counter, err) < 0)
+    if (counter && filter->cpu_count == 1 && filter->cpus->first == filter->cpus->last &&
+        capture_load_lone_series(planner->store, capture, counter, filter->cpus->first, err) < 0)
+        return -1;
+    /* Otherwise all, which is how the scan knows whether a selection is the whole counter. */
+    if (capture->series_count == next &&
+        capture_load_series(planner->store, capture, counter, err) < 0)
         return -1;
     for (; next < capture->series_count; next++) {
         const char *name = capture->series[next].counter;

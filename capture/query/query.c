@@ -34,6 +34,11 @@ static void fill_cell(void *context, size_t bucket, const struct summary *summar
     }
 }
 
+static bool needs_only_sums(const struct query_output *output)
+{
+    return output->agg == AGG_SUM || output->agg == AGG_RATE;
+}
+
 static int fill_cells(struct store *store, struct query_result *result, struct error *err)
 {
     size_t count = result->plan.output_count;
@@ -49,6 +54,7 @@ static int fill_cells(struct store *store, struct query_result *result, struct e
         sinks[i] = (struct sink){.output = output, .metric = metric, .cells = &result->cells[i]};
         jobs[i] = (struct aggregate_job){.inputs = metric ? metric->inputs : &output->selection,
                                          .input_count = metric ? metric->input_count : 1,
+                                         .sums_suffice = !metric && needs_only_sums(output),
                                          .emit = fill_cell,
                                          .context = &sinks[i]};
     }

@@ -1,11 +1,15 @@
 #include "capture/storage/array.h"
 
 #include "capture/storage/column.h"
+#include "common/number.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
@@ -21,22 +25,6 @@ static void array_start(struct array *array, size_t count, size_t longest)
     array->text[array->length - 1] = ']';
 }
 
-static void put_digits(char *end, uint64_t number)
-{
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-
-    for (; number >= 10; number /= 100) {
-        end -= 2;
-        memcpy(end, pairs + number % 100 * 2, 2);
-        if (number < 100)
-            return;
-    }
-    end[-1] = (char)('0' + number);
-}
-
 /* The quick way, for integers. Returns false if one is negative. */
 static bool encode_counts(struct array *array, const int64_t *values, size_t count)
 {
@@ -50,7 +38,7 @@ static bool encode_counts(struct array *array, const int64_t *values, size_t cou
     }
     array_start(array, count, value_format(value_integer(max), text));
     for (size_t i = 0; i < count; i++)
-        put_digits(array->text + (i + 1) * array->width, (uint64_t)values[i]);
+        number_put_digits(array->text + (i + 1) * array->width, (uint64_t)values[i]);
     return true;
 }
 
@@ -176,6 +164,41 @@ static inline uint64_t parse_eight(const char *end, uint64_t mask, uint64_t *bad
     return (digits * (10000 * UINT64_C(0x100000000) + 1)) >> 32;
 }
 
+#ifdef __SSE2__
+/* As parse_eight, for sixteen bytes, as far as four numbers of four digits. */
+static inline __m128i parse_fours(const char *end, __m128i mask, __m128i *highest)
+{
+    __m128i bytes = _mm_and_si128(_mm_loadu_si128((const __m128i *)(end - 16)), mask);
+
+    *highest = _mm_max_epu8(*highest, bytes);
+    bytes = _mm_srli_epi16(_mm_mullo_epi16(bytes, _mm_set1_epi16(10 * 0x100 + 1)), 8);
+    return _mm_madd_epi16(bytes, _mm_set1_epi32(0x10000 + 100));
+}
+
+/* Converts elements from i on, two at a time, and returns the index of the first that is left. */
+static size_t parse_pairs(const char *text, size_t width, size_t i, size_t count, int64_t *values,
+                          uint64_t *bad)
+{
+    uint8_t kept[16] = {0};
+
+    /* Without these two bits a space is 0, a digit is its value, and the rest are above 9. */
+    memset(kept + 16 - (width - 1), 0xff & ~0x30, width - 1);
+
+    __m128i mask = _mm_loadu_si128((const __m128i *)kept), highest = _mm_setzero_si128();
+
+    for (const char *end = text + (i + 1) * width; i + 2 <= count; i += 2, end += 2 * width) {
+        __m128i fours = _mm_packs_epi32(parse_fours(end, mask, &highest),
+                                        parse_fours(end + width, mask, &highest));
+        __m128i eights = _mm_madd_epi16(fours, _mm_set1_epi32(0x10000 + 10000));
+        __m128i upper = _mm_mul_epu32(eights, _mm_set1_epi32(100000000));
+
+        _mm_storeu_si128((__m128i *)(values + i), _mm_add_epi64(upper, _mm_srli_epi64(eights, 32)));
+    }
+    *bad |= (uint64_t)_mm_movemask_epi8(_mm_adds_epu8(highest, _mm_set1_epi8(0x7f - 9)));
+    return i;
+}
+#endif
+
 /* The quick way, for integers of up to 16 digits that are not negative. False for all else. */
 static bool decode_counts(const char *text, size_t width, size_t count, int64_t *values)
 {
@@ -197,6 +220,9 @@ static bool decode_counts(const char *text, size_t width, size_t count, int64_t 
     }
     for (; reach == 8 && i < count; i++)
         values[i] = (int64_t)parse_eight(text + (i + 1) * width, mask, &bad);
+#ifdef __SSE2__
+    i = parse_pairs(text, width, i, count, values, &bad);
+#endif
     for (; i < count; i++) {
         const char *end = text + (i + 1) * width;
 

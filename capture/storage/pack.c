@@ -102,6 +102,23 @@ void pack_times(struct buffer *out, const struct span *span, size_t begin, size_
     buffer_truncate(out, needed);
 }
 
+/* Repeats the interval of tick `begin` - 1 to the span's end; total_ns is the sum so far. */
+static bool fill_steady_ticks(struct span *span, size_t begin, int64_t total_ns)
+{
+    int64_t t_ns = span->t_ns[begin - 1], dt_ns = span->dt_ns[begin - 1];
+    int64_t room_ns = CAPTURE_MAX_TIME_NS - (t_ns > total_ns ? t_ns : total_ns);
+    size_t count = span->count;
+
+    if (dt_ns == 0 || dt_ns > room_ns / (int64_t)(count - begin))
+        return false;
+#pragma GCC unroll 4
+    for (size_t i = begin; i < count; i++) {
+        span->t_ns[i] = t_ns += dt_ns;
+        span->dt_ns[i] = dt_ns;
+    }
+    return true;
+}
+
 bool unpack_times(struct unpacker *in, int64_t count, struct span *span)
 {
     /* Unsigned, so that damaged bytes wrap around and fail a check. */
@@ -116,6 +133,8 @@ bool unpack_times(struct unpacker *in, int64_t count, struct span *span)
         if (in->at < in->end) {
             dt_ns += (uint64_t)get_integer(in);
             t_ns += (uint64_t)get_integer(in);
+        } else if (i > 0) {
+            return !in->overrun && fill_steady_ticks(span, i, (int64_t)total_ns);
         }
         t_ns += dt_ns;
         total_ns += dt_ns;

@@ -112,14 +112,17 @@ int span_step(struct store *store, sqlite3_stmt *statement, struct span *span, s
     return rows_damaged("span", span->id, err);
 }
 
-int span_read(struct store *store, int64_t id, struct span *span, struct error *err)
+int span_read(struct store *store, sqlite3_stmt **cursor, int64_t id, struct span *span,
+              struct error *err)
 {
-    sqlite3_stmt *select =
-        store_query(store, err, "SELECT id, n, times FROM span WHERE id = ?", "l", id);
-    int rc = span_step(store, select, span, err);
+    int rc = *cursor ? span_step(store, *cursor, span, err) : 0;
 
-    sqlite3_reset(select);
-    return rc == 0 ? rows_damaged("span", id, err) : rc;
+    if (rc == 0 || (rc > 0 && span->id != id)) {
+        *cursor = store_query(store, err, "SELECT id, n, times FROM span WHERE id >= ? ORDER BY id",
+                              "l", id);
+        rc = span_step(store, *cursor, span, err);
+    }
+    return rc < 0 || (rc > 0 && span->id == id) ? rc : rows_damaged("span", id, err);
 }
 
 static void bind_array(sqlite3_stmt *statement, int index, const struct array *array)

@@ -39,7 +39,12 @@ int64_t span_insert(struct store *store, int64_t capture, const struct span *spa
 int span_delete(struct store *store, int64_t id, struct error *err);
 /* Decodes the next row of a statement that selects id, n and times. Returns 1, or 0 at the end. */
 int span_step(struct store *store, sqlite3_stmt *statement, struct span *span, struct error *err);
-int span_read(struct store *store, int64_t id, struct span *span, struct error *err);
+/*
+ * *cursor starts as NULL and stays on the row, since the span wanted next is usually the next row.
+ * Reset it after the last call.
+ */
+int span_read(struct store *store, sqlite3_stmt **cursor, int64_t id, struct span *span,
+              struct error *err);
 
 /* Stores samples [begin, column->count), which `entry` sums up, unless all are NULL. */
 int block_insert(struct store *store, int64_t key, const struct column *column, size_t begin,

@@ -183,3 +183,21 @@ def test_a_wide_answer_gets_fewer_points_and_too_wide_a_query_is_refused(pmudb):
 def test_a_sample_at_time_zero_is_not_lost(pmudb):
     load(pmudb, [(0, 0, 5), (1, 0, 7)])
     assert sum(pmudb.json("query")["series"][0]["values"]) == 12
+
+
+def test_one_cpu_is_not_mistaken_for_the_whole_counter(pmudb):
+    """Enough series for a combined block, and enough ticks to seal one."""
+    parts = [(0, "a", 1), (0, "b", 10), (1, "a", 100), (2, "a", 1000)]
+    pmudb.run("import", pmudb.write("small.csv", "time,counter,cpu,device,value\n" + "".join(
+        f"{t},reads,{cpu},{device},{value}\n"
+        for t in range(1, 601) for cpu, device, value in parts)))
+    for cpu, total in ((0, 6600), (1, 60000)):
+        assert values(pmudb, "-e", "reads", "-C", cpu, "--step", 600) == [[total]]
+    assert "no series" in pmudb.run("query", "-e", "reads", "-C", 3, status=1).stderr
+
+
+@pytest.mark.parametrize("value", [2**55 - 1, 2**55, 2**62, -1, -2**62])
+def test_a_sum_never_wraps(pmudb, value):
+    pmudb.run("import", pmudb.write("small.csv", "time,counter,value\n" + "".join(
+        f"{t},reads,{value}\n" for t in range(1, 401))))
+    assert values(pmudb, "--step", 200) == [[pytest.approx(200 * value, rel=1e-15)] * 2]

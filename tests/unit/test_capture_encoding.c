@@ -194,3 +194,20 @@ int main(void)
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+TEST(a_steady_ending_cannot_stand_still_or_pass_the_latest_time)
+{
+    const int64_t intervals[] = {0, CAPTURE_MAX_TIME_NS / 2};
+
+    for (size_t i = 0; i < COUNT_OF(intervals); i++) {
+        struct span span = {.count = 1, .t_ns = {intervals[i] + 1}, .dt_ns = {intervals[i]}};
+        struct buffer bytes = {0};
+
+        pack_times(&bytes, &span, 0, 1);
+
+        struct unpacker in = unpacker_over(bytes.data, bytes.length);
+
+        assert_false(unpack_times(&in, 3, &span));
+        buffer_free(&bytes);
+    }
+}
