@@ -24,7 +24,8 @@ struct scan {
     struct chapter chapter;
     size_t bucket_of_span[CHAPTER_MAX_SPANS]; /* NO_BUCKET unless one bucket holds it all */
     bool any_span_in_a_bucket;
-    sqlite3_stmt *span_cursor;
+    struct span_walk walk;
+    bool shares_spans; /* among several jobs; one alone reuses spans[0], which stays in cache */
     bool span_is_read[CHAPTER_MAX_SPANS];
     struct span spans[CHAPTER_MAX_SPANS];
     /* Room for the job with the most inputs. */
@@ -60,12 +61,14 @@ static int64_t bucket_end(const struct scan *scan, size_t bucket)
 
 static void enter_bucket(struct task *task, size_t bucket)
 {
+    static const struct summary empty;
+
     if (bucket == task->bucket)
         return;
     if (task->bucket != NO_BUCKET)
         task->job->emit(task->job->context, task->bucket, task->summaries);
     for (size_t i = 0; i < task->inputs.count; i++)
-        task->summaries[i] = (struct summary){0};
+        task->summaries[i] = empty;
     task->bucket = bucket;
 }
 
@@ -82,14 +85,15 @@ static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
 
 static int add_from_blocks(struct scan *scan, struct task *task, size_t index, struct error *err)
 {
-    struct span *span = &scan->spans[index];
+    struct span *span = &scan->spans[scan->shares_spans ? index : 0];
     summary_adder *add = task->job->sums_suffice ? summary_add_sums : summary_add;
 
     if (!scan->span_is_read[index] &&
-        span_read(scan->store, &scan->span_cursor, scan->chapter.spans[index].id, span, err) < 0)
+        span_walk_to(scan->store, &scan->walk, scan->chapter.spans[index].id,
+                     task->inputs.items->slot, span, err) < 0)
         return -1;
     scan->span_is_read[index] = true;
-    if (job_inputs_read(scan->store, &task->inputs, span, scan->columns, err) < 0)
+    if (job_inputs_read(scan->store, &scan->walk, &task->inputs, span, scan->columns, err) < 0)
         return -1;
     for (size_t begin = first_after(span, 0, scan->after_ns), end;
          begin < span->count && span->t_ns[begin] <= scan->to_ns; begin = end) {
@@ -166,6 +170,7 @@ static int scan_all(struct scan *scan, int64_t capture, struct task *tasks, size
     struct chapter *chapter = &scan->chapter;
     int rc;
 
+    scan->shares_spans = count > 1;
     while ((rc = chapter_next(scan->store, capture, scan->after_ns, scan->to_ns, chapter, err)) >
            0) {
         place_spans(scan);
@@ -185,7 +190,7 @@ static struct scan *scan_new(struct store *store, const struct capture *capture,
     struct scan *scan = xmalloc(sizeof *scan);
 
     scan->store = store;
-    scan->span_cursor = NULL;
+    scan->walk = (struct span_walk){0};
     scan->buckets = buckets;
     scan->after_ns = buckets->from_ns - buckets->closed;
     /* A chapter may still list spans that retention has dropped. */
@@ -223,7 +228,7 @@ int aggregate_run(struct store *store, const struct capture *capture, const stru
     struct scan *scan = scan_new(store, capture, buckets, most_inputs);
     int rc = scan_all(scan, capture->id, tasks, job_count, err);
 
-    sqlite3_reset(scan->span_cursor);
+    span_walk_end(&scan->walk);
     store_end_read(store);
     for (size_t i = 0; i < job_count; i++) {
         job_inputs_free(&tasks[i].inputs);

@@ -91,11 +91,12 @@ void number_put_digits(char *end, uint64_t number)
 size_t number_format_int(char *out, int64_t value)
 {
     uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    size_t length = value < 0 ? 2 : 1;
+    size_t length = value < 0;
+    uint64_t top = size;
 
-    /* Sizes end at 2^63, so the power stops at 10^19, which fits. */
-    for (uint64_t power = 10; power <= size; power *= 10)
-        length++;
+    for (; top >= 10000; top /= 10000)
+        length += 4;
+    length += 1U + (top >= 10) + (top >= 100) + (top >= 1000);
     out[0] = '-';
     number_put_digits(out + length, size);
     out[length] = '\0';

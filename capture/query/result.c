@@ -1,11 +1,14 @@
 /* Numbers go straight into the text: a tree of JSON values would cost more than the query. */
 #include "capture/query/result.h"
 
+#include <string.h>
+
 #include "common/csv.h"
 #include "common/json.h"
 #include "common/timestamp.h"
 
 #define PIECE_BYTES (256 << 10)
+#define RUN_ELEMENTS 64 /* written without a check for room */
 
 struct result_stream {
     struct stream stream;
@@ -87,19 +90,26 @@ static void start_json_series(struct buffer *out, const struct query_result *res
 }
 
 /* Array 0 is the times; output i has its values in array 2i + 1, and its coverage in 2i + 2. */
-static void add_json_element(struct buffer *out, const struct query_result *result, size_t array,
-                             size_t bucket)
+static void add_json_elements(struct buffer *out, const struct query_result *result, size_t array,
+                              size_t begin, size_t end)
 {
-    if (bucket > 0)
-        buffer_add_char(out, ',');
-    if (array == 0) {
-        buffer_add_seconds(out, query_time(result, bucket));
-        return;
+    const struct sample *cells = array ? result->cells[(array - 1) / 2].samples : NULL;
+    char *start = buffer_reserve(out, (end - begin) * (1 + VALUE_TEXT_SIZE + TIMESTAMP_TEXT_MAX));
+    char *at = start;
+
+    for (size_t i = begin; i < end; i++) {
+        if (i > 0)
+            *at++ = ',';
+        if (!cells)
+            at += seconds_format(at, query_time(result, i));
+        else if (array % 2 == 0)
+            at += value_format(value_real(cells[i].coverage), at);
+        else if (cells[i].value.type == VALUE_NULL)
+            at = stpcpy(at, "null");
+        else
+            at += value_format(cells[i].value, at);
     }
-
-    const struct sample *cell = &result->cells[(array - 1) / 2].samples[bucket];
-
-    add_value(out, array % 2 ? cell->value : value_real(cell->coverage), "null");
+    buffer_advance(out, (size_t)(at - start));
 }
 
 /* Writes some, and returns whether there is more. */
@@ -110,10 +120,11 @@ static bool write_json(struct result_stream *self, struct buffer *out, size_t un
     if (!self->started)
         start_json(out, result);
     for (;;) {
-        for (; self->inner < result->buckets.count; self->inner++) {
+        for (size_t count = result->buckets.count, end; self->inner < count; self->inner = end) {
             if (out->length >= until)
                 return true;
-            add_json_element(out, result, self->outer, self->inner);
+            end = count - self->inner > RUN_ELEMENTS ? self->inner + RUN_ELEMENTS : count;
+            add_json_elements(out, result, self->outer, self->inner, end);
         }
         self->inner = 0;
         if (++self->outer % 2 == 0 && result->cells[self->outer / 2 - 1].partial) {

@@ -99,13 +99,15 @@ static int combine_parts(struct store *store, const struct capture *capture,
 }
 
 /* Returns 1 if every part has a value at every tick, else 0, or -1. */
-static int read_input(struct store *store, const struct capture *capture,
-                      const struct job_input *input, const struct span *span, struct column *column,
-                      struct error *err)
+static int read_input(struct store *store, const struct span_walk *walk,
+                      const struct capture *capture, const struct job_input *input,
+                      const struct span *span, struct column *column, struct error *err)
 {
     size_t parts = input->selection->count;
     struct block_traits traits;
-    int found = input->stored ? block_read(store, span, input->slot, column, &traits, err) : 0;
+    int found = input->stored
+                    ? span_walk_read_block(store, walk, span, input->slot, column, &traits, err)
+                    : 0;
 
     if (found < 0)
         return -1;
@@ -159,11 +161,13 @@ static int read_in_common(struct store *store, const struct job_inputs *inputs,
     return rc < 0 ? -1 : 0;
 }
 
-int job_inputs_read(struct store *store, const struct job_inputs *inputs, const struct span *span,
+int job_inputs_read(struct store *store, const struct span_walk *walk,
+                    const struct job_inputs *inputs, const struct span *span,
                     struct column *columns, struct error *err)
 {
     for (size_t i = 0; i < inputs->count; i++) {
-        int whole = read_input(store, inputs->capture, &inputs->items[i], span, &columns[i], err);
+        int whole =
+            read_input(store, walk, inputs->capture, &inputs->items[i], span, &columns[i], err);
 
         if (whole < 0)
             return -1;

@@ -28,7 +28,8 @@ void job_inputs_init(struct job_inputs *inputs, const struct capture *capture,
 void job_inputs_free(struct job_inputs *inputs);
 
 /* Fills a column for each input. Returns -1 on failure. */
-int job_inputs_read(struct store *store, const struct job_inputs *inputs, const struct span *span,
+int job_inputs_read(struct store *store, const struct span_walk *walk,
+                    const struct job_inputs *inputs, const struct span *span,
                     struct column *columns, struct error *err);
 
 /* Fills an entry for each span of the chapter. Returns 1, 0 if there is no digest, or -1. */

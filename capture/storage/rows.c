@@ -112,19 +112,6 @@ int span_step(struct store *store, sqlite3_stmt *statement, struct span *span, s
     return rows_damaged("span", span->id, err);
 }
 
-int span_read(struct store *store, sqlite3_stmt **cursor, int64_t id, struct span *span,
-              struct error *err)
-{
-    int rc = *cursor ? span_step(store, *cursor, span, err) : 0;
-
-    if (rc == 0 || (rc > 0 && span->id != id)) {
-        *cursor = store_query(store, err, "SELECT id, n, times FROM span WHERE id >= ? ORDER BY id",
-                              "l", id);
-        rc = span_step(store, *cursor, span, err);
-    }
-    return rc < 0 || (rc > 0 && span->id == id) ? rc : rows_damaged("span", id, err);
-}
-
 static void bind_array(sqlite3_stmt *statement, int index, const struct array *array)
 {
     sqlite3_bind_int(statement, index, (int)array->width);
@@ -158,35 +145,81 @@ int block_insert(struct store *store, int64_t key, const struct column *column, 
     return store_step(store, insert, err);
 }
 
-static bool decode_block(sqlite3_stmt *row, size_t count, struct column *column)
+#define BLOCK_COLUMNS "parts, whole, vals, coverage"
+
+/* The row has BLOCK_COLUMNS from column `first` on. */
+static int decode_block(sqlite3_stmt *row, int first, int64_t key, size_t count,
+                        struct column *column, struct block_traits *traits, struct error *err)
 {
     /* Read as blobs, since asking for text would copy it to add a terminator. */
-    const char *values = sqlite3_column_blob(row, 2), *coverage = sqlite3_column_blob(row, 3);
+    const char *values = sqlite3_column_blob(row, first + 2);
+    const char *coverage = sqlite3_column_blob(row, first + 3);
 
+    traits->parts = (size_t)sqlite3_column_int(row, first);
+    traits->whole = sqlite3_column_int(row, first + 1);
     if (!values ||
-        !array_decode_values(values, (size_t)sqlite3_column_bytes(row, 2), count, column))
-        return false;
-    return !coverage ||
-           array_decode_coverage(coverage, (size_t)sqlite3_column_bytes(row, 3), column);
+        !array_decode_values(values, (size_t)sqlite3_column_bytes(row, first + 2), count, column) ||
+        (coverage &&
+         !array_decode_coverage(coverage, (size_t)sqlite3_column_bytes(row, first + 3), column)))
+        return rows_damaged("block", key, err);
+    return 1;
+}
+
+static int no_block(const struct span *span, struct column *column, struct block_traits *traits)
+{
+    *traits = (struct block_traits){.parts = 1};
+    column_reset(column, span->count);
+    return 0;
 }
 
 int block_read(struct store *store, const struct span *span, size_t slot, struct column *column,
                struct block_traits *traits, struct error *err)
 {
     int64_t key = slot_key(span->id, slot);
-    sqlite3_stmt *select = store_query(
-        store, err, "SELECT parts, whole, vals, coverage FROM block WHERE id = ?", "l", key);
+    sqlite3_stmt *select =
+        store_query(store, err, "SELECT " BLOCK_COLUMNS " FROM block WHERE id = ?", "l", key);
     int rc = store_step(store, select, err);
 
-    *traits = (struct block_traits){.parts = 1};
-    if (rc <= 0) {
-        column_reset(column, span->count);
-        return rc;
-    }
-    traits->parts = (size_t)sqlite3_column_int(select, 0);
-    traits->whole = sqlite3_column_int(select, 1);
-    if (!decode_block(select, span->count, column))
-        rc = rows_damaged("block", key, err);
+    if (rc <= 0)
+        return rc < 0 ? -1 : no_block(span, column, traits);
+    rc = decode_block(select, 0, key, span->count, column, traits, err);
     sqlite3_reset(select);
     return rc;
+}
+
+int span_walk_to(struct store *store, struct span_walk *walk, int64_t id, size_t slot,
+                 struct span *span, struct error *err)
+{
+    if (!walk->row || walk->slot != slot || walk->span >= id || walk->span != id - 1)
+        walk->row = store_query(store, err,
+                                "SELECT p.id, p.n, p.times, " BLOCK_COLUMNS " FROM span p"
+                                " LEFT JOIN block b ON b.id = p.id * 65536 + ?"
+                                " WHERE p.id >= ? ORDER BY p.id",
+                                "il", (int)slot, id);
+    walk->span = id;
+    walk->slot = slot;
+
+    int rc = span_step(store, walk->row, span, err);
+
+    return rc < 0 || (rc > 0 && span->id == id) ? rc : rows_damaged("span", id, err);
+}
+
+int span_walk_read_block(struct store *store, const struct span_walk *walk, const struct span *span,
+                         size_t slot, struct column *column, struct block_traits *traits,
+                         struct error *err)
+{
+    const int first = 3;
+
+    if (!walk->row || walk->span != span->id || walk->slot != slot)
+        return block_read(store, span, slot, column, traits, err);
+    if (column_is_null(walk->row, first))
+        return no_block(span, column, traits);
+    return decode_block(walk->row, first, slot_key(span->id, slot), span->count, column, traits,
+                        err);
+}
+
+void span_walk_end(struct span_walk *walk)
+{
+    sqlite3_reset(walk->row);
+    walk->row = NULL;
 }

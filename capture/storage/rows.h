@@ -39,12 +39,6 @@ int64_t span_insert(struct store *store, int64_t capture, const struct span *spa
 int span_delete(struct store *store, int64_t id, struct error *err);
 /* Decodes the next row of a statement that selects id, n and times. Returns 1, or 0 at the end. */
 int span_step(struct store *store, sqlite3_stmt *statement, struct span *span, struct error *err);
-/*
- * *cursor starts as NULL and stays on the row, since the span wanted next is usually the next row.
- * Reset it after the last call.
- */
-int span_read(struct store *store, sqlite3_stmt **cursor, int64_t id, struct span *span,
-              struct error *err);
 
 /* Stores samples [begin, column->count), which `entry` sums up, unless all are NULL. */
 int block_insert(struct store *store, int64_t key, const struct column *column, size_t begin,
@@ -52,5 +46,23 @@ int block_insert(struct store *store, int64_t key, const struct column *column, 
 /* Returns 1, or 0 if there is no such block, and the column is then all NULL. */
 int block_read(struct store *store, const struct span *span, size_t slot, struct column *column,
                struct block_traits *traits, struct error *err);
+
+/*
+ * Reads spans, each with one slot's block. Consecutive ones come from one run of a statement, at
+ * half the cost of looking each row up. Start from all zero, and stop after a failure.
+ */
+struct span_walk {
+    sqlite3_stmt *row;
+    int64_t span;
+    size_t slot;
+};
+
+int span_walk_to(struct store *store, struct span_walk *walk, int64_t id, size_t slot,
+                 struct span *span, struct error *err);
+/* As block_read, but without a look-up if the walk stands on that block. */
+int span_walk_read_block(struct store *store, const struct span_walk *walk, const struct span *span,
+                         size_t slot, struct column *column, struct block_traits *traits,
+                         struct error *err);
+void span_walk_end(struct span_walk *walk);
 
 #endif

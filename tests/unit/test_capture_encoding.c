@@ -181,20 +181,6 @@ TEST(a_digest_keeps_every_field_and_a_cut_one_is_refused)
     buffer_free(&bytes);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(values_print_exactly),
-        cmocka_unit_test(a_sum_is_exact_while_it_fits_and_a_real_beyond),
-        cmocka_unit_test(arrays_of_every_width_round_trip_with_any_odd_sample),
-        cmocka_unit_test(damaged_arrays_are_refused),
-        cmocka_unit_test(steady_times_take_a_few_bytes_and_any_times_round_trip),
-        cmocka_unit_test(a_digest_keeps_every_field_and_a_cut_one_is_refused),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
 TEST(a_steady_ending_cannot_stand_still_or_pass_the_latest_time)
 {
     const int64_t intervals[] = {0, CAPTURE_MAX_TIME_NS / 2};
@@ -210,4 +196,19 @@ TEST(a_steady_ending_cannot_stand_still_or_pass_the_latest_time)
         assert_false(unpack_times(&in, 3, &span));
         buffer_free(&bytes);
     }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_print_exactly),
+        cmocka_unit_test(a_sum_is_exact_while_it_fits_and_a_real_beyond),
+        cmocka_unit_test(arrays_of_every_width_round_trip_with_any_odd_sample),
+        cmocka_unit_test(damaged_arrays_are_refused),
+        cmocka_unit_test(steady_times_take_a_few_bytes_and_any_times_round_trip),
+        cmocka_unit_test(a_steady_ending_cannot_stand_still_or_pass_the_latest_time),
+        cmocka_unit_test(a_digest_keeps_every_field_and_a_cut_one_is_refused),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
