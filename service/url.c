@@ -109,7 +109,7 @@ static int parse_json_body(const char *body, struct params *params, struct error
         struct buffer text = {0};
 
         json_write(&text, value, false);
-        if (rc == 0)
+        if (rc == 0 && !json_is_null(value))
             rc = add(params, name, json_is_string(value) ? json_string_value(value) : text.data,
                      err);
         buffer_free(&text);

@@ -20,7 +20,8 @@ def test_every_command_has_help_and_is_in_the_manual(pmudb):
 
 
 def test_version_gives_the_format_too(pmudb):
-    assert re.fullmatch(r"pmudb \d+\.\d+\.\d+ \(database format 1\)\n", pmudb.run("--version").stdout)
+    text = pmudb.run("--version").stdout
+    assert re.fullmatch(r"pmudb \d+\.\d+\.\d+ \(database format 1\)\n", text)
 
 
 @pytest.mark.parametrize("args, message", [

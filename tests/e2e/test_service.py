@@ -117,7 +117,8 @@ def test_cors_is_off_unless_an_origin_is_allowed(pmudb, service):
     assert "Authorization" in preflight.headers["Access-Control-Allow-Headers"]
     refused = shared.request("catalogs", headers=ours)
     assert (refused.status, refused.headers["Access-Control-Allow-Origin"]) == (401, ours["Origin"])
-    assert "Access-Control-Allow-Origin" not in shared.request("sql", "OPTIONS", None, other).headers
+    refused = shared.request("sql", "OPTIONS", None, other)
+    assert "Access-Control-Allow-Origin" not in refused.headers
 
     anyone = pmudb.serve("--allow-origin", "*").request("catalogs", headers=other)
     assert anyone.headers["Access-Control-Allow-Origin"] == "*"
@@ -162,3 +163,8 @@ def test_a_missing_database_is_503_and_a_foreign_one_500(pmudb):
     assert "no such database" in service.get("captures", status=503)["error"]["message"]
     pmudb.write("pmudb.db", "some text " * 100)
     assert "not a pmudb database" in service.get("captures", status=500)["error"]["message"]
+
+
+def test_null_in_a_json_body_leaves_a_parameter_out(service):
+    reply = service.request("sql", "POST", '{"q": "SELECT 7", "limit": null}')
+    assert reply.json()["rows"] == [[7]]

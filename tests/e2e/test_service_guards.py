@@ -21,7 +21,8 @@ def service(module_pmudb):
 
 @pytest.mark.parametrize("host, status", [
     ("localhost:8417", 200), ("127.0.0.1", 200), ("[::1]:1", 200), ("PMUDB.example:443", 200),
-    ("rebound.example", 403), ("localhost.rebound.example", 403), ("127.0.0.1.rebound.example", 403),
+    ("rebound.example", 403), ("localhost.rebound.example", 403),
+    ("127.0.0.1.rebound.example", 403),
 ])
 def test_on_loopback_the_host_must_be_ours(service, host, status):
     for path in ("/", "catalogs"):
