@@ -14,7 +14,8 @@ def hostile_catalog(pmudb):
                 f'core_name={text} pmnc_counters="2"/></pmus>')
     pmudb.write("hostile/events-acme.xml", f"""<counter_set name="Acme_cnt" count="2"/>
         <category name={text} counter_set="Acme_cnt">
-          <option_set name="o"><option event_delta="0x100" name={text} description={text}/></option_set>
+          <option_set name="o">
+            <option event_delta="0x100" name={text} description={text}/></option_set>
           <event event="0x01" option_set="o" title={text} name={text} description={text}/>
         </category>""")
     pmudb.run("import", "--name", HOSTILE, "hostile")

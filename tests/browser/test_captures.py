@@ -21,7 +21,7 @@ return inked;
 
 
 def panel(page, title):
-    return page.all(".panel")[page.texts(".panel h3").index(title)]
+    return page.all(".panel")[[text.lower() for text in page.texts(".panel h3")].index(title)]
 
 
 def asked(page):
@@ -163,3 +163,12 @@ def test_a_hidden_tab_gives_up_its_stream_and_catches_up(page, pmudb):
         page.driver.switch_to.window(tab)
     page.expect("meanwhile", ".marks")
     page.open("captures")  # before the service stops
+
+
+def test_an_imported_reading_at_time_0_is_drawn(page, pmudb):
+    rows = "".join(f"{t},heat,,{value},gauge\n" for t, value in enumerate([77, 1, 1]))
+    pmudb.run("import", pmudb.write("heat.csv", "time,counter,cpu,value,kind\n" + rows))
+    page.url = pmudb.serve().url
+    page.open("capture/1")
+    point_at(page, "heat", 0.2).perform()
+    page.expect("77", ".legend")

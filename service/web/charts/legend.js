@@ -11,8 +11,9 @@ import { lineColour, valueSpan } from "./plot.js";
 function reading({ unit }, line, index) {
   if (index < 0) return h("b"); // keeps its place, so the legend does not jump
   const value = line.values[index];
-  if (value == null) return h("b", { class: "muted" }, "not measured");
   const coverage = line.coverage?.[index] ?? 1;
+  // A step may also fall between two ticks, or divide by zero.
+  if (value == null) return h("b", { class: "muted" }, coverage ? "no value" : "not measured");
   return h(
     "b",
     {},

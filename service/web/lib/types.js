@@ -25,6 +25,7 @@
  * @property {string | null} host
  * @property {string | null} command
  * @property {string | null} scope
+ * @property {string | null} source
  * @property {string[]} counters
  * @property {Series[]} series
  * @property {{t: number, text: string}[]} marks

@@ -47,11 +47,14 @@ function lineLabel({ counter, cpu, device, cpuid }, named) {
  */
 export async function queryBuckets(capture, what, { from, to }, signal) {
   const interval = (capture.interval_ns ?? 0) / 1e9;
-  const shift = capture.duration >= interval ? interval / 2 : 0;
+  // No tick may come before the first bucket, as one at 0 in a CSV file would.
+  const timed = ["record", "perf-stat"].includes(capture.source ?? "");
+  const shift = timed && capture.duration >= interval ? interval / 2 : 0;
   /** @type {import("../lib/types.js").QueryAnswer} */
   const answer = await get(
     ["captures", capture.id, "query"],
-    { ...what, from: (from + shift).toFixed(9), to: (to + shift).toFixed(9) },
+    // Only without `from` does the first bucket hold a sample at 0.
+    { ...what, from: from + shift > 0 ? (from + shift).toFixed(9) : null, to: (to + shift).toFixed(9) },
     signal,
   );
   return { ...answer, to, t: answer.t.map((end) => +(end - shift).toFixed(9)) };
