@@ -54,7 +54,11 @@ export async function queryBuckets(capture, what, { from, to }, signal) {
   const answer = await get(
     ["captures", capture.id, "query"],
     // Only without `from` does the first bucket hold a sample at 0.
-    { ...what, from: from + shift > 0 ? (from + shift).toFixed(9) : null, to: (to + shift).toFixed(9) },
+    {
+      ...what,
+      from: from + shift > 0 ? (from + shift).toFixed(9) : null,
+      to: (to + shift).toFixed(9),
+    },
     signal,
   );
   return { ...answer, to, t: answer.t.map((end) => +(end - shift).toFixed(9)) };
