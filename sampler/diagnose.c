@@ -39,6 +39,11 @@ void diagnose_no_pmu(const struct host *host, struct diagnosis *diagnosis)
 {
     const char *remedy = "use a kernel with this CPU's PMU driver, or count software events";
 
+    if (host->device_count == 0) {
+        conclude(diagnosis, DIAGNOSIS_NO_PMU, host_is_live(host) ? "mount sysfs on /sys" : "",
+                 "/sys/bus/event_source/devices lists nothing, so no PMU can be found");
+        return;
+    }
     if (is_virtual(host)) {
         conclude(diagnosis, DIAGNOSIS_NO_PMU,
                  "have the hypervisor expose its PMU (QEMU: -cpu host,pmu=on), or count software "
@@ -213,6 +218,13 @@ static bool is_offline(const struct host *host, int cpu)
     return cpu >= 0 && !cpu_list_has(&online, cpu);
 }
 
+/* The folder of another controller gives ENOENT, as an unknown event does. */
+static bool is_bad_cgroup(const struct perf_attempt *attempt, int error_number)
+{
+    return attempt->cgroup && (error_number == EBADF || error_number == ENOENT) &&
+           perf_try(attempt->attr, -1, attempt->cpu, 0) == 0;
+}
+
 static void explain_errno(const struct host *host, const struct perf_attempt *attempt,
                           int error_number, struct diagnosis *diagnosis)
 {
@@ -262,7 +274,7 @@ void diagnose_open(const struct host *host, const struct perf_attempt *attempt, 
     else if (is_offline(host, attempt->cpu))
         conclude(diagnosis, DIAGNOSIS_OFFLINE, "see \"pmudb host\" for the CPUs that are online",
                  "CPU %d is %s", attempt->cpu, host_cpu(host, attempt->cpu) ? "offline" : "absent");
-    else if (attempt->cgroup && error_number == EBADF)
+    else if (is_bad_cgroup(attempt, error_number))
         conclude(diagnosis, DIAGNOSIS_UNSUPPORTED,
                  "name a folder of the cgroup v2 tree, or of the v1 perf_event one",
                  "the folder is not a cgroup that perf can count");

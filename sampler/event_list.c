@@ -34,8 +34,8 @@ static int parse_flags(const char *letters, unsigned *flags, struct error *err)
         const char *known = strchr(EVENT_FLAG_LETTERS, *c == 'U' ? 'u' : *c == 'K' ? 'k' : *c);
 
         if (!known)
-            return error_set(err, ERROR_USAGE, "'%s' has a modifier that is none of %s", letters,
-                             "u, k, h, I, G, H and D");
+            return error_set(err, ERROR_USAGE,
+                             "'%s' is no modifier; there are u, k, h, I, G, H and D", c);
         *flags |= 1U << (known - EVENT_FLAG_LETTERS);
     }
     return 0;

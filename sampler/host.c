@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/alloc.h"
+#include "common/text.h"
 #include "sampler/discovery/cpus.h"
 #include "sampler/sysroot.h"
 
@@ -141,6 +142,12 @@ const char *host_cpuid(const struct host *host, struct error *err)
     error_set(err, ERROR_NOT_FOUND,
               "the kernel does not identify this machine's CPUs; give a cpuid");
     return NULL;
+}
+
+bool host_has_arm_events(const struct host *host, const struct host_cluster *cluster)
+{
+    return host->arch == HOST_ARCH_ARM &&
+           !(cluster->pmu && text_starts_with(cluster->pmu->name, "apple_"));
 }
 
 bool host_is_armv7_driver(const struct pmu_device *device)

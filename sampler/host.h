@@ -47,13 +47,13 @@ struct host_cluster {
 struct host {
     char *root; /* put before every path; "" for this machine */
     enum host_arch arch;
-    char *name;   /* the host name, or NULL */
-    char *kernel; /* its release, or NULL */
-    char *board;  /* the board's model, or NULL */
+    char *name;            /* the host name, or NULL */
+    char *kernel;          /* its release, or NULL */
+    char *board;           /* the board's model, or NULL */
     struct host_cpu *cpus; /* every present CPU, in order; the numbers may have holes */
     size_t cpu_count;
     struct cpu_list present;
-    struct cpu_list online; /* at the time of discovery */
+    struct cpu_list online;        /* at the time of discovery */
     struct host_cluster *clusters; /* in order of first CPU */
     size_t cluster_count;
     struct pmu_device *devices;
@@ -83,6 +83,9 @@ void host_read_online(const struct host *host, struct cpu_list *online);
  * convention has the big cores. NULL and ERROR_NOT_FOUND if no CPU was identified.
  */
 const char *host_cpuid(const struct host *host, struct error *err);
+
+/* Whether the cluster counts by Arm's common event numbers. Apple's cores have their own. */
+bool host_has_arm_events(const struct host *host, const struct host_cluster *cluster);
 
 /* Whether device is Linux's ARMv7 driver, whose cycle counter is 0xff whatever the core. */
 bool host_is_armv7_driver(const struct pmu_device *device);

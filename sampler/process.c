@@ -124,6 +124,7 @@ bool process_stop(struct process *process, int signal_number)
         return true;
     if (signal_number)
         kill(process->pid, signal_number);
+    kill(process->pid, SIGCONT); /* a stopped process would leave the signal pending */
     while (!process_has_ended(process) && clock_monotonic_ns() < deadline)
         poll(&watch, 1, STOP_POLL_MS);
     return process->ended;

@@ -82,11 +82,11 @@ static int begin(struct recorder *recorder, struct error *err)
     counters_enable(recorder->counters);
     capture_writer_set_start(recorder->writer, clock_unix_ns());
     recorder->start_ns = clock_monotonic_ns();
+    read_row(recorder, 0);
     recorder->committer = committer_start(
         recorder->writer, recorder->settings->progress ? report_progress : NULL, recorder, err);
     if (!recorder->committer)
         return -1;
-    read_row(recorder, 0);
     return process_release(recorder->process, err);
 }
 
@@ -216,7 +216,14 @@ int recorder_finish(struct recorder *recorder, const int *exit_status, struct er
     if (stop_committer(recorder, err) < 0 ||
         capture_writer_finish(recorder->writer, CAPTURE_COMPLETE, exit_status, err) < 0)
         return -1;
-    row_writer_warn_unmeasured(&recorder->rows);
+    if (counters_lost_command(recorder->counters))
+        reporter_warn(recorder->plan->reporter,
+                      "%s was not counted: the kernel does not follow a program that is "
+                      "set-user-ID, gains capabilities or is unreadable; run pmudb as the user "
+                      "that it runs as, or record the machine with -a",
+                      recorder->process->program);
+    else
+        row_writer_warn_unmeasured(&recorder->rows);
     if (recorder->skipped > ticks / 20)
         reporter_warn(recorder->plan->reporter,
                       "%" PRId64 " of %" PRId64 " ticks came too late to be taken; their counts "

@@ -10,10 +10,12 @@
 #include "common/text.h"
 #include "common/timestamp.h"
 
-/* An uncore PMU's series have a CPU too, but only the one that reads it. */
+/* An uncore PMU's series have a CPU too, but only the one that reads it. In an import, which names
+ * neither cores nor PMU devices, only the spelling shows them. */
 static bool is_per_cpu(const struct series *series)
 {
-    return series->cpu != SERIES_NO_CPU && !series->device && !strchr(series->counter, '/');
+    return series->cpu != SERIES_NO_CPU && !series->device &&
+           (series->cpuid || !strchr(series->counter, '/'));
 }
 
 static bool has_cpu(const struct capture *capture, const struct selection *counter, size_t hint,

@@ -49,7 +49,7 @@ static int miss_or_fault(const void *found, const struct error *err)
 
 static void note_unknown_core(struct description *about, const struct host_cluster *cluster)
 {
-    bool arm = about->host->arch == HOST_ARCH_ARM;
+    bool arm = host_has_arm_events(about->host, cluster);
 
     json_array_append_new(
         about->notes, take_text(xasprintf(

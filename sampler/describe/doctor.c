@@ -61,12 +61,10 @@ static void check_pmu(struct exam *exam)
             buffer_printf(&names, "%s%s", names.length ? ", " : "", host->devices[i].name);
     if (names.length) {
         report(exam, "pmu", "ok", NULL, "hardware counters through %s", names.data);
-    } else if (host->device_count == 0) {
-        report(exam, "pmu", "limited", "mount sysfs on /sys",
-               "/sys/bus/event_source/devices lists nothing, so no PMU can be found");
     } else {
         diagnose_no_pmu(host, &why);
-        report(exam, "pmu", "blocked", why.remedy, "%s", why.cause);
+        report(exam, "pmu", host->device_count ? "blocked" : "limited", why.remedy, "%s",
+               why.cause);
     }
     buffer_free(&names);
 }

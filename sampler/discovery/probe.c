@@ -1,8 +1,8 @@
 /* Finds the number of a core's counters, which sysfs does not give and a hypervisor may reduce. */
 #include <errno.h>
-#include <sched.h>
 #include <unistd.h>
 
+#include "sampler/affinity.h"
 #include "sampler/host.h"
 #include "sampler/perf_open.h"
 
@@ -77,20 +77,15 @@ static int probe_cpu(const struct host *host, const struct pmu_device *pmu, int 
 int host_probe_counters(const struct host *host, const struct host_cluster *cluster)
 {
     struct cpu_list online = cluster->cpus;
-    cpu_set_t before[CPU_LIST_LIMIT / CPU_SETSIZE];
-    cpu_set_t only[CPU_LIST_LIMIT / CPU_SETSIZE] = {0};
+    struct affinity before;
 
     cpu_list_intersect(&online, &host->online);
     int cpu = cpu_list_next(&online, -1);
     if (!host_is_live(host) || !cluster->pmu || cpu < 0)
         return 0;
 
-    /* The group is this thread's, so it is put on the PMU only while the thread runs there. */
-    CPU_SET_S((size_t)cpu, sizeof(only), only);
-    bool moved = sched_getaffinity(0, sizeof(before), before) == 0 &&
-                 sched_setaffinity(0, sizeof(only), only) == 0;
+    affinity_move(cpu, &before);
     int count = probe_cpu(host, cluster->pmu, cpu);
-    if (moved)
-        sched_setaffinity(0, sizeof(before), before);
+    affinity_restore(&before);
     return count;
 }

@@ -7,6 +7,7 @@
 #include "common/timestamp.h"
 #include "sampler/descriptors.h"
 #include "sampler/perf/group.h"
+#include "sampler/perf/witness.h"
 
 enum {
     ATTACH_TRIES = 8,
@@ -30,6 +31,7 @@ struct counters {
      */
     struct planned_event sentinel;
     struct tally sentinel_tally;
+    struct witness witness;
 };
 
 static int rank_of(const struct cpu_list *cpus, int cpu)
@@ -51,7 +53,7 @@ static struct tally *tally_of(struct counters *counters, const struct planned_ev
     tally = &counters->tallies[slot];
     tally->scale = event->scale;
     tally->unscaled = event->partial;
-    tally->doubted = event->doubted;
+    tally->doubted |= event->doubted;
     tally->held = event->method == METHOD_FIELD_LAST;
     return tally;
 }
@@ -219,6 +221,14 @@ static int open_threads(struct counters *counters, struct error *err)
     }
 }
 
+static bool follows_any_task(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (event_follows_tasks(&plan->events[i], &plan->scope))
+            return true;
+    return false;
+}
+
 struct counters *counters_open(struct plan *plan, struct error *err)
 {
     struct counters *counters = xcalloc(1, sizeof(*counters));
@@ -235,6 +245,8 @@ struct counters *counters_open(struct plan *plan, struct error *err)
         add_groups(counters, -1);
         rc = open_groups(counters, err);
     }
+    if (rc == 0 && plan->scope.kind == SCOPE_COMMAND && follows_any_task(plan))
+        witness_open(&counters->witness, plan->scope.pid);
     if (rc == 0)
         return counters;
     counters_close(counters);
@@ -265,16 +277,25 @@ void counters_read(struct counters *counters, int64_t dt_ns)
 {
     struct sample *samples = counters->plan->row.samples + counters->plan->first_event_slot;
     struct group *groups = counters->groups;
+    bool lost_command = witness_saw_loss(&counters->witness);
 
-    for (size_t i = 0; i < counters->group_count; i++)
-        if (groups[i].is_open && !group_read(&groups[i], dt_ns))
+    for (size_t i = 0; i < counters->group_count; i++) {
+        if (!groups[i].is_open || (lost_command && target_is_task(&groups[i].target)))
+            continue;
+        if (!group_read(&groups[i], dt_ns))
             close_dead_group(counters, &groups[i]);
+    }
     /* After the reads, so that every hit that was counted has had its record written. */
     for (size_t i = 0; i < counters->group_count; i++)
         if (groups[i].ring.control)
             ring_drain(&groups[i].ring, groups[i].members[0].event, groups[i].members[0].tally);
     for (size_t i = 0; i < counters->tally_count; i++)
         samples[i] = tally_take(&counters->tallies[i]);
+}
+
+bool counters_lost_command(const struct counters *counters)
+{
+    return counters->witness.lost;
 }
 
 void counters_revive(struct counters *counters, int64_t now_ns)
@@ -303,6 +324,7 @@ void counters_close(struct counters *counters)
 {
     if (!counters)
         return;
+    witness_close(&counters->witness);
     free_groups(counters);
     free(counters->tallies);
     free(counters);

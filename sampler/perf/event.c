@@ -66,7 +66,7 @@ void event_attr(const struct planned_event *event, const struct event_target *ta
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = leader,
         .inherit = target_is_task(target),
-        .pinned = leader && (event->flags & EVENT_PINNED),
+        .pinned = leader && (target->pinned || event->flags & EVENT_PINNED),
         .enable_on_exec = leader && target->on_exec,
     };
     apply_flags(event->flags, attr);

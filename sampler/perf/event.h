@@ -9,6 +9,8 @@
 #include "sampler/perf/tracepoint.h"
 #include "sampler/scope.h"
 
+#define INTEL_SLOTS_CONFIG 0x0400
+
 enum event_origin {
     ORIGIN_KERNEL, /* software events and tracepoints, which take no counter */
     ORIGIN_CORE,
@@ -38,11 +40,13 @@ struct planned_event {
 
     bool is_cycles; /* fits the PMU's cycle counter, and so takes no slot */
     bool is_instructions;
-    bool doubted; /* the catalogue gives it to the core, but the kernel does not */
-    int slots;    /* how many events the PMU counts at once; 0 if unknown */
-    int wish;     /* shared by events that were asked to be counted together; 0 for none */
-    bool loose;   /* the wish is a metric's, and yields if it cannot be met */
-    bool repeat;  /* another metric has it too, so it is needed only if they cannot be one group */
+    bool is_slots;    /* Intel's count of pipeline slots */
+    bool needs_slots; /* a share of those, which counts only in a group that they lead */
+    bool doubted;     /* the catalogue gives it to the core, but the kernel does not */
+    int slots;        /* how many events the PMU counts at once; 0 if unknown */
+    int wish;         /* shared by events that were asked to be counted together; 0 for none */
+    bool loose;       /* the wish is a metric's, and yields if it cannot be met */
+    bool repeat; /* another metric has it too, so it is needed only if they cannot be one group */
 
     int group;    /* shared by events that are opened as one group wherever they meet */
     bool bound;   /* in a task scope, it is opened on each of cpus rather than on any CPU */
@@ -56,6 +60,7 @@ struct event_target {
     int cpu;   /* -1 for wherever the task runs */
     bool cgroup;
     bool on_exec; /* counting starts when the task next calls exec */
+    bool pinned;  /* it goes before other programs' events, whatever its flags */
 };
 
 static inline bool target_is_task(const struct event_target *target)

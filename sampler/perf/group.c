@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/timestamp.h"
+#include "sampler/affinity.h"
 #include "sampler/perf_open.h"
 
 /* While a child forks or exits its copy of the group is incomplete, and a read gives ECHILD. */
@@ -19,11 +20,30 @@ struct reading {
     uint64_t values[GROUP_MAX_EVENTS];
 };
 
+static void add_leader(struct group *group, struct group_member leader)
+{
+    struct group_member *last = ARRAY_PUSH(group->members, group->count);
+
+    *last = group->members[0];
+    group->members[0] = leader;
+}
+
 void group_add(struct group *group, const struct planned_event *event, struct tally *tally,
                bool keeps_time)
 {
-    *ARRAY_PUSH(group->members, group->count) =
-        (struct group_member){.event = event, .tally = tally, .keeps_time = keeps_time, .fd = -1};
+    struct group_member member = {
+        .event = event, .tally = tally, .keeps_time = keeps_time, .fd = -1};
+    bool has_stand_in = group->count && group->members[0].is_stand_in;
+    bool has_slots = has_stand_in || (group->count && group->members[0].event->is_slots);
+
+    if (event->needs_slots && !has_slots)
+        add_leader(group, (struct group_member){.event = event, .is_stand_in = true, .fd = -1});
+    if (event->is_slots && has_stand_in)
+        group->members[0] = member;
+    else if (event->is_slots)
+        add_leader(group, member);
+    else
+        *ARRAY_PUSH(group->members, group->count) = member;
 }
 
 static int open_attr(const struct group *group, struct perf_event_attr *attr, int leader_fd)
@@ -40,6 +60,8 @@ static int open_member(struct group *group, size_t index, struct perf_event_attr
     int leader_fd = index ? group->members[0].fd : -1;
 
     event_attr(member->event, &group->target, index == 0, attr);
+    if (member->is_stand_in)
+        attr->config = INTEL_SLOTS_CONFIG;
     if (group->separate)
         attr->read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
     member->value = 0;
@@ -123,6 +145,22 @@ static bool read_values(const struct group *group, struct reading *reading)
     }
 }
 
+bool group_is_shut_out(struct group *group)
+{
+    struct reading reading;
+    struct affinity before;
+    bool shut_out;
+
+    group->target = (struct event_target){.cpu = group->target.cpu, .pinned = true};
+    affinity_move(group->target.cpu, &before);
+    group_open(group, NULL, NULL);
+    group_enable(group);
+    shut_out = group->is_open && !read_values(group, &reading);
+    group_close(group);
+    affinity_restore(&before);
+    return shut_out;
+}
+
 /*
  * A CPU's event is enabled all the time, so its clock stands still only after hotplug. One that
  * falls short of the interval stopped within it, or was read early: a second read tells which.
@@ -177,17 +215,18 @@ static void add_to_tally(struct group_member *member, uint64_t value, uint64_t e
 bool group_read(struct group *group, int64_t dt_ns)
 {
     struct reading reading = {0};
+    size_t first = group->members[0].is_stand_in;
     uint64_t enabled, running;
 
     if (!read_values(group, &reading) || has_stopped(group, &reading, dt_ns)) {
-        for (size_t i = 0; i < group->count; i++)
+        for (size_t i = first; i < group->count; i++)
             group->members[i].tally->failed = true;
         /* A task's events outlive hotplug, and opening them again would lose its children. */
         return target_is_task(&group->target);
     }
     enabled = advance(&group->enabled, reading.enabled);
     running = advance(&group->running, reading.running);
-    for (size_t i = 0; i < group->count; i++)
+    for (size_t i = first; i < group->count; i++)
         add_to_tally(&group->members[i], reading.values[i], enabled, running);
     return true;
 }

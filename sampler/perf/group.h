@@ -13,6 +13,7 @@ struct group_member {
     const struct planned_event *event;
     struct tally *tally; /* NULL in a group that is never read */
     bool keeps_time;     /* it adds the time enabled to its tally */
+    bool is_stand_in;    /* the slots that event needs as its leader; it has no tally */
     int fd;
     uint64_t value; /* at the last read */
 };
@@ -28,6 +29,7 @@ struct group {
     struct ring ring;
 };
 
+/* Members keep their order, except that Intel's slots go first, and are added if needed. */
 void group_add(struct group *group, const struct planned_event *event, struct tally *tally,
                bool keeps_time);
 
@@ -36,6 +38,11 @@ void group_add(struct group *group, const struct planned_event *event, struct ta
  * err naming the member and the cause.
  */
 int group_open(struct group *group, const struct host *host, struct error *err);
+/*
+ * Whether a group of one CPU's core PMU, not yet open, would wait for ever: opening checks it
+ * against an empty PMU, but the NMI watchdog and other pinned events never give way.
+ */
+bool group_is_shut_out(struct group *group);
 /* Starts counting, unless an exec is to do so. */
 void group_enable(const struct group *group);
 

@@ -1,5 +1,4 @@
-/* Lets a want's events into the plan: once each, under a name of their own, if the kernel agrees.
- */
+/* Lets events into the plan: once each, under a name of their own, if the kernel agrees. */
 #include <errno.h>
 #include <string.h>
 
@@ -25,6 +24,17 @@ static bool is_kernel_only(const struct planned_event *event)
            perf_name_from_config(event->type, event->config.word[0], &known) &&
            (text_ends_with(known.canonical, "-switches") ||
             text_equal(known.canonical, "cpu-migrations"));
+}
+
+/* Only system calls and probes in programs are hit with user space's registers. */
+static bool is_kernel_tracepoint(const struct planned_event *event)
+{
+    static const char *const in_user_space[] = {"syscalls:", "uprobes:", "probe_", "sdt_"};
+
+    for (size_t i = 0; i < COUNT_OF(in_user_space); i++)
+        if (text_starts_with(event->series.event, in_user_space[i]))
+            return false;
+    return event->type == PERF_TYPE_TRACEPOINT;
 }
 
 /* Gives 0, or the errno. For a command, which does not exist yet, pmudb itself stands in. */
@@ -66,7 +76,8 @@ static int try_event(struct planner *planner, struct planned_event *event, struc
     struct error second;
     int cause;
 
-    if (is_kernel_only(event) && event->flags & EVENT_LEVELS && !(event->flags & EVENT_KERNEL))
+    if ((is_kernel_only(event) || is_kernel_tracepoint(event)) && event->flags & EVENT_LEVELS &&
+        !(event->flags & EVENT_KERNEL))
         return error_set(err, ERROR_INPUT,
                          CANNOT_COUNT "it happens only in the kernel, so it would always read 0; "
                                       "drop the modifier",
@@ -226,7 +237,8 @@ int planner_admit(struct planner *planner, const struct want *want, struct parts
         struct planned_event *part = &parts->items[i];
 
         part->series.counter = label ? label : parts->items[0].series.event;
-        part->series.has_code = true;
+        /* perf's own numbers would pass for the core's codes: page-faults is 2, cycles 0. */
+        part->series.has_code = part->device && part->type == part->device->type;
         part->series.code = part->config.word[0];
         part->wish = part->origin == ORIGIN_KERNEL ? 0 : want->wish;
         part->loose = part->wish && want->metric;

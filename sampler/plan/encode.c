@@ -1,7 +1,6 @@
 /* From an event of one PMU to what perf_event_open takes, and to the event's canonical name. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "catalog/perf_names.h"
@@ -16,6 +15,8 @@ enum {
     ARM_LAST_ALWAYS_NAMED = 0x30, /* every kernel has sysfs names for the common events up to it */
     ARMV7_CYCLE_COUNTER = 0xff,
     GENERIC_PMU_SHIFT = 32,
+    INTEL_TOPDOWN_CONFIG = 0x8000, /* topdown-retiring; the others differ in the next mask */
+    INTEL_TOPDOWN_CHOICE = 0x0700,
 };
 
 /* What the Arm drivers count for perf's generic events, by their names in sysfs. */
@@ -152,9 +153,6 @@ static int finish_part(struct planner *planner, struct unit *unit, const struct 
     if (part->config.word[3])
         return error_set(err, ERROR_INPUT, CANNOT_COUNT "pmudb cannot set config3",
                          want_label(want));
-    if (isnan(part->scale))
-        return error_set(err, ERROR_INPUT, CANNOT_COUNT "its .scale in sysfs is not a number",
-                         want_label(want));
     if (!fits_format(planner, part))
         return error_set(err, ERROR_INPUT, CANNOT_COUNT "the code 0x%" PRIx64 " is too wide for %s",
                          want_label(want), code, part->device->name);
@@ -165,8 +163,16 @@ static int finish_part(struct planner *planner, struct unit *unit, const struct 
             code == (host_is_armv7_driver(part->device) ? ARMV7_CYCLE_COUNTER : ARM_CPU_CYCLES) ||
             (part->is_cycles && code != ARM_CPU_CYCLES);
         part->is_instructions = code == ARM_INST_RETIRED;
+    } else if (unit->cluster && pmu_device_event(part->device, "slots")) {
+        part->is_slots = code == INTEL_SLOTS_CONFIG;
+        part->needs_slots = (code & ~(uint64_t)INTEL_TOPDOWN_CHOICE) == INTEL_TOPDOWN_CONFIG;
     }
     return 0;
+}
+
+static bool is_armv8_driver(const struct pmu_device *device)
+{
+    return !host_is_armv7_driver(device) && pmu_device_event(device, "cpu_cycles");
 }
 
 /*
@@ -177,8 +183,7 @@ static bool kernel_denies(const struct pmu_device *device, uint64_t code)
 {
     struct error miss;
 
-    if (code == 0 || code == ARM_CHAIN || code > ARM_LAST_ALWAYS_NAMED ||
-        host_is_armv7_driver(device) || !pmu_device_event(device, "cpu_cycles"))
+    if (code == 0 || code == ARM_CHAIN || code > ARM_LAST_ALWAYS_NAMED || !is_armv8_driver(device))
         return false;
     for (size_t i = 0; i < device->event_count; i++) {
         struct pmu_config config = {0};
@@ -219,6 +224,10 @@ int encode_match(struct planner *planner, struct unit *unit, const struct want *
         if (match->code == ARM_CPU_CYCLES && host_is_armv7_driver(part->device) &&
             (record->is_cycles || text_equal(record->mnemonic, "CPU_CYCLES")))
             part->config.word[0] = ARMV7_CYCLE_COUNTER;
+        /* Old catalogues give every core the v7 code, which a v8 PMU would count as 0. */
+        if (match->code == ARMV7_CYCLE_COUNTER && record->is_cycles &&
+            is_armv8_driver(part->device))
+            part->config.word[0] = ARM_CPU_CYCLES;
         part->doubted = kernel_denies(part->device, part->config.word[0]);
     }
     return finish_part(planner, unit, want, part, err);

@@ -7,6 +7,7 @@
 
 /* gator's stand-in PMU for a core that is not Arm's. Its codes are perf's generic ones. */
 #define GENERIC_PREFIX "Perf_Hardware_"
+#define NO_CODE "the slot is given no event code"
 
 static const char *const default_files[] = {
     "Linux_cpu_user",        "Linux_cpu_system",  "Linux_meminfo_memused",
@@ -39,8 +40,7 @@ static int encode_entry(struct planner *planner, struct unit *unit, const struct
     if (match->event)
         return encode_match(planner, unit, want, match, parts, err);
     if (!match->has_code)
-        return error_set(err, ERROR_INPUT, CANNOT_COUNT "the slot is given no event code",
-                         want_label(want));
+        return error_set(err, ERROR_INPUT, CANNOT_COUNT NO_CODE, want_label(want));
     return encode_code(planner, unit, want, match->code, parts, err);
 }
 
@@ -78,6 +78,8 @@ static int resolve_slot_on(struct planner *planner, struct unit *unit, const str
 
     if (unit->cluster && planner->plan->host->arch != HOST_ARCH_ARM &&
         text_starts_with_nocase(entry->counter, GENERIC_PREFIX)) {
+        if (!entry->has_code && !strcasestr(entry->counter, "_ccnt"))
+            return error_set(err, ERROR_INPUT, CANNOT_COUNT NO_CODE, want_label(want));
         rc = encode_generic(planner, unit, want, PERF_TYPE_HARDWARE,
                             entry->has_code ? entry->code : PERF_COUNT_HW_CPU_CYCLES, parts, err);
         return rc < 0 ? RESOLVE_FAILED : RESOLVE_DONE;

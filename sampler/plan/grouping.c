@@ -2,8 +2,9 @@
  * Decides which events are opened as one group, and so run together and cost one read.
  *
  * Software events share a group. A PMU's events share one if they fit its counters. If they do
- * not, each metric's events stay together, and so do cycles and instructions; the rest go alone,
- * which lets the kernel keep every counter busy. Braces are obeyed as they stand.
+ * not, each metric's events stay together, and so do cycles and instructions, and Intel's top-down
+ * events; the rest go alone, which lets the kernel keep every counter busy. Braces are obeyed as
+ * they stand.
  */
 #include "sampler/perf/group.h"
 #include "sampler/plan/planner.h"
@@ -51,6 +52,11 @@ static bool picks_ipc(const struct planned_event *event, const struct planned_ev
     return picks_all(event, like) && !event->wish && (event->is_cycles || event->is_instructions);
 }
 
+static bool picks_topdown(const struct planned_event *event, const struct planned_event *like)
+{
+    return picks_all(event, like) && !event->wish && (event->is_slots || event->needs_slots);
+}
+
 static int slots_needed(const struct selection *selection, int cpu)
 {
     int slots = 0;
@@ -59,7 +65,7 @@ static int slots_needed(const struct selection *selection, int cpu)
     for (size_t i = 0; i < selection->count; i++) {
         const struct planned_event *event = selection->items[i];
 
-        if (!cpu_list_has(&event->cpus, cpu))
+        if (!cpu_list_has(&event->cpus, cpu) || event->is_slots || event->needs_slots)
             continue;
         slots += !event->is_cycles || has_cycles;
         has_cycles |= event->is_cycles;
@@ -94,6 +100,13 @@ static int try_on_cpu(const struct plan *plan, const struct selection *selection
     rc = group.count > GROUP_MAX_EVENTS
              ? error_set(err, ERROR_LIMIT, "a group holds at most %d events", GROUP_MAX_EVENTS)
              : group_open(&group, plan->host, err);
+    group_close(&group);
+    if (rc == 0 && selection->items[0]->origin == ORIGIN_CORE && group_is_shut_out(&group))
+        rc = error_set(err, ERROR_FAILED,
+                       CANNOT_COUNT "its group needs a counter of %s that the NMI watchdog or "
+                                    "another program holds; split the group, or run \"sudo sysctl "
+                                    "kernel.nmi_watchdog=0\"",
+                       selection->items[0]->series.counter, selection->items[0]->device->name);
     group_free(&group);
     return rc;
 }
@@ -121,7 +134,7 @@ static int try_together(const struct planner *planner, const struct selection *s
     return 0;
 }
 
-/* A group that opens may still never run, if the watchdog holds a counter: hence the count too. */
+/* Not every driver checks a group as it opens: hence the count too. */
 static bool surely_fits(const struct planner *planner, const struct selection *selection)
 {
     struct error ignored;
@@ -272,7 +285,8 @@ int planner_group(struct planner *planner, struct error *err)
         if (event->wish) {
             if (group_wish(planner, event, &group_count, err) < 0)
                 return -1;
-        } else if (!group_if_fits(planner, event, picks_ipc, &group_count)) {
+        } else if (!group_if_fits(planner, event, picks_ipc, &group_count) &&
+                   !group_if_fits(planner, event, picks_topdown, &group_count)) {
             event->group = ++group_count;
         }
     }

@@ -143,10 +143,14 @@ static int resolve_unit_terms(struct planner *planner, struct unit *unit, const 
     int rc = is_alias || strchr(want->terms, '=')
                  ? RESOLVE_UNKNOWN
                  : resolve_on_unit(planner, unit, want, want->terms, parts, err);
+    struct perf_name known;
     uint64_t code;
 
     if (rc != RESOLVE_UNKNOWN)
         return rc;
+    if (!is_alias && unit->cluster && perf_name_find(want->terms, &known) &&
+        known.type != PERF_TYPE_SOFTWARE)
+        return encode_generic(planner, unit, want, known.type, known.config, parts, err);
     if (!is_alias && parse_raw(want->terms, &code))
         return encode_code(planner, unit, want, code, parts, err);
     return encode_terms(planner, unit, want, spell_out(planner, unit, want->terms), parts, err);

@@ -138,8 +138,9 @@ static int offer_to_sources(struct planner *planner, const struct want *want, co
                    ? RESOLVE_FAILED
                    : error_prefix(err, "cannot count %s", want_label(want));
     if (want->flags)
-        return error_set(err, ERROR_USAGE, CANNOT_COUNT "it is read from a file, so it takes no %s",
-                         want_label(want), "modifiers");
+        return error_set(err, ERROR_USAGE,
+                         CANNOT_COUNT "it is read from a file, so it takes no modifiers",
+                         want_label(want));
     for (size_t slot = first; slot < plan->row.count; slot++)
         if (!plan->row.series[slot].title)
             series_take_texts(planner, &plan->row.series[slot], record);

@@ -67,6 +67,20 @@ static void identify_sum(struct plan *plan, struct series *series, const struct 
     }
 }
 
+/*
+ * An Intel hybrid's two kinds of core have one cpuid. If some counter misses one of them, the whole
+ * sums get that id twice, so that no metric mixes them with it.
+ */
+static void set_apart_from_partial(struct plan *plan, struct series *whole)
+{
+    for (size_t i = 0; i < plan->event_count; i++) {
+        if (plan->events[i].partial && whole->cpuid && !strchr(whole->cpuid, '+')) {
+            whole->cpuid = arena_printf(&plan->arena, "%s+%s", whole->cpuid, whole->cpuid);
+            whole->midr = 0;
+        }
+    }
+}
+
 static void identify_cpu(const struct host *host, struct series *series)
 {
     const struct host_cpu *cpu = series->cpu == SERIES_NO_CPU ? NULL : host_cpu(host, series->cpu);
@@ -94,6 +108,8 @@ static void declare_summed(struct plan *plan, struct planned_event *first)
     }
     series.cpu = SERIES_NO_CPU;
     identify_sum(plan, &series, &cpus);
+    if (!first->partial)
+        set_apart_from_partial(plan, &series);
     row_add(&plan->row, &series);
 }
 

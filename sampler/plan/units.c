@@ -41,6 +41,15 @@ void planner_note_miss(struct planner *planner, const struct error *err)
     planner->fault = *err;
 }
 
+static bool has_events(struct planner *planner, const struct lookup_pmu *core, struct error *err)
+{
+    const struct lookup_events *events = core ? lookup_events(planner->lookup, core, err) : NULL;
+
+    if (core && !events)
+        planner_note_miss(planner, err);
+    return events && events->count;
+}
+
 static const struct lookup_pmu *find_core(struct planner *planner, struct unit *unit,
                                           struct error *err)
 {
@@ -52,7 +61,7 @@ static const struct lookup_pmu *find_core(struct planner *planner, struct unit *
     /* The two kinds of core in an Intel hybrid share a cpuid; their events go by device. */
     if (core && unit->device && text_starts_with(unit->device->name, "cpu_"))
         return lookup_device(planner->lookup, unit->device->name, core, NULL, err);
-    if (core || planner->plan->host->arch != HOST_ARCH_ARM)
+    if (!host_has_arm_events(planner->plan->host, cluster) || has_events(planner, core, err))
         return core;
     unit->is_fallback = true;
     return lookup_pmu(planner->lookup, ARCHITECTURAL_PMU, err);

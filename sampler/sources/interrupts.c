@@ -1,5 +1,4 @@
-/* /proc/interrupts and /proc/softirqs, which stand in for the irq tracepoints without privileges.
- */
+/* /proc/interrupts and /proc/softirqs, the unprivileged stand-ins for the irq tracepoints. */
 #include <ctype.h>
 #include <string.h>
 

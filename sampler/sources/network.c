@@ -64,8 +64,7 @@ static void update_interface(struct traffic *interfaces, const char *line)
     traffic_device_update(traffic_get(interfaces, name, length), values[0], values[TRANSMIT_BYTES]);
 }
 
-/* -1 if some interface's part is unknown: it was reset, or came or went with traffic to its name.
- */
+/* -1 if some interface's part is unknown: it was reset, or came or went with traffic. */
 static int64_t sum_increases(const struct traffic *interfaces, int direction)
 {
     bool measured = false;

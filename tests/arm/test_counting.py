@@ -63,6 +63,11 @@ def test_a_group_that_cannot_fit_is_refused(guest):
     assert "group" in guest.refusal("large-group")
 
 
+def test_a_counter_that_another_program_holds_is_planned_around(guest):
+    assert guest.total("held", "INST_RETIRED") == pytest.approx(LOOP_INSTRUCTIONS, rel=0.1)
+    assert "another program holds" in guest.refusal("held-group")
+
+
 def test_an_event_of_another_core_is_never_opened(guest):
     assert "STALL_BACKEND_MEM" in guest.refusal("foreign-event")
 

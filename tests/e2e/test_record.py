@@ -4,6 +4,7 @@ import os
 import pathlib
 import pty
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -182,6 +183,15 @@ def test_an_ordinary_user_is_told_what_is_forbidden(restricted, args):
     assert restricted.value("SELECT count(*) FROM captures") == 0
 
 
+def test_a_program_that_the_kernel_does_not_follow_has_no_false_zeros(restricted):
+    need_root()
+    unreadable = shutil.copy(need_program("true"), restricted.folder)
+    os.chmod(unreadable, 0o711)
+    result = restricted.run("record", "-e", "task-clock,faults,cs", "--", unreadable)
+    assert "set-user-ID" in result.stderr
+    assert restricted.value("SELECT count(*) >= 3 AND count(value) = 0 FROM samples")
+
+
 def test_an_ordinary_user_has_a_default_set(user_pmudb):
     user_pmudb.run("record", "--duration", "300ms")
     measured = {row["counter"] for row in user_pmudb.sql("SELECT counter FROM totals WHERE n > 0")}
@@ -244,6 +254,21 @@ def test_a_signal_ends_the_capture_cleanly(pmudb, stop, command):
 def test_a_duration_ends_the_command(pmudb):
     pmudb.run("record", "-e", FILE_COUNTER, "--duration", "250ms", "--", "sleep", "600")
     assert pmudb.value("SELECT duration_ns FROM captures") >= 250e6
+
+
+def test_a_command_that_has_stopped_is_ended_too(pmudb):
+    recorder = start(pmudb, "-e", FILE_COUNTER, "--", "sh", "-c", "echo $$ >pid; kill -STOP $$")
+    pid = pmudb.folder / "pid"
+    wait_for(lambda: pid.exists() and pid.read_text(), "the command to start")
+    state = pathlib.Path("/proc", pid.read_text().strip(), "status")
+    wait_for(lambda: "stopped" in state.read_text(), "the command to stop")
+    recorder.terminate()
+    assert recorder.wait(TIMEOUT) == 128 + signal.SIGTERM
+
+
+def test_only_a_pmus_own_events_have_a_code(task):
+    task.run("record", "-e", "page-faults", "--", "true")
+    assert task.value("SELECT code IS NULL FROM series")
 
 
 def test_a_late_tick_keeps_its_true_interval(machine):

@@ -1,51 +1,10 @@
-"""What `record` would open on machines that we do not have, from sysfs trees made here."""
+"""What `record` would open on Arm machines, from sysfs trees made here."""
 import pytest
+from board import Board
 
 A53, A72, A55, A76, A7 = 0x410fd034, 0x410fd083, 0x411fd050, 0x414fd0b1, 0x410fc075
 ARM_FORMAT = {"event": "config:0-15", "long": "config1:0"}
 CCI_FORMAT = {"event": "config:0-4", "source": "config:5-7"}
-
-
-class Board:
-    def __init__(self, pmudb, midrs):
-        self.pmudb, self.next_type = pmudb, 8
-        self.write("proc/cpuinfo", "".join(
-            f"processor\t: {cpu}\nCPU implementer\t: {midr >> 24:#x}\nCPU architecture: 8\n"
-            f"CPU variant\t: {midr >> 20 & 15:#x}\nCPU part\t: {midr >> 4 & 0xfff:#x}\n"
-            f"CPU revision\t: {midr & 15}\n\n" for cpu, midr in enumerate(midrs)))
-        for name in ("present", "online"):
-            self.write(f"sys/devices/system/cpu/{name}", f"0-{len(midrs) - 1}")
-
-    def write(self, path, text):
-        self.pmudb.write(f"root/{path}", text + "\n")
-
-    def device(self, name, formats=None, events=None, **files):
-        """Devices get the types 8, 9 and so on."""
-        files["type"] = str(self.next_type)
-        self.next_type += 1
-        files.update({f"format/{key}": text for key, text in (formats or {}).items()})
-        files.update({f"events/{key}": text for key, text in (events or {}).items()})
-        for path, text in files.items():
-            self.write(f"sys/bus/event_source/devices/{name}/{path}", text)
-        return self
-
-    def run(self, *args, status=0):
-        return self.pmudb.run("record", "--dry-run", "--sysroot", "root", *args, status=status)
-
-    def plan(self, *args):
-        return self.pmudb.json("record", "--dry-run", "--sysroot", "root", *args)
-
-    def opens(self, *args):
-        return [(e["type"], int(e["config"], 16), e["cpus"]) for e in self.plan(*args)["events"]]
-
-    def groups(self, *args):
-        groups = {}
-        for event in self.plan(*args)["events"]:
-            groups.setdefault(event["group"], []).append(event["counter"])
-        return list(groups.values())
-
-    def refusal(self, *args):
-        return self.run(*args, status=1).stderr
 
 
 @pytest.fixture(scope="module")
@@ -138,6 +97,22 @@ def test_an_unknown_core_has_the_architectural_and_sysfs_events(board):
     new = board([0x410feee0]).device("armv8_pmuv3", ARM_FORMAT, {"novel": "event=0x77"}, cpus="0")
     assert new.opens("-e", "INST_RETIRED,NOVEL") == [(8, 8, "0"), (8, 0x77, "0")]
     assert "no catalogue knows 0x41eee" in new.run("-e", "INST_RETIRED").stderr
+
+
+def test_an_unknown_apple_core_has_no_architectural_events(board):
+    mac = board([0x610f0320]).device("apple_blizzard_pmu", {"event": "config:0-7"}, cpus="0")
+    assert "lacks this event" in mac.refusal("-e", "INST_RETIRED")
+    assert mac.opens("-e", "instructions") == [(0, 1, "0")]
+
+
+def test_an_old_catalogues_cycle_code_is_not_given_to_a_v8_pmu(pmudb):
+    pmudb.run("import", pmudb.write("events-Old.xml", """
+        <counter_set name="Other_cnt" count="6"/><category name="Other" counter_set="Other_cnt">
+        <event counter="Other_ccnt" event="0xff" title="Clock" name="Cycles" description="All"/>
+        </category>"""))
+    new = Board(pmudb, [0x410feee0])
+    new.device("armv8_pmuv3", ARM_FORMAT, {"cpu_cycles": "event=0x11"}, cpus="0")
+    assert new.opens("-e", "Other_ccnt") == [(8, 0x11, "0")]
 
 
 def test_an_event_that_the_kernel_denies_is_flagged_and_not_a_default(board):
@@ -243,6 +218,13 @@ def test_sysfs_gives_scale_and_unit(a53):
     assert (event["scale"], event["unit"]) == (0.25, "Joules")
 
 
+def test_a_kernel_tracepoint_is_never_counted_in_user_space(a53):
+    for number, name in enumerate(["sched/sched_switch", "syscalls/sys_enter_read"]):
+        a53.write(f"sys/kernel/tracing/events/{name}/format", f"name: x\nID: {number}")
+    assert "always read 0" in a53.refusal("-e", "sched:sched_switch:u")
+    assert a53.opens("-e", "syscalls:sys_enter_read:u") == [(2, 1, "0-3")]
+
+
 def test_many_cpus(board):
     large = board([A76] * 320).device("armv8_pmuv3", ARM_FORMAT, cpus="0-319")
     assert large.plan("-e", "cycles,r08,cs")["series_count"] == 960
@@ -301,15 +283,3 @@ def test_no_pmu_is_the_cause_for_every_hardware_spelling(board):
     bare = board([A7])
     for event in ("cycles", "r08", "INST_RETIRED", "STALL_SLOT"):
         assert "PMU" in bare.refusal("-e", event)
-
-
-def test_vendor_events_are_encoded_through_the_format(pmudb, shared_data):
-    pmudb.run("import", shared_data / "linux-pmu-events")
-    zen = Board(pmudb, [0])
-    zen.write("proc/cpuinfo", "processor\t: 0\nvendor_id\t: AuthenticAMD\ncpu family\t: 25\n"
-              "model\t\t: 1\nstepping\t: 1\n")
-    zen.device("cpu", {"event": "config:0-7,32-35", "umask": "config:8-15"})
-    zen.device("amd_l3", {"event": "config:0-7", "umask": "config:8-15"}, cpumask="0")
-    assert zen.opens("-e", "EX_RET_INSTR,op_cache_hit_miss.op_cache_miss,"
-                     "l3_lookup_state.all_l3_req_typs") == [
-        (8, 0xc0, "0"), (8, 0x20000048f, "0"), (9, 0xff04, "0")]

@@ -208,6 +208,41 @@ TEST(a_doubted_event_has_no_zero_until_it_has_counted)
     replay_close(&cpu);
 }
 
+TEST(top_down_events_are_led_by_slots)
+{
+    static const struct planned_event share = {.needs_slots = true}, slots = {.is_slots = true};
+    struct group group = {0};
+
+    group_add(&group, &counted, NULL, true);
+    group_add(&group, &share, NULL, true);
+    group_add(&group, &share, NULL, true);
+    assert_int_equal(group.count, 4);
+    assert_true(group.members[0].is_stand_in);
+    group_add(&group, &slots, NULL, true);
+    assert_int_equal(group.count, 4);
+    assert_ptr_equal(group.members[0].event, &slots);
+    for (size_t i = 0; i < group.count; i++)
+        assert_false(group.members[i].is_stand_in);
+    group_free(&group);
+}
+
+TEST(the_count_of_an_added_leader_goes_to_no_series)
+{
+    static const struct planned_event share = {.needs_slots = true};
+    const uint64_t words[] = {2, 1000, 1000, 400, 100};
+    struct tally tally = {.scale = 1};
+    struct replay cpu = replay_open(on_cpu, &tally, true);
+    int fd = cpu.group.members[0].fd;
+
+    cpu.group.count = 0;
+    group_add(&cpu.group, &share, &tally, true);
+    cpu.group.members[0].fd = fd;
+    assert_int_equal(write(cpu.kernel, words, sizeof(words)), sizeof(words));
+    assert_true(group_read(&cpu.group, INTERVAL));
+    assert_sample(&tally, 100, 1);
+    replay_close(&cpu);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +255,8 @@ int main(void)
         cmocka_unit_test(a_group_that_hotplug_split_is_dead),
         cmocka_unit_test(a_total_that_dips_is_not_counted_twice),
         cmocka_unit_test(a_doubted_event_has_no_zero_until_it_has_counted),
+        cmocka_unit_test(top_down_events_are_led_by_slots),
+        cmocka_unit_test(the_count_of_an_added_leader_goes_to_no_series),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

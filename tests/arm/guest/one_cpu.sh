@@ -15,6 +15,14 @@ step multiplexed pmudb record --name multiplexed -a -I 100ms \
     -- sh -c 'for i in 1 2 3 4 5; do loop; done'
 step group pmudb record --name group -e "{CPU_CYCLES,INST_RETIRED}" -- loop
 step large-group pmudb record --name large-group -e "{INST_RETIRED,$others}" -- loop
+# A pinned event holds one counter, as the NMI watchdog does, while the inner pmudb plans for six.
+six=INST_RETIRED,L1I_CACHE_REFILL,L1I_TLB_REFILL,L1D_CACHE_REFILL,L1D_CACHE,L1D_TLB_REFILL
+hold="pmudb record --db /out/holder.db -a -e r08:D --"
+# shellcheck disable=SC2086 # hold is a command and its words
+{
+    step held $hold pmudb record --name held -e "$six" -- loop
+    step held-group $hold pmudb record --name held-group -e "{$six}" -- loop
+}
 step foreign-event pmudb record --name foreign-event -e STALL_BACKEND_MEM -- loop
 step unlisted-code pmudb record --name unlisted-code -e r7777 -- loop
 
