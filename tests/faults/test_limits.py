@@ -96,7 +96,7 @@ IMPORTS = {
     "series": (lambda: {"run.csv": HEADER + repeat("1,c#,0,1\n", 500_000)}, "at most 32768 series"),
     "CPU number": (lambda: {"run.csv": HEADER + "1,a,65536,1\n"}, "65535"),
     "series' text": (lambda: {"run.csv": HEADER + f"1,{'a' * 4097},0,1\n"}, "longer than 4096"),
-    "absent samples": (lambda: {"run.csv": HEADER + repeat("#,c#,0,1\n", 30_000)},
+    "absent samples": (lambda: {"run.csv": HEADER + repeat("#,c,#,1\n", 30_000)},
                        "share almost no times"),
     "length": (lambda: {"run.csv": HEADER + "1971-01-01T00:00:00Z,a,0,1\n"
                         "1971-01-01T00:00:01Z,a,0,1\n2150-01-01T00:00:00Z,a,0,1\n"}, "73 years"),

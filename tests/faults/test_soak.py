@@ -21,7 +21,7 @@ PLAIN_HEAP = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "16384",
 
 OTHER_PATHS = ["/", "/healthz", "/api/v1/openapi.json", "/api/v1/host", "/api/v1/pmus",
                "/api/v1/cpuids/cortex-a53/configuration?event=CPU_CYCLES",
-               "/api/v1/catalogs/acme/diff/acme", "/api/v1/captures/live/export?format=openmetrics",
+               "/api/v1/catalogs/acme/diff/acme", "/api/v1/captures/old/export?format=openmetrics",
                "/api/v1/captures/old/query?expr=instructions/cycles&points=10"]
 BAD_PATHS = ["/nowhere", "/api/v1/captures/none/query", "/api/v1/captures/none/live",
              "/api/v1/captures/old/query?expr=((cycles", "/api/v1/captures/old/query?counter=cycle",
