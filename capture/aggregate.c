@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "capture/storage/digit_sum.h"
 #include "capture/storage/job_input.h"
 
 #define NO_BUCKET SIZE_MAX
@@ -83,28 +84,57 @@ static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
     return begin;
 }
 
+/* Enters the bucket of tick `begin`, and gives the end of its ticks; `begin` if none are left. */
+static size_t enter_run(const struct scan *scan, struct task *task, const struct span *span,
+                        size_t begin)
+{
+    if (begin == span->count || span->t_ns[begin] > scan->to_ns)
+        return begin;
+
+    size_t bucket = bucket_at(scan->buckets, span->t_ns[begin]);
+
+    enter_bucket(task, bucket);
+    return first_after(span, begin, bucket_end(scan, bucket));
+}
+
+/* Sums straight from the text that the walk stands on. Returns false, at *begin, if it cannot. */
+static bool add_from_text(struct scan *scan, struct task *task, const struct span *span,
+                          size_t *begin)
+{
+    size_t parts = task->inputs.items->selection->count, width = 0;
+    const char *text = span_walk_plain_text(&scan->walk, span, parts, &width);
+    int64_t sum;
+
+    for (size_t end; text && (end = enter_run(scan, task, span, *begin)) > *begin; *begin = end) {
+        if (!digit_sum(text, width, *begin, end, &sum))
+            return false;
+        summary_add_sum(task->summaries, span, sum, *begin, end);
+    }
+    return text != NULL;
+}
+
 static int add_from_blocks(struct scan *scan, struct task *task, size_t index, struct error *err)
 {
     struct span *span = &scan->spans[scan->shares_spans ? index : 0];
-    summary_adder *add = task->job->sums_suffice ? summary_add_sums : summary_add;
+    const struct job_input *first = task->inputs.items;
+    bool tries_text = task->job->sums_suffice && task->inputs.count == 1 && first->stored;
 
-    if (!scan->span_is_read[index] &&
-        span_walk_to(scan->store, &scan->walk, scan->chapter.spans[index].id,
-                     task->inputs.items->slot, span, err) < 0)
+    if ((tries_text || !scan->span_is_read[index]) &&
+        span_walk_to(scan->store, &scan->walk, scan->chapter.spans[index].id, first->slot,
+                     scan->span_is_read[index] ? NULL : span, err) < 0)
         return -1;
     scan->span_is_read[index] = true;
+
+    size_t begin = first_after(span, 0, scan->after_ns);
+
+    if (tries_text && add_from_text(scan, task, span, &begin))
+        return 0;
     if (job_inputs_read(scan->store, &scan->walk, &task->inputs, span, scan->columns, err) < 0)
         return -1;
-    for (size_t begin = first_after(span, 0, scan->after_ns), end;
-         begin < span->count && span->t_ns[begin] <= scan->to_ns; begin = end) {
-        size_t bucket = bucket_at(scan->buckets, span->t_ns[begin]);
-
-        end = first_after(span, begin, bucket_end(scan, bucket));
-        enter_bucket(task, bucket);
+    for (size_t end; (end = enter_run(scan, task, span, begin)) > begin; begin = end)
         for (size_t i = 0; i < task->inputs.count; i++)
-            add(&task->summaries[i], span, &scan->columns[i], begin, end,
-                task->inputs.items[i].kind);
-    }
+            summary_add(&task->summaries[i], span, &scan->columns[i], begin, end,
+                        task->inputs.items[i].kind);
     return 0;
 }
 

@@ -59,26 +59,15 @@ void summary_add(struct summary *summary, const struct span *span, const struct 
         add_sample(summary, column_sample(column, i), span->dt_ns[i], kind);
 }
 
-void summary_add_sums(struct summary *summary, const struct span *span, const struct column *column,
-                      size_t begin, size_t end, enum series_kind kind)
+void summary_add_sum(struct summary *summary, const struct span *span, int64_t sum, size_t begin,
+                     size_t end)
 {
-    uint64_t sum = 0, bits = 0;
     int64_t duration = 0;
 
-    if (column->plain) {
-#pragma GCC unroll 4
-        for (size_t i = begin; i < end; i++) {
-            sum += (uint64_t)column->integer[i];
-            bits |= (uint64_t)column->integer[i];
-            duration += span->dt_ns[i];
-        }
-    }
-    /* Negative or huge values may have wrapped around. */
-    if (!column->plain || bits > INT64_MAX / SPAN_MAX_TICKS) {
-        summary_add(summary, span, column, begin, end, kind);
-        return;
-    }
-    sum_add_integer(&summary->sum, (int64_t)sum);
+#pragma GCC unroll 8
+    for (size_t i = begin; i < end; i++)
+        duration += span->dt_ns[i];
+    sum_add_integer(&summary->sum, sum);
     summary->ticks += (int64_t)(end - begin);
     summary->n += (int64_t)(end - begin);
     summary->duration_ns += duration;

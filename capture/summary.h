@@ -18,12 +18,12 @@ struct summary {
 };
 
 /* Adds ticks [begin, end) of a column, which come after those already added. */
-typedef void summary_adder(struct summary *summary, const struct span *span,
-                           const struct column *column, size_t begin, size_t end,
-                           enum series_kind kind);
-summary_adder summary_add;
-/* Quicker, but min, max and last are then of no use: only AGG_SUM and AGG_RATE are. */
-summary_adder summary_add_sums;
+void summary_add(struct summary *summary, const struct span *span, const struct column *column,
+                 size_t begin, size_t end, enum series_kind kind);
+
+/* Adds fully measured ticks by their sum alone. Only AGG_SUM and AGG_RATE are then of use. */
+void summary_add_sum(struct summary *summary, const struct span *span, int64_t sum, size_t begin,
+                     size_t end);
 
 /* Adds a later run. */
 void summary_merge(struct summary *summary, const struct summary *later);

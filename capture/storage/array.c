@@ -87,8 +87,7 @@ bool array_encode_coverage(struct array *array, const struct column *column, siz
     return true;
 }
 
-/* 0 if the text cannot be an array of `count` elements. */
-static size_t array_width(size_t length, size_t count)
+size_t array_width(size_t length, size_t count)
 {
     if (count == 0 || count > SPAN_MAX_TICKS || length == 0 || (length - 1) % count != 0)
         return 0;

@@ -20,6 +20,8 @@ void array_encode_values(struct array *array, const struct column *column, size_
 bool array_encode_coverage(struct array *array, const struct column *column, size_t begin,
                            size_t end);
 
+/* 0 if text of that length cannot be an array of `count` elements. */
+size_t array_width(size_t length, size_t count);
 /* Reads `count` values, each with coverage 1. Returns false if the text is not such an array. */
 bool array_decode_values(const char *text, size_t length, size_t count, struct column *column);
 /* Replaces the coverage of a decoded column. Returns false if the text does not fit it. */

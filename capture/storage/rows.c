@@ -146,6 +146,7 @@ int block_insert(struct store *store, int64_t key, const struct column *column, 
 }
 
 #define BLOCK_COLUMNS "parts, whole, vals, coverage"
+#define WALK_BLOCK 3 /* where they begin in a walk's row */
 
 /* The row has BLOCK_COLUMNS from column `first` on. */
 static int decode_block(sqlite3_stmt *row, int first, int64_t key, size_t count,
@@ -199,23 +200,38 @@ int span_walk_to(struct store *store, struct span_walk *walk, int64_t id, size_t
     walk->span = id;
     walk->slot = slot;
 
-    int rc = span_step(store, walk->row, span, err);
+    int rc = span ? span_step(store, walk->row, span, err) : store_step(store, walk->row, err);
 
-    return rc < 0 || (rc > 0 && span->id == id) ? rc : rows_damaged("span", id, err);
+    if (rc < 0 || (rc > 0 && sqlite3_column_int64(walk->row, 0) == id))
+        return rc;
+    return rows_damaged("span", id, err);
 }
 
 int span_walk_read_block(struct store *store, const struct span_walk *walk, const struct span *span,
                          size_t slot, struct column *column, struct block_traits *traits,
                          struct error *err)
 {
-    const int first = 3;
-
     if (!walk->row || walk->span != span->id || walk->slot != slot)
         return block_read(store, span, slot, column, traits, err);
-    if (column_is_null(walk->row, first))
+    if (column_is_null(walk->row, WALK_BLOCK))
         return no_block(span, column, traits);
-    return decode_block(walk->row, first, slot_key(span->id, slot), span->count, column, traits,
-                        err);
+    return decode_block(walk->row, WALK_BLOCK, slot_key(span->id, slot), span->count, column,
+                        traits, err);
+}
+
+const char *span_walk_plain_text(const struct span_walk *walk, const struct span *span,
+                                 size_t parts, size_t *width)
+{
+    sqlite3_stmt *row = walk->row;
+
+    if ((size_t)sqlite3_column_int(row, WALK_BLOCK) != parts ||
+        !sqlite3_column_int(row, WALK_BLOCK + 1) || !column_is_null(row, WALK_BLOCK + 3))
+        return NULL;
+
+    const char *text = sqlite3_column_blob(row, WALK_BLOCK + 2);
+
+    *width = array_width((size_t)sqlite3_column_bytes(row, WALK_BLOCK + 2), span->count);
+    return *width ? text : NULL;
 }
 
 void span_walk_end(struct span_walk *walk)

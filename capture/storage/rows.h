@@ -57,12 +57,19 @@ struct span_walk {
     size_t slot;
 };
 
+/* `span` may be NULL if its times are not wanted. */
 int span_walk_to(struct store *store, struct span_walk *walk, int64_t id, size_t slot,
                  struct span *span, struct error *err);
 /* As block_read, but without a look-up if the walk stands on that block. */
 int span_walk_read_block(struct store *store, const struct span_walk *walk, const struct span *span,
                          size_t slot, struct column *column, struct block_traits *traits,
                          struct error *err);
+/*
+ * The text and width of the block that the walk stands on, valid until it moves. NULL unless the
+ * block has all of `parts` series fully measured at every tick.
+ */
+const char *span_walk_plain_text(const struct span_walk *walk, const struct span *span,
+                                 size_t parts, size_t *width);
 void span_walk_end(struct span_walk *walk);
 
 #endif

@@ -196,8 +196,14 @@ def test_one_cpu_is_not_mistaken_for_the_whole_counter(pmudb):
     assert "no series" in pmudb.run("query", "-e", "reads", "-C", 3, status=1).stderr
 
 
-@pytest.mark.parametrize("value", [2**55 - 1, 2**55, 2**62, -1, -2**62])
+@pytest.mark.parametrize("value", [10**16 - 1, 10**16, 2**62, -1, -2**62])
 def test_a_sum_never_wraps(pmudb, value):
     pmudb.run("import", pmudb.write("small.csv", "time,counter,value\n" + "".join(
         f"{t},reads,{value}\n" for t in range(1, 401))))
     assert values(pmudb, "--step", 200) == [[pytest.approx(200 * value, rel=1e-15)] * 2]
+
+
+def test_a_sum_goes_on_past_a_value_that_is_no_count(pmudb):
+    pmudb.run("import", pmudb.write("small.csv", "time,counter,value\n" + "".join(
+        f"{t},reads,{-0.5 if t == 15 else 2}\n" for t in range(1, 31))))
+    assert values(pmudb, "--step", 10) == [[20, 17.5, 20]]

@@ -4,6 +4,7 @@
 
 #include "capture/storage/array.h"
 #include "capture/storage/column.h"
+#include "capture/storage/digit_sum.h"
 #include "capture/storage/pack.h"
 #include "common/alloc.h"
 
@@ -99,6 +100,59 @@ TEST(arrays_of_every_width_round_trip_with_any_odd_sample)
                 }
                 assert_round_trip(&column);
             }
+        }
+    }
+}
+
+/* A copy of the exact size, so that a sanitizer sees any read outside it. */
+static bool sum_as_text(const struct column *column, size_t begin, size_t end, int64_t *sum)
+{
+    struct array array;
+
+    array_encode_values(&array, column, 0, column->count);
+
+    char *text = memcpy(xmalloc(array.length), array.text, array.length);
+    bool summed = digit_sum(text, array.width, begin, end, sum);
+
+    free(text);
+    return summed;
+}
+
+TEST(digits_sum_as_their_numbers_do_at_every_width)
+{
+    struct column column;
+
+    for (int64_t nines = 9; nines < INT64_C(10000000000000000); nines = nines * 10 + 9) {
+        int64_t expected = 0, sum;
+
+        column_reset(&column, 0);
+        for (int64_t i = 0; i < SPAN_MAX_TICKS; i++) {
+            struct sample sample = sample_integer(i < 100 ? nines : nines / (i - 99));
+
+            column_push(&column, &sample);
+        }
+        for (size_t begin = SPAN_MAX_TICKS; begin-- > 0;) {
+            expected += column.integer[begin];
+            assert_true(sum_as_text(&column, begin, SPAN_MAX_TICKS, &sum));
+            assert_int_equal(sum, expected);
+        }
+    }
+}
+
+TEST(digits_are_not_summed_past_anything_else)
+{
+    const struct sample odd[] = {sample_integer(-7), sample_null(), sample_real(0.5),
+                                 sample_real(1e25), sample_integer(INT64_MAX)};
+    struct sample usual = sample_integer(12);
+    struct column column;
+    int64_t sum;
+
+    for (size_t kind = 0; kind < COUNT_OF(odd); kind++) {
+        for (size_t place = 0; place < 40; place++) {
+            column_reset(&column, 0);
+            for (size_t i = 0; i < 40; i++)
+                column_push(&column, i == place ? &odd[kind] : &usual);
+            assert_false(sum_as_text(&column, 0, 40, &sum));
         }
     }
 }
@@ -204,6 +258,8 @@ int main(void)
         cmocka_unit_test(values_print_exactly),
         cmocka_unit_test(a_sum_is_exact_while_it_fits_and_a_real_beyond),
         cmocka_unit_test(arrays_of_every_width_round_trip_with_any_odd_sample),
+        cmocka_unit_test(digits_sum_as_their_numbers_do_at_every_width),
+        cmocka_unit_test(digits_are_not_summed_past_anything_else),
         cmocka_unit_test(damaged_arrays_are_refused),
         cmocka_unit_test(steady_times_take_a_few_bytes_and_any_times_round_trip),
         cmocka_unit_test(a_steady_ending_cannot_stand_still_or_pass_the_latest_time),
