@@ -29,7 +29,7 @@ build libjansson-dev library jansson
 build libjs-dygraphs file $DYGRAPHS/dygraph.min.js
 run,test,bench curl program curl
 test libcmocka-dev library cmocka
-test,bench,browser,arm,fleet sqlite3 program sqlite3
+run,test,bench,browser,arm,fleet sqlite3 program sqlite3
 test,bench,browser,arm,fleet python3-pytest module pytest
 test python3-jsonschema module jsonschema
 test,bench $perf_package program perf
