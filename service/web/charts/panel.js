@@ -30,6 +30,7 @@ export class Panel {
   #dragFrom = null;
   #stale = true;
   #inSight = false;
+  #drawnSize = "";
 
   /**
    * @param {PanelSpec} spec
@@ -76,7 +77,7 @@ export class Panel {
       },
       { rootMargin: "400px" },
     );
-    const size = new ResizeObserver(() => requestAnimationFrame(() => this.#draw()));
+    const size = new ResizeObserver(() => requestAnimationFrame(() => this.#fit()));
     sight.observe(this.element);
     size.observe(this.stage);
     this.timeline.addEventListener("range", () => this.#refresh(), { signal });
@@ -154,10 +155,20 @@ export class Panel {
     fill(this.problem, !measured && h("p", { class: "muted" }, "Nothing was measured here."));
   }
 
+  get #size() {
+    return `${this.stage.clientWidth} ${this.stage.clientHeight}`;
+  }
+
+  /** A heat map sets its own height, which is no reason to draw it again. */
+  #fit() {
+    if (this.#size !== this.#drawnSize) this.#draw();
+  }
+
   #draw() {
     if (!this.#data?.lines.length) return;
     const { range, marks } = this.timeline;
     this.plot.draw(this.#data, range);
+    this.#drawnSize = this.#size;
     const layer = newCanvas(this.stage.clientWidth, this.stage.clientHeight, devicePixelRatio);
     drawAnnotations(layer, this.plot.area(), this.#data, range, marks);
     fill(this.overlay, layer.canvas);

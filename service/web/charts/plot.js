@@ -47,9 +47,11 @@ export function newCanvas(width, height, density = 1) {
 export function valueSpan({ lines }) {
   let low = 0;
   let high = 0;
-  for (const value of lines.flatMap((line) => line.values)) {
-    low = Math.min(low, value ?? 0);
-    high = Math.max(high, value ?? 0);
+  for (const { values } of lines) {
+    for (const value of values) {
+      low = Math.min(low, value ?? 0);
+      high = Math.max(high, value ?? 0);
+    }
   }
   return { low, high };
 }
