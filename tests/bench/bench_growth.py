@@ -1,12 +1,13 @@
 """Ten times the large capture, beside the large capture."""
 import concurrent.futures
 import shutil
+import statistics
 
 from figures import Figure
 from measure import Client, agree, latencies, process_memory, with_query
 from workspace import QUERY, TICKS
 
-ROUNDS = 201
+ROUNDS, RECORDINGS = 201, 3
 SAME = ("at most", 1.2)  # "the same", with room for the noise between two runs
 OVERVIEW = with_query(QUERY, {"counter": "cycles", "points": 1000})
 WINDOW = with_query(QUERY, {"counter": "cycles", "from": 2000, "to": 2060})
@@ -27,11 +28,23 @@ def browse(service):
                             for counter in ("cycles", "misses", "faults", "switches")]))
 
 
+def record_huge(workspace):
+    """The last of several such databases, and the median cost of their first and last minutes."""
+    pmudb, minutes = None, []
+    for _ in range(RECORDINGS):
+        if pmudb:
+            shutil.rmtree(pmudb.folder)
+        pmudb = workspace.database()
+        minutes.append(map(float, workspace.generate("recording", pmudb.db, 10 * TICKS).split()))
+    return pmudb, *map(statistics.median, zip(*minutes))
+
+
 def measure(workspace):
-    pmudb = workspace.database()
-    first, last = map(float, workspace.generate("recording", pmudb.db, 10 * TICKS).split())
+    pmudb, first, last = record_huge(workspace)
+    tenth = workspace.database()
+    workspace.generate("recording", tenth.db)
     service = pmudb.serve()
-    with Client(service.port) as huge, Client(workspace.large.serve().port) as large:
+    with Client(service.port) as huge, Client(tenth.serve().port) as large:
         agree("the overview's sum", [sum(values(huge, OVERVIEW))],
               [pmudb.value("SELECT sum(total) FROM totals WHERE counter = 'cycles'")])
         agree("the window", values(huge, WINDOW), values(large, WINDOW))
