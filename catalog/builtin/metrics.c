@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "catalog/builtin/statement.h"
+#include "common/buffer.h"
 #include "common/text.h"
 
 #define SLOTS "#slots"
@@ -84,10 +85,13 @@ static int read_for(struct builtin_reader *reader, char **fields, struct error *
 
 static const char *with_slots(struct arena *arena, const char *formula, const char *slots)
 {
-    for (const char *at; slots && (at = strstr(formula, SLOTS));)
-        formula = arena_printf(arena, "%.*s%s%s", (int)(at - formula), formula, slots,
-                               at + strlen(SLOTS));
-    return formula;
+    struct buffer done = {0};
+
+    for (const char *at; slots && (at = strstr(formula, SLOTS)); formula = at + strlen(SLOTS))
+        buffer_printf(&done, "%.*s%s", (int)(at - formula), formula, slots);
+    const char *whole = arena_printf(arena, "%s%s", buffer_text(&done), formula);
+    buffer_free(&done);
+    return whole;
 }
 
 static void add_formula(struct builtin_reader *reader, const struct catalog_metric *described,

@@ -5,6 +5,7 @@
 #include "catalog/formula.h"
 #include "catalog/perf_names.h"
 #include "common/alloc.h"
+#include "common/number.h"
 #include "common/text.h"
 #include "tests/unit/unit.h"
 
@@ -104,6 +105,15 @@ TEST(a_slip_in_the_data_is_named_with_its_line)
     }
 }
 
+static bool is_called(const struct catalog_event *event, const char *name)
+{
+    uint64_t code;
+
+    return text_equal(event->mnemonic, name) || text_equal(event->counter, name) ||
+           (name[0] == 'r' && number_parse_u64(name + 1, 16, &code) && event->has_code &&
+            event->code == code);
+}
+
 /* Among perf's, or in the set with that stem, or anywhere for NULL. */
 static bool has_event(const struct catalog *catalog, const char *stem, const char *name)
 {
@@ -117,8 +127,7 @@ static bool has_event(const struct catalog *catalog, const char *stem, const cha
             !text_starts_with(category->name, "Perf "))
             continue;
         for (size_t k = 0; k < category->events.count; k++)
-            found |= text_equal(category->events.items[k]->mnemonic, name) ||
-                     text_equal(category->events.items[k]->counter, name);
+            found |= is_called(category->events.items[k], name);
     }
     free(set);
     return found;
