@@ -79,7 +79,8 @@ def test_bash_completes(usr, tmp_path, typed, offered):
 
 
 def test_install_honours_prefix_and_destdir_and_uninstall_undoes_it(tmp_path):
-    where = [f"BUILD={os.path.relpath(BINARY.parent, ROOT)}", "PREFIX=/opt/p", f"DESTDIR={tmp_path}"]
+    build = os.path.relpath(BINARY.parent, ROOT)
+    where = [f"BUILD={build}", "PREFIX=/opt/p", f"DESTDIR={tmp_path}"]
     output("make", "-C", ROOT, "install", *where)
     assert output(tmp_path / "opt/p/bin/pmudb", "--version").startswith("pmudb ")
     unit = (tmp_path / "opt/p/lib/systemd/system/pmudb.service").read_text()
@@ -103,8 +104,8 @@ def test_make_run_in_a_clone_prints_curl_lines_that_work(tmp_path):
     output("make", f"-j{os.cpu_count()}", cwd=tmp_path / "clone")
     log = tmp_path / "run.log"
     with log.open("w") as out:
-        make = subprocess.Popen(["make", "run", "ARGS=--listen 127.0.0.1:0"], stdout=out, stderr=out,
-                                cwd=tmp_path / "clone", env=CLEAN_ENV, start_new_session=True)
+        make = subprocess.Popen(["make", "run", "ARGS=--listen 127.0.0.1:0"], cwd=tmp_path / "clone",
+                                stdout=out, stderr=out, env=CLEAN_ENV, start_new_session=True)
     try:
         assert Service(make, log).get("captures/latest")["state"] == "recording"
         lines = re.findall(r"^  curl (.*)", log.read_text(), re.M)
