@@ -104,8 +104,9 @@ def test_make_run_in_a_clone_prints_curl_lines_that_work(tmp_path):
     output("make", f"-j{os.cpu_count()}", cwd=tmp_path / "clone")
     log = tmp_path / "run.log"
     with log.open("w") as out:
-        make = subprocess.Popen(["make", "run", "ARGS=--listen 127.0.0.1:0"], cwd=tmp_path / "clone",
-                                stdout=out, stderr=out, env=CLEAN_ENV, start_new_session=True)
+        make = subprocess.Popen(
+            ["make", "run", "ARGS=--listen 127.0.0.1:0"], cwd=tmp_path / "clone", stdout=out,
+            stderr=out, env=CLEAN_ENV, start_new_session=True)
     try:
         assert Service(make, log).get("captures/latest")["state"] == "recording"
         lines = re.findall(r"^  curl (.*)", log.read_text(), re.M)
