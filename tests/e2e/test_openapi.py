@@ -6,6 +6,9 @@ import pytest
 
 from harness import ROOT
 
+# Ubuntu 22.04 has only the older one, which these schemas also suit.
+Validator = getattr(jsonschema, "Draft202012Validator", jsonschema.Draft7Validator)
+
 CSV = """time,counter,cpu,value,kind,coverage
 1,cycles,0,100,delta,0.5
 1,instructions,0,50,delta,1
@@ -40,7 +43,7 @@ def check(document, service, target):
     content = operation["responses"]["200" if reply.status == 200 else "default"]["content"]
     schema = content[reply.headers.get_content_type()].get("schema")
     if schema:
-        jsonschema.Draft202012Validator({**schema, **document}).validate(reply.json())
+        Validator({**schema, **document}).validate(reply.json())
     return reply
 
 
@@ -49,7 +52,7 @@ def test_the_document_has_the_route_table_and_sound_schemas(document):
     assert list(document["paths"]) == [("/api/v1" if api else "") + path for api, path in table]
     assert document["openapi"].startswith("3.1.")
     for schema in document["components"]["schemas"].values():
-        jsonschema.Draft202012Validator.check_schema(schema)
+        Validator.check_schema(schema)
     used = set(re.findall(r"#/components/schemas/(\w+)", str(document)))
     assert used == set(document["components"]["schemas"])
 
@@ -95,7 +98,7 @@ def test_a_wrong_body_would_be_noticed(document, service):
     body = service.get("cpuids/0x41d03/events")
     body["events"][0]["code"] = 8
     schema = {"$ref": "#/components/schemas/CoreEvents", **document}
-    assert not jsonschema.Draft202012Validator(schema).is_valid(body)
+    assert not Validator(schema).is_valid(body)
 
 
 @pytest.mark.parametrize("command, route", [
