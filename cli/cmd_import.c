@@ -76,10 +76,10 @@ static void print_captures(const json_t *summary)
 
 static int import_capture(struct invocation *call, struct error *err)
 {
-    struct reporter reporter = terminal_reporter;
     struct store *store = database_open(call, DATABASE_CREATE, err);
     json_t *summary =
-        store ? capture_import(store, call->args[0], &call->options, &reporter, err) : NULL;
+        store ? capture_import(store, call->args[0], &call->options, &terminal_reporter, err)
+              : NULL;
 
     store_close(store);
     return output_answer(call, summary, print_captures);

@@ -1,6 +1,7 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -35,6 +36,14 @@ bool text_ends_with(const char *text, const char *suffix)
     size_t length = strlen(text), tail = strlen(suffix);
 
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool text_matches_any(const char *name, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
 }
 
 const char *text_skip_spaces(const char *text)

@@ -13,6 +13,15 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_starts_with_nocase(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Whether name fits one of the shell patterns, which end with NULL, in any letter case. */
+bool text_matches_any(const char *name, const char *const *patterns);
+
+/* Inline, and not isdigit, since importing a capture calls it for most bytes. */
+static inline bool text_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 const char *text_skip_spaces(const char *text);
 /* Cuts trailing white space in place, and gives the first character that is none. */
 char *text_trim(char *text);

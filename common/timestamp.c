@@ -42,17 +42,12 @@ struct decimal {
     int count, point;
 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Gives the text after the number, or NULL if there is none. */
 static const char *decimal_read(const char *text, struct decimal *number)
 {
     number->count = 0;
     number->point = -1;
-    for (; is_digit(*text) || (*text == '.' && number->point < 0); text++) {
+    for (; text_is_digit(*text) || (*text == '.' && number->point < 0); text++) {
         if (*text == '.')
             number->point = number->count;
         else if (number->count < (int)sizeof number->digits)
@@ -161,7 +156,7 @@ bool duration_parse(const char *text, int64_t *ns)
 static bool read_field(const char **text, int count, const char *after, int *value)
 {
     for (*value = 0; count > 0; count--, (*text)++) {
-        if (!is_digit(**text))
+        if (!text_is_digit(**text))
             return false;
         *value = *value * 10 + (**text - '0');
     }

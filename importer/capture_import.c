@@ -131,7 +131,7 @@ static int read_path(struct import_job *job, const char *path, const char *encod
 }
 
 json_t *capture_import(struct store *store, const char *path, const struct params *params,
-                       struct reporter *reporter, struct error *err)
+                       const struct reporter *reporter, struct error *err)
 {
     struct import_job job = {.store = store,
                              .path = is_standard_input(path) ? "stdin" : path,

@@ -33,6 +33,6 @@ bool capture_import_recognises(const char *path);
  *   warnings    how many went to the reporter
  */
 json_t *capture_import(struct store *store, const char *path, const struct params *params,
-                       struct reporter *reporter, struct error *err);
+                       const struct reporter *reporter, struct error *err);
 
 #endif

@@ -4,7 +4,6 @@
 #include "capture/sql.h"
 #include "catalog/answers.h"
 #include "catalog/model.h"
-#include "common/json.h"
 #include "common/version.h"
 #include "service/reading.h"
 #include "service/reply.h"
@@ -47,9 +46,7 @@ struct stream *open_configuration(struct store *store, const struct params *para
     json_t *body = answer_run(catalog_core_configuration, store, params, err);
     if (!body)
         return NULL;
-    json_write(&text, body, false);
-    buffer_add_char(&text, '\n');
-    json_decref(body);
+    reply_write_json(&text, body);
     return stream_from_buffer(&text, JSON_TYPE);
 }
 

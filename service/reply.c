@@ -77,13 +77,18 @@ static struct MHD_Response *response_of(struct body *body, const char *filename)
     return response;
 }
 
+void reply_write_json(struct buffer *out, json_t *value)
+{
+    json_write(out, value, false);
+    buffer_add_char(out, '\n');
+    json_decref(value);
+}
+
 struct body *reply_json_body(json_t *value)
 {
     struct buffer text = {0};
 
-    json_write(&text, value, false);
-    buffer_add_char(&text, '\n');
-    json_decref(value);
+    reply_write_json(&text, value);
     return body_new(&text, JSON_TYPE);
 }
 

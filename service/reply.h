@@ -9,7 +9,8 @@
 
 #define JSON_TYPE "application/json"
 
-/* Releases value. */
+/* JSON as a reply carries it. Both release value. */
+void reply_write_json(struct buffer *out, json_t *value);
 struct body *reply_json_body(json_t *value);
 
 /* 200, or 304 if the client has it. Takes over the reference. filename may be NULL. */

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/text.h"
+
 #define SECOND INT64_C(1000000000)
 
 enum {
@@ -16,11 +18,6 @@ struct part {
     int value;
     int digits;
 };
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 static const char *skip_spaces(const char *p)
 {
@@ -37,7 +34,7 @@ static int take_digits(const char **p, int most, int *value)
 {
     int count = 0;
 
-    for (*value = 0; count < most && is_digit(**p); count++)
+    for (*value = 0; count < most && text_is_digit(**p); count++)
         *value = *value * 10 + (*(*p)++ - '0');
     return count;
 }
@@ -59,7 +56,7 @@ static bool take_part(const char **p, struct part *part)
 
     part->digits = take_digits(p, 4, &part->value);
     if (part->digits > 0)
-        return !is_digit(**p);
+        return !text_is_digit(**p);
     while (isalpha((unsigned char)(*p)[letters]))
         letters++;
     for (int i = 0; letters >= 3 && i < 12; i++) {
@@ -131,10 +128,10 @@ static int64_t take_fraction(const char **p)
 {
     int64_t ns = 0;
 
-    if ((**p != '.' && **p != ',') || !is_digit((*p)[1]))
+    if ((**p != '.' && **p != ',') || !text_is_digit((*p)[1]))
         return 0;
     (*p)++;
-    for (int64_t place = SECOND / 10; is_digit(**p); place /= 10)
+    for (int64_t place = SECOND / 10; text_is_digit(**p); place /= 10)
         ns += (*(*p)++ - '0') * place;
     return ns;
 }

@@ -7,15 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/text.h"
+
 enum {
     MAX_DIGITS = 64,
     MAX_EXPONENT = 9999
 };
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 /* The length of the separator at p, if a digit follows it: a mark, an apostrophe or any space. */
 static size_t separator_length(const char *p)
@@ -23,11 +20,11 @@ static size_t separator_length(const char *p)
     static const char *const wide[] = {"\u00a0", "\u202f", "\u2009", "\u2019"};
 
     if (*p == '.' || *p == ',' || *p == ' ' || *p == '\'')
-        return is_digit(p[1]);
+        return text_is_digit(p[1]);
     for (size_t i = 0; *p & 0x80 && i < sizeof(wide) / sizeof(*wide); i++) {
         size_t length = strlen(wide[i]);
         if (strncmp(p, wide[i], length) == 0)
-            return is_digit(p[length]) ? length : 0;
+            return text_is_digit(p[length]) ? length : 0;
     }
     return 0;
 }
@@ -49,7 +46,7 @@ static const char *read_runs(const char *p, struct runs *runs)
     do {
         runs->before[runs->count] = *p;
         const char *start = p += skip;
-        for (; is_digit(*p); p++) {
+        for (; text_is_digit(*p); p++) {
             if (runs->digit_count == MAX_DIGITS)
                 return NULL;
             runs->digits[runs->digit_count++] = *p;
@@ -105,7 +102,7 @@ static bool read_exponent(const char *p, int *exponent)
 {
     char *end = NULL;
 
-    if ((*p != 'e' && *p != 'E') || !is_digit(p[1 + (p[1] == '+' || p[1] == '-')]))
+    if ((*p != 'e' && *p != 'E') || !text_is_digit(p[1 + (p[1] == '+' || p[1] == '-')]))
         return false;
     long value = strtol(p + 1, &end, 10);
     if (*end || value > MAX_EXPONENT || value < -MAX_EXPONENT)

@@ -1,7 +1,6 @@
 #include "importer/catalog/walk.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,14 +32,6 @@ static const char *const gator_names[] = {"events-*.xml", "events.xml",        "
                                           "defaults.xml", "configuration.xml", NULL};
 static const char *const gator_brackets[] = {"events_header.xml", "events_footer.xml", NULL};
 static const char *const leftovers[] = {".*", "*~", "*.bak", "*.orig", "*.rej", "#*#", NULL};
-
-static bool matches(const char *name, const char *const *patterns)
-{
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
-            return true;
-    return false;
-}
 
 static const char *join(struct walk *walk, const char *folder, const char *name)
 {
@@ -86,10 +77,11 @@ static int read_file(struct walk *walk, const struct place *place, struct error 
     const char *name = document_name(&document);
 
     /* gator's build joins the fragments into events.xml, which would give each event twice. */
-    if (matches(name, gator_brackets) || (place->in_gator && text_equal(name, "events.xml")) ||
+    if (text_matches_any(name, gator_brackets) ||
+        (place->in_gator && text_equal(name, "events.xml")) ||
         !is_first_visit(walk, place->absolute))
         return 0;
-    document.expected = place->depth == 0 || matches(name, gator_names);
+    document.expected = place->depth == 0 || text_matches_any(name, gator_names);
 
     int result = load(&document, err);
 
@@ -145,7 +137,7 @@ static int read_folder(struct walk *walk, const struct place *folder, const stru
         struct place place = {join(walk, folder->path, name), join(walk, folder->absolute, name),
                               folder->depth + 1, in_gator};
 
-        if (result == 0 && !matches(name, leftovers))
+        if (result == 0 && !text_matches_any(name, leftovers))
             result = read_entry(walk, &place, !is_checkout || text_equal(name, "daemon"), err);
         free(entries[i]);
     }

@@ -1,10 +1,10 @@
 /* Reads the PMU devices of sysfs. sampler/pmu_device.c encodes events for them. */
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/alloc.h"
+#include "common/text.h"
 #include "sampler/pmu_device.h"
 #include "sampler/sysroot.h"
 
@@ -16,20 +16,12 @@ static const char *const trace_devices[] = {
 /* Core PMUs that have no cpus file: x86's, RISC-V's, and Arm's before Linux 4.9. */
 static const char *const core_devices[] = {"cpu", "armv[6-9]*", "v6", "v6mpcore", NULL};
 
-static bool matches(const char *const *patterns, const char *name)
-{
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
-            return true;
-    return false;
-}
-
 static void classify(struct pmu_device *device, const char *folder, const struct cpu_list *all)
 {
     bool has_cpus = sysroot_read_cpus(&device->cpus, "%s/cpus", folder);
     bool has_mask = sysroot_read_cpus(&device->cpus, "%s/cpumask", folder);
 
-    if (matches(trace_devices, device->name)) {
+    if (text_matches_any(device->name, trace_devices)) {
         device->kind = PMU_DEVICE_TRACE;
     } else if (has_mask) {
         device->kind = PMU_DEVICE_UNCORE;
@@ -37,7 +29,7 @@ static void classify(struct pmu_device *device, const char *folder, const struct
             cpu_list_add(&device->cpus, cpu_list_next(all, -1));
     } else if (has_cpus) {
         device->kind = PMU_DEVICE_CORE;
-    } else if (matches(core_devices, device->name)) {
+    } else if (text_matches_any(device->name, core_devices)) {
         device->kind = PMU_DEVICE_CORE;
         device->cpus = *all;
     } else {
@@ -110,7 +102,7 @@ static void read_events(struct pmu_device *device, const char *folder)
     for (char **name = names; *name; name++) {
         struct pmu_event *event = &device->events[device->event_count];
 
-        if (matches(annotations, *name))
+        if (text_matches_any(*name, annotations))
             continue;
         event->scale = read_scale(folder, *name);
         if (!isfinite(event->scale))
