@@ -1,6 +1,7 @@
 # The checks. Each installs the packages that it needs first. PYTEST_ARGS goes to pytest.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+LAYER_TESTS := $(wildcard $(LAYERS:%=tests/%)) tests/release
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard $(LAYER_TESTS:=/test_*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 C_FILES = $(shell find $(LAYERS) tests -name '*.[ch]')
 SHELL_FILES = $(wildcard .ci/run packaging/*.bash) $(shell find scripts tests packaging -name '*.sh')
@@ -21,7 +22,7 @@ test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
 test-e2e: $(BUILD)/pmudb
-	$(PYTEST) tests/e2e
+	$(PYTEST) $(LAYER_TESTS)
 
 test-sanitize:
 	@+PMUDB_SANITIZED=1 $(MAKE_AGAIN) test BUILD=$(BUILD)/sanitize PEERS=$(PEERS) \
@@ -41,7 +42,7 @@ $(BUILD)/tests/faults/stop_at.so: tests/faults/stop_at.c
 	@mkdir -p $(@D)
 	$(BRIEFLY)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fPIC -shared -o $@ $< -lsqlite3
 
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libpmudb.a
+$(UNIT_TESTS): %: %.o $(BUILD)/libpmudb.a
 	$(BRIEFLY)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) -lcmocka
 
 fuzz:

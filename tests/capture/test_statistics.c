@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "capture/report/statistics.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #define SPREAD(...) \
     spread_of((const double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))

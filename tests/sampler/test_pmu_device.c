@@ -1,5 +1,5 @@
 #include "sampler/host.h"
-#include "tests/unit/scratch_root.h"
+#include "tests/sampler/scratch_root.h"
 
 #define DEVICES "sys/bus/event_source/devices/"
 

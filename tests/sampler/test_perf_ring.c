@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sampler/perf/ring.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 enum {
     RING_SIZE = 256

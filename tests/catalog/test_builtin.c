@@ -7,7 +7,7 @@
 #include "common/alloc.h"
 #include "common/number.h"
 #include "common/text.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #define EVENTS \
     "table t\ntitle Cycles\n0x11 | CYC | Cycles\n0x01 | ONE | First | Says.\n0x02 | - | Second\n"

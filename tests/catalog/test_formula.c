@@ -4,7 +4,7 @@
 #include "catalog/formula.h"
 #include "common/buffer.h"
 #include "common/text.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 static struct formula *parse(const char *text)
 {

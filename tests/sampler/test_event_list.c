@@ -2,7 +2,7 @@
 
 #include "common/buffer.h"
 #include "sampler/event_list.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 /* Each event as label|name|terms|flags|group, with spaces between events. */
 static void assert_parses(const char *text, const char *expected)

@@ -1,4 +1,4 @@
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -5,7 +5,7 @@
 #include "common/params.h"
 #include "common/text.h"
 #include "common/timestamp.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 TEST(decimal_seconds_are_exact)
 {

@@ -1,5 +1,5 @@
 /* The numbers, dates and names of capture files, and the sorter that their rows pass through. */
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #include <linux/perf_event.h>
 #include <stdlib.h>

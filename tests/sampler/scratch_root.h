@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "common/file.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 /* Rewrites a file in place, so that an open descriptor sees the change, as in procfs. */
 static inline void root_write(const char *root, const char *name, const char *text)

@@ -2,7 +2,7 @@
 #include "common/timestamp.h"
 #include "sampler/host.h"
 #include "sampler/row.h"
-#include "tests/unit/scratch_root.h"
+#include "tests/sampler/scratch_root.h"
 
 #define MAX_SOURCES 16
 

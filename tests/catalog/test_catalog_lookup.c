@@ -1,7 +1,7 @@
 /* The typed look-ups that no command reaches, and saving under faults. */
 #include "catalog/lookup.h"
 #include "schema/statement.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 static void add_event(struct catalog *catalog, struct catalog_category *category,
                       const char *mnemonic, uint64_t code)

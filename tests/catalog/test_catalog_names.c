@@ -1,6 +1,6 @@
 #include "catalog/names.h"
 #include "catalog/pattern.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 TEST(the_key_rule_links_releases_and_nothing_else)
 {

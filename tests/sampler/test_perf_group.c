@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "sampler/perf/group.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 enum {
     INTERVAL = 1000
