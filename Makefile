@@ -24,8 +24,8 @@ ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 ALL_LIBS = $(LIBRARY_LIBS) -lm $(LDLIBS)
 
 SOURCES := $(sort $(shell find $(wildcard $(LAYERS)) -name '*.c'))
-COMMANDS := $(patsubst cli/cmd_%.c,%,$(filter cli/cmd_%.c,$(SOURCES)))
-ASSETS := $(sort $(wildcard schema/migrations/*.sql docs/sql.md service/schemas.json) \
+COMMANDS := $(patsubst cli/commands/%.c,%,$(filter cli/commands/%,$(SOURCES)))
+ASSETS := $(sort $(wildcard schema/migrations/*.sql docs/sql.md service/api/schemas.json) \
 	$(shell find catalog/data service/web -type f ! -name README.md 2>/dev/null))
 VENDORED := service/web/vendor/dygraph.js=$(DYGRAPHS)/dygraph.min.js
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out cli/main.c,$(SOURCES))) \

@@ -2,12 +2,11 @@
 #include <signal.h>
 #include <string.h>
 
-#include "cli/help.h"
-#include "cli/options.h"
-#include "cli/terminal.h"
-#include "common/text.h"
-#include "common/version.h"
-#include "schema/store.h"
+#include "cli/invocation/invocation.h"
+#include "cli/print/print.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "schema/schema.h"
 
 enum {
     EXIT_USAGE = 2

@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 # The man page is made from its help, so a cross build must name a binary that runs here.
 NATIVE_PMUDB ?= $(BUILD)/pmudb
-VERSION := $(shell sed -n 's/.*PMUDB_VERSION "\(.*\)"/\1/p' common/version.h)
+VERSION := $(shell sed -n 's/.*PMUDB_VERSION "\(.*\)"/\1/p' common/base/base.h)
 ROOT = $(DESTDIR)$(PREFIX)
 INSTALLED = bin/pmudb share/man/man1/pmudb.1 share/bash-completion/completions/pmudb \
 	lib/systemd/system/pmudb.service share/doc/pmudb

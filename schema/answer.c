@@ -1,4 +1,5 @@
-#include "schema/answer.h"
+/* The shape of an answer: what is both a route's body and a command's --json output. */
+#include "schema/schema.h"
 
 json_t *answer_run(answer_fn *answer, struct store *store, const struct params *params,
                    struct error *err)

@@ -3,8 +3,8 @@
  * keep the log from ever starting again. Here a writer waits a moment for the older readers; newer
  * ones do not hold it up, since they see the end of the log.
  */
-#include "common/timestamp.h"
-#include "schema/store_internal.h"
+#include "common/number/number.h"
+#include "schema/internal.h"
 
 enum {
     CHECKPOINT_PAGES = 256, /* 4 MB */

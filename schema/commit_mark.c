@@ -4,10 +4,9 @@
  */
 #include <stdatomic.h>
 
-#include "common/alloc.h"
-#include "common/text.h"
-#include "schema/statement.h"
-#include "schema/store_internal.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "schema/internal.h"
 
 enum {
     WAL_INDEX_REGION_BYTES = 32768

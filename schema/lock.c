@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/alloc.h"
-#include "schema/store_internal.h"
+#include "common/base/base.h"
+#include "schema/internal.h"
 
 enum {
     TURNSTILE_BYTE,

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/asset.h"
-#include "common/version.h"
-#include "schema/statement.h"
-#include "schema/store_internal.h"
+#include "common/base/base.h"
+#include "common/io/io.h"
+#include "schema/internal.h"
 
 #define MIGRATIONS "schema/migrations/"
 

@@ -1,11 +1,10 @@
-#include "schema/statement.h"
-
+/* Running SQL on a store. */
 #include <stdarg.h>
 #include <string.h>
 
-#include "common/alloc.h"
-#include "common/json.h"
-#include "schema/store_internal.h"
+#include "common/base/base.h"
+#include "common/json/json.h"
+#include "schema/internal.h"
 
 struct cached_statement {
     struct cached_statement *next;

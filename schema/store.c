@@ -1,5 +1,4 @@
-#include "schema/store.h"
-
+/* An open database. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -7,9 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/alloc.h"
-#include "schema/statement.h"
-#include "schema/store_internal.h"
+#include "common/base/base.h"
+#include "schema/internal.h"
 
 enum {
     LOG_INDEX_MIN_BYTES = 32768

@@ -1,5 +1,4 @@
-#include "schema/statement.h"
-#include "schema/store_internal.h"
+#include "schema/internal.h"
 
 static void abandon(struct store *store)
 {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the C source of asset_table (common/asset.h) for FILE... An argument PATH=FILE embeds
+# Prints the C source of asset_table (common/io/io.h) for FILE... An argument PATH=FILE embeds
 # FILE under the name PATH. The assembler reads the files, which is quick and works cross-compiling.
 set -eu
 
@@ -7,7 +7,7 @@ list() {
     printf '%s\n' "$@" | LC_ALL=C sort | grep -n .
 }
 
-echo '#include "common/asset.h"'
+echo '#include "common/io/io.h"'
 list "$@" | while IFS=: read -r n entry; do
     printf '__asm__(".pushsection .rodata\\n.hidden asset_%s\\nasset_%s: .incbin \\"%s\\"\\n"\n' \
         "$n" "$n" "${entry#*=}"

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints the C source of the command table (cli/command.h) for the commands NAME...
+# Prints the C source of the command table (cli/invocation/invocation.h) for the commands NAME...
 set -eu
 
-echo '#include "cli/command.h"'
+echo '#include "cli/invocation/invocation.h"'
 for name; do
     echo "extern const struct command cmd_$name;"
 done

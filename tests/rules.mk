@@ -3,7 +3,7 @@
 LAYER_TESTS := $(wildcard $(LAYERS:%=tests/%)) tests/release
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard $(LAYER_TESTS:=/test_*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
-C_FILES = $(shell find $(LAYERS) tests -name '*.[ch]')
+C_FILES = $(shell find $(LAYERS) tests -name '*.[ch]' -o -name '*.inc')
 SHELL_FILES = $(wildcard .ci/run packaging/*.bash) $(shell find scripts tests packaging -name '*.sh')
 WITH_TOOLS = PMUDB=$(abspath $(BUILD)/pmudb) PYTHONDONTWRITEBYTECODE=1 \
 	PATH="$$PATH:$(abspath $(PEERS))/usr/bin:$(abspath $(PEERS))/usr/sbin"
@@ -76,8 +76,8 @@ lint-web: node_modules/.package-lock.json
 	npx tsc
 	npx prettier --log-level warn --check service/web
 
-lint-layers:
-	scripts/check-layers.sh
+lint-layers: all
+	scripts/check-layers.sh $(BUILD)
 
 lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 

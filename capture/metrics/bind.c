@@ -1,8 +1,7 @@
 /* Binding formulas cluster by cluster, and joining the clusters that agree. */
-#include "capture/metrics/bound.h"
-#include "capture/metrics/cluster.h"
-#include "common/alloc.h"
-#include "common/text.h"
+#include "capture/metrics/internal.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
 
 /* Rewrites a formula in the names of one share's counters. */
 struct renaming {

@@ -1,14 +1,13 @@
 /* A formula with its series: building one, and its value. */
-#include "capture/metrics/bound.h"
-
 #include <math.h>
 #include <string.h>
 
-#include "catalog/formula.h"
-#include "common/alloc.h"
-#include "common/json.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "capture/metrics/internal.h"
+#include "catalog/formula/formula.h"
+#include "common/base/base.h"
+#include "common/json/json.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 /* An uncore PMU's series have a CPU too, but only the one that reads it. In an import, which names
  * neither cores nor PMU devices, only the spelling shows them. */

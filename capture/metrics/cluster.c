@@ -1,13 +1,12 @@
-#include "capture/metrics/cluster.h"
-
+/* A capture's kinds of core, each with its own metrics. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "capture/metrics.h"
-#include "catalog/metrics/arm.h"
-#include "common/alloc.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "capture/metrics/internal.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 enum {
     SHARED_BY_ALL = -1,

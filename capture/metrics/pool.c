@@ -1,12 +1,11 @@
-#include "capture/metrics/pool.h"
-
+/* The series that a formula may draw on, grouped by counter and found by a formula's names. */
 #include <string.h>
 
-#include "catalog/metrics/arm.h"
-#include "catalog/perf_names.h"
-#include "common/alloc.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "capture/metrics/metrics.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 /* How well a series fits a name, best first. */
 enum fit {

@@ -1,13 +1,12 @@
-#include "capture/query/plan.h"
-
+/* The series that a query answers with, and what goes into each. */
 #include <string.h>
 
-#include "capture/query/filter.h"
 #include "capture/query/query.h"
-#include "common/alloc.h"
-#include "common/params.h"
-#include "common/text.h"
-#include "schema/statement.h"
+#include "capture/select/select.h"
+#include "common/base/base.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "schema/schema.h"
 
 struct planner {
     struct store *store;

@@ -1,12 +1,11 @@
-#include "capture/query/query.h"
-
+/* Time series in buckets; docs/queries.md gives the meaning of each parameter. */
 #include <math.h>
 
-#include "capture/query/range.h"
-#include "capture/query/result.h"
-#include "common/alloc.h"
-#include "common/params.h"
-#include "schema/store.h"
+#include "capture/query/query.h"
+#include "capture/select/select.h"
+#include "common/base/base.h"
+#include "common/json/json.h"
+#include "schema/schema.h"
 
 /* Where a job's summaries go. */
 struct sink {

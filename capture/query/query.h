@@ -1,8 +1,47 @@
-/* Time series in buckets; docs/queries.md gives the meaning of each parameter. */
+/* Time series: a capture's counters and formulas in buckets. */
 #ifndef PMUDB_CAPTURE_QUERY_QUERY_H
 #define PMUDB_CAPTURE_QUERY_QUERY_H
 
-#include "common/error.h"
+#include "capture/metrics/metrics.h"
+#include "common/base/base.h"
+#include "common/io/io.h"
+
+/* The series that a query answers with, and what goes into each. */
+
+#define NO_METRIC SIZE_MAX
+
+struct params;
+
+/* One series of the answer. The plan owns its text. */
+struct query_output {
+    const char *counter, *title, *unit, *device;
+    int cpu;
+    bool user_only;
+
+    size_t metric; /* a formula's index in plan->metrics, or NO_METRIC */
+    /* Of a counter only. */
+    struct selection selection;
+    enum series_kind kind;
+    enum agg agg;
+};
+
+struct query_plan {
+    struct capture *capture; /* with the series that the outputs need, and perhaps no others */
+    struct query_output *outputs;
+    size_t output_count;
+    struct bound_metrics metrics;
+    struct arena arena;
+};
+
+/*
+ * Reads capture, counter, metric, expr, cpu, device, by and agg, in the caller's snapshot. Returns
+ * -1 on failure. Free the plan either way.
+ */
+int query_plan_make(struct store *store, const struct params *params, struct query_plan *plan,
+                    struct error *err);
+void query_plan_free(struct query_plan *plan);
+
+/* Time series in buckets; docs/queries.md gives the meaning of each parameter. */
 
 #define QUERY_DEFAULT_POINTS 1000
 #define QUERY_MAX_POINTS 1000000 /* buckets */
@@ -29,5 +68,45 @@ struct stream;
  * use the store. NULL on failure.
  */
 struct stream *query_open(struct store *store, const struct params *params, struct error *err);
+
+/* A query's answer in memory, and its three text forms. */
+
+enum query_format {
+    QUERY_JSON,
+    QUERY_CSV,
+    QUERY_ROWS,
+};
+
+/* The values of one output. */
+struct query_cells {
+    struct sample *samples; /* one for each bucket */
+    bool partial;           /* a bucket with ticks has a coverage below 1 */
+};
+
+struct query_result {
+    struct query_plan plan;
+    struct buckets buckets;
+    struct query_cells *cells; /* one for each output */
+};
+
+/* Takes every parameter of query_open but format. NULL on failure. */
+struct query_result *query_run(struct store *store, const struct params *params, struct error *err);
+void query_result_free(struct query_result *result); /* accepts NULL */
+
+/* The end of a bucket. */
+static inline int64_t query_time(const struct query_result *result, size_t bucket)
+{
+    return result->buckets.from_ns + ((int64_t)bucket + 1) * result->buckets.step_ns;
+}
+
+/* The output's formula, or NULL for a counter. */
+static inline const struct bound_metric *query_metric(const struct query_result *result,
+                                                      const struct query_output *output)
+{
+    return output->metric == NO_METRIC ? NULL : &result->plan.metrics.items[output->metric];
+}
+
+/* The stream takes the result. */
+struct stream *query_result_stream(struct query_result *result, enum query_format format);
 
 #endif

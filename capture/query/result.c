@@ -1,11 +1,10 @@
 /* Numbers go straight into the text: a tree of JSON values would cost more than the query. */
-#include "capture/query/result.h"
-
 #include <string.h>
 
-#include "common/csv.h"
-#include "common/json.h"
-#include "common/timestamp.h"
+#include "capture/query/query.h"
+#include "common/json/json.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 #define PIECE_BYTES (256 << 10)
 #define RUN_ELEMENTS 64 /* written without a check for room */

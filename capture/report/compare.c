@@ -2,11 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "capture/report.h"
-#include "capture/report/pairs.h"
-#include "common/json.h"
-#include "common/params.h"
-#include "common/text.h"
+#include "capture/report/internal.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
 
 /* Past this ratio of lengths, totals of a machine say more about the lengths than the machine. */
 #define UNEQUAL_LENGTHS 1.1

@@ -1,14 +1,12 @@
-#include "capture/report/pairs.h"
-
+/* Matching the rows of many runs' reports, and judging each pair. */
 #include <ctype.h>
 #include <math.h>
 
-#include "capture/metrics/pool.h"
-#include "capture/report/statistics.h"
-#include "catalog/metrics/arm.h"
-#include "catalog/perf_names.h"
-#include "common/json.h"
-#include "common/text.h"
+#include "capture/metrics/metrics.h"
+#include "capture/report/internal.h"
+#include "catalog/spelling/spelling.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
 
 struct runs {
     json_t *row; /* the first run's; NULL if no run has it */

@@ -1,11 +1,7 @@
 /* A report: every row's figures and trend, from one pass over the capture. */
-#include "capture/report.h"
-
-#include "capture/listing.h"
-#include "capture/report/rows.h"
-#include "capture/report/window.h"
-#include "common/json.h"
-#include "common/params.h"
+#include "capture/report/internal.h"
+#include "capture/select/select.h"
+#include "common/json/json.h"
 
 /* What the pass gathers for one row. */
 struct tally {

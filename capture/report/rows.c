@@ -1,10 +1,10 @@
-#include "capture/report/rows.h"
-
+/* Which counters and metrics a report has a row for. */
 #include <string.h>
 
-#include "capture/query/filter.h"
-#include "common/alloc.h"
-#include "common/params.h"
+#include "capture/report/internal.h"
+#include "capture/select/select.h"
+#include "common/base/base.h"
+#include "common/json/json.h"
 
 struct planner {
     const struct capture *capture;

@@ -1,8 +1,8 @@
-#include "capture/report/statistics.h"
-
+/* Whether two sets of runs differ by more than their noise. */
 #include <math.h>
 
-#include "common/alloc.h"
+#include "capture/report/internal.h"
+#include "common/base/base.h"
 
 enum {
     INTEGRATION_STEPS = 512 /* even */

@@ -2,8 +2,8 @@
  * VACUUM INTO, so everything that is not listed here is refused. */
 #include <string.h>
 
-#include "capture/sql/query.h"
-#include "common/text.h"
+#include "capture/sql/internal.h"
+#include "common/text/text.h"
 
 /* Without load_extension, fts3_tokenizer and whatever else a distribution adds. */
 static const char functions[] =

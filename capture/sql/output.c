@@ -1,10 +1,9 @@
 /* A statement's rows as JSON or CSV. */
 #include <math.h>
 
-#include "capture/sql/query.h"
-#include "common/csv.h"
-#include "common/json.h"
-#include "common/text.h"
+#include "capture/sql/internal.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
 
 enum {
     PIECE_BYTES = 65536

@@ -1,11 +1,10 @@
 /* Readying a connection for a user's statement, and running it. */
-#include "capture/sql/query.h"
-
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/text.h"
-#include "schema/statement.h"
+#include "capture/sql/internal.h"
+#include "common/text/text.h"
+#include "schema/schema.h"
 
 enum {
     STEPS_BETWEEN_CLOCK_CHECKS = 20000

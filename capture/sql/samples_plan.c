@@ -2,12 +2,11 @@
  * in the view. Conditions on time only narrow the scan, and SQLite checks them again.
  *
  * A plan's text is a letter for each condition on time, a ':' and that query. */
-#include "capture/sql/samples_plan.h"
-
 #include <math.h>
 #include <string.h>
 
-#include "common/buffer.h"
+#include "capture/sql/internal.h"
+#include "common/base/base.h"
 
 /* Guesses, which only have to rank plans. */
 #define GUESSED_SERIES 1000.0

@@ -2,17 +2,16 @@
  * must find and cut the block again for every sample. */
 #include <string.h>
 
-#include "capture/sql/query.h"
-#include "capture/sql/samples_plan.h"
-#include "capture/sql/span_cache.h"
-#include "common/arena.h"
-#include "schema/statement.h"
+#include "capture/sql/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 struct table {
     sqlite3_vtab base;
     struct store *store;
     struct span_cache *cache;
-    struct cursor *idle; /* closed cursors: a subquery that opens one finds its series ready */
+    struct samples_cursor
+        *idle; /* closed cursors: a subquery that opens one finds its series ready */
     struct error error;
 };
 
@@ -23,10 +22,10 @@ struct found_series {
     size_t slot;
 };
 
-struct cursor {
+struct samples_cursor {
     sqlite3_vtab_cursor base;
     struct table *table;
-    struct cursor *next_idle;
+    struct samples_cursor *next_idle;
 
     /* The series that match, and the question that they answer, which a join mostly repeats. */
     struct buffer question, new_question;
@@ -74,7 +73,7 @@ static int disconnect_table(sqlite3_vtab *base)
     struct table *table = (struct table *)base;
 
     while (table->idle) {
-        struct cursor *cursor = table->idle;
+        struct samples_cursor *cursor = table->idle;
 
         table->idle = cursor->next_idle;
         buffer_free(&cursor->question);
@@ -91,7 +90,7 @@ static int disconnect_table(sqlite3_vtab *base)
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **out)
 {
     struct table *table = (struct table *)base;
-    struct cursor *cursor = table->idle ? table->idle : xcalloc(1, sizeof *cursor);
+    struct samples_cursor *cursor = table->idle ? table->idle : xcalloc(1, sizeof *cursor);
 
     table->idle = cursor->next_idle;
     cursor->table = table;
@@ -101,7 +100,7 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **out)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-    struct cursor *cursor = (struct cursor *)base;
+    struct samples_cursor *cursor = (struct samples_cursor *)base;
 
     cursor->next_idle = cursor->table->idle;
     cursor->table->idle = cursor;
@@ -129,7 +128,7 @@ static void add_argument(struct buffer *question, sqlite3_value *value)
                    (size_t)number.integer);
 }
 
-static bool is_same_question(struct cursor *cursor, sqlite3_value **argv)
+static bool is_same_question(struct samples_cursor *cursor, sqlite3_value **argv)
 {
     struct buffer asked = cursor->new_question;
 
@@ -145,7 +144,7 @@ static bool is_same_question(struct cursor *cursor, sqlite3_value **argv)
     return same;
 }
 
-static int find_series(struct cursor *cursor, sqlite3_value **argv)
+static int find_series(struct samples_cursor *cursor, sqlite3_value **argv)
 {
     struct table *table = cursor->table;
     sqlite3_stmt *rows = store_statement(table->store, cursor->plan.series_sql, &table->error);
@@ -172,14 +171,14 @@ static bool is_before(struct place a, struct place b)
     return a.span < b.span || (a.span == b.span && a.position < b.position);
 }
 
-static bool step_forward(struct cursor *cursor)
+static bool step_forward(struct samples_cursor *cursor)
 {
     if (++cursor->at.position == cursor->spans->items[cursor->at.span].count)
         cursor->at = (struct place){.span = cursor->at.span + 1};
     return is_before(cursor->at, cursor->end);
 }
 
-static bool step_back(struct cursor *cursor)
+static bool step_back(struct samples_cursor *cursor)
 {
     if (!is_before(cursor->first, cursor->at))
         return false;
@@ -190,7 +189,7 @@ static bool step_back(struct cursor *cursor)
 }
 
 /* Moves to the first tick of the current series, or of the next one that has any in range. */
-static int start_series(struct cursor *cursor)
+static int start_series(struct samples_cursor *cursor)
 {
     struct table *table = cursor->table;
     struct error *err = &table->error;
@@ -217,7 +216,7 @@ static int start_series(struct cursor *cursor)
 static int filter(sqlite3_vtab_cursor *base, int number, const char *text, int argc,
                   sqlite3_value **argv)
 {
-    struct cursor *cursor = (struct cursor *)base;
+    struct samples_cursor *cursor = (struct samples_cursor *)base;
 
     cursor->plan = samples_plan_read(number, text, argc, argv);
     if (!is_same_question(cursor, argv) && find_series(cursor, argv) < 0)
@@ -236,7 +235,7 @@ static int filter(sqlite3_vtab_cursor *base, int number, const char *text, int a
 
 static int next(sqlite3_vtab_cursor *base)
 {
-    struct cursor *cursor = (struct cursor *)base;
+    struct samples_cursor *cursor = (struct samples_cursor *)base;
 
     if (cursor->plan.order == SAMPLES_BY_SERIES) {
         if (step_forward(cursor))
@@ -252,12 +251,12 @@ static int next(sqlite3_vtab_cursor *base)
 
 static int at_end(sqlite3_vtab_cursor *base)
 {
-    const struct cursor *cursor = (const struct cursor *)base;
+    const struct samples_cursor *cursor = (const struct samples_cursor *)base;
 
     return cursor->current == cursor->series_count;
 }
 
-static int give_sample(const struct cursor *cursor, sqlite3_context *result, int which)
+static int give_sample(const struct samples_cursor *cursor, sqlite3_context *result, int which)
 {
     struct table *table = cursor->table;
     const struct column *column =
@@ -276,7 +275,7 @@ static int give_sample(const struct cursor *cursor, sqlite3_context *result, int
     return SQLITE_OK;
 }
 
-static int give_time(const struct cursor *cursor, sqlite3_context *result, int which)
+static int give_time(const struct samples_cursor *cursor, sqlite3_context *result, int which)
 {
     struct table *table = cursor->table;
     const struct span *span =
@@ -292,7 +291,7 @@ static int give_time(const struct cursor *cursor, sqlite3_context *result, int w
 /* A result that is not set is NULL. */
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int which)
 {
-    const struct cursor *cursor = (const struct cursor *)base;
+    const struct samples_cursor *cursor = (const struct samples_cursor *)base;
     const struct found_series *series = &cursor->series[cursor->current];
 
     if (which >= SAMPLES_VALUE)
@@ -312,7 +311,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int w
 /* SQLite tells rows apart by this when it runs the sides of an OR as separate scans. */
 static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
 {
-    const struct cursor *cursor = (const struct cursor *)base;
+    const struct samples_cursor *cursor = (const struct samples_cursor *)base;
     int64_t block = cursor->spans->items[cursor->at.span].id * CAPTURE_MAX_SERIES +
                     (int64_t)cursor->series[cursor->current].slot;
 

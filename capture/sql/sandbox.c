@@ -12,8 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "capture/sql/query.h"
-#include "common/params.h"
+#include "capture/sql/internal.h"
+#include "common/json/json.h"
 
 /* For starting the worker and sending its answer, which its own clock leaves out. */
 #define KILL_GRACE_NS (500 * NS_PER_MS)

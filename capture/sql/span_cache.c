@@ -1,7 +1,7 @@
-#include "capture/sql/span_cache.h"
-
-#include "common/alloc.h"
-#include "schema/statement.h"
+/* Random access to decoded samples within one snapshot, for joins that ask for one at a time. */
+#include "capture/sql/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 /* The caches are direct-mapped: 10 MB in all, of which only what is used is ever touched. */
 enum {

@@ -3,9 +3,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "capture/sql/query.h"
-#include "common/file.h"
-#include "schema/statement.h"
+#include "capture/sql/internal.h"
+#include "common/io/io.h"
+#include "schema/schema.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)

@@ -1,7 +1,6 @@
-#include "capture/storage/array.h"
+#include "capture/storage/internal.h"
 
-#include "capture/storage/column.h"
-#include "common/number.h"
+#include "common/number/number.h"
 
 #include <endian.h>
 #include <errno.h>

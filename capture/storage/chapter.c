@@ -1,4 +1,5 @@
-#include "capture/storage/chapter.h"
+/* Chapters and their digests: the summaries of many spans in one row for each slot. */
+#include "capture/storage/internal.h"
 
 int chapter_insert(struct store *store, int64_t capture, struct chapter *chapter, struct error *err)
 {

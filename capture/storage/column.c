@@ -1,6 +1,7 @@
-#include "capture/storage/column.h"
-
+/* Building columns: sample by sample, or by combining other columns. */
 #include <string.h>
+
+#include "capture/storage/internal.h"
 
 void column_reset(struct column *column, size_t count)
 {

@@ -1,11 +1,10 @@
-#include "capture/storage/describe.h"
-
+/* Inserts the rows that describe a capture, in the caller's transaction. -1 is failure. */
 #include <math.h>
 #include <string.h>
 
-#include "capture/storage/rows.h"
-#include "catalog/model.h"
-#include "common/text.h"
+#include "capture/storage/internal.h"
+#include "catalog/model/model.h"
+#include "common/text/text.h"
 
 /* SQL clients fail on text that is not UTF-8, and a command line can hold any bytes. */
 static void bind_repaired(sqlite3_stmt *statement, int index, const char *text)

@@ -1,7 +1,8 @@
-#include "capture/storage/digit_sum.h"
-
+/* Sums part of an array (array.h) without reading its numbers: digits are added place by place. */
 #include <endian.h>
 #include <string.h>
+
+#include "capture/storage/internal.h"
 
 enum {
     PLACES = 16,

@@ -1,11 +1,10 @@
-#include "capture/storage/intake.h"
-
+/* Checks what a writer is given and queues it until a commit. */
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
 
-#include "capture/writer.h"
-#include "common/text.h"
+#include "capture/storage/internal.h"
+#include "common/text/text.h"
 
 struct intake {
     pthread_mutex_t mutex;

@@ -1,6 +1,8 @@
-#include "capture/storage/job_input.h"
-
+/* Reads the inputs of an aggregate job: each one's series combined, tick by tick. */
 #include <string.h>
+
+#include "capture/storage/internal.h"
+#include "common/number/number.h"
 
 static const struct series *part_of(const struct capture *capture, const struct job_input *input,
                                     size_t part)

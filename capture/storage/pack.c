@@ -2,11 +2,11 @@
  * An integer is a zigzag LEB128 varint, and a real is its eight bytes, least significant first.
  * These forms are part of the database format: see docs/storage.md before changing one.
  */
-#include "capture/storage/pack.h"
-
 #include <endian.h>
 #include <math.h>
 #include <string.h>
+
+#include "capture/storage/internal.h"
 
 /* Which fields a digest entry has. A fully measured run of integers needs the fewest. */
 enum {

@@ -1,6 +1,5 @@
-#include "capture/storage/prune.h"
-
-#include "capture/storage/rows.h"
+/* Deleting samples. */
+#include "capture/storage/internal.h"
 
 /* About how many rows one transaction deletes: some milliseconds of the writers' lock. */
 #define ROWS_PER_STEP 4096

@@ -1,9 +1,7 @@
-#include "capture/storage/rows.h"
-
+/* Reads and writes the rows of spans and blocks. */
 #include <inttypes.h>
 
-#include "capture/storage/array.h"
-#include "capture/storage/column.h"
+#include "capture/storage/internal.h"
 
 void rows_bind_value(sqlite3_stmt *statement, int index, struct value value)
 {

@@ -1,7 +1,4 @@
-#include "capture/storage/tail.h"
-
-#include "capture/storage/chapter.h"
-#include "capture/storage/column.h"
+#include "capture/storage/internal.h"
 
 /* A span that would be shorter runs on past its end: the rows would outweigh the samples. */
 #define SPAN_MIN_TICKS 64

@@ -1,6 +1,5 @@
 /* Every catalogue's events, listed or searched, each with the hardware that has it. */
-#include "catalog/answers.h"
-#include "catalog/answers/filter.h"
+#include "catalog/answers/internal.h"
 
 /* Both statements give an event's id and its categories as a JSON array, from ?3 on alike. */
 #define FILTERED_EVENTS                                                              \

@@ -1,9 +1,8 @@
 /* Finds the entries of a configuration that would not count what their author meant. */
 #include <inttypes.h>
 
-#include "catalog/answers.h"
-#include "catalog/answers/describe.h"
-#include "common/text.h"
+#include "catalog/answers/answers.h"
+#include "common/text/text.h"
 
 enum severity {
     SEVERITY_WARNING,

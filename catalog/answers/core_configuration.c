@@ -2,8 +2,7 @@
 #include <libxml/entities.h>
 #include <libxml/globals.h>
 
-#include "catalog/answers.h"
-#include "catalog/answers/make.h"
+#include "catalog/answers/internal.h"
 
 static json_t *describe_entry(const struct lookup_pmu *core,
                               const struct configuration_entry *entry,

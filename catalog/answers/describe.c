@@ -1,7 +1,7 @@
-#include "catalog/answers/describe.h"
-
-#include "common/number.h"
-#include "common/text.h"
+/* The JSON forms that several answers share. */
+#include "catalog/answers/answers.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 json_t *describe_code(bool has_code, uint64_t code)
 {

@@ -1,8 +1,8 @@
-#include "catalog/answers/filter.h"
-
+/* The parameters that narrow a list of events: q, title, counter and code. */
 #include <ctype.h>
 
-#include "common/text.h"
+#include "catalog/answers/internal.h"
+#include "common/text/text.h"
 
 static bool is_word_byte(char c)
 {

@@ -1,7 +1,6 @@
 /* The lists of catalogues and of PMUs. */
-#include "catalog/answers.h"
-#include "catalog/answers/describe.h"
-#include "common/text.h"
+#include "catalog/answers/answers.h"
+#include "common/text/text.h"
 
 static json_t *describe_catalog(sqlite3_stmt *statement)
 {

@@ -1,9 +1,9 @@
-#include "catalog/answers/make.h"
-
+/* Fits a list of events into a core's counters. */
 #include <ctype.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "catalog/answers/internal.h"
+#include "common/text/text.h"
 
 struct making {
     struct lookup *lookup;

@@ -1,9 +1,8 @@
 /* The merged events of one core or PMU. */
 #include <stdlib.h>
 
-#include "catalog/answers.h"
-#include "catalog/answers/filter.h"
-#include "common/text.h"
+#include "catalog/answers/internal.h"
+#include "common/text/text.h"
 
 /* Appends the event to out if it passes the filter. */
 static int offer_event(struct lookup *lookup, const struct filter *filter,

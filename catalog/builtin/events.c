@@ -1,8 +1,8 @@
 /* The statements of catalog/data/events: tables of described events. */
 #include <string.h>
 
-#include "catalog/builtin/statement.h"
-#include "common/text.h"
+#include "catalog/builtin/internal.h"
+#include "common/text/text.h"
 
 struct event_table *builtin_find_table(const struct builtin_reader *reader, const char *name)
 {

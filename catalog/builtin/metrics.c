@@ -1,9 +1,9 @@
 /* The statements of catalog/data/metrics: metrics, and their formulas for any core or for some. */
 #include <string.h>
 
-#include "catalog/builtin/statement.h"
-#include "common/buffer.h"
-#include "common/text.h"
+#include "catalog/builtin/internal.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
 
 #define SLOTS "#slots"
 

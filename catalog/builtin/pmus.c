@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "catalog/builtin/statement.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "catalog/builtin/internal.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 enum {
     MAX_COUNTERS = 256

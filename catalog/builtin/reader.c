@@ -1,12 +1,10 @@
 /* Splits the data files into statements and their fields. */
-#include "catalog/builtin/reader.h"
-
 #include <string.h>
 
-#include "catalog/builtin/statement.h"
-#include "common/alloc.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "catalog/builtin/internal.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 enum {
     CONFIGURATION_REVISION = 3

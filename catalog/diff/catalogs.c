@@ -1,6 +1,6 @@
 /* Two catalogues, compared record by record. */
-#include "catalog/answers.h"
-#include "catalog/diff/records.h"
+#include "catalog/answers/answers.h"
+#include "catalog/diff/internal.h"
 
 /* For each cpuid of the catalogue, the key of its counter set. */
 static json_t *sets_by_cpuid(struct catalog *catalog)

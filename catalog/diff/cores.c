@@ -1,8 +1,8 @@
 /* Two cores' merged events, compared by code. */
 #include <inttypes.h>
 
-#include "catalog/answers.h"
-#include "catalog/diff/items.h"
+#include "catalog/answers/answers.h"
+#include "catalog/diff/internal.h"
 
 static const char *event_key(struct arena *arena, const struct lookup_event *event)
 {

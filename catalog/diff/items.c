@@ -1,9 +1,9 @@
-#include "catalog/diff/items.h"
-
+/* The comparison of two lists of records, whatever they describe. */
 #include <search.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "catalog/diff/internal.h"
+#include "common/text/text.h"
 
 /* How far to look among items of one key for the most alike, so that a freak costs no n². */
 enum {

@@ -1,6 +1,7 @@
-#include "catalog/diff/records.h"
-
+/* A catalogue's records as items to compare. */
 #include <inttypes.h>
+
+#include "catalog/diff/internal.h"
 
 static const char *or_empty(const char *text)
 {

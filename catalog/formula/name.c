@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/formula/tree.h"
-#include "common/alloc.h"
+#include "catalog/formula/internal.h"
+#include "common/base/base.h"
 
 bool name_starts_with(char c)
 {

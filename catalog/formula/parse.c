@@ -11,8 +11,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "catalog/formula/tree.h"
-#include "common/alloc.h"
+#include "catalog/formula/internal.h"
+#include "common/base/base.h"
 
 struct parser {
     const char *text;

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "catalog/formula/tree.h"
-#include "common/alloc.h"
+#include "catalog/formula/internal.h"
+#include "common/base/base.h"
 
 struct copy {
     const struct formula *from;

@@ -1,9 +1,9 @@
 /* A formula as text, with no more brackets than it needs. */
 #include <strings.h>
 
-#include "catalog/formula/tree.h"
-#include "common/alloc.h"
-#include "common/buffer.h"
+#include "catalog/formula/internal.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
 
 static void write_node(struct buffer *out, const struct formula *formula, int index,
                        enum precedence at_least);

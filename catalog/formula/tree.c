@@ -1,11 +1,10 @@
 /* Building and evaluating a formula's nodes. */
-#include "catalog/formula/tree.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/alloc.h"
+#include "catalog/formula/internal.h"
+#include "common/base/base.h"
 
 const struct infix formula_infixes[] = {
     {"|", NODE_OR, BINDS_OR},

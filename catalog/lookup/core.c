@@ -2,10 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/lookup/internal.h"
-#include "catalog/lookup/near.h"
-#include "catalog/pattern.h"
-#include "common/text.h"
+#include "catalog/lookup/lookup.h"
+#include "catalog/spelling/spelling.h"
+#include "common/text/text.h"
 
 /* Whether a describes the revision better than b: the last that has begun, else the first. */
 static bool fits_better(const struct pmu_row *a, const struct pmu_row *b, int revision)

@@ -1,6 +1,6 @@
 /* Configurations: what an entry selects, and which entries are a PMU's. */
-#include "catalog/lookup/internal.h"
-#include "common/text.h"
+#include "catalog/lookup/lookup.h"
+#include "common/text/text.h"
 
 static const struct lookup_pmu *find_owner(struct lookup *lookup, const struct lookup_pmu *pmu,
                                            const char *prefix, struct error *err)

@@ -1,6 +1,6 @@
 /* Reading whole events, one catalogue's or merged. */
-#include "catalog/lookup/internal.h"
-#include "catalog/presentation.h"
+#include "catalog/lookup/lookup.h"
+#include "catalog/model/model.h"
 
 static int read_options(struct lookup *lookup, struct lookup_event *event, struct error *err)
 {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/lookup/internal.h"
-#include "common/text.h"
+#include "catalog/lookup/lookup.h"
+#include "common/text/text.h"
 
 static const struct pmu_row *read_row(struct lookup *lookup, struct scan *scan)
 {

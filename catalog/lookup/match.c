@@ -2,9 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "catalog/lookup/internal.h"
-#include "catalog/lookup/near.h"
-#include "common/text.h"
+#include "catalog/lookup/lookup.h"
+#include "common/text/text.h"
 
 struct lookup_match *match_new(struct lookup *lookup, const struct lookup_pmu *pmu,
                                const struct lookup_event *event, const struct lookup_option *option)

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "catalog/lookup/internal.h"
-#include "common/text.h"
+#include "catalog/lookup/lookup.h"
+#include "common/text/text.h"
 
 /* Real catalogues give a code to a handful of records; this keeps a freak from costing n². */
 enum {

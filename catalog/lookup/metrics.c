@@ -1,6 +1,7 @@
 /* The metrics that may apply to a PMU. */
-#include "catalog/lookup/internal.h"
-#include "common/buffer.h"
+#include "catalog/lookup/lookup.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
 
 /* The ids of the PMU's rows, as a JSON array. */
 static const char *row_ids(struct lookup *lookup, const struct lookup_pmu *pmu)

@@ -1,10 +1,9 @@
 /* PMUs by id, by the prefix of their slots, and by the name of their device. */
 #include <string.h>
 
-#include "catalog/lookup/internal.h"
-#include "catalog/lookup/near.h"
-#include "catalog/pattern.h"
-#include "common/text.h"
+#include "catalog/lookup/lookup.h"
+#include "catalog/spelling/spelling.h"
+#include "common/text/text.h"
 
 /* How well a name fits a row, from worst to best. */
 enum fit {

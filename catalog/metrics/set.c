@@ -5,15 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "catalog/lookup.h"
-#include "catalog/metrics.h"
-#include "catalog/metrics/arm.h"
-#include "catalog/names.h"
-#include "catalog/pattern.h"
-#include "catalog/perf_names.h"
-#include "common/alloc.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "catalog/lookup/lookup.h"
+#include "catalog/metrics/metrics.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 
 enum {
     NEAR_NAME_DISTANCE = 3

@@ -2,11 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "catalog/lookup/near.h"
-#include "catalog/storage/writer.h"
-#include "common/text.h"
-#include "common/timestamp.h"
-#include "schema/statement.h"
+#include "catalog/storage/internal.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "schema/schema.h"
 
 #define FIND_SQL "SELECT id FROM catalog WHERE name = ?"
 #define SEARCHED "mnemonic, counter, title, name, description"

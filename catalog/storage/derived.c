@@ -1,8 +1,8 @@
 /* The tables that hold the links between catalogues, and their merged answer. */
 #include <string.h>
 
-#include "catalog/lookup/internal.h"
-#include "catalog/storage/writer.h"
+#include "catalog/lookup/lookup.h"
+#include "catalog/storage/internal.h"
 
 void derived_clear(struct writer *writer)
 {

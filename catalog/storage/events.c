@@ -1,10 +1,10 @@
 /* A catalogue's events and their shared texts: nearly all of its rows, so they go in batches. */
 #include <string.h>
 
-#include "catalog/presentation.h"
-#include "catalog/storage/writer.h"
-#include "common/alloc.h"
-#include "common/text.h"
+#include "catalog/model/model.h"
+#include "catalog/storage/internal.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
 
 struct shared_text {
     const struct catalog_event *event;

@@ -1,11 +1,11 @@
 /* A stored catalogue, back in memory. */
 #include <stdlib.h>
 
-#include "catalog/model.h"
-#include "catalog/names.h"
-#include "catalog/scan.h"
-#include "common/alloc.h"
-#include "common/text.h"
+#include "catalog/model/model.h"
+#include "catalog/spelling/spelling.h"
+#include "catalog/storage/storage.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
 
 /* The records loaded from one table, in the order of their ids. */
 struct index {

@@ -2,9 +2,9 @@
 #include <search.h>
 #include <string.h>
 
-#include "catalog/names.h"
-#include "catalog/storage/writer.h"
-#include "common/text.h"
+#include "catalog/spelling/spelling.h"
+#include "catalog/storage/internal.h"
+#include "common/text/text.h"
 
 struct saving {
     struct writer *writer;

@@ -1,10 +1,10 @@
-#include "catalog/storage/writer.h"
-
+/* Writing a catalogue's rows. */
 #include <stdarg.h>
 #include <string.h>
 
-#include "common/buffer.h"
-#include "schema/statement.h"
+#include "catalog/storage/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 struct sql_value {
     int type; /* SQLITE_NULL, SQLITE_INTEGER, SQLITE_FLOAT or SQLITE_TEXT */

@@ -1,9 +1,8 @@
 /* github.com/ARM-software/data: a file of events for each core, and cpus.json, which names cores.
  */
-#include "common/json.h"
-#include "common/text.h"
-#include "importer/catalog/format.h"
-#include "importer/catalog/json_input.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "importer/reading/reading.h"
 
 enum {
     MAX_COUNTERS = 64

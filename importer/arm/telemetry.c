@@ -5,11 +5,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "catalog/names.h"
-#include "common/json.h"
-#include "common/text.h"
-#include "importer/catalog/format.h"
-#include "importer/catalog/json_input.h"
+#include "catalog/spelling/spelling.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "importer/reading/reading.h"
 
 enum {
     MAX_SPECIFICATIONS = 1024 /* and as many mappings */

@@ -1,8 +1,8 @@
 /* Irregularities that only show between records. Records of the JSON formats have no line. */
 #include <inttypes.h>
 
-#include "common/letter_case.h"
-#include "importer/gator/records.h"
+#include "common/text/text.h"
+#include "importer/gator/gator.h"
 
 /* Adds a name to a set, and gives whether it was there. */
 static bool is_repeated(json_t *seen, const char *name)

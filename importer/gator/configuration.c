@@ -1,10 +1,8 @@
 /* Configurations of every revision. They differ only in the attributes that we keep as written. */
-#include "importer/gator/configuration.h"
-
 #include <limits.h>
 
-#include "common/text.h"
-#include "importer/gator/records.h"
+#include "common/text/text.h"
+#include "importer/gator/gator.h"
 
 static int64_t take_decimal(const struct fields *fields, const char *name, int64_t max)
 {

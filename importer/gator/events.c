@@ -1,7 +1,7 @@
 /* The elements of events files: counter sets, categories, options and events; and our metrics. */
-#include "common/number.h"
-#include "common/text.h"
-#include "importer/gator/records.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "importer/gator/gator.h"
 
 static void read_slot(struct reading *reading, struct xml_node *node,
                       struct catalog_counter_set *set)

@@ -1,11 +1,11 @@
-#include "importer/gator/fields.h"
-
+/* Taking an element's attributes one by one, so that what is left can be kept as it is. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/pattern.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "catalog/spelling/spelling.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "importer/gator/gator.h"
 
 struct fields fields_of(struct reading *reading, struct xml_node *node)
 {

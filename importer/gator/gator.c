@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "common/text.h"
-#include "importer/catalog/format.h"
-#include "importer/gator/records.h"
+#include "common/text/text.h"
+#include "importer/gator/gator.h"
+#include "importer/reading/reading.h"
 
 static const char *const first_tags[] = {
     "events",     "category", "counter_set",    "spe",           "pmus",   "pmu",

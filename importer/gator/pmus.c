@@ -1,8 +1,8 @@
 /* The entries of pmus.xml, versions 1 and 2. */
 #include <string.h>
 
-#include "common/text.h"
-#include "importer/gator/records.h"
+#include "common/text/text.h"
+#include "importer/gator/gator.h"
 
 const char *const gator_pmu_tags[3] = {
     [PMU_CORE] = "pmu", [PMU_UNCORE] = "uncore_pmu", [PMU_SMMUV3] = "smmuv3"};

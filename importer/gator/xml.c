@@ -2,8 +2,6 @@
  * Every file is parsed inside a root of ours. That makes fragments well-formed, and puts any
  * DOCTYPE where it is a syntax error, so no entity can ever be declared or fetched.
  */
-#include "importer/gator/xml.h"
-
 #include <ctype.h>
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
@@ -12,8 +10,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/text.h"
-#include "importer/catalog/reading.h"
+#include "common/text/text.h"
+#include "importer/gator/gator.h"
+#include "importer/reading/reading.h"
 
 #define ROOT "pmudb-file"
 

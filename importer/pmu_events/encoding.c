@@ -1,11 +1,10 @@
-#include "importer/pmu_events/encoding.h"
-
+/* From EventCode, UMask and their like to what perf_event_open() takes. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/json.h"
-#include "common/text.h"
-#include "importer/pmu_events/tree.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "importer/pmu_events/internal.h"
 
 #define BITS(low, high) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
 

@@ -2,10 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "catalog/names.h"
-#include "catalog/pattern.h"
-#include "common/text.h"
-#include "importer/pmu_events/tree.h"
+#include "catalog/spelling/spelling.h"
+#include "common/text/text.h"
+#include "importer/pmu_events/pmu_events.h"
 
 /* Splits off the next cell, without the spaces and quotes that a spreadsheet may add. */
 static char *next_cell(char **rest, const char *separator)

@@ -2,12 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "catalog/formula.h"
-#include "common/json.h"
-#include "common/text.h"
-#include "importer/catalog/format.h"
-#include "importer/pmu_events/encoding.h"
-#include "importer/pmu_events/tree.h"
+#include "catalog/formula/formula.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "importer/pmu_events/internal.h"
+#include "importer/reading/reading.h"
 
 enum {
     MAX_COUNTERS = 1024

@@ -1,13 +1,12 @@
-#include "importer/pmu_events/tree.h"
-
+/* Where a file stands in Linux's tools/perf/pmu-events. */
 #include <dirent.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/json.h"
-#include "common/letter_case.h"
-#include "common/text.h"
-#include "importer/catalog/json_input.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "importer/pmu_events/pmu_events.h"
+#include "importer/reading/reading.h"
 
 enum {
     MAX_MODEL_DEPTH = 3 /* vendor/model/sys */

@@ -1,10 +1,9 @@
 /* An entry's Unit and Compat as a PMU, and the sysfs devices that they stand for. */
 #include <string.h>
 
-#include "catalog/pattern.h"
-#include "common/letter_case.h"
-#include "common/text.h"
-#include "importer/pmu_events/tree.h"
+#include "catalog/spelling/spelling.h"
+#include "common/text/text.h"
+#include "importer/pmu_events/pmu_events.h"
 
 bool unit_is_core(const char *name)
 {

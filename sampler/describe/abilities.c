@@ -1,9 +1,7 @@
-#include "sampler/describe/abilities.h"
-
-#include "common/json.h"
-#include "sampler/diagnose.h"
-#include "sampler/perf_open.h"
-#include "sampler/sysroot.h"
+/* What this process may count through perf_event_open, found by trying each kind of event. */
+#include "common/json/json.h"
+#include "sampler/describe/internal.h"
+#include "sampler/host/host.h"
 
 /* Each returns true if the event opens, and else says why not. */
 typedef bool trial_fn(const struct host *host, struct diagnosis *why);

@@ -1,11 +1,10 @@
-#include "sampler/describe/answer.h"
-
+/* The body of /host and of `pmudb host --json`. */
 #include <inttypes.h>
 
-#include "catalog/lookup.h"
-#include "common/json.h"
-#include "sampler/describe/abilities.h"
-#include "sampler/sources/survey.h"
+#include "catalog/lookup/lookup.h"
+#include "common/json/json.h"
+#include "sampler/describe/internal.h"
+#include "sampler/sources/sources.h"
 
 /* A host, and what the catalogues know of it. */
 struct description {

@@ -1,10 +1,9 @@
-#include "sampler/describe/doctor.h"
-
+/* Each thing that can stand in the way of counting, examined on its own. */
 #include <sys/resource.h>
 
-#include "common/json.h"
-#include "sampler/describe/abilities.h"
-#include "sampler/diagnose.h"
+#include "common/json/json.h"
+#include "sampler/describe/internal.h"
+#include "sampler/host/host.h"
 
 /* A limit is worth a remark if it holds fewer events than this on every CPU. */
 #define COMFORTABLE_EVENTS 32

@@ -1,6 +1,6 @@
-#include "sampler/perf/event.h"
-
-#include "common/text.h"
+/* A counter as one PMU is to count it. */
+#include "common/text/text.h"
+#include "sampler/perf/perf.h"
 
 bool event_follows_tasks(const struct planned_event *event, const struct scope *scope)
 {

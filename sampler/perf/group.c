@@ -1,12 +1,11 @@
-#include "sampler/perf/group.h"
-
+/* Events that the kernel schedules together on one CPU or thread, and that one read returns. */
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/timestamp.h"
-#include "sampler/affinity.h"
-#include "sampler/perf_open.h"
+#include "common/number/number.h"
+#include "sampler/host/host.h"
+#include "sampler/perf/perf.h"
 
 /* While a child forks or exits its copy of the group is incomplete, and a read gives ECHILD. */
 enum {

@@ -1,9 +1,10 @@
-#include "sampler/perf/ring.h"
-
+/* The ring buffer of an event whose value lies in its records. */
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "sampler/perf/perf.h"
 
 /* A PERF_RECORD_SAMPLE with TIME, PERIOD and RAW: offsets from the start of its header. */
 enum {

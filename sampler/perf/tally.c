@@ -1,6 +1,7 @@
-#include "sampler/perf/tally.h"
-
+/* Turns one interval's raw deltas into a sample. */
 #include <math.h>
+
+#include "sampler/perf/perf.h"
 
 /* Coverage keeps four decimals: more would mean nothing, and each costs a byte. */
 #define COVERAGE_STEPS 10000.0

@@ -1,12 +1,12 @@
-#include "sampler/perf/tracepoint.h"
-
+/* Tracepoints, as tracefs describes them. */
 #include <dirent.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "common/file.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "common/io/io.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/perf/perf.h"
 
 enum {
     FORMAT_MAX_BYTES = 1 << 20

@@ -1,9 +1,8 @@
-#include "sampler/perf/witness.h"
-
 #include <poll.h>
 #include <unistd.h>
 
-#include "sampler/perf_open.h"
+#include "sampler/host/host.h"
+#include "sampler/perf/perf.h"
 
 void witness_open(struct witness *witness, pid_t pid)
 {

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "catalog/perf_names.h"
-#include "common/text.h"
-#include "sampler/perf/group.h"
-#include "sampler/plan/planner.h"
+#include "catalog/spelling/spelling.h"
+#include "common/text/text.h"
+#include "sampler/perf/perf.h"
+#include "sampler/plan/internal.h"
 
 int planner_trial_cpu(const struct planner *planner, const struct planned_event *event)
 {

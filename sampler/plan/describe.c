@@ -1,6 +1,6 @@
 /* A plan as `record --dry-run` shows it. */
-#include "common/json.h"
-#include "sampler/plan/planner.h"
+#include "common/json/json.h"
+#include "sampler/plan/internal.h"
 
 static json_t *owned_text(char *text)
 {

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "catalog/perf_names.h"
-#include "common/text.h"
-#include "sampler/diagnose.h"
-#include "sampler/plan/planner.h"
+#include "catalog/spelling/spelling.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/plan/internal.h"
 
 enum {
     ARM_INST_RETIRED = 0x08,

@@ -1,9 +1,9 @@
 /* Wish lists, of which we take what the machine has: a gator configuration, and the default set. */
 #include <string.h>
 
-#include "common/text.h"
-#include "sampler/diagnose.h"
-#include "sampler/plan/planner.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/plan/internal.h"
 
 /* gator's stand-in PMU for a core that is not Arm's. Its codes are perf's generic ones. */
 #define GENERIC_PREFIX "Perf_Hardware_"

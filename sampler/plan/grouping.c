@@ -6,8 +6,8 @@
  * events; the rest go alone, which lets the kernel keep every counter busy. Braces are obeyed as
  * they stand.
  */
-#include "sampler/perf/group.h"
-#include "sampler/plan/planner.h"
+#include "sampler/perf/perf.h"
+#include "sampler/plan/internal.h"
 
 /* Some of the plan's events. */
 struct selection {

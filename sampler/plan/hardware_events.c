@@ -1,11 +1,11 @@
 /* Finds which PMUs have a hardware event, in each of its spellings. */
 #include <string.h>
 
-#include "catalog/perf_names.h"
-#include "common/buffer.h"
-#include "common/number.h"
-#include "common/text.h"
-#include "sampler/plan/planner.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/plan/internal.h"
 
 /* "r08" or "0x08". */
 static bool parse_raw(const char *text, uint64_t *code)

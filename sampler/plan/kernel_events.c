@@ -1,9 +1,9 @@
 /* What the kernel counts without a PMU: software events, tracepoints, and the sources' files. */
 #include <string.h>
 
-#include "catalog/perf_names.h"
-#include "common/text.h"
-#include "sampler/plan/planner.h"
+#include "catalog/spelling/spelling.h"
+#include "common/text/text.h"
+#include "sampler/plan/internal.h"
 
 #define CLUSTER "${cluster}"
 

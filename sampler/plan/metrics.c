@@ -1,12 +1,11 @@
 /* From a metric's name to the events that its formula needs, cluster by cluster. */
-#include "catalog/metrics.h"
-
 #include <math.h>
 #include <string.h>
 
-#include "common/number.h"
-#include "common/text.h"
-#include "sampler/plan/planner.h"
+#include "catalog/metrics/metrics.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/plan/internal.h"
 
 struct input {
     const char *name;

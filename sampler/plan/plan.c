@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "common/buffer.h"
-#include "common/text.h"
-#include "sampler/plan/planner.h"
-#include "schema/store.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "sampler/plan/internal.h"
+#include "schema/schema.h"
 
 static int add_events(struct planner *planner, const struct event_list *list, struct error *err)
 {

@@ -1,11 +1,11 @@
 /* The order in which a name is tried, and what to say when nothing has it. */
 #include <string.h>
 
-#include "catalog/perf_names.h"
-#include "common/number.h"
-#include "common/text.h"
-#include "sampler/diagnose.h"
-#include "sampler/plan/planner.h"
+#include "catalog/spelling/spelling.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/plan/internal.h"
 
 const char *want_label(const struct want *want)
 {

@@ -2,9 +2,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "common/text.h"
-#include "sampler/perf/group.h"
-#include "sampler/plan/planner.h"
+#include "common/text/text.h"
+#include "sampler/perf/perf.h"
+#include "sampler/plan/internal.h"
 
 #define ARCHITECTURAL_PMU "Other"
 

@@ -1,10 +1,9 @@
 /* /proc/pressure/cpu: the share of time in which a runnable thread had to wait for a CPU. */
 #include <string.h>
 
-#include "common/text.h"
-#include "common/timestamp.h"
-#include "sampler/sources/counter.h"
-#include "sampler/sources/kernel_file.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/sources/internal.h"
 
 /*
  * Each read makes the kernel weigh the time since the last one in whole jiffies, and drop it if

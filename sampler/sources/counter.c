@@ -1,10 +1,10 @@
-#include "sampler/sources/counter.h"
-
+/* A source's table of the counters that it knows, and the series that it has declared for them. */
 #include <math.h>
 
-#include "common/alloc.h"
-#include "common/text.h"
-#include "sampler/host.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/internal.h"
 
 int counter_find(const struct counter *table, size_t count, const char *name)
 {

@@ -1,12 +1,11 @@
 /* /proc/stat: how each CPU spent its time, and the machine's context switches. */
 #include <string.h>
 
-#include "sampler/host.h"
-#include "sampler/sources/counter.h"
-#include "sampler/sources/kernel_file.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/internal.h"
 
 /* A CPU's line. The guest times that follow are already inside user and nice. */
-enum column {
+enum stat_column {
     USER,
     NICE,
     SYSTEM,

@@ -4,10 +4,9 @@
  */
 #include <string.h>
 
-#include "common/text.h"
-#include "sampler/sources/counter.h"
-#include "sampler/sources/traffic.h"
-#include "sampler/sysroot.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/internal.h"
 
 #define SECTOR_BYTES 512 /* whatever the device's own sector size */
 

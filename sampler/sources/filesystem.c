@@ -4,9 +4,9 @@
 #include <regex.h>
 #include <unistd.h>
 
-#include "common/alloc.h"
-#include "common/text.h"
-#include "sampler/source.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "sampler/sources/sources.h"
 
 /* As in gator, only the start of a file is looked at. */
 #define TEXT_LIMIT 4095

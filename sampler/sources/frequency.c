@@ -1,8 +1,7 @@
 /* Each CPU's clock frequency, from cpufreq. */
 
-#include "sampler/sources/counter.h"
-#include "sampler/sources/kernel_file.h"
-#include "sampler/sysroot.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/internal.h"
 
 #define CPUFREQ_FILE "%s/sys/devices/system/cpu/cpu%d/cpufreq/%s"
 

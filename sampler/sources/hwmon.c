@@ -4,10 +4,10 @@
  */
 #include <string.h>
 
-#include "common/alloc.h"
-#include "common/text.h"
-#include "sampler/sources/sensors.h"
-#include "sampler/sysroot.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/internal.h"
 
 #define EVENT_PREFIX "Linux_hwmon_"
 

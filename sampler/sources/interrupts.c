@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "sampler/sources/counter.h"
-#include "sampler/sources/kernel_file.h"
+#include "sampler/sources/internal.h"
 
 enum {
     HARD,
@@ -39,7 +38,7 @@ struct interrupts {
     struct kernel_file online;
 };
 
-struct column {
+struct cpu_column {
     uint64_t cpu;
     uint64_t sum;
 };
@@ -78,7 +77,7 @@ static bool is_handler(const char *label)
     return isdigit((unsigned char)*label) || strncmp(label, "IPI", 3) == 0;
 }
 
-static size_t read_header(const char *text, struct column **columns)
+static size_t read_header(const char *text, struct cpu_column **columns)
 {
     size_t count = 0;
     uint64_t cpu;
@@ -95,7 +94,7 @@ static size_t read_header(const char *text, struct column **columns)
 static void update_matrix(struct matrix *matrix, int kind, size_t cpu_limit)
 {
     const char *line = kernel_file_read(&matrix->file);
-    struct column *columns = NULL;
+    struct cpu_column *columns = NULL;
     size_t count = line ? read_header(line, &columns) : 0;
 
     while (line && (line = scan_next_line(line))) {

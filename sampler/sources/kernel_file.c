@@ -1,11 +1,11 @@
-#include "sampler/sources/kernel_file.h"
-
+/* What the sources share: a file that is read on every tick, and the totals found in it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "sampler/sysroot.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/internal.h"
 
 #define READ_SIZE 4096
 

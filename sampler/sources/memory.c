@@ -1,6 +1,5 @@
 /* /proc/meminfo. */
-#include "sampler/sources/counter.h"
-#include "sampler/sources/kernel_file.h"
+#include "sampler/sources/internal.h"
 
 enum {
     USED,

@@ -1,8 +1,7 @@
 /* /proc/net/dev, summed over every interface of this network namespace, loopback included. */
 #include <string.h>
 
-#include "sampler/sources/counter.h"
-#include "sampler/sources/traffic.h"
+#include "sampler/sources/internal.h"
 
 /* After an interface's name come eight numbers for each direction, of which bytes are the first. */
 #define TRANSMIT_BYTES 8

@@ -1,7 +1,6 @@
-#include "sampler/sources/sensors.h"
-
-#include "common/number.h"
-#include "sampler/sources/kernel_file.h"
+/* The state of a source whose every series is a file that holds one integer. */
+#include "common/number/number.h"
+#include "sampler/sources/internal.h"
 
 struct sensor {
     struct kernel_file file;

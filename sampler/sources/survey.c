@@ -1,7 +1,6 @@
-#include "sampler/sources/survey.h"
-
-#include "common/json.h"
-#include "sampler/row.h"
+/* Which of the sources' counters a machine has. */
+#include "common/json/json.h"
+#include "sampler/sources/sources.h"
 
 static const char *const names[] = {
     "Linux_cpu_user",

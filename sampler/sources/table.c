@@ -1,4 +1,4 @@
-#include "sampler/source.h"
+#include "sampler/sources/sources.h"
 
 extern const struct source cpu_stat_source, contention_source, interrupts_source, frequency_source,
     memory_source, disk_source, network_source, thermal_source, hwmon_source, filesystem_source;

@@ -1,8 +1,8 @@
 /* The temperature of each zone in /sys/class/thermal. */
-#include "common/alloc.h"
-#include "common/text.h"
-#include "sampler/sources/sensors.h"
-#include "sampler/sysroot.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/internal.h"
 
 #define THERMAL_FOLDER "%s/sys/class/thermal"
 

@@ -1,6 +1,7 @@
-#include "sampler/sources/traffic.h"
-
+/* Bytes in and out of a changing set of named devices, as disks and network interfaces are. */
 #include <string.h>
+
+#include "sampler/sources/internal.h"
 
 void traffic_begin(struct traffic *traffic)
 {

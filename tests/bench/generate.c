@@ -6,9 +6,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "capture/writer.h"
-#include "common/timestamp.h"
-#include "schema/store.h"
+#include "capture/storage/storage.h"
+#include "common/number/number.h"
+#include "schema/schema.h"
 
 enum {
     CPUS = 64,

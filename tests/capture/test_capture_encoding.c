@@ -2,11 +2,8 @@
 
 #include <string.h>
 
-#include "capture/storage/array.h"
-#include "capture/storage/column.h"
-#include "capture/storage/digit_sum.h"
-#include "capture/storage/pack.h"
-#include "common/alloc.h"
+#include "capture/storage/internal.h"
+#include "common/base/base.h"
 
 static void assert_same_value(struct value actual, struct value expected)
 {

@@ -3,11 +3,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "capture/aggregate.h"
-#include "capture/maintain.h"
-#include "capture/writer.h"
-#include "common/alloc.h"
-#include "schema/statement.h"
+#include "capture/storage/storage.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 #define INTERVAL_NS INT64_C(1000000)
 #define MAX_CPUS 8

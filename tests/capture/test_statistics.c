@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "capture/report/statistics.h"
+#include "capture/report/internal.h"
 #include "tests/unit.h"
 
 #define SPREAD(...) \

@@ -1,12 +1,11 @@
 #include <string.h>
 
-#include "catalog/builtin.h"
-#include "catalog/builtin/reader.h"
-#include "catalog/formula.h"
-#include "catalog/perf_names.h"
-#include "common/alloc.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "catalog/builtin/internal.h"
+#include "catalog/formula/formula.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 #include "tests/unit.h"
 
 #define EVENTS \

@@ -1,6 +1,6 @@
 /* The typed look-ups that no command reaches, and saving under faults. */
-#include "catalog/lookup.h"
-#include "schema/statement.h"
+#include "catalog/lookup/lookup.h"
+#include "schema/schema.h"
 #include "tests/unit.h"
 
 static void add_event(struct catalog *catalog, struct catalog_category *category,

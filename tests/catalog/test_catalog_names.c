@@ -1,5 +1,4 @@
-#include "catalog/names.h"
-#include "catalog/pattern.h"
+#include "catalog/spelling/spelling.h"
 #include "tests/unit.h"
 
 TEST(the_key_rule_links_releases_and_nothing_else)

@@ -1,9 +1,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "catalog/formula.h"
-#include "common/buffer.h"
-#include "common/text.h"
+#include "catalog/formula/formula.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
 #include "tests/unit.h"
 
 static struct formula *parse(const char *text)

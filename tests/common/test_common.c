@@ -1,10 +1,8 @@
 #include <string.h>
 
-#include "common/json.h"
-#include "common/number.h"
-#include "common/params.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/json/json.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
 #include "tests/unit.h"
 
 TEST(decimal_seconds_are_exact)
@@ -124,6 +122,40 @@ TEST(a_bad_parameter_is_named)
     params_free(&params);
 }
 
+TEST(a_map_keeps_every_key_apart_as_it_grows)
+{
+    static int values[5000];
+    struct map map = {0};
+
+    assert_null(map_get(&map, "a", 1));
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        *map_slot(&map, &i, sizeof i) = &values[i];
+    *map_slot(&map, "", 0) = &map;
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        assert_ptr_equal(map_get(&map, &i, sizeof i), &values[i]);
+    assert_ptr_equal(*map_slot(&map, "", 0), &map);
+    assert_null(map_get(&map, "", 1));
+    assert_int_equal(map.count, COUNT_OF(values) + 1);
+    map_free(&map);
+}
+
+TEST(a_varint_reads_back_and_notices_a_cut)
+{
+    static const int64_t values[] = {0, -1, 63, -64, 64, INT64_MAX, INT64_MIN};
+    static const int sizes[] = {1, 1, 1, 1, 2, VARINT_MAX_BYTES, VARINT_MAX_BYTES};
+
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        uint8_t bytes[VARINT_MAX_BYTES];
+        const uint8_t *end = varint_put(bytes, values[i]), *at = bytes;
+        int64_t value = 1;
+
+        assert_int_equal(end - bytes, sizes[i]);
+        assert_true(varint_get(&at, end, &value) && at == end && value == values[i]);
+        at = bytes;
+        assert_false(varint_get(&at, end - 1, &value));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +166,8 @@ int main(void)
         cmocka_unit_test(a_number_is_the_whole_text_in_its_base),
         cmocka_unit_test(json_text_survives_any_bytes),
         cmocka_unit_test(a_bad_parameter_is_named),
+        cmocka_unit_test(a_map_keeps_every_key_apart_as_it_grows),
+        cmocka_unit_test(a_varint_reads_back_and_notices_a_cut),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,14 +6,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/export.h"
-#include "capture/maintain.h"
-#include "common/file.h"
-#include "common/params.h"
-#include "common/stream.h"
-#include "importer/capture/readers.h"
-#include "importer/capture/sniff.h"
-#include "schema/store.h"
+#include "capture/export/export.h"
+#include "capture/storage/storage.h"
+#include "common/io/io.h"
+#include "common/json/json.h"
+#include "importer/import/internal.h"
+#include "importer/staging/staging.h"
+#include "schema/schema.h"
 
 typedef int fuzz_reader(struct import_job *job, struct text_input *input, struct error *err);
 

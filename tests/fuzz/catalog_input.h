@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#include "importer/catalog/format.h"
-#include "importer/gator/render.h"
+#include "catalog/export/internal.h"
+#include "importer/reading/reading.h"
 
 static inline int fuzz_read(struct reading *reading, const char *path, const void *data,
                             size_t size)

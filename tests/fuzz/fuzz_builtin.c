@@ -2,8 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "catalog/builtin/reader.h"
-#include "common/alloc.h"
+#include "catalog/builtin/internal.h"
+#include "common/base/base.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/alloc.h"
-#include "sampler/discovery/cpuinfo.h"
+#include "common/base/base.h"
+#include "sampler/host/internal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 #include <stdint.h>
 
-#include "sampler/event_list.h"
+#include "catalog/spelling/spelling.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

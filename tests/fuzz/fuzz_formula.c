@@ -4,8 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "catalog/formula.h"
-#include "common/alloc.h"
+#include "catalog/formula/formula.h"
+#include "common/base/base.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

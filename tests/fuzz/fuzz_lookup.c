@@ -1,9 +1,9 @@
 /* Any text as a CPUID, PMU id, filter, search and list of events, on the built-in catalogue. */
 #include <stdint.h>
 
-#include "catalog/answers.h"
-#include "catalog/builtin.h"
-#include "common/alloc.h"
+#include "catalog/answers/answers.h"
+#include "catalog/builtin/builtin.h"
+#include "common/base/base.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

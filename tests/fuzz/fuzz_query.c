@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "capture/query/query.h"
-#include "capture/writer.h"
-#include "common/alloc.h"
-#include "common/params.h"
-#include "common/stream.h"
-#include "schema/store.h"
+#include "capture/storage/storage.h"
+#include "common/base/base.h"
+#include "common/io/io.h"
+#include "common/json/json.h"
+#include "schema/schema.h"
 
 #define TICKS 600
 #define CPUS 4

@@ -2,8 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "service/routes.h"
-#include "service/url.h"
+#include "service/api/internal.h"
+#include "service/http/http.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

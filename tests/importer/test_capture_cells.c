@@ -5,12 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "catalog/perf_names.h"
-#include "catalog/perf_spelling.h"
-#include "common/alloc.h"
-#include "importer/capture/cell_date.h"
-#include "importer/capture/cell_number.h"
-#include "importer/capture/sorter.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "importer/csv/csv.h"
+#include "importer/staging/staging.h"
 
 TEST(numbers_have_one_value_or_are_ambiguous)
 {

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/file.h"
+#include "common/io/io.h"
 #include "tests/unit.h"
 
 /* Rewrites a file in place, so that an open descriptor sees the change, as in procfs. */

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "common/buffer.h"
-#include "sampler/event_list.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
 #include "tests/unit.h"
 
 /* Each event as label|name|terms|flags|group, with spaces between events. */

@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "sampler/perf/group.h"
+#include "sampler/perf/perf.h"
 #include "tests/unit.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sampler/perf/ring.h"
+#include "sampler/perf/perf.h"
 #include "tests/unit.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "sampler/host.h"
+#include "sampler/host/host.h"
 #include "tests/sampler/scratch_root.h"
 
 #define DEVICES "sys/bus/event_source/devices/"

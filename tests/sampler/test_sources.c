@@ -1,7 +1,7 @@
 /* The procfs and sysfs sources, tick by tick, on files that the test rewrites in between. */
-#include "common/timestamp.h"
-#include "sampler/host.h"
-#include "sampler/row.h"
+#include "common/number/number.h"
+#include "sampler/host/host.h"
+#include "sampler/sources/sources.h"
 #include "tests/sampler/scratch_root.h"
 
 #define MAX_SOURCES 16

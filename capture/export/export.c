@@ -1,0 +1,84 @@
+/* Captures out. */
+#include <ctype.h>
+
+#include "capture/export/internal.h"
+#include "common/io/io.h"
+#include "common/json/json.h"
+
+static const struct export_format *const formats[] = {&export_csv, &export_json,
+                                                      &export_openmetrics, &export_sqlite};
+
+struct export_stream {
+    struct stream stream;
+    const struct export_format *format;
+    struct export_job job;
+    char *filename;
+};
+
+static int export_next(struct stream *stream, struct buffer *out, struct error *err)
+{
+    struct export_stream *self = (struct export_stream *)stream;
+    size_t enough = out->length + EXPORT_PIECE_SIZE;
+    int rc = 1;
+
+    while (rc > 0 && out->length < enough)
+        rc = self->format->next(&self->job, out, err);
+    return rc;
+}
+
+static void export_close(struct stream *stream)
+{
+    struct export_stream *self = (struct export_stream *)stream;
+
+    if (self->job.state)
+        self->format->close(self->job.state);
+    capture_free(self->job.capture);
+    free(self->filename);
+    free(self);
+}
+
+/* Safe in a header and in any file system. */
+static char *make_filename(const char *name, const char *extension)
+{
+    char *filename = xasprintf("%.100s.%s", name, extension);
+
+    for (char *p = filename; *p; p++)
+        if (!isalnum((unsigned char)*p) && (p == filename || (*p != '.' && *p != '-')))
+            *p = '_';
+    return filename;
+}
+
+static const struct export_format *choose_format(const struct params *params, struct error *err)
+{
+    const char *names[COUNT_OF(formats) + 1] = {NULL};
+    int chosen = 0;
+
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        names[i] = formats[i]->name;
+    return params_choice(params, "format", names, &chosen, err) < 0 ? NULL : formats[chosen];
+}
+
+struct stream *capture_export_open(struct store *store, const struct params *params,
+                                   struct error *err)
+{
+    const struct export_format *format = choose_format(params, err);
+    const char *reference = params_get(params, "capture");
+    struct capture *capture =
+        format ? capture_open_now(store, reference ? reference : "latest", err) : NULL;
+    if (!capture)
+        return NULL;
+
+    struct export_stream *self = xmalloc(sizeof(*self));
+    char *filename = make_filename(capture->info.name, format->extension);
+    *self = (struct export_stream){.stream = {.content_type = format->content_type,
+                                              .filename = filename,
+                                              .next = export_next,
+                                              .close = export_close},
+                                   .format = format,
+                                   .job = {.store = store, .capture = capture},
+                                   .filename = filename};
+    if (format->open(&self->job, err) == 0)
+        return &self->stream;
+    export_close(&self->stream);
+    return NULL;
+}

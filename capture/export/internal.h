@@ -1,0 +1,82 @@
+/* What the files of this folder share. */
+#ifndef PMUDB_CAPTURE_EXPORT_INTERNAL_H
+#define PMUDB_CAPTURE_EXPORT_INTERNAL_H
+
+#include "capture/export/export.h"
+#include "capture/storage/storage.h"
+#include "common/base/base.h"
+
+/*
+ * How series appear to Prometheus. A scrape and a backfill use the same names and labels, so that
+ * one continues the other. Counters' names are labels: no two then collide, whatever they hold.
+ */
+
+enum family {
+    FAMILY_COUNTER,  /* the running sum of a delta */
+    FAMILY_NET,      /* the same where it can fall, which a counter must not */
+    FAMILY_READING,  /* a gauge */
+    FAMILY_COVERAGE, /* the rest are only scraped */
+    FAMILY_LAST_TICK,
+    FAMILY_LIVE,
+    FAMILIES,
+};
+
+/* `whole` sums up all the series' samples. */
+enum family exposition_family(const struct series *series, const struct summary *whole);
+
+/* The HELP and TYPE lines. */
+void exposition_add_header(struct buffer *out, enum family family, bool openmetrics);
+
+/* A sample's line up to its value. Without a series, or a capture too, it lacks their labels. */
+void exposition_add_name(struct buffer *out, enum family family, const struct capture *capture,
+                         const struct series *series);
+
+/*
+ * A summary of each series' ticks after after_ns (0: all), to be freed; NULL on failure. Hold the
+ * snapshot that loaded the capture.
+ */
+struct summary *exposition_summarise(struct store *store, const struct capture *capture,
+                                     int64_t after_ns, struct error *err);
+
+/* One writer for each format of export. */
+
+/* About how much a piece of output holds. */
+enum {
+    EXPORT_PIECE_SIZE = 64 * 1024
+};
+
+/* An export under way. */
+struct export_job {
+    struct store *store;
+    struct capture *capture;
+    void *state; /* the format's own */
+};
+
+struct export_format {
+    const char *name, *content_type, *extension;
+    /* Sets the job's state, or gives -1. */
+    int (*open)(struct export_job *job, struct error *err);
+    /* Appends a little more. Gives 1, 0 after the last of it, or -1. */
+    int (*next)(struct export_job *job, struct buffer *out, struct error *err);
+    /* Releases a state, also after `open` failed. */
+    void (*close)(void *state);
+};
+
+extern const struct export_format export_csv, export_json, export_openmetrics, export_sqlite;
+
+/* The pieces that an export and the live events write alike. */
+
+/* A number that reads back the same, or nothing for NULL. */
+void tick_text_value(struct buffer *out, struct value value);
+
+/* {t, t_ns, dt_ns, values[], and coverage[] if any is below 1} */
+void tick_text_json(struct buffer *out, const struct cursor *cursor);
+
+/* {t, t_ns, text} */
+void tick_text_mark(struct buffer *out, const struct mark *mark);
+
+/* The capture and its series[], as a JSON object that lacks its closing brace. */
+void tick_text_open_capture(struct buffer *out, const struct capture *capture,
+                            const struct series *series, size_t count);
+
+#endif

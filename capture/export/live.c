@@ -1,0 +1,186 @@
+/* The server-sent events of GET /captures/{capture}/live. */
+#include <inttypes.h>
+
+#include "capture/export/internal.h"
+#include "capture/select/select.h"
+#include "common/json/json.h"
+#include "common/number/number.h"
+#include "schema/schema.h"
+
+enum {
+    PULL_SIZE = 1024 * 1024
+};
+
+struct live {
+    struct store *store;
+    int64_t id;
+    struct params counters; /* the request's, each under the name "counter" */
+    int64_t after_ns;       /* the last tick sent */
+    bool announced;
+    size_t series_announced;
+    json_t *marks_sent; /* a set of their events' text */
+    size_t marks_seen;
+};
+
+static int keep_counters(struct live *live, const struct capture *capture,
+                         const struct params *params, struct error *err)
+{
+    const char *name = NULL;
+
+    params_foreach(params, "counter", name) {
+        if (filter_check_counter(capture, name, err) < 0)
+            return -1;
+        params_add(&live->counters, "counter", name);
+    }
+    return 0;
+}
+
+static int find_position(struct live *live, const struct capture *capture, const char *from,
+                         const char *last_event_id, struct error *err)
+{
+    if (last_event_id && *last_event_id) {
+        if (!number_parse_int(last_event_id, &live->after_ns) || live->after_ns < 0)
+            return error_set(err, ERROR_USAGE, "Last-Event-ID: '%.100s' is not the id of a tick",
+                             last_event_id);
+        return 0;
+    }
+    live->after_ns = capture->ticks > 0 ? capture->duration_ns : -1;
+    if (from && range_parse_time(capture, "from", from, &live->after_ns, err) < 0)
+        return -1;
+    /* As in a query, a tick at 0 belongs to a range from 0. */
+    if (from && live->after_ns <= 0)
+        live->after_ns = -1;
+    return 0;
+}
+
+struct live *live_open(struct store *store, const struct params *params, const char *last_event_id,
+                       struct error *err)
+{
+    const char *reference = params_get(params, "capture");
+    struct capture *capture = capture_open_now(store, reference ? reference : "latest", err);
+    if (!capture)
+        return NULL;
+
+    struct live *live = xmalloc(sizeof(*live));
+    *live = (struct live){.store = store, .id = capture->id, .marks_sent = json_object()};
+    if (keep_counters(live, capture, params, err) < 0 ||
+        find_position(live, capture, params_get(params, "from"), last_event_id, err) < 0) {
+        live_close(live);
+        live = NULL;
+    }
+    capture_free(capture);
+    return live;
+}
+
+void live_close(struct live *live)
+{
+    if (!live)
+        return;
+    params_free(&live->counters);
+    json_decref(live->marks_sent);
+    free(live);
+}
+
+/* Moves the series that were asked for to the front, and gives their number. */
+static size_t select_series(const struct live *live, struct capture *capture)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < capture->series_count; i++) {
+        bool wanted = live->counters.count == 0;
+        for (size_t k = 0; !wanted && k < live->counters.count; k++)
+            wanted = filter_is_called(&capture->series[i], live->counters.items[k].value);
+        if (wanted)
+            capture->series[count++] = capture->series[i];
+    }
+    return count;
+}
+
+/* Gives 1 if it stopped before the last tick, 0 or -1. */
+static int add_ticks(struct live *live, struct capture *capture, struct buffer *out,
+                     struct error *err)
+{
+    if (capture_load_series(live->store, capture, NULL, err) < 0)
+        return -1;
+    size_t count = select_series(live, capture);
+    if (!live->announced || count != live->series_announced) {
+        buffer_add_text(out, "event: capture\ndata: ");
+        tick_text_open_capture(out, capture, capture->series, count);
+        buffer_add_text(out, "}\n\n");
+        live->announced = true;
+        live->series_announced = count;
+    }
+
+    struct cursor *cursor = cursor_new(live->store, capture, capture->series, count, live->after_ns,
+                                       capture->duration_ns);
+    size_t enough = out->length + PULL_SIZE;
+    int rc = 1;
+    while (out->length < enough && (rc = cursor_next(cursor, err)) > 0) {
+        buffer_printf(out, "event: tick\nid: %" PRId64 "\ndata: ", cursor->t_ns);
+        tick_text_json(out, cursor);
+        buffer_add_text(out, "\n\n");
+        live->after_ns = cursor->t_ns;
+    }
+    cursor_free(cursor);
+    return rc;
+}
+
+/* A mark can be added at any time in the past, so no position says which were sent. */
+static int add_marks(struct live *live, struct buffer *out, struct error *err)
+{
+    struct mark *marks = NULL;
+    size_t count = 0;
+
+    if (capture_read_marks(live->store, live->id, &marks, &count, err) < 0)
+        return -1;
+    for (size_t i = 0; count != live->marks_seen && i < count; i++) {
+        size_t start = out->length;
+        buffer_add_text(out, "event: mark\ndata: ");
+        tick_text_mark(out, &marks[i]);
+        buffer_add_text(out, "\n\n");
+        if (json_object_get(live->marks_sent, out->data + start))
+            buffer_truncate(out, start);
+        else
+            json_object_set_new(live->marks_sent, out->data + start, json_true());
+    }
+    live->marks_seen = count;
+    marks_free(marks, count);
+    return 0;
+}
+
+static enum live_status add_end(struct buffer *out, const char *state)
+{
+    buffer_printf(out, "event: end\ndata: {\"state\":\"%s\"}\n\n", state);
+    return LIVE_ENDED;
+}
+
+static enum live_status add_news(struct live *live, struct capture *capture, struct buffer *out,
+                                 struct error *err)
+{
+    bool has_news = !live->announced || capture->duration_ns > live->after_ns;
+    int more = has_news ? add_ticks(live, capture, out, err) : 0;
+
+    if (more < 0 || add_marks(live, out, err) < 0)
+        return LIVE_FAILED;
+    if (more)
+        return LIVE_MORE;
+    if (capture->state == CAPTURE_RECORDING)
+        return LIVE_IDLE;
+    return add_end(out, capture_state_name(capture->state));
+}
+
+enum live_status live_pull(struct live *live, struct buffer *out, struct error *err)
+{
+    enum live_status status = LIVE_FAILED;
+
+    if (store_begin_read(live->store, err) < 0)
+        return LIVE_FAILED;
+    struct capture *capture = capture_load_header(live->store, live->id, err);
+    if (capture)
+        status = add_news(live, capture, out, err);
+    else if (err->kind == ERROR_NOT_FOUND)
+        status = add_end(out, "removed");
+    capture_free(capture);
+    store_end_read(live->store);
+    return status;
+}

@@ -1,0 +1,67 @@
+/* What the files of this folder share. */
+#ifndef PMUDB_CAPTURE_METRICS_INTERNAL_H
+#define PMUDB_CAPTURE_METRICS_INTERNAL_H
+
+#include "capture/metrics/metrics.h"
+#include "catalog/metrics/metrics.h"
+
+/* Building bound metrics. Private to the files of this folder. */
+
+/* Gives `metric` the formula, which it takes even on failure, and the series of its inputs, each of
+ * which is one of the pool's counters. ERROR_NOT_FOUND if they have no CPU in common. */
+int bound_metric_attach(struct bound_metric *metric, struct formula *formula,
+                        const struct pool *pool, struct error *err);
+
+/* Whether two clusters' results are one metric with one formula. */
+bool bound_metric_same(const struct bound_metric *a, const struct bound_metric *b);
+/* Adds the series and the cluster of `other`, for which bound_metric_same holds. */
+void bound_metric_merge(struct bound_metric *metric, const struct bound_metric *other);
+
+void bound_metric_clear(struct bound_metric *metric);
+
+/* A capture's kinds of core, each with its own metrics. Private to the files of this folder. */
+
+/* Real machines have up to four; the series of any past this many count as of an unknown core. */
+#define CAPTURE_MAX_CLUSTERS 16
+
+struct cluster {
+    const struct metric_binder *binder;
+    const char *cpuid; /* NULL for the CPUs whose core is unknown */
+    uint64_t midr;
+    char *label;
+    struct metric_set *metrics; /* see cluster_metrics */
+};
+
+struct metric_binder {
+    struct store *store;
+    const struct capture *capture;
+    struct pool everything;
+    struct cluster clusters[CAPTURE_MAX_CLUSTERS + 1]; /* the first is the unknown one */
+    size_t cluster_count;
+    int *cluster_of; /* by slot; -1 for a series of the whole machine, which every cluster shares */
+};
+
+/* One cluster's share of the series being bound. */
+struct share {
+    struct metric_binder *binder;
+    struct cluster *cluster;
+    struct pool pool;
+};
+
+struct shares {
+    struct share items[CAPTURE_MAX_CLUSTERS + 1];
+    size_t count; /* at least 1 */
+};
+
+void shares_init(struct shares *shares, struct metric_binder *binder,
+                 const struct selection *among);
+void shares_free(struct shares *shares);
+
+/* The cluster's definitions, read on first use. NULL on failure. */
+struct metric_set *cluster_metrics(struct metric_binder *binder, struct cluster *cluster,
+                                   struct error *err);
+
+/* A constant of the recorded machine, or of the cluster's core. NaN if unknown. */
+double share_constant(const struct share *share, const char *name);
+
+#endif

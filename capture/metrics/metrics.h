@@ -1,0 +1,105 @@
+/* Metrics and users' formulas, bound to a capture's series. */
+#ifndef PMUDB_CAPTURE_METRICS_METRICS_H
+#define PMUDB_CAPTURE_METRICS_METRICS_H
+
+#include "capture/storage/storage.h"
+
+struct formula;
+
+/* A formula with the series that feed it: `inputs` and `input_count` suit an aggregate_job. */
+struct bound_metric {
+    char *name;  /* the metric's, or the text of a user's formula */
+    char *title; /* may be NULL, as may `unit` and `description` */
+    char *unit;
+    char *description;
+    char *text;     /* the formula, in the capture's counter names */
+    char *cpuid;    /* NULL, or the clusters (comma-separated) when it does not cover them all */
+    bool user_only; /* an input was counted in user mode alone */
+    struct formula *formula;
+    struct selection *inputs;
+    enum series_kind *kinds; /* of each input */
+    size_t input_count;      /* at least 1 */
+};
+
+/* Start from all zero. */
+struct bound_metrics {
+    struct bound_metric *items;
+    size_t count;
+};
+
+void bound_metrics_free(struct bound_metrics *list);
+
+/* The value over one bucket, from a summary for each input: the formula over the deltas' sums and
+ * the gauges' means. NULL if an input is missing, or on division by zero. */
+struct value bound_metric_value(const struct bound_metric *metric, const struct summary *summaries);
+
+/* The lowest coverage of the inputs. */
+double bound_metric_coverage(const struct bound_metric *metric, const struct summary *summaries);
+
+/* Reads the catalogues only when a metric is named, and once for each cluster. The capture, with
+ * all its series loaded, must outlive it. */
+struct metric_binder;
+struct metric_binder *metric_binder_new(struct store *store, const struct capture *capture);
+void metric_binder_free(struct metric_binder *binder); /* accepts NULL */
+
+/*
+ * Each of these appends to `out` and returns 0, or -1 on failure. `among` confines it to some of
+ * the series, such as one CPU's; NULL means all. Clusters that share a formula are bound together,
+ * so there is one result unless their formulas differ.
+ *
+ * ERROR_NOT_FOUND means that these series do not allow it (a caller that goes CPU by CPU may pass
+ * over that one) or that there is no such metric; a malformed formula is ERROR_INPUT.
+ */
+int metric_bind(struct metric_binder *binder, const char *name, const struct selection *among,
+                struct bound_metrics *out, struct error *err);
+/* A name in a user's formula is a counter, else an event, else a metric. */
+int metric_bind_formula(struct metric_binder *binder, const char *text,
+                        const struct selection *among, struct bound_metrics *out,
+                        struct error *err);
+/* Every metric that the series allow, which may be none. */
+int metric_bind_all(struct metric_binder *binder, const struct selection *among,
+                    struct bound_metrics *out, struct error *err);
+
+/* {name, title, description, unit, formula, cpuid, mode}; a new reference. */
+json_t *bound_metric_json(const struct bound_metric *metric);
+
+/* An array of bound_metric_json for every metric that the capture allows. NULL on failure. */
+json_t *capture_metrics_json(struct store *store, const struct capture *capture, struct error *err);
+
+/* The series that a formula may draw on, grouped by counter and found by a formula's names. */
+
+/* Counts of different modes must not meet in one metric: their ratio means nothing. */
+enum pool_mode {
+    POOL_ALL_MODES,
+    POOL_USER_MODE,
+    POOL_ANY_MODE, /* for a user's formula, which is taken at its word */
+};
+
+struct pool {
+    const struct capture *capture;
+    size_t *series;             /* sorted by counter, then slot */
+    struct selection *counters; /* runs of `series`, in order of their first slot */
+    size_t counter_count;
+};
+
+/* `among` may be NULL, for all the series. */
+void pool_init(struct pool *pool, const struct capture *capture, const struct selection *among);
+void pool_free(struct pool *pool);
+
+/* What the series of one of the pool's counters have in common. */
+static inline const struct series *pool_first(const struct pool *pool,
+                                              const struct selection *counter)
+{
+    return &pool->capture->series[counter->series[0]];
+}
+
+/* The counter of that name, else of that event under any of its spellings; NULL if none. */
+const struct selection *pool_find(const struct pool *pool, const char *name, enum pool_mode mode);
+
+/* Whether the name fits two counters that differ only in letter case. */
+bool pool_is_ambiguous(const struct pool *pool, const char *name);
+
+/* Whether the counter's name ends in perf modifiers that leave user mode out, as ":k" does. */
+bool series_excludes_user(const struct series *series);
+
+#endif

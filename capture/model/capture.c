@@ -1,0 +1,103 @@
+/* What describes a capture and its series. */
+#include <string.h>
+
+#include "capture/model/model.h"
+#include "common/base/base.h"
+#include "common/text/text.h"
+
+static const char *const agg_names[] = {
+    [AGG_DEFAULT] = "default", [AGG_SUM] = "sum",
+    [AGG_RATE] = "rate",       [AGG_MEAN] = "mean",
+    [AGG_MIN] = "min",         [AGG_MAX] = "max",
+    [AGG_LAST] = "last",       [AGG_TIME_MEAN] = "time_mean",
+};
+
+const char *series_kind_name(enum series_kind kind)
+{
+    return kind == SERIES_GAUGE ? "gauge" : "delta";
+}
+
+const char *capture_state_name(enum capture_state state)
+{
+    static const char *const names[] = {
+        [CAPTURE_RECORDING] = "recording",
+        [CAPTURE_COMPLETE] = "complete",
+        [CAPTURE_INTERRUPTED] = "interrupted",
+    };
+
+    return names[state];
+}
+
+const char *agg_name(enum agg agg)
+{
+    return agg_names[agg];
+}
+
+enum agg agg_from_name(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(agg_names); i++)
+        if (text_equal_nocase(name, agg_names[i]))
+            return (enum agg)i;
+    return AGG_DEFAULT;
+}
+
+enum agg agg_from_display(const char *display, enum series_kind kind)
+{
+    if (text_equal(display, "maximum"))
+        return AGG_MAX;
+    if (text_equal(display, "minimum"))
+        return AGG_MIN;
+    if (text_equal(display, "average"))
+        return kind == SERIES_GAUGE ? AGG_TIME_MEAN : AGG_MEAN;
+    if (text_equal(display, "hertz") && kind == SERIES_DELTA)
+        return AGG_RATE;
+    return AGG_DEFAULT;
+}
+
+bool capture_is_id(const char *reference)
+{
+    return *reference && reference[strspn(reference, "0123456789")] == '\0';
+}
+
+static bool is_printable(const char *text, size_t size)
+{
+    for (size_t at = 0, length; at < size; at += length) {
+        length = text_utf8_length(text + at, size - at);
+        if (length == 0 || (unsigned char)text[at] < ' ' || text[at] == 0x7f)
+            return false;
+    }
+    return true;
+}
+
+int capture_check_name(const char *name, struct error *err)
+{
+    if (!name || !*text_skip_spaces(name))
+        return error_set(err, ERROR_INPUT, "a capture's name cannot be empty");
+    if (strlen(name) > CAPTURE_MAX_NAME)
+        return error_set(err, ERROR_INPUT, "a capture's name cannot be longer than %d bytes",
+                         CAPTURE_MAX_NAME);
+    if (!is_printable(name, strlen(name)))
+        return error_set(err, ERROR_INPUT,
+                         "a capture's name must be UTF-8 text without control characters");
+    if (capture_is_id(name))
+        return error_set(err, ERROR_INPUT,
+                         "a capture cannot be named '%s': a number stands for a capture's id",
+                         name);
+    if (text_equal_nocase(name, "latest"))
+        return error_set(err, ERROR_INPUT,
+                         "a capture cannot be named '%s': that stands for the newest capture",
+                         name);
+    return 0;
+}
+
+int capture_check_mark(int64_t t_ns, const char *text, struct error *err)
+{
+    if (!text || !*text_skip_spaces(text))
+        return error_set(err, ERROR_INPUT, "a mark needs some text");
+    if (strlen(text) > CAPTURE_MAX_TEXT)
+        return error_set(err, ERROR_LIMIT, "a mark cannot be longer than %d bytes",
+                         CAPTURE_MAX_TEXT);
+    if (t_ns < 0)
+        return error_set(err, ERROR_INPUT, "a mark cannot be before the start of its capture");
+    return 0;
+}

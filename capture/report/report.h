@@ -1,0 +1,80 @@
+/* Descriptions, summaries and comparisons of captures. */
+#ifndef PMUDB_CAPTURE_REPORT_REPORT_H
+#define PMUDB_CAPTURE_REPORT_REPORT_H
+
+#include "capture/storage/storage.h"
+
+/* The answers that describe captures. Each returns a new reference, or NULL on failure. */
+
+struct params;
+
+/*
+ * GET /captures, newest first. Parameters: name, state, limit, offset.
+ * Body: captures[] (see capture_json, plus series_count and counters[]), total, next.
+ */
+json_t *capture_answer_list(struct store *store, const struct params *params, struct error *err);
+
+/*
+ * GET /captures/{capture}. Parameter: capture.
+ * Body: an item of the list, with constants{}, series[] (see series_json), marks[] {t, t_ns, text}
+ * and metrics[] {name, title, unit, formula}, the metrics that its series allow.
+ */
+json_t *capture_answer_one(struct store *store, const struct params *params, struct error *err);
+
+/*
+ * id, name, uid, state, started_at, duration (seconds), duration_ns, ticks, interval_ns, keep_ns,
+ * kept_from_ns, host, command, scope, source, exit_status. What is unknown is null.
+ */
+json_t *capture_json(const struct capture *capture);
+
+/*
+ * id, counter, event, cpu, device, kind, unit, title, name, code (hex), cpuid, midr (hex), mode,
+ * agg, average_cores. What is unknown is null.
+ */
+json_t *series_json(const struct series *series);
+
+/* t (seconds), t_ns, text. */
+json_t *mark_json(const struct mark *mark);
+
+/* Nanoseconds as a JSON number of seconds. */
+json_t *seconds_json(int64_t ns);
+
+/* Summaries of captures; docs/reports.md gives the meaning of each figure. Each answer is a new
+ * reference, or NULL on failure. What was not measured is null. */
+
+#define REPORT_DEFAULT_POINTS 24
+#define REPORT_MAX_POINTS 1000
+#define REPORT_MAX_VALUES 1000000 /* rows times points */
+#define COMPARE_MAX_RUNS 200      /* on one side; of more, the newest are taken */
+
+struct params;
+
+/*
+ * GET /captures/{capture}/report. Parameters: capture; from and to (a time as in a query, or a
+ * mark's text); counter, cpu, device and by (cpu or device), all repeatable; points (of each
+ * trend).
+ *
+ * Body: capture {as in the list}, from, to (seconds), t[] (the end of each point of the trends),
+ * counters[] {counter, event, title, cpu, device, kind, unit, mode, total, rate, mean, min, max,
+ * last, n, coverage, trend[]}, metrics[] {name, title, description, unit, formula, cpuid, mode,
+ * cpu, device, value, coverage, trend[]}, marks[] {t, text}.
+ */
+json_t *capture_answer_report(struct store *store, const struct params *params, struct error *err);
+
+/* The same for a capture that is loaded, with `points` as the default. */
+json_t *capture_report(struct store *store, const struct capture *capture,
+                       const struct params *params, int64_t points, struct error *err);
+
+/*
+ * GET /captures/{a}/compare/{b}. A name stands for all its runs. Parameters: a, b; agg (sum or
+ * rate, for deltas); from, to, cpu, device and by, as in a report.
+ *
+ * Body: a and b {name, captures[] (ids)}, agg, notes[], duration (a row), counters[] and metrics[].
+ * A row: name, cpu, device, cpuid, kind, unit; for a counter also counter and event; a and b, each
+ * null or {value (the mean of the runs), stddev, min, max, runs, mode, unit, coverage}; change (b -
+ * a), percent, p, significant (null with no test), verdict ("higher", "lower", "within noise",
+ * "single runs", "only in a", "only in b", "not measured" or "not comparable"), reason.
+ */
+json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err);
+
+#endif

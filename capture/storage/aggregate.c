@@ -1,0 +1,294 @@
+/*
+ * The scan goes chapter by chapter, and within one job by job, so each span's times are decoded
+ * once and the blocks of neighbouring series are found in pages that were just read.
+ */
+#include <string.h>
+
+#include "capture/storage/internal.h"
+
+#define NO_BUCKET SIZE_MAX
+
+struct task {
+    const struct aggregate_job *job;
+    struct job_inputs inputs;
+    size_t bucket;             /* being filled, or NO_BUCKET */
+    struct summary *summaries; /* of that bucket, one for each input */
+};
+
+struct scan {
+    struct store *store;
+    const struct buckets *buckets;
+    int64_t after_ns, to_ns; /* ticks in (after_ns, to_ns] count */
+    struct chapter chapter;
+    size_t bucket_of_span[CHAPTER_MAX_SPANS]; /* NO_BUCKET unless one bucket holds it all */
+    bool any_span_in_a_bucket;
+    struct span_walk walk;
+    bool shares_spans; /* among several jobs; one alone reuses spans[0], which stays in cache */
+    bool span_is_read[CHAPTER_MAX_SPANS];
+    struct span spans[CHAPTER_MAX_SPANS];
+    /* Room for the job with the most inputs. */
+    struct column *columns;
+    struct digest_entry (*digests)[CHAPTER_MAX_SPANS];
+};
+
+struct buckets buckets_over(int64_t from_ns, int64_t to_ns, size_t count)
+{
+    struct buckets buckets = {
+        .from_ns = from_ns, .to_ns = to_ns, .step_ns = 1, .count = 1, .closed = from_ns == 0};
+
+    if (to_ns > from_ns) {
+        buckets.step_ns = (to_ns - from_ns - 1) / (int64_t)count + 1;
+        buckets.count = (size_t)((to_ns - from_ns - 1) / buckets.step_ns + 1);
+    }
+    return buckets;
+}
+
+static size_t bucket_at(const struct buckets *buckets, int64_t t_ns)
+{
+    return t_ns <= buckets->from_ns ? 0
+                                    : (size_t)((t_ns - buckets->from_ns - 1) / buckets->step_ns);
+}
+
+static int64_t bucket_end(const struct scan *scan, size_t bucket)
+{
+    int64_t start_ns = scan->buckets->from_ns + (int64_t)bucket * scan->buckets->step_ns;
+
+    return scan->to_ns - start_ns < scan->buckets->step_ns ? scan->to_ns
+                                                           : start_ns + scan->buckets->step_ns;
+}
+
+static void enter_bucket(struct task *task, size_t bucket)
+{
+    static const struct summary empty;
+
+    if (bucket == task->bucket)
+        return;
+    if (task->bucket != NO_BUCKET)
+        task->job->emit(task->job->context, task->bucket, task->summaries);
+    for (size_t i = 0; i < task->inputs.count; i++)
+        task->summaries[i] = empty;
+    task->bucket = bucket;
+}
+
+/* The index of the first tick from `begin` on that is later than t_ns, or the count. */
+static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
+{
+    /* Strides first: most buckets hold many ticks. */
+    while (begin + 8 <= span->count && span->t_ns[begin + 7] <= t_ns)
+        begin += 8;
+    while (begin < span->count && span->t_ns[begin] <= t_ns)
+        begin++;
+    return begin;
+}
+
+/* Enters the bucket of tick `begin`, and gives the end of its ticks; `begin` if none are left. */
+static size_t enter_run(const struct scan *scan, struct task *task, const struct span *span,
+                        size_t begin)
+{
+    if (begin == span->count || span->t_ns[begin] > scan->to_ns)
+        return begin;
+
+    size_t bucket = bucket_at(scan->buckets, span->t_ns[begin]);
+
+    enter_bucket(task, bucket);
+    return first_after(span, begin, bucket_end(scan, bucket));
+}
+
+/* Sums straight from the text that the walk stands on. Returns false, at *begin, if it cannot. */
+static bool add_from_text(struct scan *scan, struct task *task, const struct span *span,
+                          size_t *begin)
+{
+    size_t parts = task->inputs.items->selection->count, width = 0;
+    const char *text = span_walk_plain_text(&scan->walk, span, parts, &width);
+    int64_t sum;
+
+    for (size_t end; text && (end = enter_run(scan, task, span, *begin)) > *begin; *begin = end) {
+        if (!digit_sum(text, width, *begin, end, &sum))
+            return false;
+        summary_add_sum(task->summaries, span, sum, *begin, end);
+    }
+    return text != NULL;
+}
+
+static int add_from_blocks(struct scan *scan, struct task *task, size_t index, struct error *err)
+{
+    struct span *span = &scan->spans[scan->shares_spans ? index : 0];
+    const struct job_input *first = task->inputs.items;
+    bool tries_text = task->job->sums_suffice && task->inputs.count == 1 && first->stored;
+
+    if ((tries_text || !scan->span_is_read[index]) &&
+        span_walk_to(scan->store, &scan->walk, scan->chapter.spans[index].id, first->slot,
+                     scan->span_is_read[index] ? NULL : span, err) < 0)
+        return -1;
+    scan->span_is_read[index] = true;
+
+    size_t begin = first_after(span, 0, scan->after_ns);
+
+    if (tries_text && add_from_text(scan, task, span, &begin))
+        return 0;
+    if (job_inputs_read(scan->store, &scan->walk, &task->inputs, span, scan->columns, err) < 0)
+        return -1;
+    for (size_t end; (end = enter_run(scan, task, span, begin)) > begin; begin = end)
+        for (size_t i = 0; i < task->inputs.count; i++)
+            summary_add(&task->summaries[i], span, &scan->columns[i], begin, end,
+                        task->inputs.items[i].kind);
+    return 0;
+}
+
+/* Returns false where the digests will not do. */
+static bool add_from_digests(struct scan *scan, struct task *task, size_t index)
+{
+    size_t count = task->inputs.count;
+
+    if (scan->bucket_of_span[index] == NO_BUCKET)
+        return false;
+    for (size_t i = 0; count > 1 && i < count; i++)
+        if (!scan->digests[i][index].whole)
+            return false;
+    enter_bucket(task, scan->bucket_of_span[index]);
+    for (size_t i = 0; i < count; i++)
+        summary_merge(&task->summaries[i], &scan->digests[i][index].summary);
+    return true;
+}
+
+static int add_chapter(struct scan *scan, struct task *task, struct error *err)
+{
+    const struct chapter *chapter = &scan->chapter;
+    int digested = scan->any_span_in_a_bucket;
+
+    for (size_t i = 0; digested > 0 && i < task->inputs.count; i++)
+        digested = job_input_read_digest(scan->store, &task->inputs.items[i], chapter,
+                                         scan->digests[i], err);
+    if (digested < 0)
+        return -1;
+    for (size_t i = 0; i < chapter->count && chapter->spans[i].first_ns <= scan->to_ns; i++) {
+        if (chapter->spans[i].last_ns <= scan->after_ns)
+            continue;
+        if (!(digested && add_from_digests(scan, task, i)) &&
+            add_from_blocks(scan, task, i, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void place_spans(struct scan *scan)
+{
+    scan->any_span_in_a_bucket = false;
+    for (size_t i = 0; i < scan->chapter.count; i++) {
+        const struct span_entry *span = &scan->chapter.spans[i];
+
+        scan->span_is_read[i] = false;
+        scan->bucket_of_span[i] = NO_BUCKET;
+        if (span->first_ns <= scan->after_ns || span->last_ns > scan->to_ns)
+            continue;
+
+        size_t bucket = bucket_at(scan->buckets, span->first_ns);
+
+        if (span->last_ns <= bucket_end(scan, bucket)) {
+            scan->bucket_of_span[i] = bucket;
+            scan->any_span_in_a_bucket = true;
+        }
+    }
+}
+
+static int scan_all(struct scan *scan, int64_t capture, struct task *tasks, size_t count,
+                    struct error *err)
+{
+    struct chapter *chapter = &scan->chapter;
+    int rc;
+
+    scan->shares_spans = count > 1;
+    while ((rc = chapter_next(scan->store, capture, scan->after_ns, scan->to_ns, chapter, err)) >
+           0) {
+        place_spans(scan);
+        for (size_t i = 0; i < count; i++)
+            if (add_chapter(scan, &tasks[i], err) < 0)
+                return -1;
+        scan->after_ns = chapter->spans[chapter->count - 1].last_ns;
+    }
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        enter_bucket(&tasks[i], NO_BUCKET);
+    return rc;
+}
+
+static struct scan *scan_new(struct store *store, const struct capture *capture,
+                             const struct buckets *buckets, size_t most_inputs)
+{
+    struct scan *scan = xmalloc(sizeof *scan);
+
+    scan->store = store;
+    scan->walk = (struct span_walk){0};
+    scan->buckets = buckets;
+    scan->after_ns = buckets->from_ns - buckets->closed;
+    /* A chapter may still list spans that retention has dropped. */
+    if (capture->info.kept_from_ns > 0 && capture->info.kept_from_ns > scan->after_ns)
+        scan->after_ns = capture->info.kept_from_ns;
+    scan->to_ns = buckets->to_ns;
+    if (buckets->count == 0)
+        scan->to_ns = scan->after_ns;
+    else if (bucket_at(buckets, scan->to_ns) >= buckets->count)
+        scan->to_ns = bucket_end(scan, buckets->count - 1);
+    scan->columns = xrealloc(NULL, most_inputs, sizeof *scan->columns);
+    scan->digests = xrealloc(NULL, most_inputs, sizeof *scan->digests);
+    return scan;
+}
+
+int aggregate_run(struct store *store, const struct capture *capture, const struct buckets *buckets,
+                  const struct aggregate_job *jobs, size_t job_count, struct error *err)
+{
+    size_t most_inputs = 1;
+
+    if (job_count == 0)
+        return 0;
+    if (store_begin_read(store, err) < 0)
+        return -1;
+
+    struct task *tasks = xcalloc(job_count, sizeof *tasks);
+
+    for (size_t i = 0; i < job_count; i++) {
+        tasks[i] = (struct task){.job = &jobs[i], .bucket = NO_BUCKET};
+        tasks[i].summaries = xcalloc(jobs[i].input_count, sizeof *tasks[i].summaries);
+        job_inputs_init(&tasks[i].inputs, capture, &jobs[i]);
+        most_inputs = jobs[i].input_count > most_inputs ? jobs[i].input_count : most_inputs;
+    }
+
+    struct scan *scan = scan_new(store, capture, buckets, most_inputs);
+    int rc = scan_all(scan, capture->id, tasks, job_count, err);
+
+    span_walk_end(&scan->walk);
+    store_end_read(store);
+    for (size_t i = 0; i < job_count; i++) {
+        job_inputs_free(&tasks[i].inputs);
+        free(tasks[i].summaries);
+    }
+    free(tasks);
+    free(scan->columns);
+    free(scan->digests);
+    free(scan);
+    return rc;
+}
+
+struct collector {
+    struct summary *summaries;
+    size_t input_count;
+};
+
+static void collect(void *context, size_t bucket, const struct summary *summaries)
+{
+    const struct collector *collector = context;
+
+    memcpy(collector->summaries + bucket * collector->input_count, summaries,
+           collector->input_count * sizeof *summaries);
+}
+
+int aggregate_collect(struct store *store, const struct capture *capture,
+                      const struct buckets *buckets, const struct selection *inputs,
+                      size_t input_count, struct summary *summaries, struct error *err)
+{
+    struct collector collector = {.summaries = summaries, .input_count = input_count};
+    struct aggregate_job job = {
+        .inputs = inputs, .input_count = input_count, .emit = collect, .context = &collector};
+
+    memset(summaries, 0, buckets->count * input_count * sizeof *summaries);
+    return aggregate_run(store, capture, buckets, &job, 1, err);
+}

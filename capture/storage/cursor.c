@@ -1,0 +1,114 @@
+/* Walks a capture tick by tick, holding no snapshot between calls. */
+#include "capture/storage/storage.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
+
+struct capture *capture_load_now(struct store *store, int64_t id, struct error *err)
+{
+    if (store_begin_read(store, err) < 0)
+        return NULL;
+    struct capture *capture = capture_load(store, id, err);
+    store_end_read(store);
+    return capture;
+}
+
+struct capture *capture_open_now(struct store *store, const char *reference, struct error *err)
+{
+    int64_t id = capture_resolve(store, reference, err);
+
+    return id < 0 ? NULL : capture_load_now(store, id, err);
+}
+
+struct cursor *cursor_new(struct store *store, const struct capture *capture,
+                          const struct series *series, size_t count, int64_t after_ns,
+                          int64_t until_ns)
+{
+    struct cursor *cursor = xcalloc(1, sizeof(*cursor));
+
+    cursor->store = store;
+    cursor->capture = capture;
+    cursor->series = series;
+    cursor->count = count;
+    cursor->t_ns = after_ns;
+    cursor->until_ns = until_ns;
+    cursor->samples = xcalloc(count, sizeof(*cursor->samples));
+    cursor->columns = xcalloc(count, sizeof(*cursor->columns));
+    return cursor;
+}
+
+struct cursor *cursor_over(struct store *store, const struct capture *capture, int64_t after_ns)
+{
+    return cursor_new(store, capture, capture->series, capture->series_count, after_ns,
+                      capture->duration_ns);
+}
+
+void cursor_free(struct cursor *cursor)
+{
+    if (!cursor)
+        return;
+    free(cursor->samples);
+    free(cursor->columns);
+    free(cursor);
+}
+
+static int check_still_there(const struct cursor *cursor, struct error *err)
+{
+    struct capture *now = capture_load_header(cursor->store, cursor->capture->id, err);
+    if (!now)
+        return -1;
+    bool overtaken = now->info.kept_from_ns > cursor->t_ns &&
+                     now->info.kept_from_ns > cursor->capture->info.kept_from_ns;
+    capture_free(now);
+    if (overtaken)
+        return error_set(
+            err, ERROR_BUSY,
+            "the recorder dropped old samples of '%s' before they were read; try again",
+            cursor->capture->info.name);
+    return 0;
+}
+
+static int read_span(struct cursor *cursor, struct error *err)
+{
+    if (check_still_there(cursor, err) < 0)
+        return -1;
+    int rc =
+        capture_next_span(cursor->store, cursor->capture->id, cursor->t_ns, &cursor->span, err);
+    for (size_t i = 0; rc > 0 && i < cursor->count; i++)
+        if (capture_read_column(cursor->store, &cursor->span, cursor->series[i].slot,
+                                &cursor->columns[i], err) < 0)
+            return -1;
+    return rc;
+}
+
+int cursor_next(struct cursor *cursor, struct error *err)
+{
+    if (cursor->t_ns >= cursor->until_ns)
+        return 0;
+    while (cursor->at < cursor->span.count && cursor->span.t_ns[cursor->at] <= cursor->t_ns)
+        cursor->at++;
+    if (cursor->at == cursor->span.count) {
+        if (store_begin_read(cursor->store, err) < 0)
+            return -1;
+        int rc = read_span(cursor, err);
+        store_end_read(cursor->store);
+        cursor->at = 0;
+        if (rc <= 0) {
+            cursor->span.count = 0;
+            return rc;
+        }
+        while (cursor->at + 1 < cursor->span.count && cursor->span.t_ns[cursor->at] <= cursor->t_ns)
+            cursor->at++;
+    }
+    int64_t t_ns = cursor->span.t_ns[cursor->at];
+    if (t_ns <= cursor->t_ns)
+        return error_set(err, ERROR_FAILED,
+                         "the ticks of '%s' are out of order: the file is damaged",
+                         cursor->capture->info.name);
+    if (t_ns > cursor->until_ns)
+        return 0;
+    cursor->t_ns = t_ns;
+    cursor->dt_ns = cursor->span.dt_ns[cursor->at];
+    for (size_t i = 0; i < cursor->count; i++)
+        cursor->samples[i] = column_sample(&cursor->columns[i], cursor->at);
+    return 1;
+}

@@ -1,0 +1,332 @@
+/* Captures in the database: writing, reading, reducing and maintaining them. */
+#ifndef PMUDB_CAPTURE_STORAGE_STORAGE_H
+#define PMUDB_CAPTURE_STORAGE_STORAGE_H
+
+#include "capture/model/model.h"
+#include "common/base/base.h"
+
+/*
+ * Reads a capture, live or not. Functions return -1 or NULL on failure.
+ *
+ * Hold one read snapshot around a capture_next_span and the capture_read_column calls for that
+ * span. Between spans the snapshot may be dropped: go on from the time of the last tick seen.
+ * For sums, extremes and buckets use aggregate_run, which is far quicker.
+ */
+
+struct store;
+
+/* A copy in memory, which outlives the snapshot. */
+struct capture {
+    int64_t id;
+    struct capture_info info;
+    enum capture_state state; /* a dead recorder's capture is already `interrupted` here */
+    int64_t duration_ns;      /* the time of the last tick */
+    int64_t ticks;
+    struct series *series; /* in slot order, if all were loaded at once */
+    size_t series_count;
+    struct arena arena; /* owns the text */
+};
+
+struct mark {
+    int64_t t_ns;
+    char *text;
+};
+
+/* The id for a CAPTURE: an id, a name (its newest capture) or "latest". Else ERROR_NOT_FOUND. */
+int64_t capture_resolve(struct store *store, const char *reference, struct error *err);
+
+/* The id of the visible capture with this uid, or 0 if there is none. */
+int64_t capture_find_uid(struct store *store, const char *uid, struct error *err);
+
+/* The ids of the captures called `name` (NULL: all), oldest first. The caller frees *ids. */
+int capture_list(struct store *store, const char *name, int64_t **ids, size_t *count,
+                 struct error *err);
+
+/* The ids of the captures whose recorder is alive, oldest first. The caller frees *ids. */
+int capture_list_live(struct store *store, int64_t **ids, size_t *count, struct error *err);
+
+/* The true state, given the stored one: a capture whose recorder has died is interrupted. */
+enum capture_state capture_probe_state(struct store *store, int64_t id, const char *stored_state);
+
+/* A capture with all its series. ERROR_NOT_FOUND if it is gone. */
+struct capture *capture_load(struct store *store, int64_t id, struct error *err);
+/* The same without series, which is cheap enough to poll. */
+struct capture *capture_load_header(struct store *store, int64_t id, struct error *err);
+/* Adds the series of one counter (NULL: of all) to a header; each counter at most once. */
+int capture_load_series(struct store *store, struct capture *capture, const char *counter,
+                        struct error *err);
+/* In place of that, adds the counter's series on one CPU if there is exactly one, else nothing. */
+int capture_load_lone_series(struct store *store, struct capture *capture, const char *counter,
+                             int64_t cpu, struct error *err);
+/* capture_resolve, then capture_load. */
+struct capture *capture_open(struct store *store, const char *reference, struct error *err);
+void capture_free(struct capture *capture); /* accepts NULL */
+
+/* The marks in time order. */
+int capture_read_marks(struct store *store, int64_t id, struct mark **marks, size_t *count,
+                       struct error *err);
+void marks_free(struct mark *marks, size_t count);
+
+/*
+ * Reads the first span that has a tick later than after_ns (-1 to start). Returns 1, or 0 if there
+ * is none. The span may begin with ticks at or before after_ns: skip those. It is
+ * ERROR_NOT_FOUND if the capture has been removed.
+ */
+int capture_next_span(struct store *store, int64_t id, int64_t after_ns, struct span *span,
+                      struct error *err);
+
+/* Reads the samples in `span` of the series in `slot`. */
+int capture_read_column(struct store *store, const struct span *span, size_t slot,
+                        struct column *column, struct error *err);
+
+/* Walks a capture tick by tick, holding no snapshot between calls. */
+
+/* capture_load and capture_open, each in a snapshot of its own. NULL on failure. */
+struct capture *capture_load_now(struct store *store, int64_t id, struct error *err);
+struct capture *capture_open_now(struct store *store, const char *reference, struct error *err);
+
+struct cursor {
+    /* The current tick. */
+    int64_t t_ns, dt_ns;
+    struct sample *samples; /* for each of the series */
+
+    struct store *store;
+    const struct capture *capture;
+    const struct series *series;
+    size_t count;
+    int64_t until_ns;
+    struct span span;
+    size_t at;
+    struct column *columns;
+};
+
+/*
+ * Over the ticks in (after_ns, until_ns] of `count` series; -1 is before the first tick. The
+ * capture and the series must outlive it. Reading begins at the first cursor_next.
+ */
+struct cursor *cursor_new(struct store *store, const struct capture *capture,
+                          const struct series *series, size_t count, int64_t after_ns,
+                          int64_t until_ns);
+/* The same for all the capture's series, up to its last tick. */
+struct cursor *cursor_over(struct store *store, const struct capture *capture, int64_t after_ns);
+void cursor_free(struct cursor *cursor); /* accepts NULL */
+
+/*
+ * Gives 1, 0 at the end or -1. It fails rather than leave a hole, if the capture is removed or
+ * retention drops ticks that it had when it was loaded and that are still to come.
+ */
+int cursor_next(struct cursor *cursor, struct error *err);
+
+/*
+ * Reduces a capture's samples to a summary for each time bucket, from stored summaries wherever a
+ * bucket holds a whole span. Hold one read snapshot from loading the capture to the last call.
+ */
+
+/* Bucket k holds the ticks in (from + k * step, from + (k + 1) * step] that are not after `to`. */
+struct buckets {
+    int64_t from_ns, to_ns, step_ns;
+    size_t count;
+    bool closed; /* a tick exactly at `from` goes in the first bucket too */
+};
+
+/*
+ * At most `count` (>= 1) equal buckets over (from_ns, to_ns], and at least one. From 0 they are
+ * closed, so buckets_over(0, capture->duration_ns, 1) is the whole capture.
+ */
+struct buckets buckets_over(int64_t from_ns, int64_t to_ns, size_t count);
+
+/*
+ * Series to combine tick by tick, as indexes into capture->series: summed, or averaged if the first
+ * is a gauge with average_cores. A part without a value lowers the tick's coverage.
+ */
+struct selection {
+    const size_t *series;
+    size_t count; /* at least 1 */
+};
+
+/*
+ * One selection, or the inputs of a formula. Inputs are measured together: a CPU (and device) that
+ * one input missed at a tick is left out of all, and a tick counts only if every input still has a
+ * value. So the inputs' summaries share `n` and `measured_ns`.
+ */
+struct aggregate_job {
+    const struct selection *inputs;
+    size_t input_count; /* at least 1 */
+    bool sums_suffice;  /* the summaries' min, max and last will not be looked at */
+    /* Called in time order for each bucket that has a tick, with a summary for each input. */
+    void (*emit)(void *context, size_t bucket, const struct summary *summaries);
+    void *context;
+};
+
+/* Runs all the jobs in one pass over the capture. Returns -1 on failure. */
+int aggregate_run(struct store *store, const struct capture *capture, const struct buckets *buckets,
+                  const struct aggregate_job *jobs, size_t job_count, struct error *err);
+
+/* One job, into summaries[bucket * input_count + input]. Returns -1 on failure. */
+int aggregate_collect(struct store *store, const struct capture *capture,
+                      const struct buckets *buckets, const struct selection *inputs,
+                      size_t input_count, struct summary *summaries, struct error *err);
+
+/*
+ * Writes one capture, tick by tick. The writer cuts ticks into spans, seals them and keeps
+ * the summaries; its memory depends on the number of series, not on the number of ticks.
+ *
+ * Functions return -1 or NULL on failure. None may be called inside a transaction. Text is copied.
+ */
+
+struct store;
+struct capture_writer;
+
+enum writer_mode {
+    /*
+     * Visible at once, as `recording`. add_series, append and mark only queue in memory, so they
+     * never wait for the database, and one thread may call them while another is in commit.
+     */
+    WRITER_LIVE,
+    /* Hidden until finish. append commits by itself, in short steps. One thread only. */
+    WRITER_BULK,
+};
+
+/* Bytes of ticks that a live writer queues before append fails with ERROR_LIMIT. */
+#define WRITER_MAX_QUEUE (256 << 20)
+
+/* Creates the capture and takes its lock, after clearing up behind writers that died. */
+struct capture_writer *capture_writer_open(struct store *store, const struct capture_info *info,
+                                           enum writer_mode mode, struct error *err);
+
+int64_t capture_writer_id(const struct capture_writer *writer);
+
+/* Corrects info.started_ns, from the next commit on. */
+void capture_writer_set_start(struct capture_writer *writer, int64_t started_ns);
+
+/* Returns the series' slot: 0, 1, 2 and so on. It is NULL at the ticks already appended. */
+int capture_writer_add_series(struct capture_writer *writer, const struct series *series,
+                              struct error *err);
+
+/*
+ * Adds the interval of length dt_ns (>= 0) that ends at t_ns (>= 0, and after the last tick).
+ * samples[slot] is each series' sample; series from `count` on are NULL. Coverage is stored as
+ * given, so round it to the digits that mean something: each takes a byte.
+ */
+int capture_writer_append(struct capture_writer *writer, int64_t t_ns, int64_t dt_ns,
+                          const struct sample *samples, size_t count, struct error *err);
+
+/* Adds a mark with the next commit. */
+int capture_writer_mark(struct capture_writer *writer, int64_t t_ns, const char *text,
+                        struct error *err);
+
+/*
+ * Stores all that is queued, in one transaction, and applies keep_ns. It waits for the writers'
+ * lock. A failure to get the lock loses nothing; after any other, only close is of use.
+ */
+int capture_writer_commit(struct capture_writer *writer, struct error *err);
+
+/*
+ * Commits and ends the capture in `state` (complete or interrupted). exit_status, if not NULL,
+ * replaces the one in info.
+ */
+int capture_writer_finish(struct capture_writer *writer, enum capture_state state,
+                          const int *exit_status, struct error *err);
+
+/* Ends a bulk capture, but leaves it hidden and locked, for the caller to give it a state. */
+int capture_writer_finish_hidden(struct capture_writer *writer, struct error *err);
+
+/*
+ * Frees the writer (NULL is fine) and releases the lock. Without a finish, a live capture is left
+ * `interrupted` at its last commit and a bulk one is deleted.
+ */
+void capture_writer_close(struct capture_writer *writer);
+
+/* Changes to stored captures. Each runs its own transactions, and returns -1 on failure. */
+
+struct store;
+
+/*
+ * Clears up behind writers that died: stores `interrupted` for recorders, and deletes what is left
+ * of imports and removals. For every command that writes; it writes nothing if all is well.
+ */
+int capture_recover(struct store *store, struct error *err);
+
+/*
+ * Hides the capture at once, deletes it in short steps and gives the space back. Refuses one that
+ * is being recorded.
+ */
+int capture_remove(struct store *store, int64_t id, struct error *err);
+
+int capture_add_mark(struct store *store, int64_t id, int64_t t_ns, const char *text,
+                     struct error *err);
+
+/*
+ * Copies captures from one database to another. The copies stay hidden until they are published
+ * together, so an import is all or nothing even if it is killed. Call these outside any
+ * transaction.
+ */
+
+struct copier;
+struct reporter;
+
+struct copy_source {
+    struct store *store;
+    const struct capture *capture; /* with all its series */
+};
+
+/* Copies into `store`. reporter may be NULL. */
+struct copier *copier_new(struct store *store, const struct reporter *reporter);
+
+/*
+ * Copies a capture, as far as it went when it was loaded, and gives its new id or -1. The copy of a
+ * live one is `interrupted`.
+ */
+int64_t copier_add(struct copier *copier, const struct copy_source *source, const char *name,
+                   struct error *err);
+
+/*
+ * Gives capture *id the ticks and marks that only another copy of it has. New ticks give it a new
+ * id. Returns 1, 0 if there was nothing to add, or -1.
+ */
+int copier_update(struct copier *copier, int64_t *id, const struct copy_source *other,
+                  struct error *err);
+
+/* Makes every change visible, in one transaction. Returns 0 or -1. */
+int copier_publish(struct copier *copier, struct error *err);
+
+/* Deletes the copies that were not published, or else the captures that they replaced. */
+void copier_free(struct copier *copier);
+
+/*
+ * The growing end of a capture: the ticks of the span being filled, and the chapter being filled.
+ * Functions write within the caller's transaction, and return -1 on failure.
+ */
+
+/*
+ * Spans end at multiples of this many intervals since the start, so that a bucket of such a length
+ * holds whole spans even though ticks come late or not at all.
+ */
+#define SPAN_INTERVALS 250
+
+struct store;
+struct tail;
+
+/* interval_ns may be 0, for unknown. No span is longer than longest_ns, unless that is 0. */
+struct tail *tail_new(struct store *store, int64_t capture, int64_t interval_ns,
+                      int64_t longest_ns);
+void tail_free(struct tail *tail); /* accepts NULL */
+
+/* Adds the next slot. first_slot is that of its counter's first series, which may be itself. */
+int tail_add_series(struct tail *tail, const struct series *series, size_t first_slot,
+                    struct error *err);
+
+/* Adds a tick, sealing the span before it if that is full. Slots from `count` on are NULL. */
+int tail_append(struct tail *tail, int64_t t_ns, int64_t dt_ns, const struct sample *samples,
+                size_t count, struct error *err);
+
+/* Stores the ticks that are only in memory, as open spans. */
+int tail_flush(struct tail *tail, struct error *err);
+
+/* Seals what is left. */
+int tail_finish(struct tail *tail, struct error *err);
+
+/* The interval given, or the one seen in the first span; 0 until then. */
+int64_t tail_interval(const struct tail *tail);
+
+#endif

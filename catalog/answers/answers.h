@@ -1,0 +1,109 @@
+/*
+ * The catalogue's answers: each is a route's body and a command's --json output.
+ *
+ * An event has: catalog, code, counter, mnemonic, title, name, description, category, unit, class,
+ * display, multiplier, per_cpu, average_cores, percentage and options[] {name, code, description};
+ * config1, terms and option_set where it has them; and its other attributes, as written.
+ * A PMU has: id, kind, core, counters, has_cycles, counter_set, catalog and its other attributes;
+ * an uncore one also device.
+ *
+ * "Filters" are the parameters q (a ranked search), title, counter (or mnemonic) and code. A code
+ * that selects an option narrows options[] to that one, and repeats it as `option`.
+ * "Paged" is the parameters limit and offset, and the keys total and next.
+ */
+#ifndef PMUDB_CATALOG_ANSWERS_ANSWERS_H
+#define PMUDB_CATALOG_ANSWERS_ANSWERS_H
+
+#include "catalog/lookup/lookup.h"
+#include "catalog/model/model.h"
+#include "common/io/io.h"
+#include "common/json/json.h"
+#include "schema/schema.h"
+
+/*
+ * Paged. catalogs[], oldest first: name, format, source, imported_at,
+ * counts {cpuids, uncore_pmus, events, options, configuration_entries}, metrics (a number).
+ */
+answer_fn catalog_list;
+
+/* Paged; catalog, kind (core, uncore, smmuv3). pmus[]: a PMU with cpuids[] {cpuid, core}. */
+answer_fn catalog_pmus;
+
+/* id, catalog. A PMU with cpuids[], catalogs[] (all that describe it) and event_count. */
+answer_fn catalog_pmu_detail;
+
+/* id, catalog, filters. pmu, events[], and a note if there is something to explain. */
+answer_fn catalog_pmu_events;
+
+/*
+ * cpuid, catalog, filters. cpuid, pmu, events[], note; others[] (the lower cpuids that a name also
+ * fits), uncore_pmus[] (ids of those that come with the model); revision ("r0p4") for a MIDR.
+ * On a hybrid Intel CPU, each event has pmu: the id of the kind of core that counts it.
+ */
+answer_fn catalog_core_events;
+
+/*
+ * Paged; catalog, filters. events[], each with cores[] {cpuid, core} and pmus[] (uncore ids); note.
+ * It lists every record; a search gives records of the same mnemonic (else text) and code once.
+ */
+answer_fn catalog_events;
+
+/*
+ * cpuid, catalog, event (repeatable, and split at commas; it makes a new configuration).
+ * cpuid, pmu, others[], catalog, revision, note, and entries[]: counter, code, slot, fits (false
+ * past the PMU's counters), event (or null), option (or null); count and cores where given.
+ */
+answer_fn catalog_core_configuration;
+/* The same parameters, for format=xml: a revision 3 configuration.xml. */
+struct stream *catalog_configuration_xml_open(struct store *store, const struct params *params,
+                                              struct error *err);
+
+/*
+ * cpuid (optional), catalog. file, revision, entries, checked, errors, warnings (numbers), and
+ * findings[]: line, severity (error, warning), kind, counter, message.
+ */
+json_t *catalog_check_configuration(struct store *store, const struct params *params,
+                                    const struct configuration *configuration, struct error *err);
+
+/*
+ * a, b (catalogues); with cpuid, only that core's events, as catalog_core_diff gives them.
+ * a, b, added[], removed[], changed[]. An item has kind (pmu, event, option, configuration), label
+ * and its record's values, and a changed one fields {name: [old, new]}. `other` has the same
+ * three lists for the kinds counter_set, category, metric, metric_group and element.
+ */
+answer_fn catalog_diff;
+
+/* a, b (cpuids), catalog. a and b {cpuid, pmu}, added[], removed[], changed[], of kind event. */
+answer_fn catalog_core_diff;
+
+/* The JSON forms that several answers share. Each gives a new reference. */
+
+/* null if it is absent, or negative. */
+json_t *describe_code(bool has_code, uint64_t code);
+json_t *describe_count(int64_t count);
+json_t *describe_revision(int revision); /* "r0p4" */
+/* Both give null for NULL. With `only`, the event lists that option alone. */
+json_t *describe_option(const struct lookup_option *option);
+json_t *describe_event(const struct lookup_event *event, const struct lookup_option *only);
+json_t *describe_pmu(const struct lookup_pmu *pmu);
+/* The start of an answer about a core: cpuid, pmu and others. */
+json_t *describe_core(const struct lookup_pmu *core);
+
+typedef json_t *lookup_answer_fn(struct lookup *lookup, const struct params *params,
+                                 struct error *err);
+/* Runs answer on a look-up that the parameter `catalog` confines. */
+json_t *answer_with_lookup(lookup_answer_fn *answer, struct store *store,
+                           const struct params *params, struct error *err);
+/* The core that a parameter names. */
+const struct lookup_pmu *param_core(struct lookup *lookup, const struct params *params,
+                                    const char *name, struct error *err);
+/* NULL, with ERROR_USAGE, if it is absent. */
+const char *param_required(const struct params *params, const char *name, struct error *err);
+
+/* Reads "0x61" or perf's "r61" as hex, and "97" as decimal. */
+bool code_parse(const char *text, uint64_t *code);
+
+/* {key: the page's part of items, total, next}. Releases items. */
+json_t *describe_page(const char *key, json_t *items, const struct page *page);
+
+#endif

@@ -1,0 +1,58 @@
+/* What the files of this folder share. */
+#ifndef PMUDB_CATALOG_ANSWERS_INTERNAL_H
+#define PMUDB_CATALOG_ANSWERS_INTERNAL_H
+
+#include "catalog/answers/answers.h"
+
+/* The parameters that narrow a list of events: q, title, counter and code. */
+
+enum {
+    SEARCH_MAX_WORDS = 16 /* later ones are ignored */
+};
+
+struct filter {
+    const char *title, *counter; /* NULL if not given */
+    bool has_code;
+    uint64_t code;
+    const char *search; /* as typed; NULL if there is none */
+    /* FTS5 queries to try in turn until one finds something: every word, then any. */
+    const char *queries[2];
+    size_t query_count;
+};
+
+#define SEARCH_ANY_WORD_NOTE "no event has all of the words; these have some of them"
+
+/*
+ * The start of a statement that ranks texts: ?1 is a query and ?2 the search as typed. It defines
+ * hit(text, score), where the lowest is best. The name that was typed comes first, then mnemonics
+ * that start so, and then words weigh by their column.
+ */
+// clang-format off
+#define SEARCH_HITS \
+    "WITH hit AS MATERIALIZED (SELECT rowid AS text, bm25(event_search, 8, 8, 2, 4, 1) + 1e6 *" \
+    " CASE WHEN ?2 COLLATE NOCASE IN (mnemonic, counter) THEN 0" \
+    "  WHEN ?2 COLLATE NOCASE = name THEN 1" \
+    "  WHEN ?2 COLLATE NOCASE = substr(mnemonic, 1, length(?2)) THEN 2 ELSE 3 END AS score" \
+    " FROM event_search(?1))"
+// clang-format on
+
+int filter_read(struct arena *arena, const struct params *params, struct filter *filter,
+                struct error *err);
+/* The option that the filter's code selects, or NULL. */
+const struct lookup_option *filter_option(const struct filter *filter,
+                                          const struct lookup_event *event);
+
+/* Fits a list of events into a core's counters. */
+
+enum {
+    MAKE_MAX_EVENTS = 256
+};
+
+/*
+ * A revision 3 configuration of the `event` parameters, which belongs to the look-up. NULL if an
+ * event is unknown, or they do not fit.
+ */
+const struct configuration *configuration_make(struct lookup *lookup, const struct lookup_pmu *core,
+                                               const struct params *params, struct error *err);
+
+#endif

@@ -1,0 +1,123 @@
+/* How the names of PMUs, counter sets, slots, devices and CPUs are spelt and compared. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+
+#include "catalog/model/model.h"
+#include "catalog/spelling/spelling.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+
+#define DIGITS "0123456789"
+
+static const char *skip_architecture(const char *key)
+{
+    if (!text_starts_with(key, "arm"))
+        return key;
+
+    const char *at = key + strlen("arm");
+
+    if (at[0] == 'v' && isdigit((unsigned char)at[1])) {
+        at += 1 + strspn(at + 1, DIGITS);
+        at += islower((unsigned char)*at) != 0;
+    }
+    return *at == '_' ? at + 1 : key;
+}
+
+const char *counter_key(struct arena *arena, const char *stem)
+{
+    if (!stem)
+        return NULL;
+
+    char *key = arena_strdup(arena, stem);
+
+    for (char *at = key; *at; at++)
+        *at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
+    return skip_architecture(key);
+}
+
+/* The start of the last "_cnt" or "_ccnt", whichever is given, or NULL. */
+static const char *find_suffix(const char *name, const char *suffix)
+{
+    const char *at = strrchr(name, '_');
+
+    return at && text_starts_with_nocase(at, suffix) ? at : NULL;
+}
+
+const char *counter_set_stem(struct arena *arena, const char *name)
+{
+    const char *at = name ? find_suffix(name, "_cnt") : NULL;
+
+    if (at && (text_equal_nocase(at, "_cnt") || text_equal_nocase(at, "_cntX")))
+        return arena_strndup(arena, name, (size_t)(at - name));
+    return name;
+}
+
+struct counter_name counter_name_parse(struct arena *arena, const char *counter)
+{
+    struct counter_name name = {.slot = -1};
+    const char *at = counter ? strrchr(counter, '_') : NULL;
+    uint64_t slot;
+
+    if (!at)
+        return name;
+    if (text_equal_nocase(at, "_ccnt"))
+        name.is_cycles = true;
+    else if (find_suffix(counter, "_cnt") && number_parse_u64(at + strlen("_cnt"), 10, &slot))
+        name.slot = slot > INT_MAX ? INT_MAX : (int)slot;
+    else
+        return name;
+    name.prefix = arena_strndup(arena, counter, (size_t)(at - counter));
+    return name;
+}
+
+bool device_matches(const char *pattern, const char *device)
+{
+    while (*pattern) {
+        if (strcmp(pattern, "%s") == 0)
+            return true;
+        if (text_starts_with(pattern, "%d")) {
+            pattern += 2;
+            device += strspn(device, DIGITS);
+        } else if (tolower((unsigned char)*pattern++) != tolower((unsigned char)*device++)) {
+            return false;
+        }
+    }
+    return *device == '\0';
+}
+
+bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision)
+{
+    uint64_t value;
+
+    if (!number_parse_u64(text, 16, &value) || value > UINT32_MAX)
+        return false;
+    *cpuid = (uint32_t)value;
+    *revision = -1;
+    if (value > CATALOG_MAX_CPUID) {
+        *cpuid = (uint32_t)((value >> 24) << 12 | (value >> 4 & 0xfff));
+        *revision = CATALOG_REVISION(value >> 20 & 0xf, value & 0xf);
+    }
+    return true;
+}
+
+const char *cpuid_format(struct arena *arena, uint32_t cpuid)
+{
+    return arena_printf(arena, "0x%05" PRIx32, cpuid);
+}
+
+bool name_is_like(const char *a, const char *b)
+{
+    if (!a || !b)
+        return false;
+    for (;; a++, b++) {
+        a += strspn(a, " -_");
+        b += strspn(b, " -_");
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return false;
+        if (*a == '\0')
+            return true;
+    }
+}

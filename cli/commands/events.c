@@ -1,0 +1,183 @@
+#include "catalog/answers/answers.h"
+#include "cli/invocation/invocation.h"
+#include "cli/print/print.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+
+enum {
+    MAX_CORES_NAMED = 3, /* more than a line can hold */
+    ROOMY_WIDTH = 120,   /* a narrower terminal gets fewer columns, and not stubs of them all */
+};
+
+/* The columns that only some lists have. */
+struct layout {
+    bool symbol, pmu, options, catalog, description, owners;
+};
+
+/* What to type for the event. */
+static const char *event_symbol(const json_t *event)
+{
+    const char *mnemonic = json_get_text(event, "mnemonic");
+
+    return mnemonic ? mnemonic : json_get_text(event, "counter");
+}
+
+static struct layout choose_layout(const json_t *body)
+{
+    const json_t *events = json_object_get(body, "events");
+    const char *catalog = json_get_text(json_array_get(events, 0), "catalog");
+    int width = terminal_width(stdout);
+    struct layout layout = {.owners = !json_object_get(body, "pmu"),
+                            .description = width == 0 || width >= ROOMY_WIDTH};
+    json_t *event;
+    size_t i;
+
+    json_array_foreach(events, i, event) {
+        layout.symbol |= event_symbol(event) != NULL;
+        layout.pmu |= json_get_text(event, "pmu") != NULL;
+        layout.options |= json_array_size(json_object_get(event, "options")) > 0;
+        layout.catalog |=
+            layout.description && !text_equal(json_get_text(event, "catalog"), catalog);
+    }
+    return layout;
+}
+
+static void add_options(struct table *table, const json_t *event)
+{
+    struct buffer text = {0};
+    json_t *option;
+    size_t i;
+
+    json_array_foreach(json_object_get(event, "options"), i, option) {
+        const char *name = json_get_text(option, "name");
+        const char *code = json_get_text(option, "code");
+
+        buffer_printf(&text, "%s%s=%s", i ? " " : "", name ? name : "", code ? code : "?");
+    }
+    table_cell(table, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void add_owners(struct table *table, const json_t *event)
+{
+    const json_t *cores = json_object_get(event, "cores");
+
+    if (json_array_size(cores) == 0)
+        table_cell_json(table, json_object_get(event, "pmus"));
+    else if (json_array_size(cores) > MAX_CORES_NAMED && terminal_width(stdout) > 0)
+        table_cellf(table, "%zu cores", json_array_size(cores));
+    else
+        catalog_cell_each(table, cores, "core");
+}
+
+static void add_event(struct table *table, const struct layout *layout, const json_t *event)
+{
+    const char *description = json_get_text(event, "description");
+    const char *name = json_get_text(event, "name");
+    bool is_labelled = name && !text_equal(name, event_symbol(event));
+
+    table_cell(table, json_get_text(event, "code"));
+    if (layout->symbol)
+        table_cell(table, event_symbol(event));
+    if (layout->pmu)
+        table_cell(table, json_get_text(event, "pmu"));
+    if (layout->description || is_labelled || !description)
+        catalog_cell_label(table, event);
+    else
+        table_cell(table, description);
+    if (layout->options)
+        add_options(table, event);
+    if (layout->catalog)
+        table_cell(table, json_get_text(event, "catalog"));
+    if (layout->description)
+        table_cell(table, description);
+    if (layout->owners)
+        add_owners(table, event);
+}
+
+static void print_table(const json_t *body)
+{
+    struct layout layout = choose_layout(body);
+    struct table *table = table_new();
+    json_t *event;
+    size_t i;
+
+    table_column(table, "CODE", COLUMN_LEFT);
+    if (layout.symbol)
+        table_column(table, "EVENT", COLUMN_ELASTIC);
+    if (layout.pmu)
+        table_column(table, "PMU", COLUMN_ELASTIC);
+    table_column(table, "NAME", COLUMN_ELASTIC);
+    if (layout.options)
+        table_column(table, "OPTIONS", COLUMN_ELASTIC);
+    if (layout.catalog)
+        table_column(table, "CATALOG", COLUMN_ELASTIC);
+    if (layout.description)
+        table_column(table, "DESCRIPTION", COLUMN_ELASTIC);
+    if (layout.owners)
+        table_column(table, "ON", COLUMN_ELASTIC);
+    json_array_foreach(json_object_get(body, "events"), i, event)
+        add_event(table, &layout, event);
+    table_print(table, stdout);
+}
+
+static void print_events(const json_t *body)
+{
+    if (json_object_get(body, "pmu"))
+        catalog_print_subject(body);
+    if (json_array_size(json_object_get(body, "events")) > 0)
+        print_table(body);
+    else if (!json_object_get(body, "note"))
+        terminal_note("no event matches");
+    catalog_print_notes(body, "events");
+}
+
+static int run(struct invocation *call, struct error *err)
+{
+    struct params *options = &call->options;
+    const char *pmu = params_get(options, "pmu");
+    answer_fn *answer = pmu ? catalog_pmu_events : catalog_events;
+
+    if (pmu && call->n_args > 0)
+        return error_set(err, ERROR_USAGE, "give a CPUID or --pmu, not both");
+    if ((pmu || call->n_args > 0) &&
+        (params_get(options, "limit") || params_get(options, "offset")))
+        return error_set(err, ERROR_USAGE,
+                         "one PMU's events come whole, with no --limit or --offset");
+    params_set(options, "id", pmu);
+    params_set(options, "q", params_get(options, "search"));
+    if (call->n_args > 0) {
+        answer = catalog_core_events;
+        if (host_cpuid_option(call, "cpuid", call->args[0], err) < 0)
+            return -1;
+    }
+    return output_answer(call, database_answer(call, DATABASE_LOOK_UP, answer, err), print_events);
+}
+
+static const struct option_spec options[] = {
+    {"search", 's', "TEXT", "a ranked search of mnemonics, names and descriptions"},
+    {"pmu", 0, "ID", "the events of this PMU, such as an uncore one"},
+    {"title", 0, "TITLE", "only events with this title"},
+    {"code", 0, "CODE", "decode a raw code (0x61, r61 or 97) to its event and option"},
+    {"counter", 0, "NAME", "only the event with this counter name or mnemonic"},
+    CATALOG_OPTION,
+    PAGE_OPTIONS,
+    {0},
+};
+
+const struct command cmd_events = {
+    .name = "events",
+    .group = GROUP_CATALOGUES,
+    .summary = "Show what a core can count, or search all events",
+    .usage = "CPUID\n--pmu ID\n[--search TEXT]",
+    .details = "A CPUID is 0x41d03, 41D03, a whole MIDR, a core's name, an x86 or RISC-V id, or "
+               "host. A core's events are merged from every catalogue. With no CPUID, each event "
+               "comes with the cores that have it.",
+    .examples = "pmudb events cortex-a53\n"
+                "pmudb events --search 'tlb refill'\n"
+                "pmudb events --pmu CCI_400 --code 0x61",
+    .options = options,
+    .max_args = 1,
+    .prints_json = true,
+    .run = run,
+};

@@ -1,0 +1,106 @@
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/export/export.h"
+#include "catalog/export/export.h"
+#include "catalog/model/model.h"
+#include "cli/invocation/invocation.h"
+#include "cli/print/print.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+
+static const struct option_spec options[] = {
+    {"format", 0, "FORMAT",
+     "csv, json, openmetrics or sqlite (default: by the file's extension, else csv)"},
+    {"output", 'o', "PATH", "a capture's file (default: standard output), or a catalogue's folder"},
+    {0},
+};
+
+static const char *implied_format(const char *output)
+{
+    static const struct {
+        const char *suffix, *format;
+    } formats[] = {
+        {".json", "json"}, {".om", "openmetrics"}, {".openmetrics", "openmetrics"},
+        {".db", "sqlite"}, {".sqlite", "sqlite"},  {".sqlite3", "sqlite"},
+    };
+    const char *suffix = output ? strrchr(output, '.') : NULL;
+
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (text_equal_nocase(suffix, formats[i].suffix))
+            return formats[i].format;
+    return "csv";
+}
+
+static int export_capture(struct invocation *call, const char *output, struct error *err)
+{
+    if (output_settle_format(call, err) < 0 || output_check_path(call, output, err) < 0)
+        return -1;
+    if (!params_get(&call->options, "format"))
+        params_set(&call->options, "format", implied_format(output));
+    params_set(&call->options, "capture", call->args[1]);
+    if (!output && isatty(STDOUT_FILENO) &&
+        text_equal_nocase(params_get(&call->options, "format"), "sqlite"))
+        return error_set(err, ERROR_USAGE, "an SQLite file is not for the terminal: give -o FILE");
+
+    struct store *store = database_open(call, DATABASE_READ, err);
+    int rc =
+        store ? output_stream(capture_export_open(store, &call->options, err), output, err) : -1;
+    store_close(store);
+    return rc;
+}
+
+static void print_files(const json_t *summary)
+{
+    size_t count = json_array_size(json_object_get(summary, "files"));
+
+    terminal_note("wrote %zu file%s to %s", count, count == 1 ? "" : "s",
+                  json_get_text(summary, "folder"));
+}
+
+static int export_catalog(struct invocation *call, const char *folder, struct error *err)
+{
+    struct catalog *catalog = NULL;
+
+    if (!folder)
+        return error_set(err, ERROR_USAGE, "a catalogue is several files: give -o FOLDER");
+    if (params_get(&call->options, "format"))
+        return error_set(err, ERROR_USAGE, "--format is for captures; a catalogue is gator XML");
+    struct store *store = database_open(call, DATABASE_LOOK_UP, err);
+    if (store && store_begin_read(store, err) == 0) {
+        catalog = catalog_load(store, call->args[1], err);
+        store_end_read(store);
+    }
+    store_close(store);
+    json_t *summary = catalog ? gator_export(catalog, folder, err) : NULL;
+    catalog_free(catalog);
+    return output_answer(call, summary, print_files);
+}
+
+static int run(struct invocation *call, struct error *err)
+{
+    const char *output = params_get(&call->options, "output");
+    enum subject subject;
+
+    if (subject_parse(call->args[0], &subject, err) < 0)
+        return -1;
+    return subject == SUBJECT_CAPTURE ? export_capture(call, output, err)
+                                      : export_catalog(call, output, err);
+}
+
+const struct command cmd_export = {
+    .name = "export",
+    .group = GROUP_DATABASE,
+    .summary = "Write out a capture, or a catalogue as gator XML",
+    .usage = "capture CAPTURE [--format FORMAT] [-o FILE]\ncatalog NAME -o FOLDER",
+    .details = "`pmudb import` reads the CSV, the SQLite file and the XML back.",
+    .examples = "pmudb export capture latest -o run.csv\n"
+                "pmudb export capture build --format sqlite -o build.db\n"
+                "pmudb export catalog builtin -o xml",
+    .options = options,
+    .min_args = 2,
+    .max_args = 2,
+    .prints_json = true,
+    .run = run,
+};

@@ -1,0 +1,124 @@
+#include <stdio.h>
+
+#include "capture/query/query.h"
+#include "cli/invocation/invocation.h"
+#include "cli/print/print.h"
+#include "common/number/number.h"
+
+static void add_heading(struct table *table, const struct query_result *result,
+                        const struct query_output *output)
+{
+    const struct bound_metric *metric = query_metric(result, output);
+    struct buffer text = {0};
+
+    buffer_add_text(&text, output->counter);
+    if (output->cpu != SERIES_NO_CPU)
+        buffer_printf(&text, " cpu%d", output->cpu);
+    if (output->device)
+        buffer_printf(&text, " %s", output->device);
+    if (metric && metric->cpuid)
+        buffer_printf(&text, " %s", metric->cpuid);
+    if (!metric)
+        buffer_printf(&text, " (%s%s%s)", agg_name(output->agg), output->unit ? ", " : "",
+                      output->unit ? output->unit : "");
+    else if (output->unit)
+        buffer_printf(&text, " (%s)", output->unit);
+    table_column(table, text.data, COLUMN_RIGHT);
+    buffer_free(&text);
+}
+
+static void add_cell(struct table *table, const struct sample *cell)
+{
+    char text[VALUE_TEXT_SIZE] = "-";
+
+    if (cell->value.type == VALUE_INTEGER)
+        value_format(cell->value, text);
+    else if (cell->value.type == VALUE_REAL)
+        snprintf(text, sizeof text, "%.9g", cell->value.real);
+    /* Rounded down, so that a partial figure never shows 100%. */
+    if (cell->value.type != VALUE_NULL && cell->coverage < 1)
+        table_cellf(table, "(%d%%) %s", (int)(cell->coverage * 100), text);
+    else
+        table_cell(table, text);
+}
+
+static int print_table(struct query_result *result)
+{
+    if (!result)
+        return -1;
+
+    struct table *table = table_new();
+    char time[TIMESTAMP_TEXT_MAX];
+
+    table_column(table, "TIME", COLUMN_RIGHT);
+    for (size_t i = 0; i < result->plan.output_count; i++)
+        add_heading(table, result, &result->plan.outputs[i]);
+    for (size_t bucket = 0; bucket < result->buckets.count; bucket++) {
+        seconds_format(time, query_time(result, bucket));
+        table_cell(table, time);
+        for (size_t i = 0; i < result->plan.output_count; i++)
+            add_cell(table, &result->cells[i].samples[bucket]);
+    }
+    table_print(table, stdout);
+    query_result_free(result);
+    return 0;
+}
+
+static int run(struct invocation *call, struct error *err)
+{
+    static const char *const formats[] = {"table", "json", "csv", "rows", NULL};
+    int format = 0;
+
+    if (output_settle_format(call, err) < 0 ||
+        params_choice(&call->options, "format", formats, &format, err) < 0)
+        return -1;
+    report_options_expand(&call->options);
+
+    bool as_table = format == 0;
+    struct store *store = database_open(call, DATABASE_READ, err);
+
+    if (!store)
+        return -1;
+    params_set(&call->options, "capture", call->args[0]);
+
+    int rc = as_table ? print_table(query_run(store, &call->options, err))
+                      : output_stream(query_open(store, &call->options, err), NULL, err);
+
+    store_close(store);
+    return rc;
+}
+
+static const struct option_spec options[] = {
+    {"counter", 'e', "NAME", "a counter; repeatable (default: all)"},
+    {"metric", 'M', "NAME", "a derived metric; repeatable"},
+    {"expr", 0, "FORMULA", "a formula over the counters; repeatable"},
+    {"cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8"},
+    {"device", 0, "NAME", "only this device; repeatable"},
+    {"by", 0, "cpu|device", "a series for each, instead of their sum"},
+    {"per-cpu", 0, NULL, "the same as --by cpu"},
+    {"from", 0, "TIME", "since the start, before the end if negative, or RFC 3339"},
+    {"to", 0, "TIME", "the same (default: the last tick)"},
+    {"step", 0, "DURATION", "the length of a bucket"},
+    {"points", 0, "N", "at most this many buckets (default: 1000)"},
+    {"agg", 0, "AGG", "sum, rate, mean, min, max, last or time_mean"},
+    {"format", 0, "FORMAT", "table (the default), csv, json or rows"},
+    {"csv", 0, NULL, "the same as --format csv"},
+    {0},
+};
+
+const struct command cmd_query = {
+    .name = "query",
+    .group = GROUP_CAPTURES,
+    .summary = "Show a capture's counters and metrics over time",
+    .usage = "[CAPTURE]",
+    .details = "Each row is a bucket, and TIME is its end in seconds since the start. A dash means "
+               "that nothing was measured, and a percentage how much was. CAPTURE is an id, a name "
+               "or `latest`, the default.",
+    .examples = "pmudb query --step 1s\n"
+                "pmudb query build -e page-faults --by cpu --from -30s --agg rate\n"
+                "pmudb query --expr 'instructions / cycles' --points 20 --format csv",
+    .options = options,
+    .max_args = 1,
+    .prints_json = true,
+    .run = run,
+};

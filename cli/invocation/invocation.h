@@ -1,0 +1,171 @@
+/* From a command line to what a command works with. */
+#ifndef PMUDB_CLI_INVOCATION_INVOCATION_H
+#define PMUDB_CLI_INVOCATION_INVOCATION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "common/base/base.h"
+#include "common/json/json.h"
+#include "schema/schema.h"
+#include "service/api/api.h"
+
+/* A command is one file, cli/commands/NAME.c, that defines `const struct command cmd_NAME`. */
+
+struct option_spec {
+    const char *name;  /* the long name, and its key among the invocation's options */
+    char letter;       /* or 0 */
+    const char *value; /* its placeholder in the help; NULL for a flag, whose value is "true" */
+    const char *help;
+};
+
+struct invocation {
+    const char *db;
+    bool json;
+    struct params options;
+    char **args; /* NULL-terminated */
+    int n_args;
+    char **child; /* the COMMAND of a command that takes one, NULL-terminated; else NULL */
+};
+
+/* The order of the help's sections. */
+enum command_group {
+    GROUP_CATALOGUES,
+    GROUP_RECORDING,
+    GROUP_CAPTURES,
+    GROUP_DATABASE,
+    GROUP_HIDDEN,
+};
+
+enum {
+    ARGS_UNLIMITED = -1
+};
+
+struct command {
+    const char *name;
+    enum command_group group;
+    const char *summary;  /* one short line, without a full stop */
+    const char *usage;    /* what follows the name; a line for each form */
+    const char *details;  /* paragraphs that the help wraps, or NULL */
+    const char *examples; /* whole command lines, one to a line, or NULL */
+    /* Each may be NULL, and ends with a zeroed row. --db and --help need no row. */
+    const struct option_spec *options, *shared_options;
+    int min_args, max_args;
+    bool prints_json; /* takes --json */
+    bool takes_child; /* everything from `--` or the first argument on is a COMMAND */
+    /* Gives the exit status, or -1 with err filled. */
+    int (*run)(struct invocation *call, struct error *err);
+};
+
+/* Generated from the file names; in name order, ending with NULL. */
+extern const struct command *const commands[];
+
+/* From a command's arguments to its invocation. */
+
+/* Every option that the command takes, ending with a zeroed row. To be freed. */
+struct option_spec *options_list(const struct command *command);
+
+/* argv[0] is the command's name. Gives 0, 1 if --help was asked for, or -1. */
+int options_parse(const struct command *command, int argc, char **argv, struct invocation *call,
+                  struct error *err);
+void invocation_free(struct invocation *call);
+
+/* The help texts, from the command table. */
+
+void help_print_overview(FILE *out);
+void help_print_command(FILE *out, const struct command *command);
+
+/* Opening the database that an invocation names, with the built-in catalogue in it. */
+
+enum database_use {
+    DATABASE_LOOK_UP, /* with no file, the built-in catalogue in memory */
+    DATABASE_READ,    /* the file must exist */
+    DATABASE_WRITE,   /* the file must exist */
+    DATABASE_CREATE,
+};
+
+/* NULL on failure. Close it with store_close. */
+struct store *database_open(const struct invocation *call, enum database_use use,
+                            struct error *err);
+
+/* Opens the database, and runs answer on the invocation's options in one snapshot. */
+json_t *database_answer(const struct invocation *call, enum database_use use, answer_fn *answer,
+                        struct error *err);
+
+/* The CPUID "host" on the command line. */
+
+/* Sets the named option to cpuid, unless that is NULL; then, if it is "host", to this machine's. */
+int host_cpuid_option(struct invocation *call, const char *name, const char *cpuid,
+                      struct error *err);
+
+/* The word after `export` and `remove`. */
+
+enum subject {
+    SUBJECT_CAPTURE,
+    SUBJECT_CATALOG,
+};
+
+int subject_parse(const char *word, enum subject *subject, struct error *err);
+
+/* Ctrl-C, SIGTERM and SIGHUP, as a descriptor that a loop can wait on. */
+
+/* Blocks them, and gives a signalfd that is readable once one has come; or -1. */
+int stop_signals_open(struct error *err);
+
+/* The options that `report` and `compare` share. */
+
+extern const struct option_spec report_options[];
+
+/* Turns the shorthands among them into the answers' parameters. */
+void report_options_expand(struct params *options);
+
+/* From the options of `serve` to the service's configuration. */
+
+extern const struct option_spec serve_options[];
+
+/* Owns what config points to, beyond the invocation. Start from all zero. */
+struct serve_settings {
+    struct service_config config;
+    struct buffer token, certificate, key;
+};
+
+int serve_settings_read(struct serve_settings *settings, const struct invocation *call,
+                        struct error *err);
+void serve_settings_free(struct serve_settings *settings);
+
+/* A recording as the options of `record` describe it. `serve --record` runs one too. */
+
+struct recording;
+
+/* What to count, where, how often and for how long. Ends with a zeroed row. */
+extern const struct option_spec recording_options[];
+
+struct recording_control {
+    int stop_fd; /* becomes readable to end the recording: an eventfd or a signalfd. Never read. */
+    /* Each may be NULL, and is called on the thread that runs the recording. */
+    void (*begun)(void *context, int64_t capture); /* it is in the database, and counting */
+    int (*stop_signal)(void *context); /* to send a command on a stop: 0 for none; else SIGTERM */
+    void *context;
+    bool interactive; /* show progress, and a summary at the end */
+};
+
+/*
+ * Checks the options, opens the database (creating it), works out what to count and says what is
+ * left out. Anything that cannot be counted fails here. call must outlive the recording.
+ */
+struct recording *recording_prepare(const struct invocation *call, struct error *err);
+
+/*
+ * Records until the duration is up, the command or process ends, or a stop is asked for. Gives the
+ * exit status, or -1. Any thread may call it; block the signals that you handle beforehand.
+ */
+int recording_run(struct recording *recording, const struct recording_control *control,
+                  struct error *err);
+
+/* For --dry-run. */
+json_t *recording_describe(const struct recording *recording);
+
+void recording_free(struct recording *recording); /* accepts NULL */
+
+#endif

@@ -1,0 +1,144 @@
+/* Aligned text. */
+#include <string.h>
+
+#include "cli/print/print.h"
+#include "common/base/base.h"
+#include "common/json/json.h"
+
+enum {
+    GAP = 2,
+    NARROWEST = 8
+};
+
+struct table_column {
+    enum column_style style;
+    int width;
+};
+
+struct table {
+    struct arena text;
+    struct table_column *columns;
+    size_t n_columns;
+    const char **cells; /* the headings, then the rows */
+    size_t n_cells;
+    bool has_headings;
+};
+
+struct table *table_new(void)
+{
+    return xcalloc(1, sizeof(struct table));
+}
+
+void table_column(struct table *table, const char *heading, enum column_style style)
+{
+    ARRAY_PUSH(table->columns, table->n_columns)->style = style;
+    table->has_headings |= heading && *heading;
+    table_cell(table, heading);
+}
+
+void table_cell(struct table *table, const char *text)
+{
+    struct table_column *column = &table->columns[table->n_cells % table->n_columns];
+    struct buffer clean = {0};
+
+    terminal_clean(&clean, text ? text : "");
+    *ARRAY_PUSH(table->cells, table->n_cells) = arena_strdup(&table->text, buffer_text(&clean));
+    int width = terminal_text_width(buffer_text(&clean));
+    if (width > column->width)
+        column->width = width;
+    buffer_free(&clean);
+}
+
+void table_cellf(struct table *table, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *text = xvasprintf(format, args);
+    va_end(args);
+    table_cell(table, text);
+    free(text);
+}
+
+static void add_value(struct buffer *out, const json_t *value)
+{
+    if (json_is_string(value))
+        buffer_add_text(out, json_string_value(value));
+    else if (value && !json_is_null(value))
+        json_write(out, value, false);
+}
+
+void table_cell_json(struct table *table, const json_t *value)
+{
+    struct buffer text = {0};
+
+    if (!json_is_array(value))
+        add_value(&text, value);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        buffer_add_text(&text, i ? ", " : "");
+        add_value(&text, json_array_get(value, i));
+    }
+    table_cell(table, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void fit_width(struct table *table, int width)
+{
+    int64_t excess = -GAP - width;
+
+    for (size_t i = 0; i < table->n_columns; i++)
+        excess += table->columns[i].width + GAP;
+    for (; excess > 0; excess--) {
+        struct table_column *widest = NULL;
+
+        for (size_t i = 0; i < table->n_columns; i++) {
+            struct table_column *column = &table->columns[i];
+
+            if (column->style == COLUMN_ELASTIC &&
+                column->width > (widest ? widest->width : NARROWEST))
+                widest = column;
+        }
+        if (!widest)
+            return;
+        widest->width--;
+    }
+}
+
+static void add_cell(struct buffer *line, const struct table_column *column, const char *text)
+{
+    size_t start = line->length;
+    int spare = column->width - terminal_text_width(text);
+
+    if (spare >= 0) {
+        buffer_printf(line, "%*s%s", column->style == COLUMN_RIGHT ? spare : 0, "", text);
+    } else {
+        buffer_add(line, text, terminal_text_fit(text, column->width - 1));
+        buffer_add_text(line, terminal_is_utf8() ? "\xe2\x80\xa6" : "~");
+    }
+    buffer_printf(line, "%*s", column->width + GAP - terminal_text_width(line->data + start), "");
+}
+
+void table_print(struct table *table, FILE *out)
+{
+    size_t n = table->n_columns;
+    struct buffer line = {0};
+    int width = terminal_width(out);
+
+    if (width)
+        fit_width(table, width);
+    for (size_t row = table->has_headings ? 0 : n; row < table->n_cells && !ferror(out); row += n) {
+        bool bold = row == 0 && terminal_is_styled(out);
+
+        buffer_truncate(&line, 0);
+        for (size_t i = 0; i < n && row + i < table->n_cells; i++)
+            add_cell(&line, &table->columns[i], table->cells[row + i]);
+        while (line.length && line.data[line.length - 1] == ' ')
+            buffer_truncate(&line, line.length - 1);
+        fprintf(out, bold ? "\033[1m%s\033[0m\n" : "%s\n", buffer_text(&line));
+    }
+    buffer_free(&line);
+    arena_free(&table->text);
+    free(table->columns);
+    free(table->cells);
+    free(table);
+}

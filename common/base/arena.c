@@ -1,0 +1,94 @@
+/* Many small allocations that are freed together. */
+#include <search.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/base.h"
+
+enum {
+    CHUNK_SIZE = 32 * 1024,
+    FIRST_CAPACITY = 4
+};
+
+struct arena_chunk {
+    struct arena_chunk *previous;
+    size_t used, size; /* in words */
+    uint64_t words[];
+};
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    size_t words = size / sizeof(uint64_t) + (size % sizeof(uint64_t) != 0);
+    struct arena_chunk *chunk = arena->chunk;
+
+    if (!chunk || chunk->size - chunk->used < words) {
+        size_t bytes = size > CHUNK_SIZE ? words * sizeof(uint64_t) : CHUNK_SIZE;
+
+        chunk = xcalloc(1, sizeof(*chunk) + bytes);
+        chunk->size = bytes / sizeof(uint64_t);
+        chunk->previous = arena->chunk;
+        arena->chunk = chunk;
+    }
+    chunk->used += words;
+    return chunk->words + chunk->used - words;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length)
+{
+    return text ? memcpy(arena_alloc(arena, length + 1), text, length) : NULL;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    return text ? arena_strndup(arena, text, strlen(text)) : NULL;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    int length = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+
+    size_t size = length < 0 ? 1 : (size_t)length + 1;
+    char *text = arena_alloc(arena, size);
+
+    va_start(args, format);
+    (void)vsnprintf(text, size, format, args);
+    va_end(args);
+    return text;
+}
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
+{
+    if (count == 0)
+        return arena_alloc(arena, FIRST_CAPACITY * item_size);
+    /* Capacities are powers of two, so the count alone tells when a list is full. */
+    if (count < FIRST_CAPACITY || (count & (count - 1)) != 0)
+        return items;
+    return memcpy(arena_alloc(arena, 2 * count * item_size), items, count * item_size);
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->chunk) {
+        struct arena_chunk *previous = arena->chunk->previous;
+
+        free(arena->chunk);
+        arena->chunk = previous;
+    }
+}
+
+static void keep(void *item)
+{
+    (void)item;
+}
+
+void arena_tree_free(void *root)
+{
+    tdestroy(root, keep);
+}

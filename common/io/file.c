@@ -1,0 +1,74 @@
+/* Whole files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/io/io.h"
+
+enum {
+    FIRST_READ = 4096
+};
+
+static int read_to_end(int fd, const char *path, size_t limit, struct buffer *out,
+                       struct error *err)
+{
+    for (;;) {
+        size_t room = out->length > FIRST_READ ? out->length : FIRST_READ;
+
+        if (room > limit - out->length)
+            room = limit - out->length + 1;
+        ssize_t got = read(fd, buffer_reserve(out, room), room);
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno != EINTR)
+            return error_errno(err, "%s", path);
+        if (got > 0)
+            buffer_advance(out, (size_t)got);
+        if (out->length > limit)
+            return error_set(err, ERROR_LIMIT, "%s: larger than the limit of %zu bytes", path,
+                             limit);
+    }
+}
+
+int file_read(const char *path, size_t limit, struct buffer *out, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    buffer_truncate(out, 0);
+    if (fd < 0)
+        return error_errno(err, "%s", path);
+    int rc = read_to_end(fd, path, limit, out, err);
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return rc;
+}
+
+int file_write_all(int fd, const void *bytes, size_t size)
+{
+    const char *rest = bytes;
+
+    while (size) {
+        ssize_t written = write(fd, rest, size);
+
+        if (written < 0 && errno != EINTR)
+            return -1;
+        if (written > 0) {
+            rest += written;
+            size -= (size_t)written;
+        }
+    }
+    return 0;
+}
+
+int file_write(const char *path, const void *bytes, size_t size, struct error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+    if (fd < 0)
+        return error_errno(err, "cannot write %s", path);
+    int rc = file_write_all(fd, bytes, size) < 0 ? error_errno(err, "cannot write %s", path) : 0;
+    if (close(fd) < 0 && rc == 0)
+        rc = error_errno(err, "cannot write %s", path);
+    return rc;
+}

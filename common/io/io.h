@@ -1,0 +1,66 @@
+/* Files, scratch space, streams and embedded files. */
+#ifndef PMUDB_COMMON_IO_IO_H
+#define PMUDB_COMMON_IO_IO_H
+
+#include <stddef.h>
+
+#include "common/base/base.h"
+
+/* Whole files. Never use these on a database: closing it would drop SQLite's locks. */
+
+/*
+ * Replaces out's content with the file, read to its end, so procfs and pipes work. More than limit
+ * bytes is ERROR_LIMIT. Other failures leave errno set.
+ */
+int file_read(const char *path, size_t limit, struct buffer *out, struct error *err);
+/* Creates or replaces a file. */
+int file_write(const char *path, const void *bytes, size_t size, struct error *err);
+/* Writes every byte. Gives -1 with errno set. */
+int file_write_all(int fd, const void *bytes, size_t size);
+
+/* Room on disk for work that does not fit in memory. */
+
+/* $TMPDIR, else /tmp. */
+const char *scratch_folder(void);
+
+/*
+ * The descriptor of a new file with no name, or -1. It lies in the folder of the file `beside`, or
+ * if that is NULL in scratch_folder().
+ */
+int scratch_open(const char *beside, struct error *err);
+
+/* Output that is pulled a piece at a time, so a long answer needs little memory. */
+
+/* An implementation puts this first in its own struct. */
+struct stream {
+    const char *content_type;
+    const char *filename; /* offered for a download, or NULL */
+    /* Appends the next piece. Gives 1 if more follows, 0 after the last piece, or -1. */
+    int (*next)(struct stream *stream, struct buffer *out, struct error *err);
+    /* Releases the stream itself too. */
+    void (*close)(struct stream *stream);
+};
+
+/* A stream of one piece. Takes content's memory and leaves it empty. */
+struct stream *stream_from_buffer(struct buffer *content, const char *content_type);
+/* Accepts NULL. */
+void stream_close(struct stream *stream);
+
+/* Files of the source tree that are embedded in the binary, by scripts/embed.sh. */
+
+struct asset {
+    const char *path; /* from the root of the tree */
+    const char *data; /* followed by a NUL */
+    size_t size;
+    const char *digest; /* of the content, in hex */
+};
+
+/* NULL if there is no such file. */
+const struct asset *asset_find(const char *path);
+/* The files whose path starts with prefix, in name order: pass NULL, then the last result. */
+const struct asset *asset_next(const char *prefix, const struct asset *previous);
+
+/* Generated; ends with a NULL path. */
+extern const struct asset asset_table[];
+
+#endif

@@ -1,0 +1,133 @@
+/* Numbers to and from text. */
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+
+static bool took_all(const char *start, const char *end)
+{
+    return end != start && *text_skip_spaces(end) == '\0';
+}
+
+bool number_parse_u64(const char *text, int base, uint64_t *value)
+{
+    char *end;
+
+    text = text_skip_spaces(text);
+    if (!isxdigit((unsigned char)*text))
+        return false;
+    errno = 0;
+    uint64_t parsed = strtoull(text, &end, base);
+    if (errno || !took_all(text, end))
+        return false;
+    *value = parsed;
+    return true;
+}
+
+bool number_parse_int(const char *text, int64_t *value)
+{
+    char *end;
+
+    errno = 0;
+    int64_t parsed = strtoll(text, &end, 10);
+    if (errno || !took_all(text, end))
+        return false;
+    *value = parsed;
+    return true;
+}
+
+bool number_parse_real(const char *text, double *value)
+{
+    char *end;
+    double parsed = strtod(text, &end);
+
+    if (!took_all(text, end) || !isfinite(parsed) || strpbrk(text, "xX"))
+        return false;
+    *value = parsed;
+    return true;
+}
+
+bool number_parse_bool(const char *text, bool *value)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+
+    text = text_skip_spaces(text);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        size_t length = strlen(words[i]);
+
+        if (strncasecmp(text, words[i], length) == 0 && took_all(text, text + length)) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* By hand, two digits at a time: printf would dominate writing and exporting samples. */
+void number_put_digits(char *end, uint64_t number)
+{
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+
+    for (; number >= 10; number /= 100) {
+        end -= 2;
+        memcpy(end, pairs + number % 100 * 2, 2);
+        if (number < 100)
+            return;
+    }
+    end[-1] = (char)('0' + number);
+}
+
+size_t number_format_int(char *out, int64_t value)
+{
+    uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    size_t length = value < 0;
+    uint64_t top = size;
+
+    for (; top >= 10000; top /= 10000)
+        length += 4;
+    length += 1U + (top >= 10) + (top >= 100) + (top >= 1000);
+    out[0] = '-';
+    number_put_digits(out + length, size);
+    out[length] = '\0';
+    return length;
+}
+
+size_t number_format_real(char *out, double value)
+{
+    int length = 0;
+
+    if (fabs(value) < 1e15 && value == trunc(value))
+        return number_format_int(out, (int64_t)value);
+    for (int digits = 15; digits <= 17; digits++) {
+        length = snprintf(out, NUMBER_TEXT_MAX, "%.*g", digits, value);
+        if (digits == 17 || strtod(out, NULL) == value)
+            break;
+    }
+    return (size_t)length;
+}
+
+size_t number_format_code(char *out, uint64_t code)
+{
+    return (size_t)snprintf(out, NUMBER_TEXT_MAX, "0x%02" PRIx64, code);
+}
+
+void buffer_add_int(struct buffer *buffer, int64_t value)
+{
+    buffer_advance(buffer, number_format_int(buffer_reserve(buffer, NUMBER_TEXT_MAX), value));
+}
+
+void buffer_add_real(struct buffer *buffer, double value)
+{
+    buffer_advance(buffer, number_format_real(buffer_reserve(buffer, NUMBER_TEXT_MAX), value));
+}

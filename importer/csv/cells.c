@@ -1,0 +1,237 @@
+/* Reads a CSV file's numbers and times. */
+#include <stdio.h>
+#include <string.h>
+
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "importer/csv/internal.h"
+#include "importer/staging/staging.h"
+
+/* No capture lasts 31 years, so seconds from here up are Unix times (from 2001). */
+#define FIRST_UNIX_NS (INT64_C(1000000000) * NS_PER_S)
+
+enum {
+    PLAIN_MAX_DIGITS = 18
+};
+
+/* The choice that the file has shown so far, or 0 for none or both. */
+static int convention_shown(const struct convention *convention)
+{
+    for (int choice = 1; choice <= 2; choice++)
+        if (convention->shown == 1U << choice)
+            return choice;
+    return 0;
+}
+
+static int convention_current(const struct convention *convention)
+{
+    return convention->chosen ? convention->chosen : convention_shown(convention);
+}
+
+static void convention_note(struct convention *convention, int choice, bool ambiguous,
+                            const char *text, int64_t line)
+{
+    if (!ambiguous) {
+        convention->shown |= choice ? 1U << choice : 0;
+        return;
+    }
+    if (!convention->tried) {
+        convention->line = line;
+        snprintf(convention->text, sizeof(convention->text), "%s", text);
+    }
+    convention->tried |= 1U << choice;
+}
+
+/* Like csv_cells_settle. `usual`, if not 0, holds where no cell spoke against it. */
+static int convention_settle(struct convention *convention, int usual)
+{
+    if (convention->chosen || !convention->tried)
+        return 0;
+    convention->chosen = convention_shown(convention);
+    if (!convention->shown && convention->tried == 1U << usual)
+        convention->chosen = usual;
+    if (!convention->chosen)
+        return -1;
+    return convention->tried != 1U << convention->chosen;
+}
+
+int csv_cells_settle(struct csv_cells *cells, struct error *err)
+{
+    int numbers = convention_settle(&cells->decimal, cells->separator == ',' ? DECIMAL_POINT : 0);
+    if (numbers < 0)
+        return job_error(cells->job, cells->decimal.line, err,
+                         "'%s' may have a fraction or a thousands separator, and the other "
+                         "numbers do not tell; say which is the decimal mark with "
+                         "--decimal point or --decimal comma",
+                         cells->decimal.text);
+    int dates = convention_settle(&cells->date, 0);
+    if (dates < 0)
+        return job_error(cells->job, cells->date.line, err,
+                         "'%s' may have the day or the month first, and the other dates do not "
+                         "tell; say which with --date-order dmy or --date-order mdy",
+                         cells->date.text);
+    return numbers || dates;
+}
+
+/* Nearly every value and CPU is a few digits and nothing else. */
+static bool read_plain(const char *text, int64_t *integer)
+{
+    int64_t sum = 0;
+    int length = 0;
+
+    for (; length < PLAIN_MAX_DIGITS && text[length] >= '0' && text[length] <= '9'; length++)
+        sum = sum * 10 + (text[length] - '0');
+    *integer = sum;
+    return length > 0 && !text[length];
+}
+
+static bool read_number(struct csv_cells *cells, const char *text, struct cell_number *number)
+{
+    if (!cell_number_parse(text, (enum decimal_mark)convention_current(&cells->decimal), number))
+        return false;
+    convention_note(&cells->decimal, (int)number->mark, number->ambiguous, text, cells->line);
+    return true;
+}
+
+/* For a column where thousands make no sense, or are out of range. */
+static bool read_fraction(struct csv_cells *cells, const char *text, struct cell_number *number)
+{
+    if (!cell_number_parse(text, DECIMAL_UNKNOWN, number))
+        return false;
+    convention_note(&cells->decimal, (int)number->mark, false, text, cells->line);
+    return true;
+}
+
+static bool is_nothing(const char *text)
+{
+    static const char *const words[] = {"",    "null",          "none",           "nan",
+                                        "na",  "n/a",           "#n/a",           "-",
+                                        "\\N", "<not counted>", "<not supported>"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_equal_nocase(text, words[i]))
+            return true;
+    return false;
+}
+
+static int refuse(const struct csv_cells *cells, const char *column, const char *text,
+                  const char *why, struct error *err)
+{
+    return job_error(cells->job, cells->line, err, "%s '%.60s' %s", column, text, why);
+}
+
+static int read_time(struct csv_cells *cells, const char *text, int64_t *ns, enum time_form *form,
+                     struct error *err)
+{
+    struct cell_number number;
+    struct cell_date date;
+
+    if (read_number(cells, text, &number)) {
+        if (!cell_number_ns(&number, ns) || *ns < 0)
+            return refuse(cells, "time", text, "is out of range; it is in seconds, from 0 up", err);
+        *form = *ns >= FIRST_UNIX_NS ? TIME_UNIX : TIME_SECONDS;
+        return 0;
+    }
+    if (!cell_date_parse(text, (enum date_order)convention_current(&cells->date), &date))
+        return refuse(cells, "time", text,
+                      "is neither seconds nor a date such as 2024-01-31T12:00:00Z", err);
+    convention_note(&cells->date, (int)date.order, date.ambiguous, text, cells->line);
+    if (!date.bare_clock && !date.has_zone && !cells->zoneless_line)
+        cells->zoneless_line = cells->line;
+    *ns = date.ns;
+    *form = date.bare_clock ? TIME_SECONDS : TIME_UNIX;
+    return 0;
+}
+
+int csv_cells_time(struct csv_cells *cells, const char *text, int64_t *ns, struct error *err)
+{
+    enum time_form form = TIME_UNSEEN;
+
+    if (*text && strcmp(text, cells->last_time) == 0) {
+        *ns = cells->last_time_ns;
+        return 0;
+    }
+    if (read_time(cells, text, ns, &form, err) < 0)
+        return -1;
+    if (cells->time_form != TIME_UNSEEN && form != cells->time_form)
+        return refuse(cells, "time", text,
+                      "is unlike the rows above; use either seconds since the start or dates", err);
+    cells->time_form = form;
+    size_t size = strlen(text) + 1;
+    if (size <= sizeof(cells->last_time)) {
+        memcpy(cells->last_time, text, size);
+        cells->last_time_ns = *ns;
+    }
+    return 0;
+}
+
+int csv_cells_dt(struct csv_cells *cells, const char *text, int64_t *ns, struct error *err)
+{
+    struct cell_number number;
+
+    if (!read_number(cells, text, &number) || !cell_number_ns(&number, ns) || *ns < 0 ||
+        *ns > CAPTURE_MAX_TIME_NS)
+        return refuse(cells, "dt", text, "is not a length in seconds", err);
+    return 0;
+}
+
+int csv_cells_cpu(struct csv_cells *cells, const char *text, int *cpu, struct error *err)
+{
+    struct value value = value_integer(0);
+    struct cell_number number;
+
+    if (!read_plain(text, &value.integer)) {
+        *cpu = SERIES_NO_CPU;
+        if (is_nothing(text) || text_equal_nocase(text, "all") || text_equal(text, "-1"))
+            return 0;
+        const char *digits = text_starts_with_nocase(text, "cpu") ? text + strlen("cpu") : text;
+        value = read_number(cells, text_skip_spaces(digits), &number)
+                    ? cell_number_value(&number, 0)
+                    : value_null();
+    }
+    if (value.type != VALUE_INTEGER || value.integer < 0 || value.integer > SERIES_TABLE_MAX_CPU)
+        return refuse(cells, "cpu", text, "is not a CPU's number up to 65535, or empty", err);
+    *cpu = (int)value.integer;
+    return 0;
+}
+
+int csv_cells_value(struct csv_cells *cells, const char *text, struct value *value,
+                    struct error *err)
+{
+    struct cell_number number;
+
+    value->type = VALUE_INTEGER;
+    if (read_plain(text, &value->integer))
+        return 0;
+    if (read_number(cells, text, &number)) {
+        *value = cell_number_value(&number, 0);
+        return value->type == VALUE_NULL ? refuse(cells, "value", text, "is too large", err) : 0;
+    }
+    *value = value_null();
+    if (is_nothing(text))
+        return 0;
+    return refuse(cells, "value", text, "is not a number; leave it empty if it was not measured",
+                  err);
+}
+
+int csv_cells_coverage(struct csv_cells *cells, char *text, double *coverage, struct error *err)
+{
+    struct cell_number number;
+    bool percent = text_ends_with(text, "%");
+
+    *coverage = 1;
+    if (strcmp(text, "1") == 0)
+        return 0;
+    if (percent) {
+        text[strlen(text) - 1] = '\0';
+        text = text_trim(text);
+    }
+    struct value value = read_fraction(cells, text, &number)
+                             ? cell_number_value(&number, percent ? -2 : 0)
+                             : value_null();
+    *coverage = value_as_double(value);
+    if (value.type == VALUE_NULL || *coverage < 0 || *coverage > 1)
+        return refuse(cells, "coverage", text, "is not from 0 to 1, or from 0% to 100%", err);
+    return 0;
+}

@@ -1,0 +1,319 @@
+#include <string.h>
+
+#include "common/text/text.h"
+#include "importer/csv/internal.h"
+#include "importer/staging/staging.h"
+
+/* One reading of the file. */
+struct csv_reader {
+    struct import_job *job;
+    struct text_input *input;
+    struct csv_layout layout;
+    int64_t header_line;
+    int cells_needed;
+    struct csv_cells cells;
+    struct staging staging;
+    json_t *counters; /* each counter's first slot, by its name in lower case */
+    /* The first line with each thing that is worth a warning. */
+    int64_t uncovered_line, recased_line, totalled_line;
+};
+
+static int read_header(struct csv_reader *reader, struct error *err)
+{
+    struct csv_layout *layout = &reader->layout;
+    struct text_input *input = reader->input;
+
+    for (int rc = 1; rc > 0 && input->lines < READER_MAX_PREAMBLE;) {
+        struct csv_layout candidate;
+        if ((rc = text_input_next(input, err)) < 0)
+            return -1;
+        csv_layout_read(rc > 0 ? input->line : "", &candidate);
+        if (candidate.known <= layout->known && csv_layout_missing(&candidate))
+            continue;
+        *layout = candidate;
+        reader->header_line = input->number;
+        if (!csv_layout_missing(layout))
+            break;
+    }
+    if (!layout->known || csv_layout_missing(layout))
+        return job_error(reader->job, reader->header_line, err,
+                         "there is no '%s' column; a capture has the header "
+                         "time,counter,cpu,value",
+                         layout->known ? csv_layout_missing(layout) : "time");
+    if (layout->repeated)
+        return job_error(reader->job, reader->header_line, err, "there are two '%s' columns",
+                         layout->repeated);
+    /* Some programs leave out the empty cells that end a row, but a cut file looks the same. */
+    for (int column = 0; column <= CSV_CPU; column++)
+        if (layout->position[column] >= reader->cells_needed)
+            reader->cells_needed = layout->position[column] + 1;
+    reader->cells.separator = layout->separator;
+    return 0;
+}
+
+/* Gives 0 for the first word or none, 1 for the second, or -1. */
+static int read_choice(const struct csv_reader *reader, char *const *fields, enum csv_column column,
+                       const char *first, const char *second, struct error *err)
+{
+    const char *text = fields[column];
+
+    if (!*text || text_equal_nocase(text, first))
+        return 0;
+    if (text_equal_nocase(text, second))
+        return 1;
+    return job_error(reader->job, reader->cells.line, err, "%s '%.60s' is neither %s nor %s",
+                     csv_column_names[column], text, first, second);
+}
+
+/* A row may leave out what an earlier row said of its counter, but not contradict it. */
+static int check_series(const struct csv_reader *reader, char *const *fields,
+                        const struct series *series, bool own, struct error *err)
+{
+    enum csv_column column = CSV_COLUMNS;
+
+    if (*fields[CSV_KIND] && !text_equal_nocase(fields[CSV_KIND], series_kind_name(series->kind)))
+        column = CSV_KIND;
+    else if (*fields[CSV_UNIT] && !text_equal(csv_unguard(fields[CSV_UNIT]), series->unit))
+        column = CSV_UNIT;
+    else if (own && *fields[CSV_EVENT] &&
+             !text_equal(csv_unguard(fields[CSV_EVENT]), series->event))
+        column = CSV_EVENT;
+    else if (own && *fields[CSV_MODE] &&
+             !text_equal_nocase(fields[CSV_MODE], series->user_only ? "user" : "all"))
+        column = CSV_MODE;
+    if (column == CSV_COLUMNS)
+        return 0;
+    return job_error(reader->job, reader->cells.line, err,
+                     "%s '%.60s' is not what the first row of %s has", csv_column_names[column],
+                     fields[column], series->counter);
+}
+
+/* The slot of the first series of the counter that is about to get `slot`, or -1. */
+static int find_sibling(struct csv_reader *reader, const char *counter, size_t slot)
+{
+    char *key = xstrdup(counter);
+
+    for (char *p = key; *p; p++)
+        if (*p >= 'A' && *p <= 'Z')
+            *p += 'a' - 'A';
+    const json_t *first = json_object_get(reader->counters, key);
+    int sibling = first ? (int)json_integer_value(first) : -1;
+    if (!first)
+        json_object_set_new_nocheck(reader->counters, key, json_integer((json_int_t)slot));
+    free(key);
+    if (sibling < 0 || text_equal(reader->staging.series.items[sibling].counter, counter))
+        return sibling;
+    if (!reader->recased_line)
+        reader->recased_line = reader->cells.line;
+    return -1;
+}
+
+static int add_series(struct csv_reader *reader, char *const *fields, struct series *series,
+                      struct error *err)
+{
+    struct series_table *table = &reader->staging.series;
+
+    if (!*series->counter)
+        return job_error(reader->job, reader->cells.line, err, "the counter is empty");
+    int gauge = read_choice(reader, fields, CSV_KIND, "delta", "gauge", err);
+    int user = gauge < 0 ? -1 : read_choice(reader, fields, CSV_MODE, "all", "user", err);
+    if (user < 0)
+        return -1;
+    series->kind = gauge ? SERIES_GAUGE : SERIES_DELTA;
+    series->unit = csv_unguard(fields[CSV_UNIT]);
+    series->event = *fields[CSV_EVENT] ? csv_unguard(fields[CSV_EVENT]) : NULL;
+
+    int sibling = find_sibling(reader, series->counter, table->count);
+    if (sibling >= 0) {
+        if (check_series(reader, fields, &table->items[sibling], false, err) < 0)
+            return -1;
+        if ((series->cpu == SERIES_NO_CPU) != (table->items[sibling].cpu == SERIES_NO_CPU) &&
+            !reader->totalled_line)
+            reader->totalled_line = reader->cells.line;
+        series->kind = table->items[sibling].kind;
+        series->unit = table->items[sibling].unit;
+    }
+    int slot = series_table_add(table, series, err);
+    if (slot < 0)
+        return job_locate(reader->job, reader->cells.line, err);
+    if (*fields[CSV_MODE])
+        table->items[slot].user_only = user;
+    return slot;
+}
+
+static int find_series(struct csv_reader *reader, char *const *fields, struct error *err)
+{
+    const struct series_table *table = &reader->staging.series;
+    const char *counter = csv_unguard(fields[CSV_COUNTER]);
+    const char *device = csv_unguard(fields[CSV_DEVICE]);
+    int cpu = SERIES_NO_CPU;
+
+    if (csv_cells_cpu(&reader->cells, fields[CSV_CPU], &cpu, err) < 0)
+        return -1;
+    int slot = series_table_find(table, counter, cpu, device);
+    if (slot >= 0)
+        return check_series(reader, fields, &table->items[slot], true, err) < 0 ? -1 : slot;
+    struct series series = {.counter = counter, .cpu = cpu, .device = device};
+    return add_series(reader, fields, &series, err);
+}
+
+static int read_sample(struct csv_reader *reader, char *const *fields, struct sample *sample,
+                       struct error *err)
+{
+    sample->coverage = 1;
+    if (csv_cells_value(&reader->cells, fields[CSV_VALUE], &sample->value, err) < 0 ||
+        (*fields[CSV_COVERAGE] &&
+         csv_cells_coverage(&reader->cells, fields[CSV_COVERAGE], &sample->coverage, err) < 0))
+        return -1;
+    if (sample->coverage == 0 && sample->value.type != VALUE_NULL && !reader->uncovered_line)
+        reader->uncovered_line = reader->cells.line;
+    if (sample->coverage == 0 || sample->value.type == VALUE_NULL)
+        *sample = sample_null();
+    return 0;
+}
+
+static int read_fields(struct csv_reader *reader, char *const *fields, struct error *err)
+{
+    struct row row = {.line = reader->cells.line, .dt_ns = ROW_NO_DT};
+
+    if (csv_cells_time(&reader->cells, fields[CSV_TIME], &row.t_ns, err) < 0 ||
+        (*fields[CSV_DT] && csv_cells_dt(&reader->cells, fields[CSV_DT], &row.dt_ns, err) < 0) ||
+        read_sample(reader, fields, &row.sample, err) < 0)
+        return -1;
+    int slot = find_series(reader, fields, err);
+    if (slot < 0)
+        return -1;
+    row.slot = (uint32_t)slot;
+    return staging_add(&reader->staging, &row, err);
+}
+
+/* Files get joined with cat, headers and all. */
+static bool repeats_header(const struct csv_reader *reader, char *const *fields)
+{
+    for (int column = 0; column < CSV_COLUMNS; column++)
+        if (reader->layout.position[column] >= 0 &&
+            !text_equal_nocase(fields[column], csv_column_names[column]))
+            return false;
+    return true;
+}
+
+static int read_row(struct csv_reader *reader, char *const *cells, int count, struct error *err)
+{
+    const struct csv_layout *layout = &reader->layout;
+    char *fields[CSV_COLUMNS];
+    char none[] = "";
+    int filled = count;
+
+    while (filled > 0 && !*cells[filled - 1])
+        filled--;
+    if (filled == 0)
+        return 0;
+    if (count < reader->cells_needed || filled > layout->cells)
+        return job_error(reader->job, reader->cells.line, err,
+                         "the row has %d cells and the header %d%s", count, layout->cells,
+                         count > layout->cells ? "; a cell that holds the separator needs quotes"
+                                               : "");
+    for (int column = 0; column < CSV_COLUMNS; column++) {
+        int position = layout->position[column];
+        fields[column] = position >= 0 && position < count ? cells[position] : none;
+    }
+    if (*fields[CSV_TIME] > '9' && repeats_header(reader, fields))
+        return 0;
+    return read_fields(reader, fields, err);
+}
+
+static bool is_remark(const struct csv_reader *reader, const char *line)
+{
+    /* Not every #: a spreadsheet's #REF! in the first cell is a row that has gone wrong. */
+    if (*line == '#')
+        return !strchr(line, reader->layout.separator) ||
+               (line[1] == ' ' && reader->layout.position[CSV_TIME] == 0);
+    return *line == '`' && strcmp(line, "```") == 0;
+}
+
+static int read_rows(struct csv_reader *reader, struct error *err)
+{
+    struct text_input *input = reader->input;
+    char separator = reader->layout.separator;
+    char *cells[CSV_MAX_CELLS];
+    int rc = 0;
+
+    while ((rc = text_input_next(input, err)) > 0) {
+        if (is_remark(reader, input->line))
+            continue;
+        while (rc > 0 && csv_is_unfinished(input->line, separator))
+            rc = text_input_extend(input, err);
+        if (rc < 0)
+            return -1;
+        reader->cells.line = input->number;
+        int count = rc > 0 ? csv_split(input->line, separator, cells) : -1;
+        if (count < 0)
+            return job_error(reader->job, input->number, err,
+                             "a quote is not closed or is out of place, or the row has more "
+                             "than %d cells",
+                             CSV_MAX_CELLS);
+        if (read_row(reader, cells, count, err) < 0)
+            return -1;
+    }
+    return rc;
+}
+
+static int give_warnings(const struct csv_reader *reader, struct error *err)
+{
+    const struct {
+        int64_t line;
+        const char *text;
+    } warnings[] = {
+        {reader->cells.zoneless_line, "times without a zone are taken as UTC"},
+        {reader->uncovered_line, "values with coverage 0 are stored as not measured"},
+        {reader->recased_line, "counters that differ only in letter case are kept apart"},
+        {reader->totalled_line, "a counter has rows both with and without a CPU, and all are added "
+                                "up; if those without are totals, remove them"},
+    };
+
+    if (*reader->layout.unknown &&
+        job_warn(reader->job, reader->header_line, err,
+                 "unknown columns, such as '%s', are left out", reader->layout.unknown) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        if (warnings[i].line &&
+            job_warn(reader->job, warnings[i].line, err, "%s", warnings[i].text) < 0)
+            return -1;
+    return 0;
+}
+
+/* Gives 1, with the job's conventions set, if the file must be read again. */
+static int read_file(struct csv_reader *reader, struct error *err)
+{
+    text_input_rewind(reader->input);
+    if (read_header(reader, err) < 0 || read_rows(reader, err) < 0)
+        return -1;
+    int rc = csv_cells_settle(&reader->cells, err);
+    reader->job->decimal = (enum decimal_mark)reader->cells.decimal.chosen;
+    reader->job->date_order = (enum date_order)reader->cells.date.chosen;
+    if (rc != 0)
+        return rc;
+    if (give_warnings(reader, err) < 0)
+        return -1;
+    reader->staging.unix_times = reader->cells.time_form == TIME_UNIX;
+    return staging_store(&reader->staging, "csv", reader->input->written_ns, err);
+}
+
+int csv_import(struct import_job *job, struct text_input *input, struct error *err)
+{
+    int rc = 1;
+
+    while (rc > 0) {
+        struct csv_reader reader = {.job = job,
+                                    .input = input,
+                                    .cells = {.job = job,
+                                              .decimal.chosen = (int)job->decimal,
+                                              .date.chosen = (int)job->date_order},
+                                    .counters = json_object()};
+        staging_init(&reader.staging, job);
+        rc = read_file(&reader, err);
+        staging_free(&reader.staging);
+        json_decref(reader.counters);
+    }
+    return rc;
+}

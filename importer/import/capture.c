@@ -1,0 +1,150 @@
+/* Captures in: the capture CSV, `perf stat -I` output and other pmudb databases. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/model/model.h"
+#include "common/base/base.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "importer/import/internal.h"
+#include "importer/staging/staging.h"
+#include "schema/schema.h"
+
+static const char *const format_names[] = {[CAPTURE_FORMAT_CSV] = "csv",
+                                           [CAPTURE_FORMAT_PERF_STAT] = "perf-stat",
+                                           [CAPTURE_FORMAT_DATABASE] = "pmudb"};
+
+static bool is_standard_input(const char *path)
+{
+    return text_equal(path, "-") || text_equal(path, "/dev/stdin");
+}
+
+bool capture_import_recognises(const char *path)
+{
+    struct stat status;
+
+    if (text_equal(path, "-"))
+        return true;
+    if (stat(path, &status) < 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
+        return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool recognised = capture_sniff(fd) != CAPTURE_FORMAT_NONE;
+    close(fd);
+    return recognised;
+}
+
+/* The file's name less its extension, made into a valid name if it is none. To be freed. */
+static char *default_name(const char *path)
+{
+    struct error ignored;
+
+    if (is_standard_input(path) || text_starts_with(path, "/dev/fd/"))
+        return xstrdup("stdin");
+    const char *base = basename(path);
+    const char *dot = strrchr(base, '.');
+    char *stem = text_repair(base, dot && dot != base ? (size_t)(dot - base) : strlen(base));
+    if (capture_check_name(stem, &ignored) == 0)
+        return stem;
+    char *name = xasprintf("capture-%s", stem);
+    free(stem);
+    return name;
+}
+
+static int read_params(struct import_job *job, const struct params *params, struct error *err)
+{
+    static const char *const marks[] = {"point", "comma", NULL};
+    static const char *const orders[] = {"dmy", "mdy", NULL};
+    int mark = -1;
+    int order = -1;
+
+    job->name = params_get(params, "name");
+    if (params_bool(params, "strict", &job->strict, err) < 0 ||
+        params_choice(params, "decimal", marks, &mark, err) < 0 ||
+        params_choice(params, "date-order", orders, &order, err) < 0)
+        return -1;
+    job->decimal = (enum decimal_mark)(DECIMAL_POINT + mark);
+    job->date_order = (enum date_order)(DATE_DAY_FIRST + order);
+    return job->name ? capture_check_name(job->name, err) : 0;
+}
+
+/* Opening the database as a plain file, and closing it, would drop SQLite's locks. */
+static bool is_own_database(const struct store *store, const char *path)
+{
+    struct stat own;
+    struct stat other;
+
+    return store_path(store) && stat(store_path(store), &own) == 0 &&
+           (text_equal(path, "-") ? fstat(STDIN_FILENO, &other) : stat(path, &other)) == 0 &&
+           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
+static int read_text(struct import_job *job, struct text_input *input, enum capture_format format,
+                     const char *path, struct error *err)
+{
+    if (format == CAPTURE_FORMAT_NONE)
+        return job_error(job, 1, err,
+                         "%s: not a CSV file with the header time,counter,cpu,value, output of "
+                         "`perf stat -I` with -x or -j, or a pmudb database",
+                         input->size ? "unknown format" : "it is empty");
+    char *name = default_name(path);
+    if (!job->name)
+        job->name = name;
+    int rc = format == CAPTURE_FORMAT_CSV ? csv_import(job, input, err)
+                                          : perf_stat_import(job, input, err);
+    job->name = NULL;
+    free(name);
+    return rc;
+}
+
+/* Gives the format that it read, or -1. */
+static int read_path(struct import_job *job, const char *path, const char *encoding,
+                     struct error *err)
+{
+    struct text_input input;
+    struct stat status;
+
+    if (is_own_database(job->store, path))
+        return job_error(job, 0, err, "this is the database that it would be imported into");
+    int fd = is_standard_input(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot open %s", job->path);
+    int rc = text_input_open(&input, job, fd, encoding, err);
+    enum capture_format format = rc < 0 ? CAPTURE_FORMAT_NONE : capture_sniff(input.fd);
+    if (rc == 0 && format != CAPTURE_FORMAT_DATABASE)
+        rc = read_text(job, &input, format, path, err);
+    text_input_close(&input);
+
+    if (format == CAPTURE_FORMAT_DATABASE) {
+        if (is_standard_input(path) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+            return job_error(job, 0, err, "a database must be named by its file, not piped");
+        rc = database_import(job, err);
+    }
+    return rc < 0 ? -1 : (int)format;
+}
+
+json_t *capture_import(struct store *store, const char *path, const struct params *params,
+                       const struct reporter *reporter, struct error *err)
+{
+    struct import_job job = {.store = store,
+                             .path = is_standard_input(path) ? "stdin" : path,
+                             .reporter = reporter,
+                             .captures = json_array()};
+    int format = read_params(&job, params, err) < 0
+                     ? -1
+                     : read_path(&job, path, params_get(params, "encoding"), err);
+
+    reporter_progress(reporter, NULL, 0, 0);
+    if (format < 0) {
+        json_decref(job.captures);
+        return NULL;
+    }
+    return json_pack("{ss so si}", "format", format_names[format], "captures", job.captures,
+                     "warnings", job.warnings);
+}

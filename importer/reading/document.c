@@ -1,0 +1,153 @@
+/* One input file as text. */
+#include <iconv.h>
+#include <libxml/encoding.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/io/io.h"
+#include "common/text/text.h"
+#include "importer/reading/reading.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* On failure, text is what came before the fault. */
+static bool convert(struct buffer *text, const char *encoding)
+{
+    struct buffer out = {0};
+    size_t left = text->length, size = 2 * left, room = size;
+    char *from = text->data, *to = buffer_reserve(&out, size);
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    bool whole = (intptr_t)converter != -1;
+
+    if (whole) {
+        whole = iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+        iconv_close(converter);
+    }
+    buffer_advance(&out, size - room);
+    buffer_free(text);
+    *text = out;
+    return whole;
+}
+
+int document_decode(struct document *document, struct error *err)
+{
+    struct buffer *text = &document->text;
+    size_t mark = strlen(BYTE_ORDER_MARK);
+
+    buffer_add_text(text, "");
+
+    /* libxml2 could decode this itself, but a fragment must be given a root first. */
+    xmlCharEncoding encoding = xmlDetectCharEncoding((xmlChar *)text->data, (int)text->length);
+
+    if (encoding == XML_CHAR_ENCODING_UTF16LE || encoding == XML_CHAR_ENCODING_UTF16BE) {
+        document->is_unicode = true;
+        if (!convert(text, encoding == XML_CHAR_ENCODING_UTF16LE ? "UTF-16LE" : "UTF-16BE"))
+            return error_set(err, ERROR_INPUT, "%s:%d: invalid UTF-16", document->path,
+                             document_line(document, text->data + text->length));
+    }
+    if (text_starts_with(text->data, BYTE_ORDER_MARK)) {
+        document->is_unicode = true;
+        memmove(text->data, text->data + mark, text->length - mark);
+        buffer_truncate(text, text->length - mark);
+    }
+    if (strlen(text->data) < text->length)
+        return error_set(err, ERROR_INPUT,
+                         "%s:%d: a NUL byte: the file is binary or damaged, or is not UTF-8 or "
+                         "UTF-16 with a byte order mark",
+                         document->path, document_line(document, strchr(text->data, '\0')));
+    return 0;
+}
+
+int document_load(struct document *document, struct error *err)
+{
+    document_free(document);
+    if (file_read(document->path, READING_MAX_FILE_BYTES, &document->text, err) < 0)
+        return -1;
+    return document_decode(document, err);
+}
+
+bool document_peek(struct document *document, size_t size)
+{
+    FILE *file = fopen(document->path, "rbe");
+    struct error ignored;
+
+    if (!file)
+        return false;
+    buffer_advance(&document->text, fread(buffer_reserve(&document->text, size), 1, size, file));
+    fclose(file);
+    /* The start of a damaged file still tells what it is. */
+    document_decode(document, &ignored);
+    return document->text.data[0] != '\0';
+}
+
+void document_free(struct document *document)
+{
+    buffer_free(&document->text);
+    json_decref(document->json);
+    document->json = NULL;
+    document->is_unicode = false;
+}
+
+const char *document_name(const struct document *document)
+{
+    const char *slash = strrchr(document->path, '/');
+
+    return slash ? slash + 1 : document->path;
+}
+
+int document_line(const struct document *document, const char *at)
+{
+    int line = 1;
+
+    for (const char *c = document->text.data; c < at; c++)
+        line += *c == '\n';
+    return line;
+}
+
+static bool is_diff_line(const char *line)
+{
+    if (text_starts_with(line, "diff --git ") || text_starts_with(line, "@@ -") ||
+        text_starts_with(line, "+++ ") || text_starts_with(line, "<<<<<<< "))
+        return true;
+    if (*line == '+' || *line == '-' || text_starts_with(line, "< ") ||
+        text_starts_with(line, "> ")) {
+        line += 1 + strspn(line + 1, " \t");
+        return *line == '<' || *line == '"' || *line == '{';
+    }
+    return false;
+}
+
+static bool is_web_line(const char *line)
+{
+    static const char *const starts[] = {"<!DOCTYPE html", "<html", "<head>", "<body",
+                                         "<div",           "<pre",  "&lt;",   "Skip to content",
+                                         "This XML file "};
+
+    line += strspn(line, " \t");
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with_nocase(line, starts[i]))
+            return true;
+    return false;
+}
+
+bool document_is_pasted(const struct document *document, struct error *err)
+{
+    int number = 1;
+
+    for (const char *line = buffer_text(&document->text); *line; number++) {
+        const char *cause = NULL;
+
+        if (is_diff_line(line))
+            cause = "this is a diff, not the file itself: apply it with patch, or save the file "
+                    "that it describes";
+        else if (is_web_line(line))
+            cause = "this is a web page (HTML), not the file itself: download the raw file";
+        if (cause) {
+            error_format(err, ERROR_INPUT, "%s:%d: %s", document->path, number, cause);
+            return true;
+        }
+        line = strchrnul(line, '\n');
+        line += *line != '\0';
+    }
+    return false;
+}

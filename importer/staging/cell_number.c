@@ -1,0 +1,197 @@
+/* Numbers as people and spreadsheets write them in a table. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/model/model.h"
+#include "common/text/text.h"
+#include "importer/staging/staging.h"
+
+enum {
+    MAX_DIGITS = 64,
+    MAX_EXPONENT = 9999
+};
+
+/* The length of the separator at p, if a digit follows it: a mark, an apostrophe or any space. */
+static size_t separator_length(const char *p)
+{
+    static const char *const wide[] = {"\u00a0", "\u202f", "\u2009", "\u2019"};
+
+    if (*p == '.' || *p == ',' || *p == ' ' || *p == '\'')
+        return text_is_digit(p[1]);
+    for (size_t i = 0; *p & 0x80 && i < sizeof(wide) / sizeof(*wide); i++) {
+        size_t length = strlen(wide[i]);
+        if (strncmp(p, wide[i], length) == 0)
+            return text_is_digit(p[length]) ? length : 0;
+    }
+    return 0;
+}
+
+/* Runs of digits, and the first byte of the separator before each. */
+struct runs {
+    char digits[MAX_DIGITS + 1];
+    size_t digit_count;
+    size_t count;
+    uint8_t length[MAX_DIGITS + 1];
+    char before[MAX_DIGITS + 1];
+};
+
+static const char *read_runs(const char *p, struct runs *runs)
+{
+    size_t skip = 0;
+
+    runs->digit_count = runs->count = 0;
+    do {
+        runs->before[runs->count] = *p;
+        const char *start = p += skip;
+        for (; text_is_digit(*p); p++) {
+            if (runs->digit_count == MAX_DIGITS)
+                return NULL;
+            runs->digits[runs->digit_count++] = *p;
+        }
+        runs->length[runs->count++] = (uint8_t)(p - start);
+    } while ((skip = separator_length(p)) > 0);
+    runs->digits[runs->digit_count] = '\0';
+    return runs->digit_count > 0 ? p : NULL;
+}
+
+/* Whether the first `count` runs are one whole number in groups of three. */
+static bool is_grouped(const struct runs *runs, size_t count)
+{
+    if (count > 1 && (runs->length[0] < 1 || runs->length[0] > 3 || runs->digits[0] == '0'))
+        return false;
+    for (size_t i = 1; i < count; i++)
+        if (runs->length[i] != 3 || runs->before[i] != runs->before[1])
+            return false;
+    return true;
+}
+
+static enum decimal_mark mark_of(char separator)
+{
+    if (separator == '.')
+        return DECIMAL_POINT;
+    return separator == ',' ? DECIMAL_COMMA : DECIMAL_UNKNOWN;
+}
+
+/* Decides whether the last run is a fraction. */
+static bool read_fraction(const struct runs *runs, bool has_exponent, enum decimal_mark mark,
+                          struct cell_number *number)
+{
+    size_t last = runs->count - 1;
+    if (last == 0)
+        return true;
+    enum decimal_mark written = mark_of(runs->before[last]);
+    bool whole = !has_exponent && is_grouped(runs, runs->count);
+    bool fraction = written != DECIMAL_UNKNOWN && is_grouped(runs, last) &&
+                    (last == 1 || runs->before[1] != runs->before[last]);
+
+    number->ambiguous = whole && fraction;
+    if (fraction && (!whole || mark == DECIMAL_UNKNOWN || mark == written)) {
+        number->exponent -= runs->length[last];
+        number->mark = written;
+        return true;
+    }
+    if (written != DECIMAL_UNKNOWN)
+        number->mark = written == DECIMAL_POINT ? DECIMAL_COMMA : DECIMAL_POINT;
+    return whole;
+}
+
+static bool read_exponent(const char *p, int *exponent)
+{
+    char *end = NULL;
+
+    if ((*p != 'e' && *p != 'E') || !text_is_digit(p[1 + (p[1] == '+' || p[1] == '-')]))
+        return false;
+    long value = strtol(p + 1, &end, 10);
+    if (*end || value > MAX_EXPONENT || value < -MAX_EXPONENT)
+        return false;
+    *exponent = (int)value;
+    return true;
+}
+
+static const char *read_sign(const char *p, bool *negative)
+{
+    static const char minus_sign[] = "\u2212";
+
+    *negative = *p == '-';
+    if (*p == '-' || *p == '+')
+        return p + 1;
+    if (*p != minus_sign[0] || strncmp(p, minus_sign, strlen(minus_sign)) != 0)
+        return p;
+    *negative = true;
+    return p + strlen(minus_sign);
+}
+
+bool cell_number_parse(const char *text, enum decimal_mark mark, struct cell_number *number)
+{
+    struct runs runs;
+
+    number->inexact = number->ambiguous = false;
+    number->exponent = number->dropped = 0;
+    number->mark = DECIMAL_UNKNOWN;
+    const char *end = read_runs(read_sign(text, &number->negative), &runs);
+    if (!end || (*end && !read_exponent(end, &number->exponent)) ||
+        !read_fraction(&runs, *end != '\0', mark, number))
+        return false;
+
+    uint64_t digits = 0;
+    size_t taken = 0;
+    for (; taken < runs.digit_count && digits < UINT64_C(1000000000000000000); taken++)
+        digits = digits * 10 + (uint64_t)(runs.digits[taken] - '0');
+    for (; taken < runs.digit_count; taken++) {
+        number->inexact |= runs.digits[taken] != '0';
+        number->exponent++;
+        number->dropped++;
+    }
+    number->digits = digits;
+    memcpy(number->text, runs.digits, runs.digit_count + 1);
+    return true;
+}
+
+/* digits * 10^exponent, cut to an integer; *rest is the first digit cut, or -1 if all were 0. */
+static bool scale(uint64_t digits, int exponent, uint64_t *whole, int *rest)
+{
+    bool cut = false;
+    int first = 0;
+
+    for (; exponent > 0 && digits; exponent--)
+        if (__builtin_mul_overflow(digits, 10, &digits))
+            return false;
+    for (; exponent < 0 && (digits || first); exponent++) {
+        first = (int)(digits % 10);
+        cut |= first != 0;
+        digits /= 10;
+    }
+    *whole = digits;
+    *rest = cut ? first : -1;
+    return true;
+}
+
+struct value cell_number_value(const struct cell_number *number, int shift)
+{
+    char text[sizeof(number->text) + 16];
+    uint64_t whole = 0;
+    int rest = 0;
+    int exponent = number->exponent + shift;
+
+    if (!number->inexact && scale(number->digits, exponent, &whole, &rest) && rest < 0 &&
+        whole <= (uint64_t)INT64_MAX + number->negative)
+        return value_integer((int64_t)(number->negative ? 0 - whole : whole));
+    snprintf(text, sizeof(text), "%s%se%d", number->negative ? "-" : "", number->text,
+             exponent - number->dropped);
+    double real = strtod(text, NULL);
+    return fabs(real) <= CAPTURE_MAX_VALUE ? value_real(real) : value_null();
+}
+
+bool cell_number_ns(const struct cell_number *number, int64_t *ns)
+{
+    uint64_t whole = 0;
+    int rest = 0;
+
+    if (!scale(number->digits, number->exponent + 9, &whole, &rest) || whole >= INT64_MAX)
+        return false;
+    whole += rest >= 5;
+    *ns = number->negative ? -(int64_t)whole : (int64_t)whole;
+    return true;
+}

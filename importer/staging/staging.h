@@ -1,0 +1,214 @@
+/* What the readers of captures share. */
+#ifndef PMUDB_IMPORTER_STAGING_STAGING_H
+#define PMUDB_IMPORTER_STAGING_STAGING_H
+
+#include <jansson.h>
+
+#include "capture/model/model.h"
+#include "common/base/base.h"
+#include "importer/csv/csv.h"
+
+/* Numbers as people and spreadsheets write them in a table. */
+
+enum decimal_mark {
+    DECIMAL_UNKNOWN,
+    DECIMAL_POINT,
+    DECIMAL_COMMA,
+};
+
+/* digits * 10^exponent */
+struct cell_number {
+    bool negative;
+    uint64_t digits;
+    int exponent;
+    int dropped;            /* digits past the 19th, which only `text` has */
+    bool inexact;           /* one of those is not 0 */
+    char text[80];          /* all the digits, and nothing else */
+    enum decimal_mark mark; /* the convention under which it was read, if it needed one */
+    bool ambiguous;         /* like 1.234, it is another number under the other convention */
+};
+
+/*
+ * Reads a sign, digits grouped in threes, a fraction and an exponent. An ambiguous number follows
+ * `mark`, or if that is unknown has a fraction. Returns false if `text` is no number.
+ */
+bool cell_number_parse(const char *text, enum decimal_mark mark, struct cell_number *number);
+
+/* The number times 10^shift: an integer if it is one and fits. NULL if it is too large to store. */
+struct value cell_number_value(const struct cell_number *number, int shift);
+
+/* The number of seconds as nanoseconds, to the nearest. False if that does not fit. */
+bool cell_number_ns(const struct cell_number *number, int64_t *ns);
+
+/* One import: what every reader is given, and how it reports back. */
+
+struct store;
+
+struct import_job {
+    struct store *store;
+    const char *path; /* as messages name it */
+    const char *name; /* of the new capture; NULL keeps the names in a database */
+    bool strict;
+    enum decimal_mark decimal;
+    enum date_order date_order;
+    const struct reporter *reporter;
+    int warnings;
+    json_t *captures; /* the summary's list */
+};
+
+/* An ERROR_INPUT as `path:line: cause`; line 0 is the whole file. */
+void job_format_error(const struct import_job *job, int64_t line, struct error *err,
+                      const char *format, ...) PRINTF_LIKE(4, 5);
+#define job_error(job, line, err, ...) \
+    (job_format_error(job, line, err, __VA_ARGS__), error_result())
+
+/* Puts `path:line: ` before an error that is already set, and gives -1. */
+int job_locate(const struct import_job *job, int64_t line, struct error *err);
+
+/* A warning in the same form. In a strict import it is an error, and gives -1. */
+int job_warn(struct import_job *job, int64_t line, struct error *err, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* Adds a stored capture to the summary. */
+int job_report(struct import_job *job, int64_t id, const char *status, struct error *err);
+
+/* A file or pipe as lines of UTF-8, which can be read again from the start. */
+
+enum {
+    TEXT_MAX_LINE = 64 * 1024
+};
+
+struct text_input {
+    char *line;         /* without its line end; the reader may change it */
+    int64_t number;     /* of its first line, from 1 */
+    bool unterminated;  /* the file ends without a line end here */
+    int64_t written_ns; /* when the file was last written; for a pipe, when it ended */
+
+    const struct import_job *job;
+    int fd;
+    int64_t size, offset; /* of the file, and of the next read */
+    int64_t lines;
+    char *data;
+    size_t begin, next, end; /* in data: the line, what follows it, and the last byte read */
+    size_t length;           /* of the line */
+    char line_end;           /* what the line's terminator replaced */
+};
+
+/* "UTF-16" if the bytes start with its byte-order mark, else NULL. */
+const char *text_encoding_marked(const char *bytes, size_t size);
+
+/*
+ * Takes over fd, even if it fails; call text_input_close either way. A pipe, or text to convert
+ * from `encoding` (NULL: UTF-8, or as marked), is first copied to a scratch file.
+ */
+int text_input_open(struct text_input *input, const struct import_job *job, int fd,
+                    const char *encoding, struct error *err);
+void text_input_close(struct text_input *input);
+void text_input_rewind(struct text_input *input);
+
+/* Moves to the next line. Gives 1, 0 at the end, or -1. */
+int text_input_next(struct text_input *input, struct error *err);
+/* Adds the next line to this one, which must be unchanged. Gives 1, 0 at the end, or -1. */
+int text_input_extend(struct text_input *input, struct error *err);
+
+/* One reader for each format. Each stores what it reads and adds it to the summary, or gives -1. */
+
+/* A format must show itself within this many lines: titles or a command's output may come first. */
+enum {
+    READER_MAX_PREAMBLE = 100
+};
+
+int csv_import(struct import_job *job, struct text_input *input, struct error *err);
+int perf_stat_import(struct import_job *job, struct text_input *input, struct error *err);
+int database_import(struct import_job *job, struct error *err);
+
+/* The series that a file's rows have named so far, in order of first mention. */
+
+enum {
+    SERIES_TABLE_MAX_CPU = 65535
+};
+
+/* A zeroed table is empty. */
+struct series_table {
+    struct series *items;
+    size_t count;
+    uint16_t *index; /* open addressing: a slot plus one, or 0 */
+    struct arena texts;
+};
+
+/* The slot of a series, or -1. No device is "". */
+int series_table_find(const struct series_table *table, const char *counter, int cpu,
+                      const char *device);
+
+/*
+ * Copies a new series and gives its slot, or -1. Its device is not NULL. Without an event it gets
+ * the one, and the mode, that its counter means to perf.
+ */
+int series_table_add(struct series_table *table, const struct series *series, struct error *err);
+
+/* For messages: "cycles on CPU 3". The text lasts as long as the table. */
+const char *series_table_describe(struct series_table *table, size_t slot);
+
+void series_table_free(struct series_table *table);
+
+/*
+ * Puts rows in time order with a fixed amount of memory: sorted runs go to a scratch file, a few
+ * bytes a row, and are then merged. Rows that come in order make a single run.
+ */
+
+#define ROW_NO_DT (-1)
+
+struct row {
+    int64_t t_ns;
+    int64_t dt_ns; /* or ROW_NO_DT */
+    struct sample sample;
+    int64_t line;
+    uint32_t slot;
+};
+
+struct sorter;
+
+/* Holds `run_rows` rows in memory. The scratch file goes next to `beside`: see scratch_open. */
+struct sorter *sorter_new(const char *beside, size_t run_rows);
+void sorter_free(struct sorter *sorter); /* accepts NULL */
+
+/* These give -1 on failure. Call sorter_finish once, between the last add and the first next. */
+int sorter_add(struct sorter *sorter, const struct row *row, struct error *err);
+int sorter_finish(struct sorter *sorter, struct error *err);
+/* The next row by time, and then in the order added. Gives 1, or 0 at the end. */
+int sorter_next(struct sorter *sorter, struct row *row, struct error *err);
+
+/*
+ * A file's rows on their way to a capture. They may come in any order, and nothing reaches the
+ * database until all have been read.
+ */
+
+/* A series without a row at some tick gets NULL there. This many are allowed, and some per row. */
+#define STAGING_MAX_ABSENT INT64_C(5000000)
+#define STAGING_MAX_ABSENT_PER_ROW 100
+
+struct staging {
+    struct series_table series;
+    bool unix_times;    /* rows have Unix times, rather than times since the start */
+    bool one_clock;     /* the format ensures that every count covers just its own tick */
+    int64_t started_ns; /* the Unix time of the start, if the file tells it; else 0 */
+
+    struct import_job *job;
+    struct sorter *sorter;
+    int64_t rows;
+    int64_t first_ns, second_ns, last_ns; /* of the ticks */
+};
+
+void staging_init(struct staging *staging, struct import_job *job);
+void staging_free(struct staging *staging);
+
+/* The row's times are from 0 up. Gives -1 on failure. */
+int staging_add(struct staging *staging, const struct row *row, struct error *err);
+
+/*
+ * Stores the capture, and adds it to the summary. If nothing tells when it began, it is taken to
+ * have ended at ended_ns. Gives -1 on failure.
+ */
+int staging_store(struct staging *staging, const char *source, int64_t ended_ns, struct error *err);
+
+#endif

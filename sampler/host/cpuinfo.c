@@ -1,0 +1,238 @@
+/*
+ * A modern kernel prints each CPU's ids after its "processor : N" line. An old Arm kernel lists
+ * the processors first and one set of ids at the end, and a uniprocessor one lists none. One rule
+ * reads them all: a set of ids belongs to the CPUs listed since the set before it.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/host/internal.h"
+
+enum id {
+    ID_IMPLEMENTER,
+    ID_PART,
+    ID_VARIANT,
+    ID_REVISION,
+    ID_FAMILY,
+    ID_MODEL,
+    ID_STEPPING,
+    ID_MVENDORID,
+    ID_MARCHID,
+    ID_MIMPID,
+    ID_COUNT,
+};
+
+static const struct {
+    const char *key;
+    int base;
+    uint64_t maximum;
+} id_keys[ID_COUNT] = {
+    [ID_IMPLEMENTER] = {"CPU implementer", 16, 0xff},
+    [ID_PART] = {"CPU part", 16, 0xfff},
+    [ID_VARIANT] = {"CPU variant", 16, 0xf},
+    [ID_REVISION] = {"CPU revision", 10, 0xf},
+    [ID_FAMILY] = {"cpu family", 10, 0xfff},
+    [ID_MODEL] = {"model", 10, 0xff},
+    [ID_STEPPING] = {"stepping", 10, 0xff},
+    [ID_MVENDORID] = {"mvendorid", 16, UINT64_MAX},
+    [ID_MARCHID] = {"marchid", 16, UINT64_MAX},
+    [ID_MIMPID] = {"mimpid", 16, UINT64_MAX},
+};
+
+/* The ids being collected. The strings point into the parser's copy of the text. */
+struct id_set {
+    bool started;
+    bool has[ID_COUNT];
+    uint64_t value[ID_COUNT];
+    const char *vendor;
+    const char *model;
+};
+
+struct parser {
+    struct cpuinfo *info;
+    const char *path;
+    size_t line;
+    size_t first_waiting; /* the first CPU that has had no ids yet */
+    size_t in_block;      /* processor lines since the last blank line */
+    struct id_set ids;
+};
+
+void cpuinfo_midr_cpuid(uint32_t midr, char cpuid[HOST_CPUID_SIZE])
+{
+    snprintf(cpuid, HOST_CPUID_SIZE, "0x%05" PRIx32, (midr >> 24) << 12 | (midr >> 4 & 0xfff));
+}
+
+static enum host_arch identify(const struct id_set *ids, struct cpuinfo_cpu *cpu)
+{
+    const uint64_t *value = ids->value;
+
+    if (ids->has[ID_IMPLEMENTER] && ids->has[ID_PART]) {
+        /* "CPU architecture" is not the MIDR's field, which is 0xf on every core with a PMU. */
+        cpu->midr = (uint32_t)(value[ID_IMPLEMENTER] << 24 | value[ID_VARIANT] << 20 | 0xf << 16 |
+                               value[ID_PART] << 4 | value[ID_REVISION]);
+        cpuinfo_midr_cpuid(cpu->midr, cpu->cpuid);
+        return HOST_ARCH_ARM;
+    }
+    if (ids->vendor && ids->has[ID_FAMILY] && ids->has[ID_MODEL]) {
+        int length = snprintf(cpu->cpuid, sizeof(cpu->cpuid), "%.32s-%" PRIu64 "-%" PRIX64,
+                              ids->vendor, value[ID_FAMILY], value[ID_MODEL]);
+        if (ids->has[ID_STEPPING])
+            snprintf(cpu->cpuid + length, sizeof(cpu->cpuid) - (size_t)length, "-%" PRIX64,
+                     value[ID_STEPPING]);
+        return HOST_ARCH_X86;
+    }
+    if (ids->has[ID_MVENDORID] && ids->has[ID_MARCHID] && ids->has[ID_MIMPID]) {
+        snprintf(cpu->cpuid, sizeof(cpu->cpuid), "0x%" PRIx64 "-0x%" PRIx64 "-0x%" PRIx64,
+                 value[ID_MVENDORID], value[ID_MARCHID], value[ID_MIMPID]);
+        return HOST_ARCH_RISCV;
+    }
+    return HOST_ARCH_OTHER;
+}
+
+static void add_cpu(struct cpuinfo *info, int number)
+{
+    ARRAY_PUSH(info->cpus, info->cpu_count)->number = number;
+    cpu_list_add(&info->listed, number);
+}
+
+/* Hands the collected ids to the CPUs that wait for them. */
+static void finish_ids(struct parser *parser)
+{
+    struct cpuinfo *info = parser->info;
+    const struct id_set *ids = &parser->ids;
+
+    for (size_t i = parser->first_waiting; i < info->cpu_count; i++) {
+        struct cpuinfo_cpu *cpu = &info->cpus[i];
+        enum host_arch arch = identify(ids, cpu);
+
+        if (arch != HOST_ARCH_OTHER)
+            info->arch = arch;
+        /* An Arm kernel's model name is only the architecture's. */
+        if (ids->model && arch != HOST_ARCH_ARM)
+            cpu->model = xstrdup(ids->model);
+        cpu->shared = info->cpu_count - parser->first_waiting > 1;
+    }
+    parser->first_waiting = info->cpu_count;
+    parser->ids = (struct id_set){0};
+}
+
+static void start_ids(struct parser *parser)
+{
+    /* A block with one processor line speaks of that CPU alone. */
+    if (!parser->ids.started && parser->in_block == 1)
+        parser->first_waiting = parser->info->cpu_count - 1;
+    parser->ids.started = true;
+}
+
+static bool parse_number(const char *text, int base, uint64_t maximum, uint64_t *value)
+{
+    return number_parse_u64(text, base, value) && *value <= maximum;
+}
+
+static int read_processor(struct parser *parser, const char *text, struct error *err)
+{
+    uint64_t number;
+
+    if (!parse_number(text, 10, CPU_LIST_LIMIT - 1, &number))
+        return error_set(err, ERROR_INPUT, "%s:%zu: processor \"%.40s\" is not a number below %d",
+                         parser->path, parser->line, text, CPU_LIST_LIMIT);
+    if (cpu_list_has(&parser->info->listed, (int)number))
+        return error_set(err, ERROR_INPUT, "%s:%zu: processor %d is listed twice", parser->path,
+                         parser->line, (int)number);
+    if (parser->ids.started)
+        finish_ids(parser);
+    add_cpu(parser->info, (int)number);
+    parser->in_block++;
+    return 0;
+}
+
+static int read_id(struct parser *parser, enum id id, const char *text, struct error *err)
+{
+    struct id_set *ids = &parser->ids;
+
+    /* PowerPC's "model" is a board's name, and an x86 stepping can be "unknown". */
+    if ((id == ID_MODEL && !ids->vendor) || strcmp(text, "unknown") == 0)
+        return 0;
+    if (ids->has[id])
+        return error_set(err, ERROR_INPUT, "%s:%zu: a second %s with no processor line before it",
+                         parser->path, parser->line, id_keys[id].key);
+    if (!parse_number(text, id_keys[id].base, id_keys[id].maximum, &ids->value[id]))
+        return error_set(err, ERROR_INPUT, "%s:%zu: \"%.40s\" is not a valid %s", parser->path,
+                         parser->line, text, id_keys[id].key);
+    start_ids(parser);
+    ids->has[id] = true;
+    return 0;
+}
+
+/* Keys are case-sensitive: the old "Processor : ARMv7 ..." line is no CPU number. */
+static int read_pair(struct parser *parser, const char *key, const char *value, struct error *err)
+{
+    struct cpuinfo *info = parser->info;
+
+    if (strcmp(key, "processor") == 0)
+        return read_processor(parser, value, err);
+    for (enum id id = 0; id < ID_COUNT; id++)
+        if (strcmp(key, id_keys[id].key) == 0)
+            return read_id(parser, id, value, err);
+
+    if (strcmp(key, "vendor_id") == 0) {
+        start_ids(parser);
+        parser->ids.vendor = value;
+    } else if (strcmp(key, "model name") == 0 || strcmp(key, "uarch") == 0) {
+        start_ids(parser);
+        parser->ids.model = value;
+    } else if (strcmp(key, "isa") == 0 && strncmp(value, "rv", 2) == 0) {
+        info->arch = HOST_ARCH_RISCV; /* kernels before 6.1 print no ids */
+    } else if (strcmp(key, "Model") == 0 || (strcmp(key, "Hardware") == 0 && !info->board)) {
+        free(info->board);
+        info->board = xstrdup(value);
+    }
+    return 0;
+}
+
+static int read_line(struct parser *parser, char *line, struct error *err)
+{
+    char *colon = strchr(line, ':');
+
+    if (!colon) {
+        if (!*text_trim(line))
+            parser->in_block = 0;
+        return 0;
+    }
+    *colon = '\0';
+    return read_pair(parser, text_trim(line), text_trim(colon + 1), err);
+}
+
+int cpuinfo_parse(const char *text, const char *path, struct cpuinfo *info, struct error *err)
+{
+    struct parser parser = {.info = info, .path = path};
+    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
+    char *copy = xstrdup(text);
+    int rc = 0;
+
+    *info = (struct cpuinfo){0};
+    for (char *rest = copy; rest && rc == 0;) {
+        parser.line++;
+        rc = read_line(&parser, strsep(&rest, line_end), err);
+    }
+    if (rc == 0 && parser.ids.started) {
+        if (info->cpu_count == 0)
+            add_cpu(info, 0);
+        finish_ids(&parser);
+    }
+    free(copy);
+    return rc;
+}
+
+void cpuinfo_free(struct cpuinfo *info)
+{
+    for (size_t i = 0; i < info->cpu_count; i++)
+        free(info->cpus[i].model);
+    free(info->cpus);
+    free(info->board);
+}

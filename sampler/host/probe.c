@@ -1,0 +1,89 @@
+/* Finds the number of a core's counters, which sysfs does not give and a hypervisor may reduce. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "sampler/host/host.h"
+
+/* A driver that accepts a group this large does not check groups. */
+#define PROBE_LIMIT 64
+
+/* Any code but the cycle counter's takes a programmable counter. */
+#define ARM_PROBE_EVENT 0x08
+
+/*
+ * The events are enabled: Arm's driver leaves a disabled leader out of its check, and would seem
+ * to have a counter more.
+ */
+static struct perf_event_attr probe_event(const struct host *host, const struct pmu_device *pmu)
+{
+    struct perf_event_attr attr = {.size = sizeof(attr), .exclude_kernel = 1, .exclude_hv = 1};
+
+    if (host->arch == HOST_ARCH_ARM) {
+        attr.type = pmu->type;
+        attr.config = ARM_PROBE_EVENT;
+        attr.exclude_guest = 1; /* Apple's driver insists */
+    } else {
+        attr.type = PERF_TYPE_HARDWARE;
+        attr.config = PERF_COUNT_HW_BRANCH_MISSES;
+        if (pmu->type != PERF_TYPE_RAW)
+            attr.config |= (uint64_t)pmu->type << 32;
+    }
+    return attr;
+}
+
+/*
+ * Opening checks a group against an empty PMU. The leader is pinned so that a group which cannot
+ * run, because the NMI watchdog holds a counter, reads as the end of the file.
+ */
+static int largest_group(const struct perf_event_attr *attr, int cpu)
+{
+    struct perf_event_attr leader = *attr;
+    int fds[PROBE_LIMIT];
+    int opened = 0;
+    int fitted = -1;
+    uint64_t value;
+
+    leader.pinned = 1;
+    while (opened < PROBE_LIMIT && fitted < 0) {
+        int fd = perf_open(opened ? attr : &leader, 0, cpu, opened ? fds[0] : -1, 0);
+
+        if (fd < 0) {
+            fitted = errno == EINVAL || errno == ENOSPC ? opened : 0;
+            break;
+        }
+        fds[opened++] = fd;
+        if (read(fds[0], &value, sizeof(value)) == 0)
+            fitted = opened - 1;
+    }
+    while (opened > 0)
+        close(fds[--opened]);
+    return fitted < 0 ? 0 : fitted;
+}
+
+static int probe_cpu(const struct host *host, const struct pmu_device *pmu, int cpu)
+{
+    struct perf_event_attr attr = probe_event(host, pmu);
+    int count = largest_group(&attr, cpu);
+
+    if (count > 0)
+        return count;
+    /* Cores before the Cortex-A7 cannot tell one privilege level from another. */
+    attr.exclude_kernel = attr.exclude_hv = attr.exclude_guest = 0;
+    return largest_group(&attr, cpu);
+}
+
+int host_probe_counters(const struct host *host, const struct host_cluster *cluster)
+{
+    struct cpu_list online = cluster->cpus;
+    struct affinity before;
+
+    cpu_list_intersect(&online, &host->online);
+    int cpu = cpu_list_next(&online, -1);
+    if (!host_is_live(host) || !cluster->pmu || cpu < 0)
+        return 0;
+
+    affinity_move(cpu, &before);
+    int count = probe_cpu(host, cluster->pmu, cpu);
+    affinity_restore(&before);
+    return count;
+}

@@ -1,0 +1,77 @@
+/*
+ * A plan is what a recording will measure: every name resolved against the catalogues and the
+ * machine, tried once against the kernel, put in groups and given its series.
+ */
+#ifndef PMUDB_SAMPLER_PLAN_PLAN_H
+#define PMUDB_SAMPLER_PLAN_PLAN_H
+
+#include "catalog/model/model.h"
+#include "common/base/base.h"
+#include "sampler/perf/perf.h"
+#include "sampler/sources/sources.h"
+
+struct store;
+
+/* With none of the three, the plan is the default set. */
+struct plan_request {
+    const struct event_list *events;
+    char *const *metrics; /* names of metrics, or of groups of them */
+    size_t metric_count;
+    const struct configuration *configuration;
+    bool dry_run; /* only to be described, so a sysroot's perf events need not be countable */
+};
+
+/* Something of a configuration or of the default set that this machine cannot measure. */
+struct plan_omission {
+    const char *counter;
+    const char *reason; /* NULL if it is meant for other hardware */
+};
+
+struct plan {
+    struct arena arena;
+    const struct host *host;
+    const struct reporter *reporter;
+    struct scope scope;
+
+    struct row row; /* the sources' series, then from first_event_slot the perf events' */
+    size_t first_event_slot;
+    void **source_states; /* by index in source_table */
+    struct planned_event *events;
+    size_t event_count;
+
+    struct plan_omission *omissions;
+    size_t omission_count;
+    struct capture_constant *constants;
+    size_t constant_count;
+};
+
+/*
+ * Fails if an event or a metric that was named cannot be counted, or if nothing can. The host, the
+ * reporter and the scope's cgroup must outlive the plan. For a host read from a sysroot nothing
+ * is tried against the kernel, and only its files can be recorded.
+ */
+struct plan *plan_make(struct store *store, const struct host *host, const struct scope *scope,
+                       const struct plan_request *request, const struct reporter *reporter,
+                       struct error *err);
+void plan_free(struct plan *plan); /* accepts NULL */
+
+/* Just past the last event. A plan of files alone has no array to point into. */
+static inline const struct planned_event *plan_events_end(const struct plan *plan)
+{
+    return plan->events ? plan->events + plan->event_count : NULL;
+}
+
+/* Whether event, one of the plan's, is the first of its group. */
+bool plan_leads_group(const struct plan *plan, const struct planned_event *event);
+
+/* Puts the sources' readings of the last dt_ns in the row. With 0 it takes their baselines. */
+void plan_read_sources(struct plan *plan, int64_t dt_ns);
+
+/*
+ * Body: scope; series_count; events[] {counter, event, pmu, type, config, config1,
+ * config2, cpus ("0-3", or null for a task on any CPU), group, mode, cpuid, unit, scale};
+ * files[] {counter, event, cpu, device, kind, unit}; left_out[] {counter, reason}.
+ */
+json_t *plan_describe(const struct plan *plan);
+
+#endif

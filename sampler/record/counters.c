@@ -1,0 +1,329 @@
+/* Every perf event of a recording, open on each CPU or thread of its scope. */
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "common/number/number.h"
+#include "sampler/perf/perf.h"
+#include "sampler/record/internal.h"
+
+enum {
+    ATTACH_TRIES = 8,
+    RING_MAX_BYTES = 512 << 10, /* what an ordinary user may lock for each CPU */
+    RING_MIN_BYTES = 32 << 10,
+    RING_BUDGET = 4 << 20, /* of one counter, over all CPUs */
+};
+#define REVIVE_PERIOD_NS (20 * NS_PER_MS)
+
+struct counters {
+    struct plan *plan;
+    struct group *groups;
+    size_t group_count;
+    struct tally *tallies; /* by slot, from the plan's first_event_slot on */
+    size_t tally_count;
+    bool any_closed;
+    int64_t revived_ns;
+    /*
+     * A cgroup's clock stands still while it sleeps, just as a dead event's does. So each CPU also
+     * gets an event of its own that counts nothing, and whose death stands for theirs.
+     */
+    struct planned_event sentinel;
+    struct tally sentinel_tally;
+    struct witness witness;
+};
+
+static int rank_of(const struct cpu_list *cpus, int cpu)
+{
+    int rank = 0;
+
+    for (int at = cpu_list_next(cpus, -1); at < cpu; at = cpu_list_next(cpus, at))
+        rank++;
+    return rank;
+}
+
+static struct tally *tally_of(struct counters *counters, const struct planned_event *event, int cpu)
+{
+    size_t slot = event->slot - counters->plan->first_event_slot;
+    struct tally *tally;
+
+    if (!event_is_summed(event, &counters->plan->scope))
+        slot += (size_t)rank_of(&event->cpus, cpu);
+    tally = &counters->tallies[slot];
+    tally->scale = event->scale;
+    tally->unscaled = event->partial;
+    tally->doubted |= event->doubted;
+    tally->held = event->method == METHOD_FIELD_LAST;
+    return tally;
+}
+
+/* Adds the members of one planned group that cpu has. timed is by tally, for this thread. */
+static void add_group(struct counters *counters, const struct planned_event *first, pid_t thread,
+                      int cpu, bool *timed)
+{
+    const struct plan *plan = counters->plan;
+    struct group group = {.target = event_target(first, &plan->scope, thread, cpu)};
+
+    for (const struct planned_event *event = first; event != plan_events_end(plan); event++) {
+        struct tally *tally;
+
+        if (event->group != first->group || (cpu >= 0 && !cpu_list_has(&event->cpus, cpu)))
+            continue;
+        tally = tally_of(counters, event, cpu);
+        group_add(&group, event, tally, !timed[tally - counters->tallies]);
+        timed[tally - counters->tallies] = true;
+    }
+    if (group.count)
+        *ARRAY_PUSH(counters->groups, counters->group_count) = group;
+}
+
+/* Lays out the groups of one thread, or with thread -1 those that belong to CPUs. */
+static void add_groups(struct counters *counters, pid_t thread)
+{
+    const struct plan *plan = counters->plan;
+    const struct cpu_list *cpus = &plan->host->present;
+    bool *timed = xcalloc(counters->tally_count + 1, sizeof(*timed));
+
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct planned_event *event = &plan->events[i];
+
+        if (!plan_leads_group(plan, event) ||
+            event_follows_tasks(event, &plan->scope) != (thread >= 0))
+            continue;
+        if (thread >= 0 && !event->bound)
+            add_group(counters, event, thread, -1, timed);
+        else
+            for (int cpu = cpu_list_next(cpus, -1); cpu >= 0; cpu = cpu_list_next(cpus, cpu))
+                add_group(counters, event, thread, cpu, timed);
+    }
+    free(timed);
+}
+
+static void add_sentinels(struct counters *counters)
+{
+    const struct cpu_list *cpus = &counters->plan->scope.cpus;
+
+    counters->sentinel = (struct planned_event){
+        .series.counter = "the cgroup's CPUs",
+        .type = PERF_TYPE_SOFTWARE,
+        .config.word = {PERF_COUNT_SW_DUMMY},
+    };
+    for (int cpu = cpu_list_next(cpus, -1); cpu >= 0; cpu = cpu_list_next(cpus, cpu)) {
+        struct group group = {.target = {.pid = -1, .cpu = cpu}};
+
+        group_add(&group, &counters->sentinel, &counters->sentinel_tally, true);
+        *ARRAY_PUSH(counters->groups, counters->group_count) = group;
+    }
+}
+
+/* All threads write to one ring on each CPU, since locked memory is scarce. */
+static int attach_ring(struct counters *counters, struct group *group)
+{
+    const struct group_member *member = &group->members[0];
+    size_t size = RING_MAX_BYTES;
+
+    if (!event_has_ring(member->event))
+        return 0;
+    for (const struct group *other = counters->groups; other < group; other++)
+        if (other->ring.control && other->members[0].event == member->event &&
+            other->target.cpu == group->target.cpu)
+            return ioctl(member->fd, PERF_EVENT_IOC_SET_OUTPUT, other->members[0].fd);
+    while (size > RING_MIN_BYTES && size * counters->plan->host->cpu_count > RING_BUDGET)
+        size /= 2;
+    return ring_map(&group->ring, member->fd, size);
+}
+
+static int open_groups(struct counters *counters, struct error *err)
+{
+    const struct host *host = counters->plan->host;
+    struct cpu_list online;
+    size_t descriptors = 0;
+
+    for (size_t i = 0; i < counters->group_count; i++)
+        descriptors += counters->groups[i].count;
+    if (descriptors_reserve(descriptors, err) < 0)
+        return -1;
+    for (size_t i = 0; i < counters->group_count; i++) {
+        struct group *group = &counters->groups[i];
+
+        if (group_open(group, NULL, err) < 0) {
+            if (errno == ESRCH) /* a thread that has just ended */
+                continue;
+            host_read_online(host, &online);
+            if (group->target.cpu >= 0 && !cpu_list_has(&online, group->target.cpu)) {
+                counters->any_closed = true;
+                continue;
+            }
+            if (group_open(group, host, err) < 0)
+                return -1;
+        }
+        if (attach_ring(counters, group) < 0)
+            return error_errno(err,
+                               "cannot count %s: its buffer cannot be mapped (raise ulimit -l or "
+                               "kernel.perf_event_mlock_kb)",
+                               group->members[0].event->series.counter);
+    }
+    return 0;
+}
+
+static void free_groups(struct counters *counters)
+{
+    for (size_t i = 0; i < counters->group_count; i++)
+        group_free(&counters->groups[i]);
+    free(counters->groups);
+    counters->groups = NULL;
+    counters->group_count = 0;
+}
+
+static bool has_new_threads(const struct scope *scope, const pid_t *known, size_t known_count)
+{
+    size_t count, at = 0;
+    pid_t *threads = scope_threads(scope, &count);
+
+    /* Both lists are in order of creation. */
+    for (size_t i = 0; i < known_count && at < count; i++)
+        at += known[i] == threads[at];
+    free(threads);
+    return at < count;
+}
+
+/*
+ * A thread that starts meanwhile may or may not have inherited events, so it can neither be left
+ * nor opened. Starting afresh is the one way to count it exactly once.
+ */
+static int open_threads(struct counters *counters, struct error *err)
+{
+    const struct scope *scope = &counters->plan->scope;
+
+    for (int tries = 1;; tries++) {
+        size_t count;
+        pid_t *threads = scope_threads(scope, &count);
+        bool changed;
+        int rc;
+
+        add_groups(counters, -1);
+        for (size_t i = 0; i < count; i++)
+            add_groups(counters, threads[i]);
+        rc = open_groups(counters, err);
+        changed = rc == 0 && has_new_threads(scope, threads, count);
+        free(threads);
+        if (!changed)
+            return rc;
+        if (tries == ATTACH_TRIES) {
+            reporter_warn(counters->plan->reporter,
+                          "process %d keeps starting threads: one that started while the counters "
+                          "were being opened may be missed",
+                          (int)scope->pid);
+            return 0;
+        }
+        free_groups(counters);
+    }
+}
+
+static bool follows_any_task(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (event_follows_tasks(&plan->events[i], &plan->scope))
+            return true;
+    return false;
+}
+
+struct counters *counters_open(struct plan *plan, struct error *err)
+{
+    struct counters *counters = xcalloc(1, sizeof(*counters));
+    int rc;
+
+    counters->plan = plan;
+    counters->tally_count = plan->row.count - plan->first_event_slot;
+    counters->tallies = xcalloc(counters->tally_count + 1, sizeof(*counters->tallies));
+    if (scope_is_task(&plan->scope)) {
+        rc = open_threads(counters, err);
+    } else {
+        if (plan->scope.kind == SCOPE_CGROUP && plan->event_count)
+            add_sentinels(counters);
+        add_groups(counters, -1);
+        rc = open_groups(counters, err);
+    }
+    if (rc == 0 && plan->scope.kind == SCOPE_COMMAND && follows_any_task(plan))
+        witness_open(&counters->witness, plan->scope.pid);
+    if (rc == 0)
+        return counters;
+    counters_close(counters);
+    return NULL;
+}
+
+void counters_enable(struct counters *counters)
+{
+    for (size_t i = 0; i < counters->group_count; i++)
+        group_enable(&counters->groups[i]);
+}
+
+static void close_dead_group(struct counters *counters, struct group *dead)
+{
+    bool is_sentinel = dead->members[0].event == &counters->sentinel;
+
+    counters->any_closed = true;
+    group_close(dead);
+    for (size_t i = 0; is_sentinel && i < counters->group_count; i++) {
+        struct group *group = &counters->groups[i];
+
+        if (group->target.cgroup && group->target.cpu == dead->target.cpu)
+            group_close(group);
+    }
+}
+
+void counters_read(struct counters *counters, int64_t dt_ns)
+{
+    struct sample *samples = counters->plan->row.samples + counters->plan->first_event_slot;
+    struct group *groups = counters->groups;
+    bool lost_command = witness_saw_loss(&counters->witness);
+
+    for (size_t i = 0; i < counters->group_count; i++) {
+        if (!groups[i].is_open || (lost_command && target_is_task(&groups[i].target)))
+            continue;
+        if (!group_read(&groups[i], dt_ns))
+            close_dead_group(counters, &groups[i]);
+    }
+    /* After the reads, so that every hit that was counted has had its record written. */
+    for (size_t i = 0; i < counters->group_count; i++)
+        if (groups[i].ring.control)
+            ring_drain(&groups[i].ring, groups[i].members[0].event, groups[i].members[0].tally);
+    for (size_t i = 0; i < counters->tally_count; i++)
+        samples[i] = tally_take(&counters->tallies[i]);
+}
+
+bool counters_lost_command(const struct counters *counters)
+{
+    return counters->witness.lost;
+}
+
+void counters_revive(struct counters *counters, int64_t now_ns)
+{
+    struct cpu_list online;
+
+    if (!counters->any_closed || now_ns - counters->revived_ns < REVIVE_PERIOD_NS)
+        return;
+    counters->revived_ns = now_ns;
+    counters->any_closed = false;
+    host_read_online(counters->plan->host, &online);
+    for (size_t i = 0; i < counters->group_count; i++) {
+        struct group *group = &counters->groups[i];
+
+        if (group->is_open || target_is_task(&group->target))
+            continue;
+        if (cpu_list_has(&online, group->target.cpu) && group_open(group, NULL, NULL) == 0 &&
+            attach_ring(counters, group) < 0)
+            group_close(group);
+        group_enable(group);
+        counters->any_closed |= !group->is_open;
+    }
+}
+
+void counters_close(struct counters *counters)
+{
+    if (!counters)
+        return;
+    witness_close(&counters->witness);
+    free_groups(counters);
+    free(counters->tallies);
+    free(counters);
+}

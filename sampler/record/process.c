@@ -1,0 +1,142 @@
+/* A process whose end also ends a recording: the recorded command, or one that already ran. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/number/number.h"
+#include "sampler/record/record.h"
+
+enum {
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNALLED = 128,
+    STOP_POLL_MS = 10,
+};
+#define STOP_GRACE_NS (5 * NS_PER_S)
+
+void process_watch(struct process *process, pid_t pid)
+{
+    *process = PROCESS_NONE;
+    process->pid = pid;
+    process->fd = (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+/* Other threads may hold locks, so only async-signal-safe calls are allowed here. */
+static _Noreturn void run_child(char *const *argv, const struct rlimit *files, int socket)
+{
+    sigset_t none;
+    char go;
+    int cause;
+
+    setrlimit(RLIMIT_NOFILE, files);
+    if (TEMP_FAILURE_RETRY(read(socket, &go, 1)) != 1)
+        _exit(STATUS_CANNOT_RUN);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execvp(argv[0], argv);
+    cause = errno;
+    send(socket, &cause, sizeof(cause), MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+int process_spawn(struct process *process, char *const *argv, const struct rlimit *files,
+                  struct error *err)
+{
+    int sockets[2];
+    pid_t pid;
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
+        return error_errno(err, "cannot start %s", argv[0]);
+    /* If our parent left it ignored, the kernel would throw the exit status away. */
+    signal(SIGCHLD, SIG_DFL);
+    pid = fork();
+    if (pid == 0) {
+        close(sockets[0]);
+        run_child(argv, files, sockets[1]);
+    }
+    if (pid < 0) {
+        error_errno(err, "cannot start %s", argv[0]);
+        close(sockets[0]);
+        close(sockets[1]);
+        return -1;
+    }
+    close(sockets[1]);
+    process_watch(process, pid);
+    process->socket = sockets[0];
+    process->is_child = true;
+    process->program = argv[0];
+    return 0;
+}
+
+static void reap(struct process *process, int options)
+{
+    int status;
+
+    if (TEMP_FAILURE_RETRY(waitpid(process->pid, &status, options)) != process->pid)
+        return;
+    process->ended = true;
+    process->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
+}
+
+int process_release(struct process *process, struct error *err)
+{
+    ssize_t got;
+    int cause;
+
+    if (process->socket < 0)
+        return 0;
+    send(process->socket, "", 1, MSG_NOSIGNAL);
+    got = TEMP_FAILURE_RETRY(read(process->socket, &cause, sizeof(cause)));
+    close(process->socket);
+    process->socket = -1;
+    if (got != sizeof(cause))
+        return 0;
+    reap(process, 0);
+    errno = cause;
+    return error_errno(err, "cannot run %s", process->program);
+}
+
+bool process_has_ended(struct process *process)
+{
+    struct pollfd watch = {.fd = process->fd, .events = POLLIN};
+
+    if (!process->pid || process->ended)
+        return process->ended;
+    if (process->is_child)
+        reap(process, WNOHANG);
+    else if (process->fd >= 0)
+        process->ended = poll(&watch, 1, 0) > 0;
+    else
+        process->ended = kill(process->pid, 0) < 0 && errno == ESRCH;
+    return process->ended;
+}
+
+bool process_stop(struct process *process, int signal_number)
+{
+    int64_t deadline = clock_monotonic_ns() + STOP_GRACE_NS;
+    struct pollfd watch = {.fd = process->fd, .events = POLLIN};
+
+    if (!process->is_child || process_has_ended(process))
+        return true;
+    if (signal_number)
+        kill(process->pid, signal_number);
+    kill(process->pid, SIGCONT); /* a stopped process would leave the signal pending */
+    while (!process_has_ended(process) && clock_monotonic_ns() < deadline)
+        poll(&watch, 1, STOP_POLL_MS);
+    return process->ended;
+}
+
+void process_close(struct process *process)
+{
+    if (process->socket >= 0) {
+        close(process->socket);
+        reap(process, 0);
+    }
+    if (process->fd >= 0)
+        close(process->fd);
+    *process = PROCESS_NONE;
+}

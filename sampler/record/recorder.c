@@ -1,0 +1,242 @@
+/* Makes one capture from a plan. */
+#include <inttypes.h>
+#include <poll.h>
+#include <stdatomic.h>
+
+#include "capture/storage/storage.h"
+#include "common/number/number.h"
+#include "sampler/record/internal.h"
+
+/* How often a kernel without pidfd is asked whether the process has ended. */
+#define PROCESS_POLL_NS (10 * NS_PER_MS)
+
+enum {
+    WATCH_STOP,
+    WATCH_PROCESS,
+    WATCH_COMMITTER,
+    WATCH_COUNT,
+};
+
+struct recorder {
+    struct plan *plan;
+    const struct recorder_settings *settings;
+    struct process *process;
+    struct counters *counters;
+    struct capture_writer *writer;
+    struct row_writer rows;
+    struct committer *committer;
+    int64_t start_ns; /* on the monotonic clock; the other times count from it */
+    int64_t last_ns;
+    atomic_size_t ticks;
+    int64_t skipped;
+};
+
+static void report_progress(void *context)
+{
+    struct recorder *recorder = context;
+
+    recorder->settings->progress(recorder->settings->context,
+                                 clock_monotonic_ns() - recorder->start_ns,
+                                 (int64_t)atomic_load(&recorder->ticks));
+}
+
+static int open_capture(struct recorder *recorder, struct store *store, struct error *err)
+{
+    const struct recorder_settings *settings = recorder->settings;
+    const struct plan *plan = recorder->plan;
+    char *scope = scope_describe(&plan->scope);
+    struct capture_info info = {
+        .name = settings->name,
+        .host = plan->host->name,
+        .command = settings->command,
+        .scope = scope,
+        .source = "record",
+        .started_ns = clock_unix_ns(),
+        .interval_ns = settings->interval_ns,
+        .keep_ns = settings->keep_ns,
+        .constants = plan->constants,
+        .constant_count = plan->constant_count,
+    };
+
+    recorder->writer = capture_writer_open(store, &info, WRITER_LIVE, err);
+    free(scope);
+    if (!recorder->writer || row_writer_open(&recorder->rows, recorder->writer, plan, err) < 0)
+        return -1;
+    /* So that whoever sees the capture sees its series. */
+    return capture_writer_commit(recorder->writer, err);
+}
+
+static void read_row(struct recorder *recorder, int64_t dt_ns)
+{
+    row_clear(&recorder->plan->row);
+    counters_read(recorder->counters, dt_ns);
+    plan_read_sources(recorder->plan, dt_ns);
+}
+
+static int begin(struct recorder *recorder, struct error *err)
+{
+    counters_enable(recorder->counters);
+    capture_writer_set_start(recorder->writer, clock_unix_ns());
+    recorder->start_ns = clock_monotonic_ns();
+    read_row(recorder, 0);
+    recorder->committer = committer_start(
+        recorder->writer, recorder->settings->progress ? report_progress : NULL, recorder, err);
+    if (!recorder->committer)
+        return -1;
+    return process_release(recorder->process, err);
+}
+
+struct recorder *recorder_start(struct store *store, struct plan *plan,
+                                const struct recorder_settings *settings, struct process *process,
+                                struct error *err)
+{
+    struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+    struct error ignored;
+    int64_t capture;
+
+    recorder->plan = plan;
+    recorder->settings = settings;
+    recorder->process = process;
+    if (plan->scope.kind == SCOPE_COMMAND)
+        plan->scope.pid = process->pid;
+    recorder->counters = counters_open(plan, err);
+    if (recorder->counters && open_capture(recorder, store, err) == 0 && begin(recorder, err) == 0)
+        return recorder;
+    capture = recorder->writer ? recorder_capture(recorder) : 0;
+    recorder_close(recorder);
+    if (capture)
+        capture_remove(store, capture, &ignored);
+    return NULL;
+}
+
+int64_t recorder_capture(const struct recorder *recorder)
+{
+    return capture_writer_id(recorder->writer);
+}
+
+static int64_t elapsed_ns(const struct recorder *recorder)
+{
+    return clock_monotonic_ns() - recorder->start_ns;
+}
+
+/* Gives RECORDER_TIME_UP at the deadline, and *now_ns when it woke. It looks even when late. */
+static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_ns, int64_t *now_ns)
+{
+    struct process *process = recorder->process;
+    bool must_ask = process->pid && process->fd < 0;
+    struct pollfd watches[WATCH_COUNT] = {
+        [WATCH_STOP] = {.fd = recorder->settings->stop_fd, .events = POLLIN},
+        [WATCH_PROCESS] = {.fd = process->fd, .events = POLLIN},
+        [WATCH_COMMITTER] = {.fd = committer_failure_fd(recorder->committer), .events = POLLIN},
+    };
+
+    *now_ns = elapsed_ns(recorder);
+    do {
+        int64_t left_ns = deadline_ns > *now_ns ? deadline_ns - *now_ns : 0;
+        struct timespec timeout;
+
+        if (must_ask && left_ns > PROCESS_POLL_NS)
+            left_ns = PROCESS_POLL_NS;
+        timeout = (struct timespec){(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
+        ppoll(watches, WATCH_COUNT, &timeout, NULL);
+        *now_ns = elapsed_ns(recorder);
+        if (watches[WATCH_COMMITTER].revents)
+            return RECORDER_FAILED;
+        if (watches[WATCH_STOP].revents)
+            return RECORDER_STOPPED;
+        if ((must_ask || watches[WATCH_PROCESS].revents) && process_has_ended(process))
+            return RECORDER_PROCESS_ENDED;
+    } while (*now_ns < deadline_ns);
+    return RECORDER_TIME_UP;
+}
+
+static int take_tick(struct recorder *recorder, int64_t now_ns, struct error *err)
+{
+    int64_t dt_ns = now_ns > recorder->last_ns ? now_ns - recorder->last_ns : 1;
+
+    recorder->last_ns += dt_ns;
+    read_row(recorder, dt_ns);
+    counters_revive(recorder->counters, now_ns);
+    atomic_fetch_add_explicit(&recorder->ticks, 1, memory_order_relaxed);
+    return row_writer_append(&recorder->rows, recorder->last_ns, dt_ns, err);
+}
+
+static int stop_committer(struct recorder *recorder, struct error *err)
+{
+    int rc = committer_stop(recorder->committer, err);
+
+    recorder->committer = NULL;
+    return rc < 0 ? error_prefix(err, "capture %" PRId64 " ends here", recorder_capture(recorder))
+                  : 0;
+}
+
+static enum recorder_end take_ticks(struct recorder *recorder, struct error *err)
+{
+    int64_t interval_ns = recorder->settings->interval_ns;
+    int64_t end_ns = recorder->settings->duration_ns ? recorder->settings->duration_ns : INT64_MAX;
+
+    for (;;) {
+        int64_t deadline_ns = (recorder->last_ns / interval_ns + 1) * interval_ns;
+        int64_t now_ns;
+        enum recorder_end end;
+
+        deadline_ns = deadline_ns < end_ns ? deadline_ns : end_ns;
+        end = wait_until(recorder, deadline_ns, &now_ns);
+        if (end == RECORDER_FAILED) {
+            stop_committer(recorder, err);
+            return end;
+        }
+        if (take_tick(recorder, now_ns, err) < 0)
+            return RECORDER_FAILED;
+        if (now_ns > deadline_ns)
+            recorder->skipped += (now_ns - deadline_ns) / interval_ns;
+        if (end != RECORDER_TIME_UP || now_ns >= end_ns)
+            return end;
+    }
+}
+
+enum recorder_end recorder_run(struct recorder *recorder, struct error *err)
+{
+    bool was_raised = priority_raise();
+    enum recorder_end end = take_ticks(recorder, err);
+
+    if (was_raised)
+        priority_restore();
+    return end;
+}
+
+int recorder_finish(struct recorder *recorder, const int *exit_status, struct error *err)
+{
+    int64_t ticks = (int64_t)atomic_load(&recorder->ticks);
+
+    if (stop_committer(recorder, err) < 0 ||
+        capture_writer_finish(recorder->writer, CAPTURE_COMPLETE, exit_status, err) < 0)
+        return -1;
+    if (counters_lost_command(recorder->counters))
+        reporter_warn(recorder->plan->reporter,
+                      "%s was not counted: the kernel does not follow a program that is "
+                      "set-user-ID, gains capabilities or is unreadable; run pmudb as the user "
+                      "that it runs as, or record the machine with -a",
+                      recorder->process->program);
+    else
+        row_writer_warn_unmeasured(&recorder->rows);
+    if (recorder->skipped > ticks / 20)
+        reporter_warn(recorder->plan->reporter,
+                      "%" PRId64 " of %" PRId64 " ticks came too late to be taken; their counts "
+                      "are in the longer intervals that followed",
+                      recorder->skipped, ticks + recorder->skipped);
+    return 0;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+    struct error ignored;
+
+    if (!recorder)
+        return;
+    committer_stop(recorder->committer, &ignored);
+    capture_writer_close(recorder->writer);
+    row_writer_free(&recorder->rows);
+    counters_close(recorder->counters);
+    free(recorder);
+}

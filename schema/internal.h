@@ -1,0 +1,47 @@
+/* What the files of this folder share. */
+#ifndef PMUDB_SCHEMA_INTERNAL_H
+#define PMUDB_SCHEMA_INTERNAL_H
+
+#include <stddef.h>
+
+#include "schema/schema.h"
+
+enum {
+    STATEMENT_BUCKETS = 256,
+    BUSY_TIMEOUT_MS = 30000, /* for programs other than pmudb, and for recovery */
+};
+
+struct store {
+    sqlite3 *db;
+    char *path;
+    bool writable;
+    bool frozen;
+    bool writing;
+    int read_depth;
+    int lock_fd;  /* -1 until a lock is taken */
+    int probe_fd; /* a second description of the lock file, which sees lock_fd's locks too */
+    const volatile uint32_t *wal_index; /* NULL until a commit mark is taken */
+    int wal_pages;
+    int wal_pages_tried; /* at the last checkpoint that readers kept from finishing */
+    struct cached_statement *statements[STATEMENT_BUCKETS];
+};
+
+void statements_reset(struct store *store);
+void statements_free(struct store *store);
+
+int lock_writers(struct store *store, struct error *err);
+void unlock_writers(struct store *store);
+void locks_close(struct store *store);
+
+/* Starts counting the pages of the write-ahead log, in place of SQLite's own checkpoints. */
+void checkpoint_watch(struct store *store);
+/* Both need the writers' lock. */
+void checkpoint_if_due(struct store *store);
+void checkpoint_before_close(struct store *store);
+
+/* The file's format version, 0 if it is empty, or -1 if this binary must not touch it. */
+int migrate_inspect(struct store *store, struct error *err);
+/* Readies a file of that version for writing: an empty or older one is brought up to date. */
+int migrate_apply(struct store *store, int version, struct error *err);
+
+#endif

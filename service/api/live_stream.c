@@ -1,0 +1,88 @@
+/* Server-sent events: waiting for a live capture's ticks on the connection's own thread. */
+#include <poll.h>
+
+#include "capture/export/export.h"
+#include "service/api/internal.h"
+#include "service/http/http.h"
+
+enum {
+    POLL_MS = 100,
+    POLLS_PER_HEARTBEAT = 50
+};
+
+struct live_stream {
+    struct stream stream;
+    struct live *live;
+    int socket;
+};
+
+/* The pause between pulls. It ends at once if the client leaves or the service stops. */
+static bool wait_unless_closed(int socket)
+{
+    struct pollfd watch = {.fd = socket, .events = POLLRDHUP};
+
+    return poll(&watch, 1, POLL_MS) <= 0;
+}
+
+static int live_stream_next(struct stream *stream, struct buffer *out, struct error *err)
+{
+    struct live_stream *self = (struct live_stream *)stream;
+
+    for (int polls = 0; polls < POLLS_PER_HEARTBEAT; polls++) {
+        enum live_status status = live_pull(self->live, out, err);
+
+        if (status == LIVE_FAILED)
+            return -1;
+        if (status == LIVE_ENDED)
+            return 0;
+        if (out->length)
+            return 1;
+        if (status == LIVE_IDLE && !wait_unless_closed(self->socket))
+            return 0;
+    }
+    buffer_add_text(out, ": still here\n\n");
+    return 1;
+}
+
+static void live_stream_close(struct stream *stream)
+{
+    live_close(((struct live_stream *)stream)->live);
+    free(stream);
+}
+
+static int open_transfer(struct request *request, struct transfer *transfer, struct error *err)
+{
+    struct store_pool *pool = request->service->pool;
+    struct loan loan;
+
+    if (store_pool_borrow(pool, &loan, err) < 0)
+        return -1;
+    struct live *live =
+        live_open(loan.store, &request->params, request_header(request, "Last-Event-ID"), err);
+    if (!live) {
+        store_pool_return(pool, &loan);
+        return -1;
+    }
+    struct live_stream *self = xmalloc(sizeof *self);
+    *self = (struct live_stream){
+        .stream = {"text/event-stream", NULL, live_stream_next, live_stream_close},
+        .live = live,
+        .socket = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                      ->connect_fd,
+    };
+    transfer->stream = &self->stream;
+    transfer->store = store_pool_keep(pool, &loan);
+    return 0;
+}
+
+int live_stream_reply(struct request *request, struct error *err)
+{
+    struct transfer transfer = {.gate = &request->service->live_streams};
+
+    if (gate_enter(transfer.gate, 0, err) < 0)
+        return -1;
+    if (open_transfer(request, &transfer, err) == 0)
+        return reply_stream(request, &transfer);
+    gate_leave(transfer.gate);
+    return -1;
+}

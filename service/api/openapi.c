@@ -1,0 +1,129 @@
+/* The OpenAPI 3.1 document: the route table, with the bodies' schemas from schemas.json. */
+#include <string.h>
+
+#include "common/base/base.h"
+#include "common/io/io.h"
+#include "common/json/json.h"
+#include "common/text/text.h"
+#include "service/api/internal.h"
+#include "service/http/http.h"
+
+static json_t *split_words(const char *text)
+{
+    json_t *words = json_array();
+
+    while (text && *text) {
+        size_t length = strcspn(text, " ");
+
+        json_array_append_new(words, json_text_n(text, length));
+        text = text_skip_spaces(text + length);
+    }
+    return words;
+}
+
+static json_t *parameter_schema(const struct parameter *parameter)
+{
+    json_t *schema = json_pack("{s:s}", "type", parameter->type);
+
+    if (parameter->choices)
+        json_object_set_new(schema, "enum", split_words(parameter->choices));
+    return parameter->repeats ? json_pack("{s:s,s:o}", "type", "array", "items", schema) : schema;
+}
+
+static json_t *describe_parameters(const struct route *route)
+{
+    json_t *list = json_array();
+
+    for (const struct parameter *const *p = route->parameters; p && *p; p++) {
+        bool in_path = route_has_placeholder(route, (*p)->name);
+
+        json_array_append_new(list, json_pack("{s:s,s:s,s:b,s:s,s:o}", "name", (*p)->name, "in",
+                                              in_path ? "path" : "query", "required", in_path,
+                                              "description", (*p)->description, "schema",
+                                              parameter_schema(*p)));
+    }
+    return list;
+}
+
+static json_t *json_content(const char *schema)
+{
+    return json_pack("{s:{s:{s:s+}}}", JSON_TYPE, "schema", "$ref", "#/components/schemas/",
+                     schema);
+}
+
+static json_t *describe_responses(const struct route *route)
+{
+    json_t *content = route->schema ? json_content(route->schema) : json_object();
+    json_t *others = split_words(route->other_types), *type;
+    size_t i;
+
+    json_array_foreach(others, i, type)
+        json_object_set_new(content, json_string_value(type), json_object());
+    json_decref(others);
+    return json_pack("{s:{s:s,s:o},s:{s:s,s:o}}", "200", "description", "The answer", "content",
+                     content, "default", "description", "A failure", "content",
+                     json_content("Error"));
+}
+
+static json_t *describe_body(const struct route *route)
+{
+    json_t *properties = json_object();
+
+    for (const struct parameter *const *p = route->parameters; p && *p; p++)
+        json_object_set_new(properties, (*p)->name, parameter_schema(*p));
+    json_t *fields =
+        json_pack("{s:{s:s,s:o}}", "schema", "type", "object", "properties", properties);
+    return json_pack("{s:{s:{s:{s:s}},s:O,s:o}}", "content", "text/plain", "schema", "type",
+                     "string", JSON_TYPE, fields, "application/x-www-form-urlencoded", fields);
+}
+
+static json_t *describe_operation(const struct route *route, const char *suffix)
+{
+    json_t *operation =
+        json_pack("{s:s+,s:[s],s:s,s:s,s:o,s:o}", "operationId", route->operation, suffix, "tags",
+                  route->group, "summary", route->summary, "x-example", route->example,
+                  "parameters", describe_parameters(route), "responses", describe_responses(route));
+
+    if (route->is_public)
+        json_object_set_new(operation, "security", json_array());
+    return operation;
+}
+
+static json_t *describe_paths(void)
+{
+    json_t *paths = json_object();
+
+    for (const struct route *route = routes; route->path; route++) {
+        json_t *item = json_pack("{s:o}", "get", describe_operation(route, ""));
+
+        if (route->takes_post) {
+            json_t *post = describe_operation(route, "ByPost");
+
+            json_object_set_new(post, "requestBody", describe_body(route));
+            json_object_set_new(item, "post", post);
+        }
+        json_object_set_new(paths, route->path, item);
+    }
+    return paths;
+}
+
+int openapi_reply(struct request *request, struct error *err)
+{
+    json_error_t problem;
+    json_t *schemas = json_loads(asset_find("service/api/schemas.json")->data, 0, &problem);
+
+    if (!schemas)
+        return error_set(err, ERROR_FAILED, "schemas.json:%d: %s", problem.line, problem.text);
+    json_t *info =
+        json_pack("{s:s,s:s,s:s,s:{s:s,s:s}}", "title", "pmudb", "version", PMUDB_VERSION,
+                  "description", "What a CPU can count, and what it did count.", "license", "name",
+                  "MIT", "identifier", "MIT");
+    json_t *components = json_pack("{s:o,s:{s:{s:s,s:s}}}", "schemas", schemas, "securitySchemes",
+                                   "token", "type", "http", "scheme", "bearer");
+    json_t *security =
+        request->service->config->token ? json_pack("[{s:[]}]", "token") : json_array();
+    json_t *document =
+        json_pack("{s:s,s:o,s:o,s:o,s:o}", "openapi", "3.1.0", "info", info, "security", security,
+                  "paths", describe_paths(), "components", components);
+    return reply_body(request, reply_json_body(document), NULL);
+}

@@ -1,0 +1,123 @@
+/* Replying for a route that is an answer or a stream over the database. */
+#include "catalog/model/model.h"
+#include "sampler/host/host.h"
+#include "service/api/internal.h"
+#include "service/http/http.h"
+
+/* Leaves *body NULL, and the rest in transfer, if the stream is too long to take at once. */
+static int pull_start(struct transfer *transfer, struct body **body, struct error *err)
+{
+    struct stream *stream = transfer->stream;
+    int more = 1;
+
+    while (more > 0 && transfer->pending.length < LIMIT_WHOLE_REPLY_BYTES)
+        more = stream->next(stream, &transfer->pending, err);
+    if (more == 0)
+        *body = body_new(&transfer->pending, stream->content_type);
+    return more < 0 ? -1 : 0;
+}
+
+static int expand_host(const struct route *route, struct params *params, struct error *err)
+{
+    for (const struct parameter *const *p = route->parameters; p && *p; p++)
+        if ((*p)->is_cpuid && host_alias_expand(params, (*p)->name, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int build(const struct route *route, struct params *params, struct store *store,
+                 struct transfer *transfer, struct body **body, struct error *err)
+{
+    if (expand_host(route, params, err) < 0)
+        return -1;
+    if (route->open) {
+        transfer->stream = route->open(store, params, err);
+        return transfer->stream ? pull_start(transfer, body, err) : -1;
+    }
+    json_t *value = answer_run(route->answer, store, params, err);
+    if (!value)
+        return -1;
+    *body = reply_json_body(value);
+    return 0;
+}
+
+/* The stamp and the answer come from one snapshot, so an import can leave nothing stale. */
+static int build_cached(const struct route *route, struct request *request, const struct loan *loan,
+                        struct transfer *transfer, struct body **body, struct error *err)
+{
+    struct cache *cache = request->service->cache;
+    struct commit_mark mark;
+    bool has_mark = store_commit_mark(loan->store, &mark);
+    struct cache_stamp stamp = {loan->epoch,
+                                has_mark ? cache_known_generation(cache, &mark, loan->epoch) : -1};
+
+    if (stamp.generation >= 0 && (*body = cache_find(cache, request->target, stamp)))
+        return 0;
+    if (store_begin_read(loan->store, err) < 0)
+        return -1;
+    stamp.generation = catalog_generation(loan->store, err);
+    if (has_mark)
+        cache_note_generation(cache, &mark, stamp);
+    int rc = stamp.generation < 0 ? -1 : 0;
+    if (rc == 0 && !(*body = cache_find(cache, request->target, stamp))) {
+        rc = build(route, &request->params, loan->store, transfer, body, err);
+        if (*body)
+            cache_put(cache, request->target, stamp, *body);
+    }
+    store_end_read(loan->store);
+    return rc;
+}
+
+/* Without making room, a few clients that barely read would hold every place for good. */
+static int await_download(struct service *service, struct error *err)
+{
+    for (int seconds = 0; seconds < LIMIT_WAIT_SECONDS; seconds++) {
+        if (gate_enter(&service->downloads, 1, err) == 0)
+            return 0;
+        clients_cut_off_stalled(service->clients);
+    }
+    return -1;
+}
+
+/* Replies with the body if there is one, else with the stream, and releases both. */
+static int deliver(struct request *request, struct transfer *transfer, struct body *body, int rc,
+                   struct error *err)
+{
+    transfer->gate = &request->service->downloads;
+    if (body)
+        reply_body(request, body, transfer->stream ? transfer->stream->filename : NULL);
+    else if (rc == 0 && (rc = await_download(request->service, err)) == 0)
+        return reply_stream(request, transfer);
+    stream_close(transfer->stream);
+    buffer_free(&transfer->pending);
+    store_close(transfer->store);
+    return rc;
+}
+
+int reading_reply(const struct route *route, struct request *request, struct error *err)
+{
+    struct store_pool *pool = request->service->pool;
+    struct transfer transfer = {0};
+    struct body *body = NULL;
+    struct loan loan;
+
+    if (store_pool_borrow(pool, &loan, err) < 0)
+        return -1;
+    int rc = route->cached ? build_cached(route, request, &loan, &transfer, &body, err)
+                           : build(route, &request->params, loan.store, &transfer, &body, err);
+    if (rc == 0 && !body)
+        transfer.store = store_pool_keep(pool, &loan);
+    rc = deliver(request, &transfer, body, rc, err);
+    if (loan.store)
+        store_pool_return(pool, &loan);
+    return rc;
+}
+
+int reading_reply_stream(struct request *request, struct stream *stream, struct error *err)
+{
+    struct transfer transfer = {.stream = stream};
+    struct body *body = NULL;
+    int rc = pull_start(&transfer, &body, err);
+
+    return deliver(request, &transfer, body, rc, err);
+}

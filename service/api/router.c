@@ -1,0 +1,96 @@
+/* From a whole request to its reply. */
+#include <string.h>
+
+#include "common/text/text.h"
+#include "service/api/internal.h"
+#include "service/http/http.h"
+
+static int unknown_parameter(const struct route *route, const char *name, struct error *err)
+{
+    struct buffer known = {0};
+
+    for (const struct parameter *const *p = route->parameters; p && *p; p++)
+        if (!route_has_placeholder(route, (*p)->name))
+            buffer_printf(&known, "%s%s", known.length ? ", " : "", (*p)->name);
+    error_set(err, ERROR_USAGE, "unknown parameter '%.200s'; %s takes %s", name, route->path,
+              known.length ? known.data : "none");
+    buffer_free(&known);
+    return -1;
+}
+
+/* The first n_placeholders of params came from the path. */
+static int check_parameters(const struct route *route, const struct params *params,
+                            size_t n_placeholders, struct error *err)
+{
+    for (size_t i = n_placeholders; i < params->count; i++) {
+        const char *name = params->items[i].name;
+        const struct parameter *const *known = route->parameters;
+
+        while (known && *known && !text_equal((*known)->name, name))
+            known++;
+        if (!known || !*known || route_has_placeholder(route, name))
+            return unknown_parameter(route, name, err);
+        if (!(*known)->repeats && params_count(params, name) > 1)
+            return error_set(err, ERROR_USAGE, "the parameter '%s' may be given only once", name);
+    }
+    return 0;
+}
+
+static int run_route(const struct route *route, struct request *request, struct error *err)
+{
+    size_t n_placeholders = request->params.count;
+    const char *query = strchr(request->target, '?');
+
+    if (query && url_parse_query(query + 1, &request->params, err) < 0)
+        return -1;
+    if (text_equal(request->method, "POST") &&
+        url_parse_body(buffer_text(&request->content), request->content.length, &request->params,
+                       err) < 0)
+        return -1;
+    if (check_parameters(route, &request->params, n_placeholders, err) < 0)
+        return -1;
+    return route->handle ? route->handle(request, err) : reading_reply(route, request, err);
+}
+
+static const struct route *find_route(struct request *request)
+{
+    for (const struct route *route = routes; route->path; route++)
+        if (url_match_path(route->path, request->target, &request->params))
+            return route;
+    return NULL;
+}
+
+static bool method_is_allowed(const struct route *route, const char *method)
+{
+    return text_equal(method, "GET") || text_equal(method, "HEAD") ||
+           (route && route->takes_post && text_equal(method, "POST"));
+}
+
+void router_answer(struct request *request)
+{
+    const struct route *route = find_route(request);
+    const struct asset *file = route ? NULL : web_find(request->target);
+    struct error err;
+
+    request->allowed_methods =
+        route && route->takes_post ? "GET, HEAD, POST, OPTIONS" : "GET, HEAD, OPTIONS";
+    if (guard_host(request, &err) < 0) {
+        reply_error(request, MHD_HTTP_FORBIDDEN, &err);
+    } else if (text_equal(request->method, "OPTIONS")) {
+        reply_options(request); /* a browser sends no token with a preflight */
+    } else if (!route && !file) {
+        error_set(&err, ERROR_NOT_FOUND, "no such route: %.*s; " API "/openapi.json lists them",
+                  (int)strcspn(request->target, "?"), request->target);
+        reply_error(request, 0, &err);
+    } else if (!method_is_allowed(route, request->method)) {
+        error_set(&err, ERROR_USAGE, "%s is not allowed here: the service only reads",
+                  request->method);
+        reply_error(request, MHD_HTTP_METHOD_NOT_ALLOWED, &err);
+    } else if (!route) {
+        web_reply(request, file);
+    } else if (!route->is_public && guard_token(request, &err) < 0) {
+        reply_error(request, MHD_HTTP_UNAUTHORIZED, &err);
+    } else if (run_route(route, request, &err) < 0) {
+        reply_error(request, 0, &err);
+    }
+}

@@ -1,0 +1,76 @@
+/* Who may ask: the Host header, the bearer token and CORS origins. */
+#include <string.h>
+
+#include "common/text/text.h"
+#include "service/http/http.h"
+
+static bool host_is_allowed(const struct service_config *config, const char *name)
+{
+    if (address_is_loopback(name) || text_equal_nocase(name, "localhost") ||
+        text_ends_with(name, ".localhost"))
+        return true;
+    for (const char **allowed = config->hosts; *allowed; allowed++)
+        if (text_equal_nocase(*allowed, name))
+            return true;
+    return false;
+}
+
+int guard_host(const struct request *request, struct error *err)
+{
+    const struct service *service = request->service;
+    const char *host = request_header(request, "Host");
+
+    /* Browsers always send one. */
+    if (!host || (!service->listener.loopback && !service->config->hosts[0]))
+        return 0;
+    char *name = host[0] == '[' ? xstrndup(host + 1, strcspn(host + 1, "]"))
+                                : xstrndup(host, strcspn(host, ":"));
+    int rc = 0;
+    if (!host_is_allowed(service->config, name))
+        rc = error_set(err, ERROR_INPUT,
+                       "the Host '%.200s' is not this service's; use localhost, or name it with "
+                       "--allow-host",
+                       name);
+    free(name);
+    return rc;
+}
+
+/* The time that it takes depends only on the length of what the client sent. */
+static bool equal_in_constant_time(const char *given, const char *secret)
+{
+    size_t n_given = strlen(given), n_secret = strlen(secret);
+    volatile size_t difference = n_given ^ n_secret;
+
+    for (size_t i = 0; i < n_given; i++)
+        difference |= (unsigned char)(given[i] ^ secret[i % n_secret]);
+    return difference == 0;
+}
+
+int guard_token(const struct request *request, struct error *err)
+{
+    static const char scheme[] = "Bearer ";
+    const char *token = request->service->config->token;
+
+    if (!token)
+        return 0;
+    const char *header = request_header(request, "Authorization");
+    if (!header || !text_starts_with_nocase(header, scheme))
+        return error_set(err, ERROR_INPUT,
+                         "this service needs a token: send `Authorization: Bearer TOKEN`");
+    if (!equal_in_constant_time(text_skip_spaces(header + strlen(scheme)), token))
+        return error_set(err, ERROR_INPUT, "the token is wrong");
+    return 0;
+}
+
+const char *guard_allowed_origin(const struct request *request)
+{
+    for (const char **allowed = request->service->config->origins; *allowed; allowed++) {
+        const char *origin = request_header(request, "Origin");
+
+        if (text_equal(*allowed, "*"))
+            return "*";
+        if (text_equal_nocase(*allowed, origin))
+            return origin;
+    }
+    return NULL;
+}
