@@ -5,44 +5,35 @@
 #include "common/base/base.h"
 #include "common/text/text.h"
 
-/* perf's other modifiers, which concern sampling. They are told from names to be refused. */
-#define SAMPLING_LETTERS "pPSWeb"
 #define CLUSTER_PLACEHOLDER "${cluster}"
 
-struct parser {
+struct list_parser {
     struct event_list *list;
     const char *at;
     struct error *err;
 };
 
-void event_flags_format(unsigned flags, char letters[sizeof(EVENT_FLAG_LETTERS)])
+/* Whether text, as typed, is modifiers. Capital U and K pass, as names do in any letter case. */
+static bool read_flags(struct event_list *list, const char *text, unsigned *flags)
 {
-    for (size_t i = 0; EVENT_FLAG_LETTERS[i]; i++)
-        if (flags & 1U << i)
-            *letters++ = EVENT_FLAG_LETTERS[i];
-    *letters = '\0';
+    char *letters = arena_strdup(&list->arena, text);
+
+    for (char *c = letters; (c = strpbrk(c, "UK"));)
+        *c = *c == 'U' ? 'u' : 'k';
+    return event_flags_parse(letters, flags);
 }
 
-static bool looks_like_flags(const char *text)
+static int parse_flags(struct list_parser *parser, const char *letters, unsigned *flags)
 {
-    return *text && !text[strspn(text, EVENT_FLAG_LETTERS "UK" SAMPLING_LETTERS)];
-}
-
-static int parse_flags(const char *letters, unsigned *flags, struct error *err)
-{
-    for (const char *c = letters; *c; c++) {
-        const char *known = strchr(EVENT_FLAG_LETTERS, *c == 'U' ? 'u' : *c == 'K' ? 'k' : *c);
-
-        if (!known)
-            return error_set(err, ERROR_USAGE,
-                             "'%s' is no modifier; there are u, k, h, I, G, H and D", c);
-        *flags |= 1U << (known - EVENT_FLAG_LETTERS);
-    }
+    for (const char *c = letters; *c; c++)
+        if (!read_flags(parser->list, (char[]){*c, '\0'}, flags) || *flags & EVENT_SAMPLING)
+            return error_set(parser->err, ERROR_USAGE,
+                             "'%s' is no modifier; there are " EVENT_FLAG_NAMES, c);
     return 0;
 }
 
 /* The trimmed text up to the first of stops, or to the end. */
-static char *take_until(struct parser *parser, const char *stops)
+static char *take_until(struct list_parser *parser, const char *stops)
 {
     const char *start = parser->at;
 
@@ -53,7 +44,7 @@ static char *take_until(struct parser *parser, const char *stops)
     return text_trim(arena_strndup(&parser->list->arena, start, (size_t)(parser->at - start)));
 }
 
-static bool accept_char(struct parser *parser, char c)
+static bool accept_char(struct list_parser *parser, char c)
 {
     parser->at = text_skip_spaces(parser->at);
     if (*parser->at != c)
@@ -63,13 +54,13 @@ static bool accept_char(struct parser *parser, char c)
 }
 
 /* The flags that may follow a closing slash or brace. */
-static int parse_trailing_flags(struct parser *parser, unsigned *flags)
+static int parse_trailing_flags(struct list_parser *parser, unsigned *flags)
 {
     accept_char(parser, ':');
-    return parse_flags(take_until(parser, ",{}"), flags, parser->err);
+    return parse_flags(parser, take_until(parser, ",{}"), flags);
 }
 
-static int parse_terms(struct parser *parser, struct event_spec *spec)
+static int parse_terms(struct list_parser *parser, struct event_spec *spec)
 {
     struct buffer kept = {0};
 
@@ -91,7 +82,7 @@ static int parse_terms(struct parser *parser, struct event_spec *spec)
     return parse_trailing_flags(parser, &spec->flags);
 }
 
-static int parse_event(struct parser *parser, int group)
+static int parse_event(struct list_parser *parser, int group)
 {
     struct event_list *list = parser->list;
     const char *start = parser->at;
@@ -102,8 +93,8 @@ static int parse_event(struct parser *parser, int group)
     if (accept_char(parser, '/')) {
         if (parse_terms(parser, &spec) < 0)
             return -1;
-    } else if (colon && looks_like_flags(colon + 1)) {
-        if (parse_flags(colon + 1, &spec.flags, parser->err) < 0)
+    } else if (colon && read_flags(list, colon + 1, &(unsigned){0})) {
+        if (parse_flags(parser, colon + 1, &spec.flags) < 0)
             return -1;
         *colon = '\0';
     }
@@ -125,16 +116,14 @@ static int parse_event(struct parser *parser, int group)
 static void add_flags(struct event_list *list, struct event_spec *spec, unsigned flags)
 {
     char letters[sizeof(EVENT_FLAG_LETTERS)];
-    bool needs_colon = !spec->flags && !text_ends_with(spec->label, "/");
 
     event_flags_format(flags & ~spec->flags, letters);
-    if (*letters)
-        spec->label =
-            arena_printf(&list->arena, "%s%s%s", spec->label, needs_colon ? ":" : "", letters);
+    spec->label = spec->flags ? arena_printf(&list->arena, "%s%s", spec->label, letters)
+                              : event_flags_append(&list->arena, spec->label, flags);
     spec->flags |= flags;
 }
 
-static int parse_group(struct parser *parser)
+static int parse_group(struct list_parser *parser)
 {
     struct event_list *list = parser->list;
     size_t first = list->count;
@@ -156,7 +145,7 @@ static int parse_group(struct parser *parser)
     return 0;
 }
 
-static int parse_list(struct parser *parser)
+static int parse_list(struct list_parser *parser)
 {
     do {
         if ((accept_char(parser, '{') ? parse_group(parser) : parse_event(parser, 0)) < 0)
@@ -170,7 +159,7 @@ static int parse_list(struct parser *parser)
 int event_list_parse(struct event_list *list, const char *text, struct error *err)
 {
     char *repaired = text_repair(text, strlen(text));
-    struct parser parser = {.list = list, .at = repaired, .err = err};
+    struct list_parser parser = {.list = list, .at = repaired, .err = err};
     int rc = parse_list(&parser);
 
     if (rc < 0)

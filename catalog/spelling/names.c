@@ -3,9 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-#include <strings.h>
 
-#include "catalog/model/model.h"
 #include "catalog/spelling/spelling.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
@@ -88,6 +86,16 @@ bool device_matches(const char *pattern, const char *device)
     return *device == '\0';
 }
 
+uint32_t midr_cpuid(uint32_t midr)
+{
+    return (midr >> 24) << 12 | (midr >> 4 & 0xfff);
+}
+
+const char *midr_format(struct arena *arena, uint32_t midr)
+{
+    return arena_printf(arena, "0x%08" PRIx32, midr);
+}
+
 bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision)
 {
     uint64_t value;
@@ -96,9 +104,9 @@ bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision)
         return false;
     *cpuid = (uint32_t)value;
     *revision = -1;
-    if (value > CATALOG_MAX_CPUID) {
-        *cpuid = (uint32_t)((value >> 24) << 12 | (value >> 4 & 0xfff));
-        *revision = CATALOG_REVISION(value >> 20 & 0xf, value & 0xf);
+    if (value > CPUID_MAX) {
+        *cpuid = midr_cpuid((uint32_t)value);
+        *revision = CPUID_REVISION(value >> 20 & 0xf, value & 0xf);
     }
     return true;
 }

@@ -5,8 +5,7 @@
 #include <strings.h>
 
 #include "catalog/spelling/spelling.h"
-
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#include "common/base/base.h"
 
 /* Kernel headers before 5.13 lack PERF_COUNT_SW_CGROUP_SWITCHES. */
 enum {
@@ -74,8 +73,8 @@ static bool cache_has_operation(size_t cache, size_t operation)
 
 static bool cache_event(size_t cache, size_t operation, size_t result, struct perf_name *out)
 {
-    if (cache >= LENGTH(caches) || operation >= LENGTH(operations) || result >= LENGTH(results) ||
-        !cache_has_operation(cache, operation))
+    if (cache >= COUNT_OF(caches) || operation >= COUNT_OF(operations) ||
+        result >= COUNT_OF(results) || !cache_has_operation(cache, operation))
         return false;
     bool miss = result == PERF_COUNT_HW_CACHE_RESULT_MISS;
     *out = (struct perf_name){.type = PERF_TYPE_HW_CACHE,
@@ -118,16 +117,16 @@ static bool find_cache_event(const char *name, struct perf_name *out)
     size_t result = PERF_COUNT_HW_CACHE_RESULT_ACCESS;
 
     /* perf takes a bare "L2" or "node" too, but here such a word is more likely the user's own. */
-    if (!take_word(&name, caches, LENGTH(caches), &cache) || !*name)
+    if (!take_word(&name, caches, COUNT_OF(caches), &cache) || !*name)
         return false;
-    take_word(&name, operations, LENGTH(operations), &operation);
-    take_word(&name, results, LENGTH(results), &result);
+    take_word(&name, operations, COUNT_OF(operations), &operation);
+    take_word(&name, results, COUNT_OF(results), &result);
     return !*name && cache_event(cache, operation, result, out);
 }
 
 bool perf_name_find(const char *name, struct perf_name *out)
 {
-    for (size_t i = 0; i < LENGTH(plain_events); i++) {
+    for (size_t i = 0; i < COUNT_OF(plain_events); i++) {
         const struct plain_event *event = &plain_events[i];
         if (strcasecmp(name, event->name) == 0 ||
             (event->alias && strcasecmp(name, event->alias) == 0))
@@ -141,7 +140,7 @@ bool perf_name_from_config(uint32_t type, uint64_t config, struct perf_name *out
     if (type == PERF_TYPE_HW_CACHE)
         return config >> 24 == 0 &&
                cache_event(config & 0xff, config >> 8 & 0xff, config >> 16 & 0xff, out);
-    for (size_t i = 0; i < LENGTH(plain_events); i++)
+    for (size_t i = 0; i < COUNT_OF(plain_events); i++)
         if (plain_events[i].type == type && plain_events[i].config == config)
             return plain_event(&plain_events[i], out);
     return false;
@@ -149,16 +148,16 @@ bool perf_name_from_config(uint32_t type, uint64_t config, struct perf_name *out
 
 bool perf_name_at(size_t index, struct perf_name *out)
 {
-    if (index < LENGTH(plain_events))
+    if (index < COUNT_OF(plain_events))
         return plain_event(&plain_events[index], out);
-    index -= LENGTH(plain_events);
-    for (size_t cache = 0; cache < LENGTH(caches); cache++) {
-        for (size_t operation = 0; operation < LENGTH(operations); operation++) {
+    index -= COUNT_OF(plain_events);
+    for (size_t cache = 0; cache < COUNT_OF(caches); cache++) {
+        for (size_t operation = 0; operation < COUNT_OF(operations); operation++) {
             if (!cache_has_operation(cache, operation))
                 continue;
-            if (index < LENGTH(results))
+            if (index < COUNT_OF(results))
                 return cache_event(cache, operation, index, out);
-            index -= LENGTH(results);
+            index -= COUNT_OF(results);
         }
     }
     return false;

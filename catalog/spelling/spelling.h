@@ -8,7 +8,7 @@
 
 #include "common/base/base.h"
 
-/* How the names of PMUs, counter sets, slots, devices and CPUs are spelt and compared. */
+/* How the names of PMUs, counter sets, slots and devices are spelt and compared. */
 
 /*
  * The rule that links the stems of all gator releases: lower case, "_" for "-", and no leading
@@ -30,13 +30,25 @@ struct counter_name counter_name_parse(struct arena *arena, const char *counter)
 /* In any letter case; "%d" is any digits or none, and a final "%s" any tail. */
 bool device_matches(const char *pattern, const char *device);
 
-/* Reads a cpuid or a whole MIDR in hex. *revision is -1 for a cpuid. */
+/* Whether two names differ only in letter case, spaces, "-" and "_". NULL equals nothing. */
+bool name_is_like(const char *a, const char *b);
+
+/* An Arm cpuid is a MIDR's implementer and part: 0x410fd034 is revision r0p4 of 0x41d03. */
+
+/* A MIDR's variant and revision as one number: r1p2 is 0x12. */
+#define CPUID_REVISION(variant, revision) ((int)((variant) << 4 | (revision)))
+enum {
+    CPUID_MAX_REVISION = 0xff,
+    CPUID_MAX = 0xfffff,
+};
+
+uint32_t midr_cpuid(uint32_t midr);
+/* "0x410fd034" */
+const char *midr_format(struct arena *arena, uint32_t midr);
+/* Reads a cpuid or a whole MIDR in hex. *revision is a CPUID_REVISION, or -1 for a cpuid. */
 bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision);
 /* "0x41d03" */
 const char *cpuid_format(struct arena *arena, uint32_t cpuid);
-
-/* Whether two names differ only in letter case, spaces, "-" and "_". NULL equals nothing. */
-bool name_is_like(const char *a, const char *b);
 
 /* The regular expressions by which a catalogue matches CPU ids and devices. */
 
@@ -76,12 +88,41 @@ bool perf_name_from_config(uint32_t type, uint64_t config, struct perf_name *out
 /* Enumerates every event once, from index 0. Returns false past the last. */
 bool perf_name_at(size_t index, struct perf_name *out);
 
-/* What an event means as perf prints it, with its modifiers. */
+/* perf's modifiers, in the order of EVENT_FLAG_LETTERS. */
+enum event_flag {
+    EVENT_USER = 1 << 0,
+    EVENT_KERNEL = 1 << 1,
+    EVENT_HYPERVISOR = 1 << 2,
+    EVENT_NOT_IDLE = 1 << 3,
+    EVENT_GUEST = 1 << 4,
+    EVENT_HOST = 1 << 5,
+    EVENT_PINNED = 1 << 6,
+    EVENT_SAMPLING = 1 << 7, /* any of those that concern only sampling, such as p */
+    EVENT_LEVELS = EVENT_USER | EVENT_KERNEL | EVENT_HYPERVISOR,
+};
+#define EVENT_FLAG_LETTERS "ukhIGHD"
+#define EVENT_FLAG_NAMES "u, k, h, I, G, H and D"
 
+/* Adds to *flags. False, with no change, unless letters is one or more modifiers. */
+bool event_flags_parse(const char *letters, unsigned *flags);
+void event_flags_format(unsigned flags, char letters[sizeof(EVENT_FLAG_LETTERS)]);
+/* "cycles:k" or "msr/tsc/k", for a name that has no modifiers yet. */
+const char *event_flags_append(struct arena *arena, const char *name, unsigned flags);
+
+/* Whether a series' mode is `user`. */
+bool event_flags_user_only(unsigned flags);
+bool event_flags_exclude_user(unsigned flags);
 /*
- * The canonical name, to be freed: "cycles" for cpu-cycles:u or cpu/cycles/u, and then *user_only
- * is set. A count that is narrowed in another way (cycles:k, cpu_atom/cycles/) keeps its whole
- * spelling, so that no metric takes it for the plain event.
+ * A mode is `all` or `user`, and any other share of an event (:k, :I) is not that event. These are
+ * the flags that then stay in the series' `event`, so that no metric takes it for the plain one.
+ */
+unsigned event_flags_narrowing(unsigned flags);
+
+/* The modifiers at the end of a counter's name, which may be anybody's; 0 if it has none. */
+unsigned perf_spelling_flags(const char *spelling);
+/*
+ * The `event` and mode of a counter as perf prints it: "cycles" in user mode for cpu-cycles:u or
+ * cpu/cycles/u, and "cycles:k" for cpu-cycles:k. The caller frees it.
  */
 char *perf_spelling_event(const char *spelling, bool *user_only);
 
@@ -99,19 +140,6 @@ enum {
     EVENT_LIST_MAX_EVENTS = 1024,
     EVENT_LIST_MAX_TEXT = 512, /* bytes in one event */
 };
-
-/* perf's modifiers, in the order of EVENT_FLAG_LETTERS. */
-enum event_flag {
-    EVENT_USER = 1 << 0,
-    EVENT_KERNEL = 1 << 1,
-    EVENT_HYPERVISOR = 1 << 2,
-    EVENT_NOT_IDLE = 1 << 3,
-    EVENT_GUEST = 1 << 4,
-    EVENT_HOST = 1 << 5,
-    EVENT_PINNED = 1 << 6,
-    EVENT_LEVELS = EVENT_USER | EVENT_KERNEL | EVENT_HYPERVISOR,
-};
-#define EVENT_FLAG_LETTERS "ukhIGHD"
 
 struct event_spec {
     const char *label; /* as typed, with its group's flags; or the value of a name= term */
@@ -132,9 +160,6 @@ struct event_list {
 /* Appends the events of text. Fails with ERROR_USAGE or ERROR_LIMIT. */
 int event_list_parse(struct event_list *list, const char *text, struct error *err);
 void event_list_free(struct event_list *list);
-
-/* The letters of flags. */
-void event_flags_format(unsigned flags, char letters[sizeof(EVENT_FLAG_LETTERS)]);
 
 /* What formulas need to know about Arm cores that no catalogue format states. */
 

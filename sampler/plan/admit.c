@@ -206,8 +206,6 @@ static bool merge_for_task(struct plan *plan, const struct planned_event *part)
 static void add_to_plan(struct plan *plan, struct planned_event *part)
 {
     struct planned_event *old = find_clash(plan, part, part->series.counter);
-    unsigned narrowing = part->flags & ~(unsigned)EVENT_PINNED;
-    char letters[sizeof(EVENT_FLAG_LETTERS)];
 
     if (old) {
         if (old->loose && !part->wish)
@@ -216,13 +214,9 @@ static void add_to_plan(struct plan *plan, struct planned_event *part)
         old->wish = old->wish ? old->wish : part->wish;
         return;
     }
-    /* A series' mode is `all` or `user`. Any other share of an event is not that event. */
-    part->series.user_only = (narrowing & (EVENT_USER | EVENT_KERNEL)) == EVENT_USER;
-    if (narrowing & (EVENT_NOT_IDLE | EVENT_GUEST) ||
-        (narrowing & EVENT_LEVELS && !(narrowing & EVENT_USER))) {
-        event_flags_format(narrowing, letters);
-        part->series.event = arena_printf(&plan->arena, "%s:%s", part->series.event, letters);
-    }
+    part->series.user_only = event_flags_user_only(part->flags);
+    part->series.event =
+        event_flags_append(&plan->arena, part->series.event, event_flags_narrowing(part->flags));
     if (!merge_for_task(plan, part))
         *ARRAY_PUSH(plan->events, plan->event_count) = *part;
 }

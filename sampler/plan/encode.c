@@ -19,18 +19,6 @@ enum {
     INTEL_TOPDOWN_CHOICE = 0x0700,
 };
 
-/* What the Arm drivers count for perf's generic events, by their names in sysfs. */
-static const char *const arm_generic_names[PERF_COUNT_HW_MAX] = {
-    [PERF_COUNT_HW_CPU_CYCLES] = "cpu_cycles",
-    [PERF_COUNT_HW_INSTRUCTIONS] = "inst_retired",
-    [PERF_COUNT_HW_CACHE_REFERENCES] = "l1d_cache",
-    [PERF_COUNT_HW_CACHE_MISSES] = "l1d_cache_refill",
-    [PERF_COUNT_HW_BRANCH_MISSES] = "br_mis_pred",
-    [PERF_COUNT_HW_BUS_CYCLES] = "bus_cycles",
-    [PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = "stall_frontend",
-    [PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = "stall_backend",
-};
-
 static bool is_arm(const struct planner *planner)
 {
     return planner->plan->host->arch == HOST_ARCH_ARM;
@@ -352,10 +340,9 @@ static bool has_several_core_pmus(const struct host *host)
  */
 static void aim_at_pmu(const struct planner *planner, struct planned_event *part)
 {
-    uint64_t number = part->config.word[0];
-    const char *name = part->type == PERF_TYPE_HARDWARE && number < PERF_COUNT_HW_MAX
-                           ? arm_generic_names[number]
-                           : NULL;
+    /* What a cache event stands for differs from core to core. */
+    const char *name =
+        part->type == PERF_TYPE_HARDWARE ? arm_event_for_generic(part->series.event) : NULL;
     struct pmu_config config = {0};
     struct error miss;
 
