@@ -12,6 +12,13 @@ static const char *const agg_names[] = {
     [AGG_LAST] = "last",       [AGG_TIME_MEAN] = "time_mean",
 };
 
+/* These words are part of the database format. */
+static const char *const scope_words[] = {
+    [CAPTURE_SCOPE_MACHINE] = "machine", [CAPTURE_SCOPE_CPUS] = "cpus",
+    [CAPTURE_SCOPE_COMMAND] = "command", [CAPTURE_SCOPE_PROCESS] = "pid",
+    [CAPTURE_SCOPE_CGROUP] = "cgroup",
+};
+
 const char *series_kind_name(enum series_kind kind)
 {
     return kind == SERIES_GAUGE ? "gauge" : "delta";
@@ -52,6 +59,22 @@ enum agg agg_from_display(const char *display, enum series_kind kind)
     if (text_equal(display, "hertz") && kind == SERIES_DELTA)
         return AGG_RATE;
     return AGG_DEFAULT;
+}
+
+char *capture_scope_format(enum capture_scope kind, const char *subject)
+{
+    if (kind == CAPTURE_SCOPE_UNKNOWN)
+        return NULL;
+    return subject ? xasprintf("%s %s", scope_words[kind], subject) : xstrdup(scope_words[kind]);
+}
+
+enum capture_scope capture_scope_parse(const char *stored)
+{
+    for (size_t i = CAPTURE_SCOPE_MACHINE; stored && i < COUNT_OF(scope_words); i++)
+        if (strcspn(stored, " ") == strlen(scope_words[i]) &&
+            text_starts_with(stored, scope_words[i]))
+            return (enum capture_scope)i;
+    return CAPTURE_SCOPE_UNKNOWN;
 }
 
 bool capture_is_id(const char *reference)

@@ -214,6 +214,16 @@ enum capture_state {
     CAPTURE_INTERRUPTED,
 };
 
+/* What a recording counted. */
+enum capture_scope {
+    CAPTURE_SCOPE_UNKNOWN, /* as in an import */
+    CAPTURE_SCOPE_MACHINE,
+    CAPTURE_SCOPE_CPUS,
+    CAPTURE_SCOPE_COMMAND,
+    CAPTURE_SCOPE_PROCESS,
+    CAPTURE_SCOPE_CGROUP,
+};
+
 /* A fact about the recorded machine, under the name that formulas use without the '#'. */
 struct capture_constant {
     const char *name;
@@ -226,7 +236,7 @@ struct capture_info {
     const char *uid; /* the same in every copy of a capture; a writer makes one up for NULL */
     const char *host;
     const char *command;
-    const char *scope;    /* for people: "machine", "cpus 0-3", "command", "pid 7", "cgroup /a" */
+    const char *scope;    /* for people, from capture_scope_format; code looks at scope_kind */
     const char *source;   /* "record", or the format that it was imported from */
     int64_t started_ns;   /* Unix time of t = 0 */
     int64_t interval_ns;  /* the usual time between ticks; 0 has the writer work it out */
@@ -236,6 +246,9 @@ struct capture_info {
     int exit_status;
     const struct capture_constant *constants;
     size_t constant_count;
+
+    /* Set by readers, ignored by writers. */
+    enum capture_scope scope_kind;
 };
 
 const char *series_kind_name(enum series_kind kind);
@@ -245,6 +258,14 @@ const char *agg_name(enum agg agg);
 enum agg agg_from_name(const char *name);
 /* What a catalogue's `display`, which may be NULL, means for a series of that kind. */
 enum agg agg_from_display(const char *display, enum series_kind kind);
+
+/*
+ * "machine", "cpus 0-3", "command", "pid 7" or "cgroup /a"; the caller frees it. NULL if unknown.
+ * `subject` is the CPU list, pid or path, else NULL.
+ */
+char *capture_scope_format(enum capture_scope kind, const char *subject);
+/* Its inverse, only for the reader of a stored row: the database holds the text alone. */
+enum capture_scope capture_scope_parse(const char *stored);
 
 /* Whether a CAPTURE is an id: all digits. */
 bool capture_is_id(const char *reference);

@@ -153,6 +153,7 @@ static void read_header(struct store *store, sqlite3_stmt *row, struct capture *
     info->host = keep_text(capture, row, 2);
     info->command = keep_text(capture, row, 3);
     info->scope = keep_text(capture, row, 4);
+    info->scope_kind = capture_scope_parse(info->scope);
     info->source = keep_text(capture, row, 5);
     info->started_ns = read_time(row, 6, INT64_MAX - CAPTURE_MAX_TIME_NS);
     info->interval_ns = read_time(row, 7, CAPTURE_MAX_TIME_NS);
