@@ -7,6 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 from harness import BINARY, NOBODY, SHARED_DATA, Pmudb  # noqa: E402
+from skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: E402, F401
 
 
 @pytest.fixture

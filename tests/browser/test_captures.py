@@ -140,8 +140,7 @@ def test_a_capture_downloads_as_csv(page):
 
 def test_a_recording_starts_with_its_first_tick_and_not_a_gap(page, pmudb):
     pmudb.run("record", "-e", "Linux_meminfo_memfree", "-I", "2s", "--duration", "4s")
-    if pmudb.value("SELECT min(t_ns) FROM samples") > 3e9:
-        pytest.skip("the machine is too busy to tick on time")
+    assert pmudb.value("SELECT min(t_ns) FROM samples") < 3e9
     page.url = pmudb.serve().url
     page.open("capture/1")
     assert page.driver.execute_script(INK, page.one(".panel"), 0.1, 0.3) > 0

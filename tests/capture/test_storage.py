@@ -7,6 +7,7 @@ import sqlite3
 import pytest
 
 from harness import wait_for
+from machine import need_counting
 
 LIVE = "record", "-e", "Linux_meminfo_memfree,Linux_net_rx,cpu-clock", "-I", "2ms"
 BUSY = "--", "sh", "-c", "while kill -0 $PPID; do sleep 0.01; done 2>/dev/null"
@@ -31,10 +32,7 @@ def connect(pmudb):
 
 
 def start_recording(pmudb, *args):
-    probe = pmudb.run(*LIVE, "--name", "probe", "--", "true", status=None)
-    if probe.returncode != 0:
-        pytest.skip(f"cannot record here: {probe.stderr.strip()}")
-    pmudb.run("remove", "capture", "probe")
+    need_counting(whole_cpus=True)
     recorder = pmudb.start(*LIVE, "--name", "live", *args, *BUSY)
     wait_for(lambda: any(c["ticks"] for c in pmudb.json("captures")["captures"]), "a first commit")
     return recorder
@@ -201,7 +199,7 @@ def test_the_next_writer_sweeps_up_after_a_kill(pmudb, wide, state):
             break
         pmudb.run("remove", "capture", "wide", status=None)
     else:
-        pytest.skip("the machine was too busy to catch the writer at work")
+        pytest.fail(f"in 20 tries the capture was never seen {state}")
     assert_sound(pmudb)
     assert [c["name"] for c in pmudb.json("captures")["captures"]] == ["small"]
     assert pmudb.value("SELECT sum(value) FROM samples") == 11

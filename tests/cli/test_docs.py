@@ -6,14 +6,14 @@ import subprocess
 import pytest
 
 from harness import BINARY, ROOT, need_program, wait_for
+from machine import need_counting
 
 PAGES = [ROOT / "README.md", ROOT / "catalog/data/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_readme_examples_run(pmudb):
     need_program("curl")
-    if pmudb.run("record", "-e", "task-clock", "--db", "probe.db", "true", status=None).returncode:
-        pytest.skip("this user may not count perf events")
+    need_counting()
     service = pmudb.serve("--record")
     wait_for(lambda: service.get("captures/1")["ticks"])
     (pmudb.folder / "build").symlink_to(BINARY.parent)

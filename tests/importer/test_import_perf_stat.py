@@ -6,17 +6,18 @@ import pytest
 
 from captures_in import SECOND, load, refusal, rows, values
 from harness import TIMEOUT, need_program
+from machine import need_counting
 
 WORK = ["sh", "-c", "for i in 1 2 3; do ls / >/dev/null; sleep 0.03; done"]
 
 
 def perf_stat(pmudb, *options):
     """The file that the real perf writes."""
+    need_counting(whole_cpus="-a" in options)
     path = pmudb.folder / "perf.txt"
     result = subprocess.run([need_program("perf"), "stat", *options, "-o", path, "--", *WORK],
                             capture_output=True, text=True, timeout=TIMEOUT)
-    if result.returncode != 0:
-        pytest.skip(f"perf cannot count this here: {result.stderr[:200]}")
+    assert result.returncode == 0, result.stderr
     return path
 
 

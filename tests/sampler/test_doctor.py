@@ -5,7 +5,6 @@ Each perf_event_paranoid level is tested in tests/arm, where a guest may change 
 import ctypes
 import errno
 import os
-import pathlib
 import resource
 import struct
 import subprocess
@@ -13,15 +12,15 @@ import subprocess
 import pytest
 
 from harness import need_program, need_root
+from machine import has_hardware_pmu, need_paranoid_2, perf_event_open_number
 
-PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "armv7l": 364}
 ALLOW, FAIL, KILL = 0x7fff0000, 0x00050000, 0x80000000
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 
 
 def seccomp(action):
     """A preexec_fn whose filter answers perf_event_open with that action."""
-    number = PERF_EVENT_OPEN.get(os.uname().machine) or pytest.skip("unknown architecture")
+    number = perf_event_open_number()
     load_number, skip_unless_equal, answer = 0x20, 0x15, 0x06
     steps = [(load_number, 0, 0, 0), (skip_unless_equal, 0, 1, number),
              (answer, 0, 0, action), (answer, 0, 0, ALLOW)]
@@ -43,11 +42,6 @@ def named(items):
 def examine(pmudb, **settings):
     doctor = pmudb.json("doctor", **settings)
     return named(doctor["checks"]), named(doctor["abilities"])
-
-
-def need_paranoid_2():
-    if pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() != "2":
-        pytest.skip("needs perf_event_paranoid 2")
 
 
 def in_namespace(pmudb, options, script):
@@ -109,9 +103,10 @@ def test_another_users_process_is_not_blamed_on_the_level(user_pmudb):
 
 
 def test_a_missing_pmu_is_not_blamed_on_permission(user_pmudb):
-    checks, abilities = examine(user_pmudb)
-    if checks["pmu"]["status"] != "blocked":
+    if has_hardware_pmu():
         pytest.skip("this machine has a PMU")
+    checks, abilities = examine(user_pmudb)
+    assert checks["pmu"]["status"] == "blocked"
     message = user_pmudb.run("record", "-a", "-e", "cycles", "--duration", "1s", status=1).stderr
     assert "no hardware PMU" in message and "paranoid" not in message
     assert "no hardware PMU" in abilities["hardware"]["cause"]

@@ -13,6 +13,7 @@ import time
 
 import pytest
 from harness import BINARY, TIMEOUT, need_program, need_root, wait_for
+from machine import need_counting, need_paranoid_2
 
 PAGES = 20000
 TOUCH = f"""
@@ -24,33 +25,25 @@ def touch():
 """
 FAULTER = [sys.executable, "-c", TOUCH + "touch()"]
 FILE_COUNTER = "Linux_meminfo_memfree"
-PARANOID = pathlib.Path("/proc/sys/kernel/perf_event_paranoid")
 CPUS = os.sysconf("SC_NPROCESSORS_ONLN")
-
-
-def need_perf_events(pmudb, *scope):
-    result = pmudb.run("record", "--dry-run", "-e", "page-faults", *scope, status=None)
-    if result.returncode and any(w in result.stderr for w in ("paranoid", "seccomp", "kernel")):
-        pytest.skip(result.stderr.strip())
 
 
 @pytest.fixture
 def task(pmudb):
-    need_perf_events(pmudb, "--", "true")
+    need_counting()
     return pmudb
 
 
 @pytest.fixture
 def machine(pmudb):
-    need_perf_events(pmudb, "-a")
+    need_counting(whole_cpus=True)
     return pmudb
 
 
 @pytest.fixture
 def restricted(user_pmudb):
-    if not PARANOID.exists() or int(PARANOID.read_text()) != 2:
-        pytest.skip("needs perf_event_paranoid at 2")
-    need_perf_events(user_pmudb, "--", "true")
+    need_paranoid_2()
+    need_counting(user=user_pmudb.user)
     return user_pmudb
 
 

@@ -48,7 +48,8 @@ def check(document, service, target):
 
 
 def test_the_document_has_the_route_table_and_sound_schemas(document):
-    table = re.findall(r'^    \{(API )?"(/[^"]*)"', (ROOT / "service/api/routes.c").read_text(), re.M)
+    source = (ROOT / "service/api/routes.c").read_text()
+    table = re.findall(r'^    \{(API )?"(/[^"]*)"', source, re.M)
     assert list(document["paths"]) == [("/api/v1" if api else "") + path for api, path in table]
     assert document["openapi"].startswith("3.1.")
     for schema in document["components"]["schemas"].values():
