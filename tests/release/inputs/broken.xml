@@ -1,0 +1,2 @@
+<category name="Cut short">
+  <event event="0x01"

@@ -1,0 +1,3 @@
+<category name="Odd" counter_set="Odd_cnt">
+  <event event="twelve" title="Odd" name="Unreadable"/>
+</category>

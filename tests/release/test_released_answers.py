@@ -1,0 +1,114 @@
+"""A program written against a release keeps working: today's answers have only gained keys."""
+import contextlib
+import functools
+import os
+import re
+import shlex
+import shutil
+import tempfile
+import urllib.parse
+
+import pytest
+
+from comparison import breaks
+from harness import BINARY, NOBODY, Pmudb
+from replay import RELEASES, Replay, add_inputs, frozen_cases, restore, write_to
+
+# Wrong results that have been corrected since: {case's name: {path: reason}}, with the path as the
+# failure prints it. It covers what lies below, and an entry that covers nothing fails.
+CORRECTED = {}
+
+CASES = {release: frozen_cases(release) for release in RELEASES}
+
+
+def read_only(release, stack):
+    """As it was written. Root could write to it all the same, so then another user asks."""
+    folder = stack.enter_context(tempfile.TemporaryDirectory())
+    user = NOBODY if os.geteuid() == 0 else None
+    pmudb = Pmudb(folder, shutil.copy(BINARY, folder), user)
+    add_inputs(pmudb)
+    pmudb.db = pmudb.folder / "media" / "pmudb.db"
+    pmudb.db.parent.mkdir()
+    restore(release, pmudb.db)
+    pmudb.db.chmod(0o444)
+    pmudb.db.parent.chmod(0o555)
+    if user:
+        for path in (pmudb.folder, *pmudb.folder.rglob("*")):
+            os.chown(path, user, user)
+    stack.enter_context(pmudb)
+    pmudb.run("mark", "small", "refused", status=1)
+    return pmudb
+
+
+def written(release, stack):
+    pmudb = stack.enter_context(Pmudb(stack.enter_context(tempfile.TemporaryDirectory())))
+    add_inputs(pmudb)
+    restore(release, pmudb.db)
+    write_to(pmudb)
+    return pmudb
+
+
+@pytest.fixture(scope="module")
+def replay_of():
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda release, state: Replay(state(release, stack)))
+
+
+def states(case):
+    """What the stock shell makes of an untouched file does not depend on today's binary."""
+    if case["alone"] or case["steps"][0].startswith("sqlite3 "):
+        return [written]
+    return [read_only, written]
+
+
+def uncorrected(found, corrections):
+    def is_under(path, top):
+        return f"{path}/".startswith(f"{top}/")
+
+    return [*(f"{path} {what}" for path, what in found.items()
+              if not any(is_under(path, top) for top in corrections)),
+            *(f"{top} is listed as corrected, but is as released" for top in corrections
+              if not any(is_under(path, top) for path in found))]
+
+
+@pytest.mark.parametrize("release, state, case", [
+    pytest.param(release, state, case, id=f"{release.name}-{state.__name__}-{case['name']}")
+    for release in RELEASES for case in CASES[release] for state in states(case)])
+def test_answer_has_only_gained_keys(replay_of, release, state, case):
+    answers = replay_of(release, state).answers(case)
+    found = {f"{step}/{path}": what
+             for step, (old, new) in enumerate(zip(case["answers"], answers, strict=True))
+             for path, what in breaks(old, new, case["rule"]).items()}
+    if problems := uncorrected(found, CORRECTED.get(case["name"], {})):
+        steps = [f"step {number}: {step}" for number, step in enumerate(case["steps"])]
+        pytest.fail("\n".join([*steps, *problems[:20]]), pytrace=False)
+
+
+def test_a_correction_covers_its_own_path_alone_and_must_be_needed():
+    found = {"0/body/rows/1/total": "changed", "0/body/rows/10": "is lost"}
+    assert uncorrected(found, {"0/body/rows/1": "why"}) == ["0/body/rows/10 is lost"]
+    assert len(uncorrected({}, {"0/status": "why"})) == 1
+    assert set(CORRECTED) <= {case["name"] for cases in CASES.values() for case in cases}
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_the_cases_use_every_flag_route_and_parameter(release):
+    bodies = {case["name"]: case["answers"][0]["body"] for case in CASES[release]}
+    assert len(bodies) == len(CASES[release])
+    steps = [step.removeprefix("pmudb ") for case in CASES[release] for step in case["steps"]]
+    unused = []
+    for command in bodies["pmudb --help"]["commands"]:
+        words = {word for step in steps if step.startswith(f"{command} ")
+                 for word in shlex.split(step)}
+        flags = bodies[f"pmudb {command} --help"]["flags"]
+        unused += [(command, flag) for flag, short in flags.items()
+                   if flag != "--db" and not words & {flag, *short}]
+    urls = [urllib.parse.urlsplit(step.split()[1]) for step in steps if step.startswith("GET ")]
+    for path, methods in bodies["GET openapi.json"]["paths"].items():
+        pattern = re.sub(r"\{\w+\}", "[^/]+", path.removeprefix("/api/v1/"))
+        queries = [url.query for url in urls if re.fullmatch(pattern, url.path)]
+        assert queries, path
+        used = urllib.parse.parse_qs("&".join(queries))
+        unused += [(path, name) for name, parameter in methods["get"].get("parameters", {}).items()
+                   if parameter["in"] == "query" and name not in used]
+    assert unused == []
