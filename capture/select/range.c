@@ -1,5 +1,7 @@
 /* From a request's times to buckets. */
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "capture/query/query.h"
 #include "capture/select/select.h"
@@ -10,17 +12,35 @@
 /* Up to this many spans are quick to decode, so a step need not line up with them. */
 #define FEW_SPANS 256
 
+/* A URL turns the + of a zone into a space. */
+static bool parse_date(const char *text, struct date *date)
+{
+    char mended[64];
+
+    if (date_parse(text, DATE_UNKNOWN, date))
+        return !date->bare_clock;
+    if (snprintf(mended, sizeof mended, "%s", text) >= (int)sizeof mended || !strchr(mended, ' '))
+        return false;
+    *strrchr(mended, ' ') = '+';
+    return date_parse(mended, DATE_UNKNOWN, date);
+}
+
 int range_parse_time(const struct capture *capture, const char *name, const char *text,
                      int64_t *t_ns, struct error *err)
 {
     int64_t ns;
+    struct date date;
     bool too_far = false;
 
     if (duration_parse(text, &ns)) {
         if (ns < 0)
             ns = ns < -capture->duration_ns ? 0 : capture->duration_ns + ns;
-    } else if (timestamp_parse(text, &ns)) {
-        too_far = __builtin_sub_overflow(ns, capture->info.started_ns, &ns);
+    } else if (parse_date(text, &date)) {
+        if (!date.has_zone || date.ambiguous || date.short_year)
+            return error_set(err, ERROR_USAGE, "%s: '%.100s' %s; write it as 2025-01-31T12:00:00Z",
+                             name, text,
+                             date.has_zone ? "could be more than one day" : "has no time zone");
+        too_far = __builtin_sub_overflow(date.ns, capture->info.started_ns, &ns);
     } else {
         return error_set(err, ERROR_USAGE,
                          "%s: '%.100s' is not a time; give seconds since the start (90, 1.5m), "

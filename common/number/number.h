@@ -85,8 +85,30 @@ void clock_sleep_ns(int64_t ns);
 bool seconds_parse(const char *text, int64_t *ns);
 /* The same, or with units ns, us, ms, s, m, min, h, d: 90, 100ms, -1.5m, 1h30m. */
 bool duration_parse(const char *text, int64_t *ns);
-/* RFC 3339, with its zone. A space may stand for the T, and for the + that a URL turns into one. */
-bool timestamp_parse(const char *text, int64_t *unix_ns);
+
+enum date_order {
+    DATE_UNKNOWN,
+    DATE_DAY_FIRST,
+    DATE_MONTH_FIRST,
+};
+
+/* What date_parse read, and all that it had to assume. */
+struct date {
+    int64_t ns; /* Unix time, negative before 1970; for a bare clock, its length */
+    bool bare_clock;
+    bool has_zone;         /* without one, the time was taken as UTC */
+    bool short_year;       /* two digits, taken to be the last part, and from 1970 to 2069 */
+    enum date_order order; /* the convention under which it was read, if it needed one */
+    bool ambiguous;        /* like 01/02/2024, it is another day under the other convention */
+};
+
+/*
+ * Reads RFC 3339, 2024/01/31, 31.01.2024, 1/31/24, 31-Jan-2024 or Jan 31, 2024, each with or
+ * without a time, AM or PM and a zone; or a bare 0:01:30.5. An ambiguous date follows `order`, or
+ * if that is unknown has the day first. False if `text` is no date that 64 bits of nanoseconds
+ * hold.
+ */
+bool date_parse(const char *text, enum date_order order, struct date *date);
 
 /* Each writes at most TIMESTAMP_TEXT_MAX bytes, NUL included, and returns the length. */
 size_t seconds_format(char *out, int64_t ns);

@@ -151,62 +151,6 @@ bool duration_parse(const char *text, int64_t *ns)
     return true;
 }
 
-/* Reads count digits and then, unless after is empty, one of its characters. */
-static bool read_field(const char **text, int count, const char *after, int *value)
-{
-    for (*value = 0; count > 0; count--, (*text)++) {
-        if (!text_is_digit(**text))
-            return false;
-        *value = *value * 10 + (**text - '0');
-    }
-    if (!*after)
-        return true;
-    return **text && strchr(after, *(*text)++);
-}
-
-static bool read_zone(const char *text, int64_t *offset_s)
-{
-    int sign = *text == '-' ? -1 : 1, hours = 0, minutes = 0;
-    char first = *text++;
-
-    if (first != 'Z' && first != 'z' &&
-        !(first && strchr("+- ", first) && read_field(&text, 2, ":", &hours) &&
-          read_field(&text, 2, "", &minutes) && hours < 24 && minutes < 60))
-        return false;
-    *offset_s = (int64_t)sign * (hours * 3600 + minutes * 60);
-    return *text_skip_spaces(text) == '\0';
-}
-
-bool timestamp_parse(const char *text, int64_t *unix_ns)
-{
-    struct tm date = {0};
-    int hour, minute, second;
-    int64_t fraction = 0, offset_s;
-
-    text = text_skip_spaces(text);
-    if (!read_field(&text, 4, "-", &date.tm_year) || !read_field(&text, 2, "-", &date.tm_mon) ||
-        !read_field(&text, 2, "Tt ", &date.tm_mday) || !read_field(&text, 2, ":", &hour) ||
-        !read_field(&text, 2, ":", &minute) || !read_field(&text, 2, "", &second) || hour > 23 ||
-        minute > 59 || second > 60)
-        return false;
-    if (*text == '.') {
-        struct decimal number;
-
-        text = decimal_read(text, &number);
-        if (!text || number.point != 0 || !decimal_scale(&number, 9, 1, &fraction))
-            return false;
-    }
-    date.tm_year -= 1900;
-    int month = --date.tm_mon;
-    int64_t midnight = timegm(&date);
-    /* timegm carries a day that does not exist into the next month. */
-    if (date.tm_mon != month || !read_zone(text, &offset_s))
-        return false;
-    int64_t whole = midnight + (hour * 3600 + minute * 60 + second) - offset_s;
-    return !__builtin_mul_overflow(whole, NS_PER_S, &whole) &&
-           !__builtin_add_overflow(whole, fraction, unix_ns);
-}
-
 size_t seconds_format(char *out, int64_t ns)
 {
     int64_t fraction = llabs(ns % NS_PER_S);

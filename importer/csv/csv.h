@@ -5,13 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Dates and times as people and spreadsheets write them in a table. */
+#include "common/number/number.h"
 
-enum date_order {
-    DATE_UNKNOWN,
-    DATE_DAY_FIRST,
-    DATE_MONTH_FIRST,
-};
+/* Dates and times as people and spreadsheets write them in a table. */
 
 struct cell_date {
     int64_t ns; /* Unix time; for a bare clock, its length */

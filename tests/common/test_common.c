@@ -47,16 +47,21 @@ TEST(durations_take_units_and_refuse_the_rest)
 TEST(timestamps_honour_their_zone_and_the_calendar)
 {
     char text[TIMESTAMP_TEXT_MAX];
-    int64_t ns;
+    struct date date;
 
-    assert_true(timestamp_parse("2024-02-29T01:00:00.000000250+01:00", &ns));
-    timestamp_format(text, ns);
+    assert_true(date_parse("2024-02-29T01:00:00.000000250+01:00", DATE_UNKNOWN, &date));
+    timestamp_format(text, date.ns);
     assert_string_equal(text, "2024-02-29T00:00:00.000000250Z");
-    assert_true(timestamp_parse("1970-01-01 00:00:01Z", &ns) && ns == NS_PER_S);
-    assert_false(timestamp_parse("2023-02-29T00:00:00Z", &ns));
-    assert_false(timestamp_parse("2023-13-01T00:00:00Z", &ns));
-    assert_false(timestamp_parse("2023-01-01T00:00:00", &ns));
-    assert_false(timestamp_parse("9999-01-01T00:00:00Z", &ns));
+    assert_true(date_parse(" 1970-01-01 00:00:01+0100 ", DATE_UNKNOWN, &date) && date.has_zone);
+    assert_int_equal(date.ns, -3599 * NS_PER_S);
+    assert_true(date_parse("2023-01-01T00:00:00", DATE_UNKNOWN, &date) && !date.has_zone);
+    assert_true(date_parse("1/2/24", DATE_MONTH_FIRST, &date) && date.ambiguous && date.short_year);
+    timestamp_format(text, date.ns);
+    assert_string_equal(text, "2024-01-02T00:00:00.000Z");
+    assert_false(date_parse("2023-02-29T00:00:00Z", DATE_UNKNOWN, &date));
+    assert_false(date_parse("2023-01-366", DATE_UNKNOWN, &date));
+    assert_false(date_parse("2023-13-01T00:00:00Z", DATE_UNKNOWN, &date));
+    assert_false(date_parse("9999-01-01T00:00:00Z", DATE_UNKNOWN, &date));
 }
 
 TEST(numbers_print_shortest_and_read_back)
