@@ -7,7 +7,6 @@
 #include "schema/schema.h"
 
 enum {
-    STATEMENT_BUCKETS = 256,
     BUSY_TIMEOUT_MS = 30000, /* for programs other than pmudb, and for recovery */
 };
 
@@ -22,12 +21,22 @@ struct store {
     int probe_fd; /* a second description of the lock file, which sees lock_fd's locks too */
     const volatile uint32_t *wal_index; /* NULL until a commit mark is taken */
     int wal_pages;
-    int wal_pages_tried; /* at the last checkpoint that readers kept from finishing */
-    struct cached_statement *statements[STATEMENT_BUCKETS];
+    int wal_pages_tried;       /* at the last checkpoint that readers kept from finishing */
+    sqlite3_stmt **statements; /* the cache */
+    size_t statement_count;
+    struct map statement_by_sql;
 };
 
 void statements_reset(struct store *store);
 void statements_free(struct store *store);
+
+/* The binder: takes the arguments of one of store_query's letters, binds one value, or does both.
+ */
+struct sql_value sql_value_take(char letter, va_list *args);
+int statement_bind(sqlite3_stmt *statement, int at, const struct sql_value *value,
+                   struct error *err);
+sqlite3_stmt *statement_bound(struct store *store, struct error *err, const char *sql,
+                              const char *types, va_list *args);
 
 int lock_writers(struct store *store, struct error *err);
 void unlock_writers(struct store *store);

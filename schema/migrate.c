@@ -92,11 +92,5 @@ int migrate_apply(struct store *store, int version, struct error *err)
         return -1;
     if (version == store_format_version())
         return 0;
-    if (store_begin(store, err) < 0)
-        return -1;
-    if (run_migrations(store, err) < 0) {
-        store_rollback(store);
-        return -1;
-    }
-    return store_commit(store, err);
+    return STORE_TRANSACT(store, err, run_migrations(store, err));
 }

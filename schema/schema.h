@@ -63,6 +63,11 @@ static inline int store_error(const struct store *store, struct error *err)
 int store_begin(struct store *store, struct error *err);
 /* Rolls back on failure. Either way the lock is released. */
 int store_commit(struct store *store, struct error *err);
+/* Commits if result, the outcome of the work, is not negative; else rolls back and gives -1. */
+int store_finish(struct store *store, int64_t result, struct error *err);
+/* Evaluates work in a transaction of its own, and keeps it unless it gives a negative number. */
+#define STORE_TRANSACT(store, err, work) \
+    (store_begin(store, err) < 0 ? -1 : store_finish(store, work, err))
 /* Does nothing outside a write transaction. */
 void store_rollback(struct store *store);
 /* Hands free pages back to the file system, in short transactions of its own. */
@@ -102,9 +107,44 @@ json_t *answer_run(answer_fn *answer, struct store *store, const struct params *
  */
 sqlite3_stmt *store_statement(struct store *store, const char *sql, struct error *err);
 
+/* A parameter whose type is known only at run time. Zeroed, it is NULL. */
+struct sql_value {
+    enum sql_type {
+        SQL_NULL,
+        SQL_INTEGER,
+        SQL_REAL,
+        SQL_TEXT,
+        SQL_COPIED_TEXT,
+        SQL_REPAIRED_TEXT,
+        SQL_BLOB,
+    } type;
+    int size; /* of the bytes, or -1 if a NUL ends them */
+    union {
+        int64_t integer;
+        double real;
+        const char *bytes;
+    };
+};
+
+static inline struct sql_value sql_integer(int64_t integer)
+{
+    return (struct sql_value){.type = SQL_INTEGER, .integer = integer};
+}
+
+static inline struct sql_value sql_real(double real)
+{
+    return (struct sql_value){.type = SQL_REAL, .real = real};
+}
+
 /*
- * The same, with the parameters bound in order. types has a letter for each:
- *   i int, l int64_t, d double, s text (copied; NULL binds NULL), n NULL (takes no argument)
+ * The cached statement, with its parameters bound in order. types has a letter for each:
+ *   i int          l int64_t          d double          v struct sql_value
+ *   o int64_t, NULL if negative       r int64_t, such as a row's id, NULL if 0
+ *   c a bool and a uint64_t, NULL if the bool is false
+ *   s text, copied                    u text from outside: repaired to UTF-8, NULL if empty
+ * These are not copied, and must live until the statement's last step:
+ *   t text         x text and its size_t length         b bytes and their size_t length
+ * A NULL pointer binds NULL.
  */
 sqlite3_stmt *store_query(struct store *store, struct error *err, const char *sql,
                           const char *types, ...);
@@ -117,8 +157,67 @@ int store_run(struct store *store, struct error *err, const char *sql, const cha
 /* Reads the first column of the first row. Gives 1, 0 if there is no row or it is NULL, or -1. */
 int store_get_int(struct store *store, struct error *err, int64_t *value, const char *sql,
                   const char *types, ...);
+/* The id of the row that was inserted last. */
+int64_t store_last_id(const struct store *store);
 /* Runs a script, without caching it. */
 int store_exec(struct store *store, const char *sql, struct error *err);
+
+/* Many writes in a row. The first failure sticks, and later calls then do nothing. */
+
+struct sql_writer {
+    struct store *store;
+    struct error *err;
+    struct arena arena; /* the caller frees it */
+    bool failed;
+};
+
+/* Runs a statement as store_run does, and gives the id of the row that it inserted. */
+int64_t sql_write(struct sql_writer *writer, const char *sql, const char *types, ...);
+/* The first column of a query with at most one parameter; 0 for NULL. */
+int64_t sql_writer_get(struct sql_writer *writer, const char *sql, int64_t parameter);
+
+/* Rows of one table, inserted many to a statement, which halves their cost. */
+struct sql_batch {
+    struct sql_writer *writer;
+    const char *types, *one_row, *all_rows;
+    size_t columns, rows;
+    struct sql_value *values;
+};
+
+/* types has a letter for every column. The texts of a row must live until sql_batch_finish. */
+struct sql_batch sql_batch_start(struct sql_writer *writer, const char *table, const char *types);
+void sql_batch_add(struct sql_batch *batch, ...);
+void sql_batch_finish(struct sql_batch *batch);
+
+/* Reading rows, column after column. What must outlive a row is copied into an arena. */
+
+struct scan {
+    struct store *store;
+    struct arena *arena;
+    sqlite3_stmt *statement; /* NULL if it could not be prepared */
+    struct error *err;
+    int column;
+    int status; /* once scan_next() has given false: 0 at the end, -1 on failure */
+};
+
+/* The arguments after err are store_query()'s. Step it to its end, which resets it. */
+#define SCAN(from, into, error, ...)                                   \
+    ((struct scan){.store = (from),                                    \
+                   .arena = (into),                                    \
+                   .statement = store_query(from, error, __VA_ARGS__), \
+                   .err = (error)})
+
+bool scan_next(struct scan *scan);
+
+/* Each takes the next column. */
+const char *scan_text(struct scan *scan); /* NULL for NULL */
+int64_t scan_id(struct scan *scan);       /* 0 for NULL */
+int scan_int(struct scan *scan);          /* 0 for NULL */
+int64_t scan_optional(struct scan *scan); /* -1 for NULL */
+double scan_real(struct scan *scan);
+bool scan_code(struct scan *scan, uint64_t *code); /* false for NULL */
+
+/* Columns by number. */
 
 /* NULL for NULL. Valid until the next step. */
 const char *column_text(sqlite3_stmt *statement, int column);

@@ -1,98 +1,135 @@
-/* Running SQL on a store. */
+/* Running SQL on a store: the cache of statements, and the binder. */
 #include <stdarg.h>
 #include <string.h>
 
 #include "common/base/base.h"
-#include "common/json/json.h"
+#include "common/text/text.h"
 #include "schema/internal.h"
-
-struct cached_statement {
-    struct cached_statement *next;
-    sqlite3_stmt *statement;
-    size_t length;
-    char sql[];
-};
 
 sqlite3_stmt *store_statement(struct store *store, const char *sql, struct error *err)
 {
     size_t length = strlen(sql);
-    /* The length tells statements apart well enough, and costs far less than a hash. */
-    struct cached_statement **bucket = &store->statements[length % STATEMENT_BUCKETS];
-    struct cached_statement *entry;
-    sqlite3_stmt *statement;
+    sqlite3_stmt *statement = map_get(&store->statement_by_sql, sql, length);
 
-    for (entry = *bucket; entry; entry = entry->next) {
-        if (entry->length == length && memcmp(entry->sql, sql, length) == 0) {
-            sqlite3_reset(entry->statement);
-            sqlite3_clear_bindings(entry->statement);
-            return entry->statement;
-        }
+    if (statement) {
+        sqlite3_reset(statement);
+        sqlite3_clear_bindings(statement);
+        return statement;
     }
     if (sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)) {
         store_error(store, err);
         return NULL;
     }
-    entry = xmalloc(sizeof *entry + length + 1);
-    entry->next = *bucket;
-    entry->statement = statement;
-    entry->length = length;
-    memcpy(entry->sql, sql, length + 1);
-    *bucket = entry;
+    *map_slot(&store->statement_by_sql, sql, length) = statement;
+    *ARRAY_PUSH(store->statements, store->statement_count) = statement;
     return statement;
 }
 
 void statements_reset(struct store *store)
 {
-    for (size_t i = 0; i < STATEMENT_BUCKETS; i++)
-        for (struct cached_statement *entry = store->statements[i]; entry; entry = entry->next)
-            if (sqlite3_stmt_busy(entry->statement))
-                sqlite3_reset(entry->statement);
+    for (size_t i = 0; i < store->statement_count; i++)
+        if (sqlite3_stmt_busy(store->statements[i]))
+            sqlite3_reset(store->statements[i]);
 }
 
 void statements_free(struct store *store)
 {
-    for (size_t i = 0; i < STATEMENT_BUCKETS; i++) {
-        while (store->statements[i]) {
-            struct cached_statement *entry = store->statements[i];
-
-            store->statements[i] = entry->next;
-            sqlite3_finalize(entry->statement);
-            free(entry);
-        }
-    }
+    for (size_t i = 0; i < store->statement_count; i++)
+        sqlite3_finalize(store->statements[i]);
+    free(store->statements);
+    store->statements = NULL;
+    store->statement_count = 0;
+    map_free(&store->statement_by_sql);
 }
 
-static int bind_one(sqlite3_stmt *statement, int index, char type, va_list *args)
+static struct sql_value optional(bool present, int64_t integer)
 {
-    switch (type) {
+    return present ? sql_integer(integer) : (struct sql_value){.type = SQL_NULL};
+}
+
+static struct sql_value bytes_value(enum sql_type type, const void *bytes, int size)
+{
+    return (struct sql_value){.type = bytes ? type : SQL_NULL, .size = size, .bytes = bytes};
+}
+
+struct sql_value sql_value_take(char letter, va_list *args)
+{
+    const char *text;
+    int64_t number;
+    bool present;
+
+    switch (letter) {
     case 'i':
-        return sqlite3_bind_int(statement, index, va_arg(*args, int));
+        return sql_integer(va_arg(*args, int));
     case 'l':
-        return sqlite3_bind_int64(statement, index, va_arg(*args, int64_t));
+    case 'o':
+    case 'r':
+        number = va_arg(*args, int64_t);
+        return optional(letter == 'l' || (letter == 'o' ? number >= 0 : number != 0), number);
+    case 'c':
+        present = va_arg(*args, int);
+        return optional(present, (int64_t)va_arg(*args, uint64_t));
     case 'd':
-        return sqlite3_bind_double(statement, index, va_arg(*args, double));
+        return sql_real(va_arg(*args, double));
     case 's':
-        return sqlite3_bind_text(statement, index, va_arg(*args, const char *), -1,
-                                 SQLITE_TRANSIENT);
-    case 'n':
-        return sqlite3_bind_null(statement, index);
+    case 't':
+        return bytes_value(letter == 's' ? SQL_COPIED_TEXT : SQL_TEXT, va_arg(*args, const char *),
+                           -1);
+    case 'u':
+        text = va_arg(*args, const char *);
+        return bytes_value(SQL_REPAIRED_TEXT, text && *text ? text : NULL, -1);
+    case 'x':
+    case 'b':
+        text = va_arg(*args, const char *);
+        return bytes_value(letter == 'x' ? SQL_TEXT : SQL_BLOB, text, (int)va_arg(*args, size_t));
+    case 'v':
+        return va_arg(*args, struct sql_value);
     default:
-        return SQLITE_MISUSE;
+        abort(); /* the letters are constants of the program */
     }
 }
 
-static sqlite3_stmt *bound_statement(struct store *store, struct error *err, const char *sql,
-                                     const char *types, va_list *args)
+static int bind_value(sqlite3_stmt *statement, int at, const struct sql_value *value)
+{
+    switch (value->type) {
+    case SQL_INTEGER:
+        return sqlite3_bind_int64(statement, at, value->integer);
+    case SQL_REAL:
+        return sqlite3_bind_double(statement, at, value->real);
+    case SQL_TEXT:
+        return sqlite3_bind_text(statement, at, value->bytes, value->size, SQLITE_STATIC);
+    case SQL_COPIED_TEXT:
+        return sqlite3_bind_text(statement, at, value->bytes, -1, SQLITE_TRANSIENT);
+    case SQL_REPAIRED_TEXT:
+        return sqlite3_bind_text(statement, at, text_repair(value->bytes, strlen(value->bytes)), -1,
+                                 free);
+    case SQL_BLOB:
+        return sqlite3_bind_blob(statement, at, value->bytes, value->size, SQLITE_STATIC);
+    default:
+        return SQLITE_OK; /* a statement starts with NULLs */
+    }
+}
+
+int statement_bind(sqlite3_stmt *statement, int at, const struct sql_value *value,
+                   struct error *err)
+{
+    int rc = bind_value(statement, at, value);
+
+    if (rc != SQLITE_OK)
+        return error_set(err, ERROR_FAILED, "cannot bind value %d: %s", at, sqlite3_errstr(rc));
+    return 0;
+}
+
+sqlite3_stmt *statement_bound(struct store *store, struct error *err, const char *sql,
+                              const char *types, va_list *args)
 {
     sqlite3_stmt *statement = store_statement(store, sql, err);
 
     for (int i = 0; statement && types[i]; i++) {
-        int rc = bind_one(statement, i + 1, types[i], args);
+        struct sql_value value = sql_value_take(types[i], args);
 
-        if (rc != SQLITE_OK) {
-            error_set(err, ERROR_FAILED, "cannot bind value %d: %s", i + 1, sqlite3_errstr(rc));
+        if (statement_bind(statement, i + 1, &value, err) < 0)
             return NULL;
-        }
     }
     return statement;
 }
@@ -103,7 +140,7 @@ sqlite3_stmt *store_query(struct store *store, struct error *err, const char *sq
     va_list args;
 
     va_start(args, types);
-    sqlite3_stmt *statement = bound_statement(store, err, sql, types, &args);
+    sqlite3_stmt *statement = statement_bound(store, err, sql, types, &args);
     va_end(args);
     return statement;
 }
@@ -126,7 +163,7 @@ int store_run(struct store *store, struct error *err, const char *sql, const cha
     int rc;
 
     va_start(args, types);
-    sqlite3_stmt *statement = bound_statement(store, err, sql, types, &args);
+    sqlite3_stmt *statement = statement_bound(store, err, sql, types, &args);
     va_end(args);
     do
         rc = store_step(store, statement, err);
@@ -140,7 +177,7 @@ int store_get_int(struct store *store, struct error *err, int64_t *value, const 
     va_list args;
 
     va_start(args, types);
-    sqlite3_stmt *statement = bound_statement(store, err, sql, types, &args);
+    sqlite3_stmt *statement = statement_bound(store, err, sql, types, &args);
     va_end(args);
     int rc = store_step(store, statement, err);
     if (rc <= 0)
@@ -151,43 +188,12 @@ int store_get_int(struct store *store, struct error *err, int64_t *value, const 
     return sqlite3_reset(statement) == SQLITE_OK ? rc : store_error(store, err);
 }
 
+int64_t store_last_id(const struct store *store)
+{
+    return sqlite3_last_insert_rowid(store->db);
+}
+
 int store_exec(struct store *store, const char *sql, struct error *err)
 {
     return sqlite3_exec(store->db, sql, NULL, NULL, NULL) ? store_error(store, err) : 0;
-}
-
-const char *column_text(sqlite3_stmt *statement, int column)
-{
-    return (const char *)sqlite3_column_text(statement, column);
-}
-
-bool column_is_null(sqlite3_stmt *statement, int column)
-{
-    return sqlite3_column_type(statement, column) == SQLITE_NULL;
-}
-
-json_t *column_json(sqlite3_stmt *statement, int column)
-{
-    switch (sqlite3_column_type(statement, column)) {
-    case SQLITE_NULL:
-        return json_null();
-    case SQLITE_INTEGER:
-        return json_integer(sqlite3_column_int64(statement, column));
-    case SQLITE_FLOAT:
-        return json_finite(sqlite3_column_double(statement, column));
-    default: {
-        const char *text = column_text(statement, column);
-
-        return json_text_n(text ? text : "", (size_t)sqlite3_column_bytes(statement, column));
-    }
-    }
-}
-
-json_t *row_json(sqlite3_stmt *statement)
-{
-    json_t *row = json_object();
-
-    for (int i = 0; i < sqlite3_column_count(statement); i++)
-        json_object_set_new(row, sqlite3_column_name(statement, i), column_json(statement, i));
-    return row;
 }

@@ -1,3 +1,4 @@
+/* Write transactions, and snapshots for reading. */
 #include "schema/internal.h"
 
 static void abandon(struct store *store)
@@ -47,6 +48,14 @@ void store_rollback(struct store *store)
     unlock_writers(store);
 }
 
+int store_finish(struct store *store, int64_t result, struct error *err)
+{
+    if (result >= 0)
+        return store_commit(store, err);
+    store_rollback(store);
+    return -1;
+}
+
 int store_shrink(struct store *store, struct error *err)
 {
     int64_t free_pages = 0, before = INT64_MAX;
@@ -55,13 +64,8 @@ int store_shrink(struct store *store, struct error *err)
         if (free_pages == 0 || free_pages >= before)
             return 0;
         before = free_pages;
-        if (store_begin(store, err) < 0)
-            return -1;
-        if (store_exec(store, "PRAGMA incremental_vacuum(256)", err) < 0) {
-            store_rollback(store);
-            return -1;
-        }
-        if (store_commit(store, err) < 0)
+        if (STORE_TRANSACT(store, err, store_exec(store, "PRAGMA incremental_vacuum(256)", err)) <
+            0)
             return -1;
     }
     return -1;
@@ -84,4 +88,14 @@ void store_end_read(struct store *store)
     statements_reset(store);
     if (store_run(store, &ignored, "COMMIT", "") < 0)
         abandon(store);
+}
+
+json_t *answer_run(answer_fn *answer, struct store *store, const struct params *params,
+                   struct error *err)
+{
+    if (store_begin_read(store, err) < 0)
+        return NULL;
+    json_t *body = answer(store, params, err);
+    store_end_read(store);
+    return body;
 }

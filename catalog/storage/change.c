@@ -41,44 +41,45 @@ static int check_size(const struct catalog *catalog, struct error *err)
  * The search index holds no texts, so it forgets one by reading it again. Where that is more work
  * than reading those that stay, it starts afresh.
  */
-static void delete_catalog(struct writer *writer, int64_t id)
+static void delete_catalog(struct sql_writer *writer, int64_t id)
 {
-    bool is_most = writer_get(writer, "SELECT 2 * sum(catalog = ?) > count(*) FROM event_text", id);
+    bool is_most =
+        sql_writer_get(writer, "SELECT 2 * sum(catalog = ?) > count(*) FROM event_text", id);
 
     if (!is_most)
-        writer_run(writer,
-                   "INSERT INTO event_search (event_search, rowid, " SEARCHED ")"
-                   " SELECT 'delete', id, " SEARCHED " FROM event_text WHERE catalog = ?",
-                   "l", id);
-    writer_run(writer, "DELETE FROM catalog WHERE id = ?", "l", id);
+        sql_write(writer,
+                  "INSERT INTO event_search (event_search, rowid, " SEARCHED ")"
+                  " SELECT 'delete', id, " SEARCHED " FROM event_text WHERE catalog = ?",
+                  "l", id);
+    sql_write(writer, "DELETE FROM catalog WHERE id = ?", "l", id);
     if (is_most)
-        writer_run(writer, "INSERT INTO event_search (event_search) VALUES ('rebuild')", "");
+        sql_write(writer, "INSERT INTO event_search (event_search) VALUES ('rebuild')", "");
 }
 
-static void insert_catalog(struct writer *writer, const struct catalog *catalog)
+static void insert_catalog(struct sql_writer *writer, const struct catalog *catalog)
 {
     char now[TIMESTAMP_TEXT_MAX];
 
     timestamp_format(now, clock_unix_ns() / NS_PER_MS * NS_PER_MS);
 
-    int64_t id = writer_run(writer,
-                            "INSERT INTO catalog SELECT NULL, ?, ? * (generation + 1), ?, ?, ?, ?"
-                            " FROM catalog_state",
-                            "sissss", catalog->name, !text_equal(catalog->name, CATALOG_BUILTIN),
-                            catalog->format, catalog->source, catalog->version, now);
+    int64_t id = sql_write(writer,
+                           "INSERT INTO catalog SELECT NULL, ?, ? * (generation + 1), ?, ?, ?, ?"
+                           " FROM catalog_state",
+                           "sissss", catalog->name, !text_equal(catalog->name, CATALOG_BUILTIN),
+                           catalog->format, catalog->source, catalog->version, now);
 
     records_write(writer, catalog, id);
-    writer_run(writer,
-               "INSERT INTO event_search (rowid, " SEARCHED ")"
-               " SELECT id, " SEARCHED " FROM event_text WHERE catalog = ?",
-               "l", id);
+    sql_write(writer,
+              "INSERT INTO event_search (rowid, " SEARCHED ")"
+              " SELECT id, " SEARCHED " FROM event_text WHERE catalog = ?",
+              "l", id);
 }
 
 /* Puts catalog, or nothing if it is NULL, in the place of name. Ends the open transaction. */
 static int replace(struct store *store, const char *name, const struct catalog *catalog,
                    struct error *err)
 {
-    struct writer writer = {.store = store, .err = err};
+    struct sql_writer writer = {.store = store, .err = err};
     int64_t old = 0;
 
     writer.failed = store_get_int(store, err, &old, FIND_SQL, "s", name) < 0;
@@ -88,12 +89,9 @@ static int replace(struct store *store, const char *name, const struct catalog *
     if (catalog)
         insert_catalog(&writer, catalog);
     derived_fill(&writer);
-    writer_run(&writer, "UPDATE catalog_state SET generation = generation + 1", "");
+    sql_write(&writer, "UPDATE catalog_state SET generation = generation + 1", "");
     arena_free(&writer.arena);
-    if (!writer.failed)
-        return store_commit(store, err);
-    store_rollback(store);
-    return -1;
+    return store_finish(store, writer.failed ? -1 : 0, err);
 }
 
 int catalog_save(struct store *store, const struct catalog *catalog, struct error *err)

@@ -17,7 +17,7 @@ struct texts {
     struct shared_text *slots;
     size_t size;
     int64_t last_id, catalog;
-    struct batch batch;
+    struct sql_batch batch;
 };
 
 /* FNV-1a. */
@@ -67,38 +67,40 @@ static int64_t share_text(struct texts *texts, const struct catalog_event *event
     struct presentation shown = presentation_read(&event->attributes);
 
     texts->slots[at] = (struct shared_text){event, hash, ++texts->last_id};
-    batch_add(&texts->batch, texts->last_id, texts->catalog, event->mnemonic, event->counter,
-              event->title, event->name, event->description, shown.unit, shown.class, shown.display,
-              shown.multiplier, &event->attributes);
+    sql_batch_add(&texts->batch, texts->last_id, texts->catalog, event->mnemonic, event->counter,
+                  event->title, event->name, event->description, shown.unit, shown.class,
+                  shown.display, shown.multiplier,
+                  encoded(texts->batch.writer, &event->attributes));
     return texts->last_id;
 }
 
 /* Gives the id of each event's text, in the events' order. */
-static const int64_t *write_texts(struct writer *writer, const struct catalog *catalog, int64_t id)
+static const int64_t *write_texts(struct sql_writer *writer, const struct catalog *catalog,
+                                  int64_t id)
 {
     size_t events = catalog_count(catalog).events;
     int64_t *ids = arena_alloc(&writer->arena, events * sizeof(*ids));
     struct texts texts = {.size = 2 * events + 1,
-                          .last_id = writer_get(writer, "SELECT max(id) FROM event_text", 0),
+                          .last_id = sql_writer_get(writer, "SELECT max(id) FROM event_text", 0),
                           .catalog = id,
-                          .batch = batch_start(writer, "event_text", "llssssssssda")};
+                          .batch = sql_batch_start(writer, "event_text", "llttttttttdt")};
     size_t at = 0;
 
     texts.slots = xcalloc(texts.size, sizeof(*texts.slots));
     for (size_t i = 0; i < catalog->categories.count; i++)
         for (size_t j = 0; j < catalog->categories.items[i]->events.count; j++)
             ids[at++] = share_text(&texts, catalog->categories.items[i]->events.items[j]);
-    batch_finish(&texts.batch);
+    sql_batch_finish(&texts.batch);
     free(texts.slots);
     return ids;
 }
 
-void events_write(struct writer *writer, const struct catalog *catalog, int64_t id,
+void events_write(struct sql_writer *writer, const struct catalog *catalog, int64_t id,
                   int64_t first_category)
 {
     const int64_t *texts = write_texts(writer, catalog, id);
-    int64_t event_id = writer_get(writer, "SELECT max(id) FROM event", 0);
-    struct batch batch = batch_start(writer, "event", "lllccssr");
+    int64_t event_id = sql_writer_get(writer, "SELECT max(id) FROM event", 0);
+    struct sql_batch batch = sql_batch_start(writer, "event", "lllccttr");
 
     for (size_t i = 0; i < catalog->categories.count; i++) {
         const struct catalog_category *category = catalog->categories.items[i];
@@ -106,11 +108,11 @@ void events_write(struct writer *writer, const struct catalog *catalog, int64_t 
         for (size_t j = 0; j < category->events.count; j++) {
             const struct catalog_event *event = category->events.items[j];
 
-            batch_add(&batch, ++event_id, first_category + (int64_t)i, *texts++, event->has_code,
-                      event->code, event->has_config1, event->config1, event->terms,
-                      event->option_set, (int64_t)event->line);
+            sql_batch_add(&batch, ++event_id, first_category + (int64_t)i, *texts++,
+                          event->has_code, event->code, event->has_config1, event->config1,
+                          event->terms, event->option_set, (int64_t)event->line);
             elements_write(writer, &event->elements, id, "event", event_id);
         }
     }
-    batch_finish(&batch);
+    sql_batch_finish(&batch);
 }

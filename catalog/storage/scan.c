@@ -1,47 +1,5 @@
-/* Reads a query's rows column by column, copying what must outlive the row into an arena. */
+/* Reads records that look-ups and loading share. */
 #include "catalog/storage/storage.h"
-
-bool scan_next(struct scan *scan)
-{
-    scan->column = 0;
-    scan->status = store_step(scan->store, scan->statement, scan->err);
-    return scan->status > 0;
-}
-
-const char *scan_text(struct scan *scan)
-{
-    return arena_strdup(scan->arena, column_text(scan->statement, scan->column++));
-}
-
-int64_t scan_id(struct scan *scan)
-{
-    return sqlite3_column_int64(scan->statement, scan->column++);
-}
-
-int scan_int(struct scan *scan)
-{
-    return sqlite3_column_int(scan->statement, scan->column++);
-}
-
-int64_t scan_optional(struct scan *scan)
-{
-    uint64_t value;
-
-    return scan_code(scan, &value) ? (int64_t)value : -1;
-}
-
-double scan_real(struct scan *scan)
-{
-    return sqlite3_column_double(scan->statement, scan->column++);
-}
-
-bool scan_code(struct scan *scan, uint64_t *code)
-{
-    bool present = !column_is_null(scan->statement, scan->column);
-
-    *code = (uint64_t)scan_id(scan);
-    return present;
-}
 
 struct attributes scan_attributes(struct scan *scan)
 {
