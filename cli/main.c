@@ -1,3 +1,4 @@
+/* Finds the command, runs it, and turns its result into an exit status. */
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
@@ -14,15 +15,16 @@ enum {
 
 static const struct command *find_command(const char *name, struct error *err)
 {
-    const struct command *const *command;
+    struct near near = {.wanted = name};
 
-    for (command = commands; *command; command++)
+    for (const struct command *const *command = commands; *command; command++) {
         if (text_equal((*command)->name, name))
             return *command;
+        if ((*command)->group != GROUP_HIDDEN)
+            near_offer(&near, (*command)->name, NULL);
+    }
     error_set(err, ERROR_USAGE, "unknown %s '%s'", name[0] == '-' ? "option" : "command", name);
-    for (command = commands; *command; command++)
-        if ((*command)->group != GROUP_HIDDEN && text_distance((*command)->name, name) <= 2)
-            error_add_near(err, "%s", (*command)->name);
+    near_report(&near, err);
     return NULL;
 }
 

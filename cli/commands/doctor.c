@@ -1,5 +1,7 @@
+/* `pmudb doctor`: what stands in the way of counting, as text. */
 #include <stdio.h>
 
+#include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"
 #include "sampler/describe/describe.h"

@@ -1,28 +1,29 @@
+/* `pmudb host`: this machine's description, as tables. */
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"
 #include "sampler/describe/describe.h"
 
-struct field {
+struct host_column {
     const char *key;
     const char *heading;
     enum column_style style;
 };
 
-static const struct field identity_fields[] = {
+static const struct host_column identity_fields[] = {
     {"name", "Host", COLUMN_LEFT},          {"board", "Board", COLUMN_LEFT},
     {"kernel", "Kernel", COLUMN_LEFT},      {"arch", "Architecture", COLUMN_LEFT},
     {"online", "Online CPUs", COLUMN_LEFT},
 };
 
-static const struct field cluster_fields[] = {
+static const struct host_column cluster_fields[] = {
     {"cpus", "CPUS", COLUMN_LEFT},           {"cpuid", "CPUID", COLUMN_LEFT},
     {"core", "CORE", COLUMN_ELASTIC},        {"midr", "MIDR", COLUMN_LEFT},
     {"device", "DEVICE", COLUMN_LEFT},       {"counters", "COUNTERS", COLUMN_RIGHT},
     {"event_count", "EVENTS", COLUMN_RIGHT},
 };
 
-static const struct field device_fields[] = {
+static const struct host_column device_fields[] = {
     {"name", "DEVICE", COLUMN_LEFT},   {"type", "TYPE", COLUMN_RIGHT},
     {"kind", "KIND", COLUMN_LEFT},     {"cpus", "CPUS", COLUMN_LEFT},
     {"pmu", "CATALOGUE", COLUMN_LEFT}, {"events", "SYSFS EVENTS", COLUMN_RIGHT},
@@ -46,7 +47,7 @@ static void print_identity(const json_t *body)
 }
 
 /* A cell that holds a list shows its length. */
-static void print_rows(const json_t *rows, const struct field *fields, size_t count)
+static void print_rows(const json_t *rows, const struct host_column *fields, size_t count)
 {
     const json_t *row;
     size_t i;

@@ -1,9 +1,13 @@
+/* `pmudb record`: a recording, with its progress and its summary on the terminal. */
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
+#include "common/number/number.h"
+#include "sampler/record/record.h"
 
 static const struct option_spec options[] = {
     {"repeat", 0, "N", "make N captures under one name, for `pmudb compare`"},
@@ -22,40 +26,82 @@ static int signal_for_command(void *context)
     return info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL ? 0 : (int)info.ssi_signo;
 }
 
-static int record_until_signal(struct recording *recording, struct error *err)
+static void show_progress(void *context, const struct recording_progress *progress)
+{
+    char elapsed[TIMESTAMP_TEXT_MAX], duration[TIMESTAMP_TEXT_MAX] = "";
+    char *line;
+
+    (void)context;
+    duration_format(elapsed, progress->elapsed_ns);
+    if (progress->duration_ns)
+        duration_format(duration, progress->duration_ns);
+    line = xasprintf("recording %s: %s%s%s, %" PRId64 " ticks of %zu series; Ctrl-C ends it",
+                     progress->name, elapsed, *duration ? " of " : "", duration, progress->ticks,
+                     progress->series_count);
+    terminal_status(line);
+    free(line);
+}
+
+static void summarise(struct store *store, const struct recording_outcome *outcome)
+{
+    struct error err;
+
+    if (report_print_summary(store, outcome->capture, stderr, &err) < 0)
+        terminal_warn("the capture is saved, but cannot be summarised: %s", err.message);
+    if (outcome->runs > 1)
+        terminal_note("that is the last of %" PRId64
+                      " runs named %s; `pmudb compare` uses them all",
+                      outcome->runs, outcome->name);
+    if (outcome->runs < outcome->runs_wanted)
+        terminal_warn("stopped after run %" PRId64 " of %" PRId64 "%s", outcome->runs,
+                      outcome->runs_wanted,
+                      outcome->was_stopped ? "" : ", in which the command failed");
+}
+
+static int record_until_signal(const struct invocation *call, struct recording *recording,
+                               struct store *store, struct error *err)
 {
     int fd = stop_signals_open(err);
     struct recording_control control = {
         .stop_fd = fd,
         .stop_signal = signal_for_command,
+        /* A command has the terminal to itself. */
+        .progress = !call->child && terminal_width(stderr) ? show_progress : NULL,
         .context = &fd,
-        .interactive = true,
     };
-    int status;
+    struct recording_outcome outcome;
 
     if (fd < 0)
         return -1;
-    status = recording_run(recording, &control, err);
+    int rc = recording_run(recording, &control, &outcome, err);
     close(fd);
-    return status;
+    terminal_status(NULL);
+    if (rc == 0)
+        summarise(store, &outcome);
+    else if (outcome.cannot_run)
+        terminal_error(err); /* and it exits as a shell would */
+    else
+        return -1;
+    return outcome.status;
 }
 
 static int run(struct invocation *call, struct error *err)
 {
     bool dry_run = params_get(&call->options, "dry-run");
-    struct recording *recording;
-    int status;
+    struct store *store;
+    int status = -1;
 
     if (call->json && !dry_run)
         return error_set(
             err, ERROR_USAGE,
             "--json goes only with --dry-run; `pmudb report --json` gives the results");
-    recording = recording_prepare(call, err);
-    if (!recording)
-        return -1;
-    status = dry_run ? output_answer(call, recording_describe(recording), record_print_plan)
-                     : record_until_signal(recording, err);
+    struct recording *recording = invocation_recording(call, &store, err);
+    if (recording && dry_run)
+        status = output_answer(call, plan_describe(recording_plan(recording)), record_print_plan);
+    else if (recording)
+        status = record_until_signal(call, recording, store, err);
     recording_free(recording);
+    store_close(store);
     return status;
 }
 

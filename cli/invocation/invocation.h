@@ -8,8 +8,8 @@
 
 #include "common/base/base.h"
 #include "common/json/json.h"
+#include "sampler/record/record.h"
 #include "schema/schema.h"
-#include "service/api/api.h"
 
 /* A command is one file, cli/commands/NAME.c, that defines `const struct command cmd_NAME`. */
 
@@ -93,14 +93,13 @@ struct store *database_open(const struct invocation *call, enum database_use use
 json_t *database_answer(const struct invocation *call, enum database_use use, answer_fn *answer,
                         struct error *err);
 
-/* The CPUID "host" on the command line. */
+/* Arguments and options that several commands take alike. */
 
 /* Sets the named option to cpuid, unless that is NULL; then, if it is "host", to this machine's. */
 int host_cpuid_option(struct invocation *call, const char *name, const char *cpuid,
                       struct error *err);
 
 /* The word after `export` and `remove`. */
-
 enum subject {
     SUBJECT_CAPTURE,
     SUBJECT_CATALOG,
@@ -108,64 +107,24 @@ enum subject {
 
 int subject_parse(const char *word, enum subject *subject, struct error *err);
 
-/* Ctrl-C, SIGTERM and SIGHUP, as a descriptor that a loop can wait on. */
-
-/* Blocks them, and gives a signalfd that is readable once one has come; or -1. */
-int stop_signals_open(struct error *err);
-
-/* The options that `report` and `compare` share. */
-
+/* Of `report` and `compare`. */
 extern const struct option_spec report_options[];
-
 /* Turns the shorthands among them into the answers' parameters. */
 void report_options_expand(struct params *options);
 
-/* From the options of `serve` to the service's configuration. */
+/* What `record` and `serve --record` share. */
 
-extern const struct option_spec serve_options[];
-
-/* Owns what config points to, beyond the invocation. Start from all zero. */
-struct serve_settings {
-    struct service_config config;
-    struct buffer token, certificate, key;
-};
-
-int serve_settings_read(struct serve_settings *settings, const struct invocation *call,
-                        struct error *err);
-void serve_settings_free(struct serve_settings *settings);
-
-/* A recording as the options of `record` describe it. `serve --record` runs one too. */
-
-struct recording;
-
-/* What to count, where, how often and for how long. Ends with a zeroed row. */
+/* What to count, where, how often and for how long. */
 extern const struct option_spec recording_options[];
 
-struct recording_control {
-    int stop_fd; /* becomes readable to end the recording: an eventfd or a signalfd. Never read. */
-    /* Each may be NULL, and is called on the thread that runs the recording. */
-    void (*begun)(void *context, int64_t capture); /* it is in the database, and counting */
-    int (*stop_signal)(void *context); /* to send a command on a stop: 0 for none; else SIGTERM */
-    void *context;
-    bool interactive; /* show progress, and a summary at the end */
-};
-
 /*
- * Checks the options, opens the database (creating it), works out what to count and says what is
- * left out. Anything that cannot be counted fails here. call must outlive the recording.
+ * A prepared recording, with its database open (and created) and what it leaves out said; or NULL.
+ * Either way, close *store last.
  */
-struct recording *recording_prepare(const struct invocation *call, struct error *err);
+struct recording *invocation_recording(const struct invocation *call, struct store **store,
+                                       struct error *err);
 
-/*
- * Records until the duration is up, the command or process ends, or a stop is asked for. Gives the
- * exit status, or -1. Any thread may call it; block the signals that you handle beforehand.
- */
-int recording_run(struct recording *recording, const struct recording_control *control,
-                  struct error *err);
-
-/* For --dry-run. */
-json_t *recording_describe(const struct recording *recording);
-
-void recording_free(struct recording *recording); /* accepts NULL */
+/* Blocks Ctrl-C, SIGTERM and SIGHUP. Gives a signalfd that is readable once one has come, or -1. */
+int stop_signals_open(struct error *err);
 
 #endif

@@ -57,11 +57,16 @@ static const struct option_spec *spec_of(const struct option_spec *specs, int ke
 static int unknown_option(const struct option_spec *specs, const char *word, struct error *err)
 {
     char *name = xstrndup(word, strcspn(word, "="));
+    struct near near = {.wanted = name};
 
+    for (; text_starts_with(name, "--") && specs->name; specs++) {
+        char *known = xasprintf("--%s", specs->name);
+
+        near_offer(&near, known, NULL);
+        free(known);
+    }
     error_set(err, ERROR_USAGE, "unknown option '%s'", name);
-    for (; text_starts_with(name, "--") && specs->name; specs++)
-        if (text_distance(name + 2, specs->name) <= 2 || text_starts_with(specs->name, name + 2))
-            error_add_near(err, "--%s", specs->name);
+    near_report(&near, err);
     free(name);
     return -1;
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/number/number.h"
-#include "sampler/record/record.h"
+#include "sampler/record/internal.h"
 
 enum {
     STATUS_CANNOT_RUN = 126,

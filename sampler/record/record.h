@@ -1,84 +1,76 @@
-/* A recording, from its options to its end. */
+/*
+ * A recording, from its options to its end: new, prepare, run, free. It prints nothing. Warnings go
+ * to its reporter, and the rest is in its plan and its outcome.
+ */
 #ifndef PMUDB_SAMPLER_RECORD_RECORD_H
 #define PMUDB_SAMPLER_RECORD_RECORD_H
 
 #include <stdbool.h>
-#include <sys/resource.h>
-#include <sys/types.h>
+#include <stdint.h>
 
 #include "common/base/base.h"
+#include "common/json/json.h"
 #include "sampler/plan/plan.h"
+#include "schema/schema.h"
 
-/* A process whose end also ends a recording: the recorded command, or one that already ran. */
-
-struct process {
-    pid_t pid;  /* 0 for none; the calls below then do nothing */
-    int fd;     /* readable once it has ended; -1 before Linux 5.3, where one must keep asking */
-    int socket; /* to a command that waits for its release; else -1 */
-    bool is_child;
-    bool ended;
-    int status; /* of a child that has ended, as a shell gives it */
-    const char *program;
-};
-
-#define PROCESS_NONE ((struct process){.fd = -1, .socket = -1})
-
-void process_watch(struct process *process, pid_t pid);
-
-/* Forks a child that waits to run argv, with files as its limit on open files. */
-int process_spawn(struct process *process, char *const *argv, const struct rlimit *files,
-                  struct error *err);
-/* Lets it run, and waits for the exec. If that fails, status is 126 or 127, as in a shell. */
-int process_release(struct process *process, struct error *err);
-
-bool process_has_ended(struct process *process);
-/* Sends a child the signal, unless that is 0, and waits a few seconds. Gives whether it ended. */
-bool process_stop(struct process *process, int signal_number);
-/* A child that was never released ends without running. Any other process is left as it is. */
-void process_close(struct process *process);
+struct recording;
 
 /*
- * Makes one capture from a plan. Ticks fall on absolute deadlines, so they never drift; a late
- * one is stored with the interval that it really had, and the deadlines that it overran are
- * skipped. Another thread commits, so the store is not the caller's between start and finish.
+ * Checks the parameters against this machine. It needs no store, so that a mistake in them creates
+ * no database. command is an argv, or NULL. The arguments must outlive the recording.
+ *
+ * Parameters, as `pmudb record --help` describes them: event and metric (both repeatable),
+ * interval, duration, name, keep, cpu, pid, cgroup, repeat and sysroot, which only the command line
+ * may offer. all-cpus and dry-run count by their presence. Others are ignored.
  */
+struct recording *recording_new(const struct params *params, char *const *command,
+                                const struct reporter *reporter, struct error *err);
+void recording_free(struct recording *recording); /* accepts NULL */
 
-struct recorder_settings {
+/*
+ * Works out what to count. Anything that was named and cannot be counted fails here. It takes over
+ * configuration, which may be NULL, even if it fails. The store must outlive the recording.
+ */
+int recording_prepare(struct recording *recording, struct store *store,
+                      struct configuration *configuration, struct error *err);
+/* What a prepared recording counts, and what it leaves out. */
+const struct plan *recording_plan(const struct recording *recording);
+
+struct recording_progress {
     const char *name;
-    const char *command; /* for people; may be NULL */
-    int64_t interval_ns;
+    int64_t elapsed_ns;
     int64_t duration_ns; /* 0 for no end */
-    int64_t keep_ns;     /* 0 keeps all */
-    int stop_fd;         /* becomes readable to end the capture; -1 for none */
-    /* May be NULL. Called now and then on the committing thread. */
-    void (*progress)(void *context, int64_t elapsed_ns, int64_t ticks);
+    int64_t ticks;
+    size_t series_count;
+};
+
+/* Each callback may be NULL. */
+struct recording_control {
+    int stop_fd; /* an eventfd or a signalfd that becomes readable to end it, or -1. Never read. */
+    /* These are called on the thread that runs the recording. */
+    void (*begun)(void *context, int64_t capture); /* it is in the database, and counting */
+    int (*stop_signal)(void *context); /* to send a command on a stop: 0 for none; else SIGTERM */
+    /* This is called now and then, on another thread. */
+    void (*progress)(void *context, const struct recording_progress *progress);
     void *context;
 };
 
-enum recorder_end {
-    RECORDER_FAILED = -1,
-    RECORDER_TIME_UP,
-    RECORDER_STOPPED,
-    RECORDER_PROCESS_ENDED,
+/* Of the last run. Repeats end early when one is stopped, or its command fails. */
+struct recording_outcome {
+    const char *name; /* of every run's capture; it lives as long as the recording */
+    int64_t capture;  /* 0 if the run made none */
+    int64_t runs, runs_wanted;
+    bool was_stopped; /* on request, or by the end of the process that it watched */
+    bool cannot_run;  /* the failure is that the command could not be started */
+    int status;       /* the command's, as a shell gives it; 0 if it has none of its own */
 };
 
-struct recorder;
-
 /*
- * Opens the counters, creates the capture, takes the baseline and releases process, which may be
- * none, if it waits. A failure leaves no capture. The arguments must outlive the recorder.
+ * Records until the duration is up, the command or process ends, or a stop is asked for, and leaves
+ * the store to no one else meanwhile. outcome is filled even if it fails. Any thread may call it;
+ * block the signals that you handle beforehand.
  */
-struct recorder *recorder_start(struct store *store, struct plan *plan,
-                                const struct recorder_settings *settings, struct process *process,
-                                struct error *err);
-int64_t recorder_capture(const struct recorder *recorder);
-
-/* Takes ticks until the end, and then the last, partial one. */
-enum recorder_end recorder_run(struct recorder *recorder, struct error *err);
-
-/* Completes the capture, and warns of what was not measured well. exit_status may be NULL. */
-int recorder_finish(struct recorder *recorder, const int *exit_status, struct error *err);
-/* Without a finish, the capture is left interrupted. Accepts NULL. */
-void recorder_close(struct recorder *recorder);
+int recording_run(struct recording *recording, const struct recording_control *control,
+                  struct recording_outcome *outcome, struct error *err);
 
 #endif

@@ -20,6 +20,7 @@ enum {
 struct recorder {
     struct plan *plan;
     const struct recorder_settings *settings;
+    const struct recording_control *control;
     struct process *process;
     struct counters *counters;
     struct capture_writer *writer;
@@ -31,13 +32,23 @@ struct recorder {
     int64_t skipped;
 };
 
+static int64_t elapsed_ns(const struct recorder *recorder)
+{
+    return clock_monotonic_ns() - recorder->start_ns;
+}
+
 static void report_progress(void *context)
 {
     struct recorder *recorder = context;
+    struct recording_progress progress = {
+        .name = recorder->settings->name,
+        .elapsed_ns = elapsed_ns(recorder),
+        .duration_ns = recorder->settings->duration_ns,
+        .ticks = (int64_t)atomic_load(&recorder->ticks),
+        .series_count = recorder->plan->row.count,
+    };
 
-    recorder->settings->progress(recorder->settings->context,
-                                 clock_monotonic_ns() - recorder->start_ns,
-                                 (int64_t)atomic_load(&recorder->ticks));
+    recorder->control->progress(recorder->control->context, &progress);
 }
 
 static int open_capture(struct recorder *recorder, struct store *store, struct error *err)
@@ -80,14 +91,15 @@ static int begin(struct recorder *recorder, struct error *err)
     recorder->start_ns = clock_monotonic_ns();
     read_row(recorder, 0);
     recorder->committer = committer_start(
-        recorder->writer, recorder->settings->progress ? report_progress : NULL, recorder, err);
+        recorder->writer, recorder->control->progress ? report_progress : NULL, recorder, err);
     if (!recorder->committer)
         return -1;
     return process_release(recorder->process, err);
 }
 
 struct recorder *recorder_start(struct store *store, struct plan *plan,
-                                const struct recorder_settings *settings, struct process *process,
+                                const struct recorder_settings *settings,
+                                const struct recording_control *control, struct process *process,
                                 struct error *err)
 {
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
@@ -96,6 +108,7 @@ struct recorder *recorder_start(struct store *store, struct plan *plan,
 
     recorder->plan = plan;
     recorder->settings = settings;
+    recorder->control = control;
     recorder->process = process;
     if (plan->scope.kind == SCOPE_COMMAND)
         plan->scope.pid = process->pid;
@@ -114,18 +127,13 @@ int64_t recorder_capture(const struct recorder *recorder)
     return capture_writer_id(recorder->writer);
 }
 
-static int64_t elapsed_ns(const struct recorder *recorder)
-{
-    return clock_monotonic_ns() - recorder->start_ns;
-}
-
 /* Gives RECORDER_TIME_UP at the deadline, and *now_ns when it woke. It looks even when late. */
 static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_ns, int64_t *now_ns)
 {
     struct process *process = recorder->process;
     bool must_ask = process->pid && process->fd < 0;
     struct pollfd watches[WATCH_COUNT] = {
-        [WATCH_STOP] = {.fd = recorder->settings->stop_fd, .events = POLLIN},
+        [WATCH_STOP] = {.fd = recorder->control->stop_fd, .events = POLLIN},
         [WATCH_PROCESS] = {.fd = process->fd, .events = POLLIN},
         [WATCH_COMMITTER] = {.fd = committer_failure_fd(recorder->committer), .events = POLLIN},
     };

@@ -2,11 +2,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "cli/invocation/internal.h"
-#include "cli/print/print.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "sampler/record/internal.h"
 
 #define DEFAULT_INTERVAL_NS (100 * NS_PER_MS)
 #define MIN_INTERVAL_NS NS_PER_MS
@@ -16,21 +14,6 @@
 enum {
     MAX_REPEAT = 10000,
     MAX_METRICS = 256,
-};
-
-const struct option_spec recording_options[] = {
-    {"event", 'e', "LIST", "events to count, with commas; {a,b} counts a group together"},
-    {"metric", 'M', "LIST", "metrics, or groups of them, whose events to count"},
-    {"config", 0, "FILE", "count what this machine has of a gator configuration"},
-    {"interval", 'I', "TIME", "time between ticks, from 1ms (default 100ms)"},
-    {"duration", 0, "TIME", "stop after this long"},
-    {"name", 0, "NAME", "name of the capture (default: the command's, or the scope's)"},
-    {"keep", 0, "TIME", "drop samples older than this, such as 24h"},
-    {"all-cpus", 'a', NULL, "count the whole machine, CPU by CPU"},
-    {"cpu", 'C', "CPUS", "count these CPUs, such as 0-3,8"},
-    {"pid", 'p', "PID", "count a running process, with all its threads"},
-    {"cgroup", 'G', "CGROUP", "count the tasks of a cgroup"},
-    {0},
 };
 
 static int parse_metrics(const char *list, struct record_options *options, struct error *err)
@@ -56,7 +39,7 @@ static int parse_metrics(const char *list, struct record_options *options, struc
 static int parse_counters(const struct params *params, struct record_options *options,
                           struct error *err)
 {
-    const char *text, *path = params_get(params, "config");
+    const char *text;
 
     params_foreach(params, "event", text)
         if (event_list_parse(&options->events, text, err) < 0)
@@ -64,10 +47,6 @@ static int parse_counters(const struct params *params, struct record_options *op
     params_foreach(params, "metric", text)
         if (parse_metrics(text, options, err) < 0)
             return -1;
-    if (params_count(params, "config") > 1)
-        return error_set(err, ERROR_USAGE, "--config takes one file");
-    if (path && !(options->configuration = gator_configuration_read(path, &terminal_reporter, err)))
-        return -1;
     return 0;
 }
 
@@ -96,10 +75,9 @@ static int parse_times(const struct params *params, struct recorder_settings *se
     return params_duration(params, "keep", &settings->keep_ns, err);
 }
 
-static int check_combination(const struct invocation *call, const struct record_options *options,
+static int check_combination(const struct params *params, const struct record_options *options,
                              struct error *err)
 {
-    const struct params *params = &call->options;
     bool all = params_get(params, "all-cpus"), cpus = params_get(params, "cpu");
     bool cgroup = params_get(params, "cgroup");
 
@@ -108,7 +86,7 @@ static int check_combination(const struct invocation *call, const struct record_
     if (params_count(params, "pid") > 1 || params_count(params, "cgroup") > 1 ||
         params_count(params, "cpu") > 1)
         return error_set(err, ERROR_USAGE, "-C, -p and -G may each be given once");
-    if (options->repeat > 1 && !call->child && !options->settings.duration_ns)
+    if (options->repeat > 1 && !options->command && !options->settings.duration_ns)
         return error_set(err, ERROR_USAGE, "--repeat needs a command or a --duration");
     return 0;
 }
@@ -135,49 +113,49 @@ static const char *quote_command(struct arena *arena, char *const *argv)
     return copy;
 }
 
-static const char *default_name(const struct invocation *call, struct record_options *options)
+static const char *default_name(const struct params *params, struct record_options *options)
 {
     struct error ignored;
 
-    if (call->child) {
-        const char *program = basename(call->child[0]);
+    if (options->command) {
+        const char *program = basename(options->command[0]);
 
         return capture_check_name(program, &ignored) == 0 ? program : "command";
     }
     if (options->pid)
         return arena_printf(&options->arena, "pid-%d", (int)options->pid);
-    return params_get(&call->options, "cgroup") ? "cgroup" : "machine";
+    return params_get(params, "cgroup") ? "cgroup" : "machine";
 }
 
-int record_options_parse(const struct invocation *call, struct record_options *options,
-                         struct error *err)
+int record_options_parse(const struct params *params, char *const *command,
+                         struct record_options *options, struct error *err)
 {
-    const struct params *params = &call->options;
     struct recorder_settings *settings = &options->settings;
 
+    options->command = command;
     options->repeat = 1;
     options->dry_run = params_get(params, "dry-run");
     if (params_int(params, "repeat", 1, MAX_REPEAT, &options->repeat, err) < 0 ||
         params_int(params, "pid", 1, INT_MAX, &options->pid, err) < 0 ||
-        parse_times(params, settings, err) < 0 || check_combination(call, options, err) < 0)
+        parse_times(params, settings, err) < 0 || check_combination(params, options, err) < 0)
         return -1;
     settings->name = params_get(params, "name");
     if (!settings->name) {
-        settings->name = default_name(call, options);
+        settings->name = default_name(params, options);
     } else if (capture_check_name(settings->name, err) < 0) {
         err->kind = ERROR_USAGE;
         return -1;
     }
-    if (call->child)
-        settings->command = quote_command(&options->arena, call->child);
+    if (command)
+        settings->command = quote_command(&options->arena, command);
     return parse_counters(params, options, err);
 }
 
-int record_options_scope(const struct invocation *call, const struct record_options *options,
+int record_options_scope(const struct params *params, const struct record_options *options,
                          const struct host *host, struct scope *scope, struct error *err)
 {
-    const char *cpus = params_get(&call->options, "cpu");
-    const char *cgroup = params_get(&call->options, "cgroup");
+    const char *cpus = params_get(params, "cpu");
+    const char *cgroup = params_get(params, "cgroup");
 
     scope_init(scope, host);
     if (options->pid)
@@ -186,7 +164,7 @@ int record_options_scope(const struct invocation *call, const struct record_opti
         return -1;
     if (cpus)
         return scope_set_cpus(scope, host, cpus, err);
-    if (call->child && !cgroup && !params_get(&call->options, "all-cpus"))
+    if (options->command && !cgroup && !params_get(params, "all-cpus"))
         scope->kind = SCOPE_COMMAND;
     return 0;
 }
@@ -195,6 +173,5 @@ void record_options_free(struct record_options *options)
 {
     event_list_free(&options->events);
     free(options->metrics);
-    configuration_free(options->configuration);
     arena_free(&options->arena);
 }
