@@ -12,7 +12,9 @@ COMMANDS = """captures catalogs compare config diff doctor events export host im
 
 SHAPE = {"loose": [""]}
 # A capture's metrics come from the built-in catalogue too.
-METRICS = {"loose": ["metrics.title", "metrics.description"], "grows": ["metrics"]}
+METRICS = {"loose": ["metrics.title", "metrics.description"], "grows": ["metrics", "groups"]}
+# These are corrected for the number of rows, which a new built-in metric raises.
+JUDGED = {"loose": ["p", "significant", "verdict"], "grows": ["metrics"]}
 EVENTS = {"facts": ["cpuid", "events.code", "events.mnemonic", "events.counter"]}
 BOARD = "pmudb record --json --dry-run --sysroot board"
 SAMPLES = ("sql SELECT s.counter, event, mode, kind, unit, s.cpu, s.device, t_ns, dt_ns, value, "
@@ -153,17 +155,16 @@ def capture_commands():
         long --cpu 1 --counter context-switches --points 3
         arm -C 1 --by cpu --points 1""", **METRICS)
     yield from each("pmudb compare --json ", """
-        before after -e page-faults
-        after before --agg rate -e task-clock -e page-faults
         3 6
-        before failed --counter page-faults
         kept killed --per-cpu
         kept killed --by cpu -C 0 --cpu 1
         long latest --from warm --to 2h --device sda
         small arm""", **METRICS)
-    # These are corrected for the number of rows, which a new metric raises.
-    yield case("pmudb compare --json before after", grows=["metrics"],
-               loose=["p", "significant", "verdict"])
+    yield from each("pmudb compare --json ", """
+        before after
+        before after -e page-faults
+        after before --agg rate
+        before failed --counter page-faults""", **JUDGED)
     yield from each("pmudb sql ", """
         --csv 'SELECT counter, cpu, device, total FROM totals WHERE capture = 1 ORDER BY series'
         --format json --limit 2 --timeout 1m 'SELECT id, name FROM captures ORDER BY id'
@@ -262,6 +263,9 @@ def writing_commands():
                          ("arm-json", "0x99005")):
         yield alone(f"pmudb import --json --name again {folder}", f"pmudb events --json {core}",
                     f"pmudb diff --json {folder} again")
+    runs = [f"pmudb import --name {name} runs/{run}.csv" for run, name in enumerate("aaabbb", 1)]
+    yield alone(*runs, "pmudb compare --json a b", "pmudb compare --json b 13 --agg rate",
+                name="compare imported runs")
     yield alone("pmudb import --json irregular.xml")
     yield alone("pmudb import --strict irregular.xml", "pmudb import --strict ragged.csv",
                 "pmudb import broken.xml", "pmudb import twice.csv", "pmudb import ambiguous.csv",
@@ -342,9 +346,9 @@ def routes():
         long/report?counter=page-faults&cpu=0,3&by=cpu&from=warm&to=cool&points=2
         long/report?device=sdb&points=2""", **METRICS)
     yield from each("GET captures/", """
-        before/compare/after?counter=task-clock
         kept/compare/killed?counter=context-switches&agg=rate&cpu=0&by=cpu
         long/compare/long?device=sda&from=warm&to=peak""", **METRICS)
+    yield case("GET captures/before/compare/after", **JUDGED)
     yield case("GET cpuids/cortex-a53/events", **EVENTS)
     yield from each("GET ", "host\n/healthz\n/metrics", **SHAPE)
     yield case("GET /")

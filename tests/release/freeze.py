@@ -46,7 +46,7 @@ def freeze(binary, release, scratch):
         add_inputs(pmudb)
         restore(release, pmudb.db)
         write_to(pmudb)
-        replay = Replay(pmudb)
+        replay = Replay(pmudb, pmudb.serve())
         cases = [{**case, "answers": replay.answers(case)} for case in all_cases()]
     mistaken = [f"{case['name']}: {case['answers'][-1]}" for case in cases
                 if has_failed(case["answers"][-1]) != case["fails"]]

@@ -8,6 +8,7 @@ sqlite3 QUERY, sql QUERY             a statement in the stock shell, and in `pmu
 cat FILE                             a file that an earlier step wrote
 """
 import contextlib
+import functools
 import json
 import lzma
 import pathlib
@@ -32,9 +33,17 @@ def frozen_cases(release):
         return [json.loads(line) for line in lines]
 
 
+@functools.cache
+def database_bytes(release):
+    with tempfile.TemporaryDirectory() as folder:
+        path = pathlib.Path(folder, "restored.db")
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            db.executescript(lzma.decompress((release / DATABASE).read_bytes()).decode())
+        return path.read_bytes()
+
+
 def restore(release, path):
-    with contextlib.closing(sqlite3.connect(path)) as db:
-        db.executescript(lzma.decompress((release / DATABASE).read_bytes()).decode())
+    path.write_bytes(database_bytes(release))
 
 
 def add_inputs(pmudb):
@@ -48,8 +57,8 @@ def write_to(pmudb):
 
 
 class Replay:
-    def __init__(self, pmudb):
-        self.pmudb, self.service = pmudb, None
+    def __init__(self, pmudb, service=None):
+        self.pmudb, self.service = pmudb, service
 
     def answers(self, case):
         """A case that writes, or has a service of its own, gets a copy of the database."""
@@ -97,7 +106,6 @@ class Replay:
         return answer
 
     def request(self, method, path, *words):
-        self.service = self.service or self.pmudb.serve()
         headers = dict(word.split(":", 1) for word in words if re.match(r"[\w-]+:", word))
         body = next((word for word in words if not re.match(r"[\w-]+:", word)), None)
         reply = self.service.request(path, method, body, headers)

@@ -1,6 +1,6 @@
 """A program written against a release keeps working: today's answers have only gained keys."""
+import concurrent.futures
 import contextlib
-import functools
 import os
 import re
 import shlex
@@ -49,14 +49,25 @@ def written(release, stack):
 
 
 @pytest.fixture(scope="module")
-def replay_of():
+def asked(request):
+    """Today's answers to the selected cases, a few at a time, since each starts a process."""
+    selected = [item.callspec.params for item in request.session.items
+                if getattr(item, "function", None) is test_answer_has_only_gained_keys]
     with contextlib.ExitStack() as stack:
-        yield functools.cache(lambda release, state: Replay(state(release, stack)))
+        replays = {}
+        for release, state in {(test["release"], test["state"]) for test in selected}:
+            pmudb = state(release, stack)
+            replays[release, state] = Replay(pmudb, pmudb.serve())
+        # All end before any test runs, since pytest then changes the environment that they copy.
+        with concurrent.futures.ThreadPoolExecutor(3) as pool:
+            return {(test["release"], test["state"], test["case"]["name"]):
+                    pool.submit(replays[test["release"], test["state"]].answers, test["case"])
+                    for test in selected}
 
 
 def states(case):
-    """What the stock shell makes of an untouched file does not depend on today's binary."""
-    if case["alone"] or case["steps"][0].startswith("sqlite3 "):
+    """Help needs no file, and the stock shell reads an untouched one without today's binary."""
+    if case["alone"] or re.search(r"^sqlite3 |--help$", case["steps"][0]):
         return [written]
     return [read_only, written]
 
@@ -74,8 +85,8 @@ def uncorrected(found, corrections):
 @pytest.mark.parametrize("release, state, case", [
     pytest.param(release, state, case, id=f"{release.name}-{state.__name__}-{case['name']}")
     for release in RELEASES for case in CASES[release] for state in states(case)])
-def test_answer_has_only_gained_keys(replay_of, release, state, case):
-    answers = replay_of(release, state).answers(case)
+def test_answer_has_only_gained_keys(asked, release, state, case):
+    answers = asked[release, state, case["name"]].result()
     found = {f"{step}/{path}": what
              for step, (old, new) in enumerate(zip(case["answers"], answers, strict=True))
              for path, what in breaks(old, new, case["rule"]).items()}

@@ -2,28 +2,25 @@
 import csv
 import functools
 import io
-import shutil
 
 import pytest
 
 from bodies import number_or_text
 from contents import long_samples
 from harness import Pmudb
-from replay import HERE, RELEASES, add_inputs, restore, write_to
+from replay import HERE, RELEASES, add_inputs, database_bytes, restore, write_to
 
 SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%' ORDER BY 1, 2"
 
 
-@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
-def untouched(request, tmp_path_factory):
-    path = tmp_path_factory.mktemp("release") / "pmudb.db"
-    restore(request.param, path)
-    return path
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    return request.param
 
 
 @pytest.fixture
-def old(pmudb, untouched):
-    shutil.copy(untouched, pmudb.db)
+def old(pmudb, release):
+    restore(release, pmudb.db)
     add_inputs(pmudb)
     return pmudb
 
@@ -34,11 +31,12 @@ def test_release_one_is_frozen():
 
 def test_every_sample_of_the_long_capture_is_the_one_that_was_imported(old):
     write_to(old)
-    rows = csv.DictReader(io.StringIO(old.run("export", "capture", "long").stdout))
-    columns = ("time", "counter", "cpu", "device", "value", "coverage")
+    header, *rows = csv.reader(io.StringIO(old.run("export", "capture", "long").stdout))
+    columns = [*map(header.index, ("time", "counter", "cpu", "device", "value", "coverage"))]
     cell = functools.cache(lambda text: number_or_text(text) if text else None)
     expected = list(long_samples())
-    assert [tuple(cell(row[name]) for name in columns) for row in rows] == expected
+    for row, sample in zip(rows, expected, strict=True):
+        assert tuple([cell(row[column]) for column in columns]) == sample
 
     faults = sum(value or 0 for _, counter, _, _, value, _ in expected if counter == "page-faults")
     where = "JOIN captures c ON c.id = capture WHERE c.name = 'long' AND counter = 'page-faults'"
@@ -66,13 +64,13 @@ def test_its_killed_recording_keeps_its_open_spans(old):
                      "AND counter = 'Linux_meminfo_memfree'") == ticks
 
 
-def test_it_can_be_merged_into_a_new_database_untouched(old, untouched, tmp_path):
+def test_it_can_be_merged_into_a_new_database_untouched(old, release, tmp_path):
     totals = ("SELECT uid, counter, cpu, device, total, min, max, n FROM totals "
               "JOIN captures c ON c.id = capture ORDER BY 1, 2, 3, 4")
     with Pmudb(tmp_path / "new") as new:
         new.run("import", old.db)
         assert new.sql(totals) == old.sql(totals) != []
-    assert old.db.read_bytes() == untouched.read_bytes()
+    assert old.db.read_bytes() == database_bytes(release)
 
 
 def test_it_can_be_written_and_then_has_todays_schema_and_built_in_catalogue(old, tmp_path):
