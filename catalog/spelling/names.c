@@ -53,21 +53,31 @@ const char *counter_set_stem(struct arena *arena, const char *name)
     return name;
 }
 
-struct counter_name counter_name_parse(struct arena *arena, const char *counter)
+/* All of a name's meaning but its prefix. */
+static struct counter_name read_suffix(const char *counter)
 {
-    struct counter_name name = {.slot = -1};
     const char *at = counter ? strrchr(counter, '_') : NULL;
+    struct counter_name name = {.slot = -1, .is_cycles = text_equal_nocase(at, "_ccnt")};
     uint64_t slot;
 
-    if (!at)
-        return name;
-    if (text_equal_nocase(at, "_ccnt"))
-        name.is_cycles = true;
-    else if (find_suffix(counter, "_cnt") && number_parse_u64(at + strlen("_cnt"), 10, &slot))
+    if (at && find_suffix(counter, "_cnt") && number_parse_u64(at + strlen("_cnt"), 10, &slot))
         name.slot = slot > INT_MAX ? INT_MAX : (int)slot;
-    else
-        return name;
-    name.prefix = arena_strndup(arena, counter, (size_t)(at - counter));
+    return name;
+}
+
+bool counter_is_slot(const char *counter)
+{
+    struct counter_name name = read_suffix(counter);
+
+    return name.is_cycles || name.slot >= 0;
+}
+
+struct counter_name counter_name_parse(struct arena *arena, const char *counter)
+{
+    struct counter_name name = read_suffix(counter);
+
+    if (name.is_cycles || name.slot >= 0)
+        name.prefix = arena_strndup(arena, counter, (size_t)(strrchr(counter, '_') - counter));
     return name;
 }
 

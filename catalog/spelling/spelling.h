@@ -26,6 +26,8 @@ struct counter_name {
 
 /* counter may be NULL. */
 struct counter_name counter_name_parse(struct arena *arena, const char *counter);
+/* Whether it is a slot or a cycle counter. */
+bool counter_is_slot(const char *counter);
 
 /* In any letter case; "%d" is any digits or none, and a final "%s" any tail. */
 bool device_matches(const char *pattern, const char *device);

@@ -50,19 +50,15 @@ static bool try_hardware(const struct host *host, struct diagnosis *why)
 
 static bool try_tracepoints(const struct host *host, struct diagnosis *why)
 {
-    struct error err;
-    char *tracefs = host_tracefs(host, &err);
+    char *tracefs = host_tracefs(host, why);
     int64_t id;
 
-    if (!tracefs) {
-        diagnosis_from_error(&err, why);
+    if (!tracefs)
         return false;
-    }
     bool found = sysroot_read_int(&id, "%s/events/sched/sched_switch/id", tracefs);
     if (!found) {
-        error_format(&err, ERROR_FAILED,
-                     "the ids under %s/events cannot be read; run pmudb as root", tracefs);
-        diagnosis_from_error(&err, why);
+        *why = (struct diagnosis){.remedy = "run pmudb as root"};
+        snprintf(why->cause, sizeof(why->cause), "the ids under %s/events cannot be read", tracefs);
     }
     free(tracefs);
     return found &&

@@ -138,16 +138,13 @@ static void check_descriptors(struct exam *exam, rlim_t limit)
 
 static void check_tracefs(struct exam *exam)
 {
-    struct error err;
     struct diagnosis why;
-    char *tracefs = host_tracefs(exam->host, &err);
+    char *tracefs = host_tracefs(exam->host, &why);
 
-    if (tracefs) {
+    if (tracefs)
         report(exam, "tracefs", "ok", NULL, "mounted at %s", tracefs);
-    } else {
-        diagnosis_from_error(&err, &why);
+    else
         report(exam, "tracefs", "blocked", why.remedy, "%s", why.cause);
-    }
     free(tracefs);
 }
 

@@ -1,6 +1,5 @@
 /* The CPUID "host", which the catalogue cannot resolve, since it knows nothing of this machine. */
-#include <inttypes.h>
-
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
@@ -14,7 +13,7 @@ static char *own_id(struct error *err)
     for (size_t i = 0; cpuid && i < host->cluster_count; i++)
         if (text_equal(host->clusters[i].cpuid, cpuid))
             midr = host->clusters[i].midr;
-    char *id = midr ? xasprintf("0x%08" PRIx32, midr) : xstrdup(cpuid);
+    char *id = xstrdup(midr ? midr_format(&host->arena, midr) : cpuid);
     host_free(host);
     return id;
 }

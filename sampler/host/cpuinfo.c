@@ -1,13 +1,14 @@
+/* Parses /proc/cpuinfo. */
+
 /*
  * A modern kernel prints each CPU's ids after its "processor : N" line. An old Arm kernel lists
  * the processors first and one set of ids at the end, and a uniprocessor one lists none. One rule
  * reads them all: a set of ids belongs to the CPUs listed since the set before it.
  */
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
@@ -53,7 +54,7 @@ struct id_set {
     const char *model;
 };
 
-struct parser {
+struct cpuinfo_parser {
     struct cpuinfo *info;
     const char *path;
     size_t line;
@@ -62,12 +63,8 @@ struct parser {
     struct id_set ids;
 };
 
-void cpuinfo_midr_cpuid(uint32_t midr, char cpuid[HOST_CPUID_SIZE])
-{
-    snprintf(cpuid, HOST_CPUID_SIZE, "0x%05" PRIx32, (midr >> 24) << 12 | (midr >> 4 & 0xfff));
-}
-
-static enum host_arch identify(const struct id_set *ids, struct cpuinfo_cpu *cpu)
+static enum host_arch identify(struct arena *arena, const struct id_set *ids,
+                               struct cpuinfo_cpu *cpu)
 {
     const uint64_t *value = ids->value;
 
@@ -75,20 +72,19 @@ static enum host_arch identify(const struct id_set *ids, struct cpuinfo_cpu *cpu
         /* "CPU architecture" is not the MIDR's field, which is 0xf on every core with a PMU. */
         cpu->midr = (uint32_t)(value[ID_IMPLEMENTER] << 24 | value[ID_VARIANT] << 20 | 0xf << 16 |
                                value[ID_PART] << 4 | value[ID_REVISION]);
-        cpuinfo_midr_cpuid(cpu->midr, cpu->cpuid);
+        cpu->cpuid = cpuid_format(arena, midr_cpuid(cpu->midr));
         return HOST_ARCH_ARM;
     }
     if (ids->vendor && ids->has[ID_FAMILY] && ids->has[ID_MODEL]) {
-        int length = snprintf(cpu->cpuid, sizeof(cpu->cpuid), "%.32s-%" PRIu64 "-%" PRIX64,
-                              ids->vendor, value[ID_FAMILY], value[ID_MODEL]);
+        cpu->cpuid = arena_printf(arena, "%.32s-%" PRIu64 "-%" PRIX64, ids->vendor,
+                                  value[ID_FAMILY], value[ID_MODEL]);
         if (ids->has[ID_STEPPING])
-            snprintf(cpu->cpuid + length, sizeof(cpu->cpuid) - (size_t)length, "-%" PRIX64,
-                     value[ID_STEPPING]);
+            cpu->cpuid = arena_printf(arena, "%s-%" PRIX64, cpu->cpuid, value[ID_STEPPING]);
         return HOST_ARCH_X86;
     }
     if (ids->has[ID_MVENDORID] && ids->has[ID_MARCHID] && ids->has[ID_MIMPID]) {
-        snprintf(cpu->cpuid, sizeof(cpu->cpuid), "0x%" PRIx64 "-0x%" PRIx64 "-0x%" PRIx64,
-                 value[ID_MVENDORID], value[ID_MARCHID], value[ID_MIMPID]);
+        cpu->cpuid = arena_printf(arena, "0x%" PRIx64 "-0x%" PRIx64 "-0x%" PRIx64,
+                                  value[ID_MVENDORID], value[ID_MARCHID], value[ID_MIMPID]);
         return HOST_ARCH_RISCV;
     }
     return HOST_ARCH_OTHER;
@@ -96,32 +92,32 @@ static enum host_arch identify(const struct id_set *ids, struct cpuinfo_cpu *cpu
 
 static void add_cpu(struct cpuinfo *info, int number)
 {
-    ARRAY_PUSH(info->cpus, info->cpu_count)->number = number;
+    *ARRAY_PUSH(info->cpus, info->cpu_count) = (struct cpuinfo_cpu){.number = number, .cpuid = ""};
     cpu_list_add(&info->listed, number);
 }
 
 /* Hands the collected ids to the CPUs that wait for them. */
-static void finish_ids(struct parser *parser)
+static void finish_ids(struct cpuinfo_parser *parser)
 {
     struct cpuinfo *info = parser->info;
     const struct id_set *ids = &parser->ids;
 
     for (size_t i = parser->first_waiting; i < info->cpu_count; i++) {
         struct cpuinfo_cpu *cpu = &info->cpus[i];
-        enum host_arch arch = identify(ids, cpu);
+        enum host_arch arch = identify(&info->arena, ids, cpu);
 
         if (arch != HOST_ARCH_OTHER)
             info->arch = arch;
         /* An Arm kernel's model name is only the architecture's. */
         if (ids->model && arch != HOST_ARCH_ARM)
-            cpu->model = xstrdup(ids->model);
+            cpu->model = arena_strdup(&info->arena, ids->model);
         cpu->shared = info->cpu_count - parser->first_waiting > 1;
     }
     parser->first_waiting = info->cpu_count;
     parser->ids = (struct id_set){0};
 }
 
-static void start_ids(struct parser *parser)
+static void start_ids(struct cpuinfo_parser *parser)
 {
     /* A block with one processor line speaks of that CPU alone. */
     if (!parser->ids.started && parser->in_block == 1)
@@ -134,7 +130,7 @@ static bool parse_number(const char *text, int base, uint64_t maximum, uint64_t 
     return number_parse_u64(text, base, value) && *value <= maximum;
 }
 
-static int read_processor(struct parser *parser, const char *text, struct error *err)
+static int read_processor(struct cpuinfo_parser *parser, const char *text, struct error *err)
 {
     uint64_t number;
 
@@ -151,7 +147,7 @@ static int read_processor(struct parser *parser, const char *text, struct error 
     return 0;
 }
 
-static int read_id(struct parser *parser, enum id id, const char *text, struct error *err)
+static int read_id(struct cpuinfo_parser *parser, enum id id, const char *text, struct error *err)
 {
     struct id_set *ids = &parser->ids;
 
@@ -170,7 +166,8 @@ static int read_id(struct parser *parser, enum id id, const char *text, struct e
 }
 
 /* Keys are case-sensitive: the old "Processor : ARMv7 ..." line is no CPU number. */
-static int read_pair(struct parser *parser, const char *key, const char *value, struct error *err)
+static int read_pair(struct cpuinfo_parser *parser, const char *key, const char *value,
+                     struct error *err)
 {
     struct cpuinfo *info = parser->info;
 
@@ -189,13 +186,12 @@ static int read_pair(struct parser *parser, const char *key, const char *value, 
     } else if (strcmp(key, "isa") == 0 && strncmp(value, "rv", 2) == 0) {
         info->arch = HOST_ARCH_RISCV; /* kernels before 6.1 print no ids */
     } else if (strcmp(key, "Model") == 0 || (strcmp(key, "Hardware") == 0 && !info->board)) {
-        free(info->board);
-        info->board = xstrdup(value);
+        info->board = arena_strdup(&info->arena, value);
     }
     return 0;
 }
 
-static int read_line(struct parser *parser, char *line, struct error *err)
+static int read_line(struct cpuinfo_parser *parser, char *line, struct error *err)
 {
     char *colon = strchr(line, ':');
 
@@ -210,7 +206,7 @@ static int read_line(struct parser *parser, char *line, struct error *err)
 
 int cpuinfo_parse(const char *text, const char *path, struct cpuinfo *info, struct error *err)
 {
-    struct parser parser = {.info = info, .path = path};
+    struct cpuinfo_parser parser = {.info = info, .path = path};
     const char *line_end = strchr(text, '\n') ? "\n" : "\r";
     char *copy = xstrdup(text);
     int rc = 0;
@@ -231,8 +227,6 @@ int cpuinfo_parse(const char *text, const char *path, struct cpuinfo *info, stru
 
 void cpuinfo_free(struct cpuinfo *info)
 {
-    for (size_t i = 0; i < info->cpu_count; i++)
-        free(info->cpus[i].model);
     free(info->cpus);
-    free(info->board);
+    arena_free(&info->arena);
 }

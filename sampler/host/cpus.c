@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "sampler/host/internal.h"
 
@@ -37,19 +38,19 @@ void cpus_enumerate(struct host *host, const struct cpuinfo *info)
 
     host->cpus = xcalloc((size_t)cpu_list_count(&host->present) + 1, sizeof(*host->cpus));
     for (int cpu = -1; (cpu = cpu_list_next(&host->present, cpu)) >= 0;)
-        host->cpus[host->cpu_count++] =
-            (struct host_cpu){.number = cpu, .online = cpu_list_has(&host->online, cpu)};
+        host->cpus[host->cpu_count++] = (struct host_cpu){
+            .number = cpu, .cpuid = "", .online = cpu_list_has(&host->online, cpu)};
     read_topology(host);
 }
 
-static void set_identity(struct host_cpu *cpu, const char *cpuid, uint32_t midr, const char *model,
-                         const char *origin)
+static void set_identity(struct host *host, struct host_cpu *cpu, const char *cpuid, uint32_t midr,
+                         const char *model, const char *origin)
 {
-    memcpy(cpu->cpuid, cpuid, sizeof(cpu->cpuid));
+    cpu->cpuid = arena_strdup(&host->arena, cpuid);
     cpu->midr = midr;
     cpu->origin = *cpuid ? origin : NULL;
-    if (model && !cpu->model)
-        cpu->model = xstrdup(model);
+    if (!cpu->model)
+        cpu->model = arena_strdup(&host->arena, model);
 }
 
 static void identify_by_register(struct host *host, struct host_cpu *cpu)
@@ -62,7 +63,7 @@ static void identify_by_register(struct host *host, struct host_cpu *cpu)
         return;
     cpu->midr = (uint32_t)midr;
     cpu->origin = "midr_el1";
-    cpuinfo_midr_cpuid(cpu->midr, cpu->cpuid);
+    cpu->cpuid = cpuid_format(&host->arena, midr_cpuid(cpu->midr));
     host->arch = HOST_ARCH_ARM;
 }
 
@@ -76,7 +77,7 @@ static bool identify_by_cpuinfo(struct host *host, const struct cpuinfo *info, b
         const struct host_cpu *found = host_cpu(host, listed->number);
 
         if (found && !found->origin && listed->shared == shared) {
-            set_identity(&host->cpus[found - host->cpus], listed->cpuid, listed->midr,
+            set_identity(host, &host->cpus[found - host->cpus], listed->cpuid, listed->midr,
                          listed->model, "cpuinfo");
             used |= found->origin != NULL;
         }
@@ -133,7 +134,7 @@ static void identify_by_mates(struct host *host, struct host_cpu *cpu)
         agreed = mate;
     }
     if (agreed)
-        set_identity(cpu, agreed->cpuid, agreed->midr, agreed->model, "cluster");
+        set_identity(host, cpu, agreed->cpuid, agreed->midr, agreed->model, "cluster");
 }
 
 static void join_cluster(struct host *host, struct host_cpu *cpu, const struct pmu_device *pmu)
@@ -143,11 +144,9 @@ static void join_cluster(struct host *host, struct host_cpu *cpu, const struct p
     while (i < host->cluster_count &&
            (host->clusters[i].pmu != pmu || strcmp(host->clusters[i].cpuid, cpu->cpuid) != 0))
         i++;
-    if (i == host->cluster_count) {
+    if (i == host->cluster_count)
         *ARRAY_PUSH(host->clusters, host->cluster_count) =
-            (struct host_cluster){.midr = cpu->midr, .pmu = pmu};
-        memcpy(host->clusters[i].cpuid, cpu->cpuid, sizeof(cpu->cpuid));
-    }
+            (struct host_cluster){.cpuid = cpu->cpuid, .midr = cpu->midr, .pmu = pmu};
     cpu_list_add(&host->clusters[i].cpus, cpu->number);
     cpu->cluster = i;
 }
@@ -164,7 +163,7 @@ static void note_cpus(struct host *host, const struct cpu_list *cpus, const char
     if (count == 0)
         return;
     char *text = cpu_list_format(cpus);
-    add_note(host, xasprintf("CPU%s %s: %s.", count > 1 ? "s" : "", text, doubt));
+    add_note(host, arena_printf(&host->arena, "CPU%s %s: %s.", count > 1 ? "s" : "", text, doubt));
     free(text);
 }
 
@@ -197,7 +196,9 @@ void cpus_identify(struct host *host, const struct cpuinfo *info)
     for (size_t i = 0; i < host->cpu_count; i++)
         identify_by_mates(host, &host->cpus[i]);
     if (identify_by_cpuinfo(host, info, true))
-        add_note(host, xstrdup("This kernel's /proc/cpuinfo gives one identity for all CPUs, so on "
-                               "a big.LITTLE system one kind of core is hidden."));
+        add_note(host,
+                 arena_strdup(&host->arena,
+                              "This kernel's /proc/cpuinfo gives one identity for all CPUs, so on "
+                              "a big.LITTLE system one kind of core is hidden."));
     form_clusters(host);
 }

@@ -5,7 +5,7 @@
 
 #include "common/base/base.h"
 #include "common/text/text.h"
-#include "sampler/host/host.h"
+#include "sampler/host/internal.h"
 
 static const char *const trace_devices[] = {
     "breakpoint", "kprobe",    "uprobe", "arm_spe*",  "cs_etm",

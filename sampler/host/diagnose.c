@@ -6,8 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include "sampler/host/host.h"
+#include "common/text/text.h"
+#include "sampler/host/internal.h"
+
+#define TRACEFS "/sys/kernel/tracing"
 
 PRINTF_LIKE(4, 5)
 static void conclude(struct diagnosis *diagnosis, enum diagnosis_kind kind, const char *remedy,
@@ -24,12 +28,12 @@ static void conclude(struct diagnosis *diagnosis, enum diagnosis_kind kind, cons
 
 static bool is_virtual(const struct host *host)
 {
+    static const char *const boards[] = {"*-virt", "*Virtual*", "*QEMU*", NULL};
     char *cpuinfo = sysroot_read("%s/proc/cpuinfo", host->root);
     bool flagged = cpuinfo && strstr(cpuinfo, " hypervisor");
 
     free(cpuinfo);
-    return flagged ||
-           (host->board && (strcasestr(host->board, "virt") || strcasestr(host->board, "qemu")));
+    return flagged || (host->board && text_matches_any(host->board, boards));
 }
 
 void diagnose_no_pmu(const struct host *host, struct diagnosis *diagnosis)
@@ -279,16 +283,37 @@ void diagnose_open(const struct host *host, const struct perf_attempt *attempt, 
         explain_errno(host, attempt, error_number, diagnosis);
 }
 
-void diagnosis_from_error(const struct error *err, struct diagnosis *diagnosis)
+char *host_tracefs(const struct host *host, struct diagnosis *diagnosis)
 {
-    const char *split = strstr(err->message, "; ");
+    static const char *const places[] = {TRACEFS, "/sys/kernel/debug/tracing"};
+    bool forbidden = false;
 
-    conclude(diagnosis, DIAGNOSIS_OTHER, split ? split + 2 : "", "%.*s",
-             (int)(split ? (size_t)(split - err->message) : strlen(err->message)), err->message);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        char *events = xasprintf("%s%s/events", host->root, places[i]);
+        int failure = eaccess(events, X_OK) == 0 ? 0 : errno;
+
+        free(events);
+        if (!failure)
+            return xasprintf("%s%s", host->root, places[i]);
+        /* A closed debugfs hides whether tracefs is inside it, so only the first place tells. */
+        forbidden |= failure == EACCES && i == 0;
+    }
+    if (forbidden)
+        conclude(diagnosis, DIAGNOSIS_OTHER,
+                 "run as root, or open it to your group with: sudo mount -o "
+                 "remount,mode=750,gid=$(id -g) " TRACEFS,
+                 "tracefs at " TRACEFS " is closed to this user");
+    else if (sysroot_exists("%s" TRACEFS, host->root))
+        conclude(diagnosis, DIAGNOSIS_OTHER, "run: sudo mount -t tracefs nodev " TRACEFS,
+                 "tracefs is not mounted");
+    else
+        conclude(diagnosis, DIAGNOSIS_OTHER, "use one built with CONFIG_EVENT_TRACING",
+                 "this kernel has no tracefs");
+    return NULL;
 }
 
-int diagnosis_error(const struct diagnosis *diagnosis, const char *event, struct error *err)
+int diagnosis_error(const struct diagnosis *diagnosis, struct error *err)
 {
-    return error_set(err, ERROR_FAILED, "cannot count %s: %s%s%s", event, diagnosis->cause,
-                     *diagnosis->remedy ? "; " : "", diagnosis->remedy);
+    return error_set(err, ERROR_FAILED, "%s%s%s", diagnosis->cause, *diagnosis->remedy ? "; " : "",
+                     diagnosis->remedy);
 }

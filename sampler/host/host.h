@@ -27,9 +27,8 @@
  */
 char *sysroot_read(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* These return false, and change nothing, unless the file is one number or one CPU list. */
+/* Returns false, and changes nothing, unless the file is one number. */
 bool sysroot_read_int(int64_t *value, const char *format, ...) PRINTF_LIKE(2, 3);
-bool sysroot_read_cpus(struct cpu_list *cpus, const char *format, ...) PRINTF_LIKE(2, 3);
 
 bool sysroot_exists(const char *format, ...) PRINTF_LIKE(1, 2);
 
@@ -51,9 +50,6 @@ enum pmu_device_kind {
 struct pmu_config {
     uint64_t word[PMU_CONFIG_WORDS];
 };
-
-/* The index of the word called "config" to "config3", else -1. */
-int pmu_config_word(const char *name);
 
 /* A file of format/. A value fills the mask's bits from the lowest up, so it may be split. */
 struct pmu_field {
@@ -91,25 +87,9 @@ struct pmu_device {
     size_t cap_count;
 };
 
-/*
- * Reads every device under root, in name order; one with no readable type is passed over. A core
- * PMU that names no CPUs gets all_cpus. Never fails: a machine without sysfs has no devices.
- */
-struct pmu_device *pmu_devices_read(const char *root, const struct cpu_list *all_cpus,
-                                    size_t *count);
-void pmu_devices_free(struct pmu_device *devices, size_t count);
-
 /* Look-ups ignore letter case, and return NULL when there is no such name. */
-const struct pmu_field *pmu_device_field(const struct pmu_device *device, const char *name);
 const struct pmu_event *pmu_device_event(const struct pmu_device *device, const char *name);
 const char *pmu_device_cap(const struct pmu_device *device, const char *name);
-
-/*
- * Replaces one field of config. The names config to config3 stand for a whole word. Fails with
- * ERROR_INPUT if the device has no such field or the value is too wide for it.
- */
-int pmu_device_set(const struct pmu_device *device, const char *field, uint64_t value,
-                   struct pmu_config *config, struct error *err);
 
 /*
  * Applies what perf takes between slashes, on top of config: "event=0x11,long", "cpu_cycles" or
@@ -121,8 +101,6 @@ int pmu_device_encode(const struct pmu_device *device, const char *terms, struct
                       const struct pmu_event **event, struct error *err);
 
 /* What a machine is: its CPUs, their clusters and its PMU devices, read from procfs and sysfs. */
-
-#define HOST_CPUID_SIZE 64
 
 enum host_arch {
     HOST_ARCH_OTHER,
@@ -139,9 +117,9 @@ struct host_cpu {
      * (vendor, family, model, stepping) or "0x489-0x8000000000000007-0x4210427". Empty if the CPU
      * could not be identified, which is usual for an offline one.
      */
-    char cpuid[HOST_CPUID_SIZE];
+    const char *cpuid;
     uint32_t midr;      /* with variant and revision; 0 unless it is an identified Arm CPU */
-    char *model;        /* the kernel's name for an x86 or RISC-V CPU, or NULL */
+    const char *model;  /* the kernel's name for an x86 or RISC-V CPU, or NULL */
     const char *origin; /* of the identity: "midr_el1", "cpuinfo", "cluster", or NULL */
     size_t cluster;     /* an index into the host's clusters */
 };
@@ -151,14 +129,15 @@ struct host_cpu {
  * the same device, when a device tree gives big and little cores a single PMU node.
  */
 struct host_cluster {
-    char cpuid[HOST_CPUID_SIZE];
+    const char *cpuid;
     uint32_t midr;                /* of its first CPU */
     struct cpu_list cpus;         /* offline ones included */
     const struct pmu_device *pmu; /* NULL when no core PMU covers these CPUs */
 };
 
 struct host {
-    char *root; /* put before every path; "" for this machine */
+    struct arena arena; /* of the ids, models and notes */
+    char *root;         /* put before every path; "" for this machine */
     enum host_arch arch;
     char *name;            /* the host name, or NULL */
     char *kernel;          /* its release, or NULL */
@@ -209,9 +188,6 @@ bool host_is_armv7_driver(const struct pmu_device *device);
  */
 int host_probe_counters(const struct host *host, const struct host_cluster *cluster);
 
-/* Where tracefs is mounted and readable, for the caller to free; else NULL, with the remedy. */
-char *host_tracefs(const struct host *host, struct error *err);
-
 /* The CPUID "host", which the catalogue cannot resolve, since it knows nothing of this machine. */
 
 /*
@@ -233,9 +209,6 @@ void affinity_move(int cpu, struct affinity *before);
 void affinity_restore(const struct affinity *before);
 
 /* The perf_event_open system call, for which libc has no wrapper. */
-
-/* The event that needs the least privilege: a software clock, in user space. */
-extern const struct perf_event_attr perf_least_event;
 
 /* Adds PERF_FLAG_FD_CLOEXEC to flags. Returns a descriptor, or -1 and errno. */
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
@@ -301,6 +274,8 @@ void scope_free(struct scope *scope);
 
 /* Whether counts follow tasks from CPU to CPU. */
 bool scope_is_task(const struct scope *scope);
+/* Whether it counts all that runs on its CPUs. */
+bool scope_is_whole_cpus(const struct scope *scope);
 /* For people: "machine", "cpus 0-3", "pid 7". The caller frees it. */
 char *scope_describe(const struct scope *scope);
 
@@ -354,10 +329,10 @@ void diagnose_no_pmu(const struct host *host, struct diagnosis *diagnosis);
 /* Returns true, with a diagnosis, if the system call itself is absent or filtered. */
 bool diagnose_gate(const struct privileges *privileges, struct diagnosis *diagnosis);
 
-/* Splits a message of the form "cause; remedy". */
-void diagnosis_from_error(const struct error *err, struct diagnosis *diagnosis);
+/* Where tracefs is mounted and readable, for the caller to free; else NULL, with a diagnosis. */
+char *host_tracefs(const struct host *host, struct diagnosis *diagnosis);
 
-/* Fills err with "cannot count EVENT: cause; remedy", and returns -1. */
-int diagnosis_error(const struct diagnosis *diagnosis, const char *event, struct error *err);
+/* Fills err with "cause; remedy", and returns -1. */
+int diagnosis_error(const struct diagnosis *diagnosis, struct error *err);
 
 #endif

@@ -4,22 +4,40 @@
 
 #include "sampler/host/host.h"
 
+/* Returns false, and changes nothing, unless the file is one CPU list. */
+bool sysroot_read_cpus(struct cpu_list *cpus, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The index of the word called "config" to "config3", else -1. */
+int pmu_config_word(const char *name);
+
+/*
+ * Reads every device under root, in name order; one with no readable type is passed over. A core
+ * PMU that names no CPUs gets all_cpus. Never fails: a machine without sysfs has no devices.
+ */
+struct pmu_device *pmu_devices_read(const char *root, const struct cpu_list *all_cpus,
+                                    size_t *count);
+void pmu_devices_free(struct pmu_device *devices, size_t count);
+
+/* The event that needs the least privilege: a software clock, in user space. */
+extern const struct perf_event_attr perf_least_event;
+
 /* /proc/cpuinfo in its Arm, x86 and RISC-V layouts. Serial numbers are never read. */
 
 struct cpuinfo_cpu {
     int number;
-    char cpuid[HOST_CPUID_SIZE]; /* empty when the file does not identify it */
+    const char *cpuid; /* empty when the file does not identify it */
     uint32_t midr;
-    char *model; /* may be NULL */
+    const char *model; /* may be NULL */
     bool shared; /* the ids were printed once for several CPUs, and may fit only one of them */
 };
 
 struct cpuinfo {
+    struct arena arena; /* of its texts */
     enum host_arch arch;
     struct cpuinfo_cpu *cpus; /* in the file's order */
     size_t cpu_count;
     struct cpu_list listed;
-    char *board; /* may be NULL */
+    const char *board; /* may be NULL */
 };
 
 /*
@@ -28,9 +46,6 @@ struct cpuinfo {
  */
 int cpuinfo_parse(const char *text, const char *path, struct cpuinfo *info, struct error *err);
 void cpuinfo_free(struct cpuinfo *info);
-
-/* Writes the cpuid that a MIDR stands for: 0x410fd034 gives "0x41d03". */
-void cpuinfo_midr_cpuid(uint32_t midr, char cpuid[HOST_CPUID_SIZE]);
 
 /* The steps of host_discover that find a host's CPUs, identify them and group them. */
 

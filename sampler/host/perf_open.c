@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sampler/host/host.h"
+#include "sampler/host/internal.h"
 
 const struct perf_event_attr perf_least_event = {
     .size = sizeof(perf_least_event),

@@ -1,4 +1,4 @@
-/* A PMU as the kernel describes it under /sys/bus/event_source/devices. */
+/* Encodes events for a PMU device, by its fields and named events in sysfs. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 #include "common/base/base.h"
 #include "common/number/number.h"
-#include "sampler/host/host.h"
+#include "sampler/host/internal.h"
 
 int pmu_config_word(const char *name)
 {
@@ -19,7 +19,7 @@ int pmu_config_word(const char *name)
     return -1;
 }
 
-const struct pmu_field *pmu_device_field(const struct pmu_device *device, const char *name)
+static const struct pmu_field *find_field(const struct pmu_device *device, const char *name)
 {
     for (size_t i = 0; i < device->field_count; i++)
         if (strcasecmp(device->fields[i].name, name) == 0)
@@ -43,10 +43,14 @@ const char *pmu_device_cap(const struct pmu_device *device, const char *name)
     return NULL;
 }
 
-int pmu_device_set(const struct pmu_device *device, const char *field, uint64_t value,
-                   struct pmu_config *config, struct error *err)
+/*
+ * Replaces one field of config. The names config to config3 stand for a whole word. Fails with
+ * ERROR_INPUT if the device has no such field or the value is too wide for it.
+ */
+static int set_field(const struct pmu_device *device, const char *field, uint64_t value,
+                     struct pmu_config *config, struct error *err)
 {
-    const struct pmu_field *format = pmu_device_field(device, field);
+    const struct pmu_field *format = find_field(device, field);
     int word = format ? format->word : pmu_config_word(field);
     uint64_t mask = format ? format->mask : UINT64_MAX;
     uint64_t bits = 0;
@@ -120,7 +124,7 @@ static int apply_term(const struct pmu_device *device, const struct term *term,
     if (!number_parse_u64(text, strncasecmp(text, "0x", 2) == 0 ? 16 : 10, &value))
         return error_set(err, ERROR_INPUT, "%s=%s on PMU %s is not a 64-bit number", term->name,
                          text, device->name);
-    return pmu_device_set(device, term->name, value, config, err);
+    return set_field(device, term->name, value, config, err);
 }
 
 static int apply_event(const struct pmu_device *device, const struct pmu_event *event,

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sampler/host/host.h"
+#include "sampler/host/internal.h"
 
 /* Older headers lack CAP_PERFMON. */
 #define CAPABILITY_SYS_ADMIN 21

@@ -60,6 +60,21 @@ static int largest_group(const struct perf_event_attr *attr, int cpu)
     return fitted < 0 ? 0 : fitted;
 }
 
+void affinity_move(int cpu, struct affinity *before)
+{
+    struct affinity only = {0};
+
+    CPU_SET_S((size_t)cpu, sizeof(only.cpus), only.cpus);
+    before->moved = sched_getaffinity(0, sizeof(before->cpus), before->cpus) == 0 &&
+                    sched_setaffinity(0, sizeof(only.cpus), only.cpus) == 0;
+}
+
+void affinity_restore(const struct affinity *before)
+{
+    if (before->moved)
+        sched_setaffinity(0, sizeof(before->cpus), before->cpus);
+}
+
 static int probe_cpu(const struct host *host, const struct pmu_device *pmu, int cpu)
 {
     struct perf_event_attr attr = probe_event(host, pmu);

@@ -131,6 +131,11 @@ bool scope_is_task(const struct scope *scope)
     return scope->kind == SCOPE_COMMAND || scope->kind == SCOPE_PROCESS;
 }
 
+bool scope_is_whole_cpus(const struct scope *scope)
+{
+    return scope->kind == SCOPE_MACHINE || scope->kind == SCOPE_CPUS;
+}
+
 char *scope_describe(const struct scope *scope)
 {
     char *list, *text;

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/io/io.h"
-#include "sampler/host/host.h"
+#include "sampler/host/internal.h"
 
 /* A path that is too long becomes "", which names no file. */
 #define FORMAT_PATH(path, format)                                             \

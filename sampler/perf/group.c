@@ -14,7 +14,7 @@ enum {
 };
 
 /* The layout of PERF_FORMAT_GROUP with both times. */
-struct reading {
+struct group_reading {
     uint64_t count, enabled, running;
     uint64_t values[GROUP_MAX_EVENTS];
 };
@@ -102,7 +102,8 @@ int group_open(struct group *group, const struct host *host, struct error *err)
         struct perf_attempt attempt = {&attr, target->pid, target->cpu, target->cgroup, opened > 0};
 
         diagnose_open(host, &attempt, cause, &diagnosis);
-        diagnosis_error(&diagnosis, group->members[opened].event->series.counter, err);
+        group->refused = group->members[opened].event->series.counter;
+        diagnosis_error(&diagnosis, err);
     }
     errno = cause;
     return -1;
@@ -114,7 +115,7 @@ void group_enable(const struct group *group)
         ioctl(group->members[0].fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-static bool read_separately(const struct group *group, struct reading *reading)
+static bool read_separately(const struct group *group, struct group_reading *reading)
 {
     for (size_t i = group->count; i-- > 0;) {
         uint64_t words[3];
@@ -129,9 +130,10 @@ static bool read_separately(const struct group *group, struct reading *reading)
 }
 
 /* A group that hotplug has split reads short, and a pinned one that lost its place reads empty. */
-static bool read_values(const struct group *group, struct reading *reading)
+static bool read_values(const struct group *group, struct group_reading *reading)
 {
-    size_t size = offsetof(struct reading, values) + group->count * sizeof(reading->values[0]);
+    size_t size =
+        offsetof(struct group_reading, values) + group->count * sizeof(reading->values[0]);
     ssize_t got;
 
     if (group->separate)
@@ -146,7 +148,7 @@ static bool read_values(const struct group *group, struct reading *reading)
 
 bool group_is_shut_out(struct group *group)
 {
-    struct reading reading;
+    struct group_reading reading;
     struct affinity before;
     bool shut_out;
 
@@ -164,7 +166,7 @@ bool group_is_shut_out(struct group *group)
  * A CPU's event is enabled all the time, so its clock stands still only after hotplug. One that
  * falls short of the interval stopped within it, or was read early: a second read tells which.
  */
-static bool has_stopped(const struct group *group, struct reading *reading, int64_t dt_ns)
+static bool has_stopped(const struct group *group, struct group_reading *reading, int64_t dt_ns)
 {
     uint64_t enabled = reading->enabled;
 
@@ -213,7 +215,7 @@ static void add_to_tally(struct group_member *member, uint64_t value, uint64_t e
 
 bool group_read(struct group *group, int64_t dt_ns)
 {
-    struct reading reading = {0};
+    struct group_reading reading = {0};
     size_t first = group->members[0].is_stand_in;
     uint64_t enabled, running;
 

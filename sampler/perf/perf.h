@@ -171,6 +171,7 @@ struct group {
     bool separate; /* the kernel cannot read an inherited group at once */
     uint64_t enabled, running;
     struct ring ring;
+    const char *refused; /* the counter on which group_open failed */
 };
 
 /* Members keep their order, except that Intel's slots go first, and are added if needed. */
@@ -179,7 +180,7 @@ void group_add(struct group *group, const struct planned_event *event, struct ta
 
 /*
  * Opens all members, disabled, or none. Failure gives -1 with errno set and, unless host is NULL,
- * err naming the member and the cause.
+ * the cause in err and the member in `refused`.
  */
 int group_open(struct group *group, const struct host *host, struct error *err);
 /*

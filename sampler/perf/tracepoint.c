@@ -83,7 +83,8 @@ static int read_format(const char *path, const char *field, struct tracepoint *f
 int tracepoint_find(const struct host *host, const char *name, const char *field,
                     struct tracepoint *found, struct error *err)
 {
-    char *tracefs = host_tracefs(host, err);
+    struct diagnosis diagnosis;
+    char *tracefs = host_tracefs(host, &diagnosis);
     size_t group_length = strcspn(name, ":/");
     const char *rest = name + group_length + (name[group_length] != '\0');
     struct buffer path = {0};
@@ -91,7 +92,7 @@ int tracepoint_find(const struct host *host, const char *name, const char *field
     int rc;
 
     if (!tracefs)
-        return -1;
+        return diagnosis_error(&diagnosis, err);
     buffer_printf(&path, "%s/events", tracefs);
     events_length = path.length;
     if (descend(&path, name, group_length) && descend(&path, rest, strlen(rest))) {

@@ -79,19 +79,17 @@ static int try_event(struct planner *planner, struct planned_event *event, struc
     if ((is_kernel_only(event) || is_kernel_tracepoint(event)) && event->flags & EVENT_LEVELS &&
         !(event->flags & EVENT_KERNEL))
         return error_set(err, ERROR_INPUT,
-                         CANNOT_COUNT "it happens only in the kernel, so it would always read 0; "
-                                      "drop the modifier",
-                         event->series.counter);
+                         "it happens only in the kernel, so it would always read 0; "
+                         "drop the modifier");
     if (!host_is_live(planner->plan->host) && !planner->dry_run)
         return error_set(err, ERROR_INPUT,
-                         CANNOT_COUNT "a sysroot has only files to read; --dry-run shows how its "
-                                      "events would be opened",
-                         event->series.counter);
+                         "a sysroot has only files to read; --dry-run shows how its "
+                         "events would be opened");
     if (!host_is_live(planner->plan->host) || planner_trial_cpu(planner, event) < 0)
         return 0;
     /* Asked first, since a seccomp filter may kill whoever makes the call. */
     if (diagnose_gate(&planner->privileges, &diagnosis))
-        return diagnosis_error(&diagnosis, event->series.counter, err);
+        return diagnosis_error(&diagnosis, err);
     cause = try_open(planner, event, err);
     if (cause != EACCES || !make_unprivileged(planner, &lesser))
         return cause ? -1 : 0;
@@ -114,8 +112,7 @@ static int try_parts(struct planner *planner, const struct want *want, struct pa
     size_t kept = 0;
 
     if (parts->count == 0)
-        return error_set(err, ERROR_NOT_FOUND, CANNOT_COUNT "no CPU in scope has a PMU for it",
-                         want_label(want));
+        return error_set(err, ERROR_NOT_FOUND, "no CPU in scope has a PMU for it");
     for (size_t i = 0; i < parts->count; i++) {
         if (parts->items[i].doubted && want->by_default)
             error_set(err, ERROR_NOT_FOUND, "the kernel says that this core lacks it");
@@ -126,7 +123,8 @@ static int try_parts(struct planner *planner, const struct want *want, struct pa
     }
     parts->count = kept;
     if (kept && refusing)
-        reporter_warn(planner->plan->reporter, "on %s: %s", refusing->name, err->message);
+        reporter_warn(planner->plan->reporter, "on %s: " CANNOT_COUNT ": %s", refusing->name,
+                      parts->items[0].series.counter, err->message);
     return kept ? 0 : -1;
 }
 

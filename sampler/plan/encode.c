@@ -33,7 +33,7 @@ static bool any_core_pmu(const struct planner *planner)
 }
 
 /* Sets *part, or leaves it NULL if the unit has no share in this want. */
-static int begin_part(struct planner *planner, struct unit *unit, const struct want *want,
+static int begin_part(struct planner *planner, struct pmu_unit *unit, const struct want *want,
                       struct parts *parts, struct planned_event **part, struct error *err)
 {
     const struct pmu_device *device = unit->device;
@@ -43,7 +43,7 @@ static int begin_part(struct planner *planner, struct unit *unit, const struct w
     *part = NULL;
     if (!device && !any_core_pmu(planner)) {
         diagnose_no_pmu(planner->plan->host, &diagnosis);
-        return diagnosis_error(&diagnosis, want_label(want), err);
+        return diagnosis_error(&diagnosis, err);
     }
     if (!device || !unit_cpus(unit, want, &cpus))
         return 0;
@@ -61,7 +61,7 @@ static int begin_part(struct planner *planner, struct unit *unit, const struct w
     return 0;
 }
 
-static void note_unknown_core(struct planner *planner, struct unit *unit)
+static void note_unknown_core(struct planner *planner, struct pmu_unit *unit)
 {
     if (!unit->is_fallback || unit->has_warned)
         return;
@@ -98,7 +98,7 @@ static bool is_core_name(struct planner *planner, const char *name)
     return (owner && owner->kind == PMU_CORE) || perf_name_find(name, &known);
 }
 
-static const char *coded_name(struct planner *planner, struct unit *unit,
+static const char *coded_name(struct planner *planner, struct pmu_unit *unit,
                               const struct planned_event *part)
 {
     const struct lookup_pmu *pmu = unit_pmu(planner, unit);
@@ -114,8 +114,8 @@ static const char *coded_name(struct planner *planner, struct unit *unit,
     return arena_printf(arena, "%s:0x%02" PRIx64, stem, word[0]);
 }
 
-static void name_from_match(struct planner *planner, struct unit *unit, struct planned_event *part,
-                            const struct lookup_match *match)
+static void name_from_match(struct planner *planner, struct pmu_unit *unit,
+                            struct planned_event *part, const struct lookup_match *match)
 {
     const struct lookup_event *record = match->event;
     const char *name = record->mnemonic ? record->mnemonic : record->counter;
@@ -133,17 +133,16 @@ static void name_from_match(struct planner *planner, struct unit *unit, struct p
     part->is_cycles = record->is_cycles;
 }
 
-static int finish_part(struct planner *planner, struct unit *unit, const struct want *want,
-                       struct planned_event *part, struct error *err)
+static int finish_part(struct planner *planner, struct pmu_unit *unit, struct planned_event *part,
+                       struct error *err)
 {
     uint64_t code = part->config.word[0];
 
     if (part->config.word[3])
-        return error_set(err, ERROR_INPUT, CANNOT_COUNT "pmudb cannot set config3",
-                         want_label(want));
+        return error_set(err, ERROR_INPUT, "pmudb cannot set config3");
     if (!fits_format(planner, part))
-        return error_set(err, ERROR_INPUT, CANNOT_COUNT "the code 0x%" PRIx64 " is too wide for %s",
-                         want_label(want), code, part->device->name);
+        return error_set(err, ERROR_INPUT, "the code 0x%" PRIx64 " is too wide for %s", code,
+                         part->device->name);
     if (!part->series.event)
         part->series.event = coded_name(planner, unit, part);
     if (is_arm(planner) && unit->cluster) {
@@ -183,7 +182,7 @@ static bool kernel_denies(const struct pmu_device *device, uint64_t code)
     return true;
 }
 
-int encode_match(struct planner *planner, struct unit *unit, const struct want *want,
+int encode_match(struct planner *planner, struct pmu_unit *unit, const struct want *want,
                  const struct lookup_match *match, struct parts *parts, struct error *err)
 {
     const struct lookup_event *record = match->event;
@@ -199,13 +198,12 @@ int encode_match(struct planner *planner, struct unit *unit, const struct want *
     note_unknown_core(planner, unit);
     if (record->terms && !match->option && part->device->field_count) {
         if (pmu_device_encode(part->device, record->terms, &part->config, NULL, err) < 0)
-            return error_prefix(err, "cannot count %s", want_label(want));
+            return -1;
     } else if (match->has_code) {
         part->config.word[0] = match->code;
         part->config.word[1] = record->has_config1 ? record->config1 : 0;
     } else {
-        return error_set(err, ERROR_INPUT, CANNOT_COUNT "the catalogue gives no code for it",
-                         want_label(want));
+        return error_set(err, ERROR_INPUT, "the catalogue gives no code for it");
     }
     name_from_match(planner, unit, part, match);
     if (is_arm(planner) && unit->cluster) {
@@ -218,11 +216,12 @@ int encode_match(struct planner *planner, struct unit *unit, const struct want *
             part->config.word[0] = ARM_CPU_CYCLES;
         part->doubted = kernel_denies(part->device, part->config.word[0]);
     }
-    return finish_part(planner, unit, want, part, err);
+    return finish_part(planner, unit, part, err);
 }
 
 /* Names a part by what the catalogue lists for its encoding. False if that is nothing. */
-static bool name_from_code(struct planner *planner, struct unit *unit, struct planned_event *part)
+static bool name_from_code(struct planner *planner, struct pmu_unit *unit,
+                           struct planned_event *part)
 {
     const struct lookup_pmu *pmu = unit_pmu(planner, unit);
     const uint64_t *word = part->config.word;
@@ -246,7 +245,7 @@ static bool name_from_code(struct planner *planner, struct unit *unit, struct pl
     return true;
 }
 
-static void warn_unlisted(struct planner *planner, struct unit *unit, const struct want *want,
+static void warn_unlisted(struct planner *planner, struct pmu_unit *unit, const struct want *want,
                           const struct planned_event *part)
 {
     if (unit_pmu(planner, unit) && !part->config.word[1] && !part->config.word[2])
@@ -256,8 +255,8 @@ static void warn_unlisted(struct planner *planner, struct unit *unit, const stru
                       want_label(want), part->config.word[0], unit_name(planner, unit));
 }
 
-int encode_code(struct planner *planner, struct unit *unit, const struct want *want, uint64_t code,
-                struct parts *parts, struct error *err)
+int encode_code(struct planner *planner, struct pmu_unit *unit, const struct want *want,
+                uint64_t code, struct parts *parts, struct error *err)
 {
     struct planned_event *part;
     bool is_listed;
@@ -268,7 +267,7 @@ int encode_code(struct planner *planner, struct unit *unit, const struct want *w
         return 0;
     part->config.word[0] = code;
     is_listed = name_from_code(planner, unit, part);
-    if (finish_part(planner, unit, want, part, err) < 0)
+    if (finish_part(planner, unit, part, err) < 0)
         return -1;
     if (!is_listed)
         warn_unlisted(planner, unit, want, part);
@@ -276,7 +275,8 @@ int encode_code(struct planner *planner, struct unit *unit, const struct want *w
 }
 
 /* An Arm core's names in sysfs are its mnemonics, in lower case. */
-static const char *alias_name(struct planner *planner, const struct unit *unit, const char *alias)
+static const char *alias_name(struct planner *planner, const struct pmu_unit *unit,
+                              const char *alias)
 {
     struct arena *arena = &planner->plan->arena;
     struct perf_name known;
@@ -292,7 +292,7 @@ static const char *alias_name(struct planner *planner, const struct unit *unit, 
     return name;
 }
 
-int encode_terms(struct planner *planner, struct unit *unit, const struct want *want,
+int encode_terms(struct planner *planner, struct pmu_unit *unit, const struct want *want,
                  const char *terms, struct parts *parts, struct error *err)
 {
     const struct pmu_event *alias = NULL;
@@ -304,7 +304,7 @@ int encode_terms(struct planner *planner, struct unit *unit, const struct want *
     if (!part)
         return 0;
     if (pmu_device_encode(part->device, terms, &part->config, &alias, err) < 0)
-        return error_prefix(err, "cannot count %s", want_label(want));
+        return -1;
     is_listed = name_from_code(planner, unit, part);
     if (alias) {
         note_unknown_core(planner, unit);
@@ -317,7 +317,7 @@ int encode_terms(struct planner *planner, struct unit *unit, const struct want *
         part->method = alias->snapshot ? METHOD_LEVEL : METHOD_COUNT;
         part->series.kind = alias->snapshot ? SERIES_GAUGE : SERIES_DELTA;
     }
-    if (finish_part(planner, unit, want, part, err) < 0)
+    if (finish_part(planner, unit, part, err) < 0)
         return -1;
     /* Terms other than those typed are a catalogue's own. */
     if (!is_listed && !alias && text_equal(terms, want->terms))
@@ -359,15 +359,14 @@ static void aim_at_pmu(const struct planner *planner, struct planned_event *part
     }
 }
 
-int encode_generic(struct planner *planner, struct unit *unit, const struct want *want,
+int encode_generic(struct planner *planner, struct pmu_unit *unit, const struct want *want,
                    uint32_t type, uint64_t config, struct parts *parts, struct error *err)
 {
     struct planned_event *part;
     struct perf_name known;
 
     if (!perf_name_from_config(type, config, &known))
-        return error_set(err, ERROR_INPUT, CANNOT_COUNT "perf has no generic event %" PRIu64,
-                         want_label(want), config);
+        return error_set(err, ERROR_INPUT, "perf has no generic event %" PRIu64, config);
     if (begin_part(planner, unit, want, parts, &part, err) < 0)
         return -1;
     if (!part)

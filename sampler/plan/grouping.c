@@ -1,6 +1,6 @@
+/* Decides which events are opened as one group, and so run together and cost one read. */
+
 /*
- * Decides which events are opened as one group, and so run together and cost one read.
- *
  * Software events share a group. A PMU's events share one if they fit its counters. If they do
  * not, each metric's events stay together, and so do cycles and instructions, and Intel's top-down
  * events; the rest go alone, which lets the kernel keep every counter busy. Braces are obeyed as
@@ -10,7 +10,7 @@
 #include "sampler/plan/internal.h"
 
 /* Some of the plan's events. */
-struct selection {
+struct event_set {
     struct planned_event **items;
     size_t count;
 };
@@ -18,15 +18,15 @@ struct selection {
 typedef bool selector(const struct planned_event *event, const struct planned_event *like);
 
 /* The events not yet in a group, on like's PMU, that `picks` accepts. Free its items. */
-static struct selection select_events(struct plan *plan, const struct planned_event *like,
+static struct event_set select_events(struct plan *plan, const struct planned_event *like,
                                       selector *picks)
 {
-    struct selection selection = {0};
+    struct event_set set = {0};
 
     for (struct planned_event *event = plan->events; event != plan_events_end(plan); event++)
         if (!event->group && event->device == like->device && picks(event, like))
-            *ARRAY_PUSH(selection.items, selection.count) = event;
-    return selection;
+            *ARRAY_PUSH(set.items, set.count) = event;
+    return set;
 }
 
 static bool is_flexible(const struct planned_event *event)
@@ -57,13 +57,13 @@ static bool picks_topdown(const struct planned_event *event, const struct planne
     return picks_all(event, like) && !event->wish && (event->is_slots || event->needs_slots);
 }
 
-static int slots_needed(const struct selection *selection, int cpu)
+static int slots_needed(const struct event_set *set, int cpu)
 {
     int slots = 0;
     bool has_cycles = false;
 
-    for (size_t i = 0; i < selection->count; i++) {
-        const struct planned_event *event = selection->items[i];
+    for (size_t i = 0; i < set->count; i++) {
+        const struct planned_event *event = set->items[i];
 
         if (!cpu_list_has(&event->cpus, cpu) || event->is_slots || event->needs_slots)
             continue;
@@ -73,88 +73,90 @@ static int slots_needed(const struct selection *selection, int cpu)
     return slots;
 }
 
-/* The first event on whose CPUs the selection needs more counters than there are, or NULL. */
-static const struct planned_event *find_overflow(const struct selection *selection)
+/* The first event on whose CPUs the set needs more counters than there are, or NULL. */
+static const struct planned_event *find_overflow(const struct event_set *set)
 {
-    for (size_t i = 0; i < selection->count; i++) {
-        const struct planned_event *event = selection->items[i];
+    for (size_t i = 0; i < set->count; i++) {
+        const struct planned_event *event = set->items[i];
 
-        if (slots_needed(selection, cpu_list_next(&event->cpus, -1)) > event->slots)
+        if (slots_needed(set, cpu_list_next(&event->cpus, -1)) > event->slots)
             return event;
     }
     return NULL;
 }
 
-static int try_on_cpu(const struct plan *plan, const struct selection *selection, int cpu,
+static int try_on_cpu(const struct plan *plan, const struct event_set *set, int cpu,
                       struct error *err)
 {
-    struct group group = {
-        .target = event_target(selection->items[0], &plan->scope, plan->scope.pid, cpu)};
+    struct group group = {.target =
+                              event_target(set->items[0], &plan->scope, plan->scope.pid, cpu)};
     int rc;
 
     group.target.cpu = cpu;
     group.target.on_exec = false;
-    for (size_t i = 0; i < selection->count; i++)
-        if (cpu_list_has(&selection->items[i]->cpus, cpu))
-            group_add(&group, selection->items[i], NULL, false);
+    for (size_t i = 0; i < set->count; i++)
+        if (cpu_list_has(&set->items[i]->cpus, cpu))
+            group_add(&group, set->items[i], NULL, false);
     rc = group.count > GROUP_MAX_EVENTS
              ? error_set(err, ERROR_LIMIT, "a group holds at most %d events", GROUP_MAX_EVENTS)
              : group_open(&group, plan->host, err);
+    if (group.refused)
+        error_prefix(err, CANNOT_COUNT, group.refused);
     group_close(&group);
-    if (rc == 0 && selection->items[0]->origin == ORIGIN_CORE && group_is_shut_out(&group))
+    if (rc == 0 && set->items[0]->origin == ORIGIN_CORE && group_is_shut_out(&group))
         rc = error_set(err, ERROR_FAILED,
-                       CANNOT_COUNT "its group needs a counter of %s that the NMI watchdog or "
+                       CANNOT_COUNT ": its group needs a counter of %s that the NMI watchdog or "
                                     "another program holds; split the group, or run \"sudo sysctl "
                                     "kernel.nmi_watchdog=0\"",
-                       selection->items[0]->series.counter, selection->items[0]->device->name);
+                       set->items[0]->series.counter, set->items[0]->device->name);
     group_free(&group);
     return rc;
 }
 
 /* Only the kernel knows which events are tied to which counters. Without it, we just count. */
-static int try_together(const struct planner *planner, const struct selection *selection,
+static int try_together(const struct planner *planner, const struct event_set *set,
                         struct error *err)
 {
-    const struct planned_event *overflow = find_overflow(selection);
+    const struct planned_event *overflow = find_overflow(set);
     struct cpu_list tried = {0};
 
     if (!host_is_live(planner->plan->host) && overflow && overflow->slots)
         return error_set(err, ERROR_INPUT,
-                         CANNOT_COUNT "its group does not fit the %d counters of %s; split it",
+                         CANNOT_COUNT ": its group does not fit the %d counters of %s; split it",
                          overflow->series.counter, overflow->slots, overflow->device->name);
-    for (size_t i = 0; host_is_live(planner->plan->host) && i < selection->count; i++) {
-        int cpu = planner_trial_cpu(planner, selection->items[i]);
+    for (size_t i = 0; host_is_live(planner->plan->host) && i < set->count; i++) {
+        int cpu = planner_trial_cpu(planner, set->items[i]);
 
-        if (selection->count == 1 || cpu < 0 || cpu_list_has(&tried, cpu))
+        if (set->count == 1 || cpu < 0 || cpu_list_has(&tried, cpu))
             continue;
         cpu_list_add(&tried, cpu);
-        if (try_on_cpu(planner->plan, selection, cpu, err) < 0)
+        if (try_on_cpu(planner->plan, set, cpu, err) < 0)
             return -1;
     }
     return 0;
 }
 
 /* Not every driver checks a group as it opens: hence the count too. */
-static bool surely_fits(const struct planner *planner, const struct selection *selection)
+static bool surely_fits(const struct planner *planner, const struct event_set *set)
 {
     struct error ignored;
 
-    return !find_overflow(selection) && try_together(planner, selection, &ignored) == 0;
+    return !find_overflow(set) && try_together(planner, set, &ignored) == 0;
 }
 
-static void assign(const struct selection *selection, int *group_count)
+static void assign(const struct event_set *set, int *group_count)
 {
-    size_t count = selection->count;
+    size_t count = set->count;
     bool bound = false;
 
-    if (count > GROUP_MAX_EVENTS && selection->items[0]->origin == ORIGIN_KERNEL)
+    if (count > GROUP_MAX_EVENTS && set->items[0]->origin == ORIGIN_KERNEL)
         count = GROUP_MAX_EVENTS;
     ++*group_count;
     for (size_t i = 0; i < count; i++)
-        bound |= selection->items[i]->bound;
+        bound |= set->items[i]->bound;
     for (size_t i = 0; i < count; i++) {
-        selection->items[i]->group = *group_count;
-        selection->items[i]->bound = bound;
+        set->items[i]->group = *group_count;
+        set->items[i]->bound = bound;
     }
 }
 
@@ -162,34 +164,34 @@ static void assign(const struct selection *selection, int *group_count)
 static bool group_if_fits(struct planner *planner, struct planned_event *event, selector *picks,
                           int *group_count)
 {
-    struct selection selection = {0};
+    struct event_set set = {0};
 
     if (picks(event, event))
-        selection = select_events(planner->plan, event, picks);
-    if (selection.count && (event->origin == ORIGIN_KERNEL || surely_fits(planner, &selection)))
-        assign(&selection, group_count);
-    free(selection.items);
+        set = select_events(planner->plan, event, picks);
+    if (set.count && (event->origin == ORIGIN_KERNEL || surely_fits(planner, &set)))
+        assign(&set, group_count);
+    free(set.items);
     return event->group != 0;
 }
 
 static int group_wish(struct planner *planner, struct planned_event *event, int *group_count,
                       struct error *err)
 {
-    struct selection selection = select_events(planner->plan, event, picks_wish);
-    int rc = try_together(planner, &selection, err);
+    struct event_set set = select_events(planner->plan, event, picks_wish);
+    int rc = try_together(planner, &set, err);
 
     if (rc == 0) {
-        assign(&selection, group_count);
+        assign(&set, group_count);
     } else if (event->loose) {
         reporter_warn(planner->plan->reporter,
                       "the events of a metric that needs %s do not fit %s at once; they are "
                       "counted at different times, so it is an estimate",
                       event->series.counter, event->device->name);
-        for (size_t i = 0; i < selection.count; i++)
-            selection.items[i]->group = ++*group_count;
+        for (size_t i = 0; i < set.count; i++)
+            set.items[i]->group = ++*group_count;
         rc = 0;
     }
-    free(selection.items);
+    free(set.items);
     return rc;
 }
 
@@ -200,13 +202,13 @@ static bool repeats_are_needless(struct planner *planner)
     bool needless = true;
 
     for (size_t i = 0; needless && i < plan->event_count; i++) {
-        struct selection selection;
+        struct event_set set;
 
         if (!plan->events[i].repeat)
             continue;
-        selection = select_events(plan, &plan->events[i], picks_all);
-        needless = surely_fits(planner, &selection);
-        free(selection.items);
+        set = select_events(plan, &plan->events[i], picks_all);
+        needless = surely_fits(planner, &set);
+        free(set.items);
     }
     return needless;
 }
@@ -242,7 +244,7 @@ static void mark_task_reach(struct plan *plan, struct planned_event *event)
  */
 static bool is_crowded(struct plan *plan, const struct planned_event *event)
 {
-    struct selection all = {0};
+    struct event_set all = {0};
     bool crowded = false;
 
     for (size_t i = 0; event->device && i < plan->event_count; i++) {

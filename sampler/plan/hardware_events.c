@@ -15,8 +15,8 @@ static bool parse_raw(const char *text, uint64_t *code)
     return text_starts_with_nocase(text, "0x") && number_parse_u64(text, 16, code);
 }
 
-int resolve_generic(struct planner *planner, const struct want *want, struct parts *parts,
-                    struct error *err)
+enum resolution resolve_generic(struct planner *planner, const struct want *want,
+                                struct parts *parts, struct error *err)
 {
     struct perf_name known;
 
@@ -29,8 +29,8 @@ int resolve_generic(struct planner *planner, const struct want *want, struct par
     return RESOLVE_DONE;
 }
 
-int resolve_raw(struct planner *planner, const struct want *want, struct parts *parts,
-                struct error *err)
+enum resolution resolve_raw(struct planner *planner, const struct want *want, struct parts *parts,
+                            struct error *err)
 {
     uint64_t code;
 
@@ -43,8 +43,9 @@ int resolve_raw(struct planner *planner, const struct want *want, struct parts *
 }
 
 /* By the catalogue's name, else by the kernel's. */
-static int resolve_on_unit(struct planner *planner, struct unit *unit, const struct want *want,
-                           const char *name, struct parts *parts, struct error *err)
+static enum resolution resolve_on_unit(struct planner *planner, struct pmu_unit *unit,
+                                       const struct want *want, const char *name,
+                                       struct parts *parts, struct error *err)
 {
     const struct lookup_pmu *pmu = unit_pmu(planner, unit);
     const struct lookup_match *match = pmu ? lookup_event(planner->lookup, pmu, name, err) : NULL;
@@ -52,7 +53,7 @@ static int resolve_on_unit(struct planner *planner, struct unit *unit, const str
 
     /* The event is there, but the name lacks its option or fits several. */
     if (pmu && !match && err->kind == ERROR_INPUT)
-        return error_prefix(err, "cannot count %s", want_label(want));
+        return RESOLVE_FAILED;
     if (pmu && !match)
         planner_note_miss(planner, err);
     if (match)
@@ -64,16 +65,16 @@ static int resolve_on_unit(struct planner *planner, struct unit *unit, const str
     return rc < 0 ? RESOLVE_FAILED : RESOLVE_DONE;
 }
 
-static int resolve_on_clusters(struct planner *planner, const struct want *want,
-                               struct parts *parts, struct error *err)
+static enum resolution resolve_on_clusters(struct planner *planner, const struct want *want,
+                                           struct parts *parts, struct error *err)
 {
     struct buffer lacking = {0};
     struct cpu_list cpus;
-    int result = RESOLVE_UNKNOWN;
+    enum resolution result = RESOLVE_UNKNOWN;
 
     for (size_t i = 0; i < planner->cluster_count && result != RESOLVE_FAILED; i++) {
-        struct unit *unit = &planner->units[i];
-        int rc;
+        struct pmu_unit *unit = &planner->units[i];
+        enum resolution rc;
 
         if (!unit_cpus(unit, want, &cpus))
             continue;
@@ -91,16 +92,17 @@ static int resolve_on_clusters(struct planner *planner, const struct want *want,
     return result;
 }
 
-int resolve_named(struct planner *planner, const struct want *want, struct parts *parts,
-                  struct error *err)
+enum resolution resolve_named(struct planner *planner, const struct want *want, struct parts *parts,
+                              struct error *err)
 {
-    int result = resolve_on_clusters(planner, want, parts, err);
+    enum resolution result = resolve_on_clusters(planner, want, parts, err);
 
     /* Never both: a DSU shares mnemonics with its cores, and the two must not be added up. */
     if (result != RESOLVE_UNKNOWN)
         return result;
     for (size_t i = planner->cluster_count; i < planner->unit_count; i++) {
-        int rc = resolve_on_unit(planner, &planner->units[i], want, want->name, parts, err);
+        enum resolution rc =
+            resolve_on_unit(planner, &planner->units[i], want, want->name, parts, err);
 
         if (rc == RESOLVE_FAILED)
             return rc;
@@ -110,7 +112,7 @@ int resolve_named(struct planner *planner, const struct want *want, struct parts
 }
 
 /* The terms of the unit's catalogue event of that name, with more laid over them; else NULL. */
-static const char *modified_terms(struct planner *planner, struct unit *unit, const char *name,
+static const char *modified_terms(struct planner *planner, struct pmu_unit *unit, const char *name,
                                   const char *more)
 {
     const struct lookup_pmu *pmu = unit_pmu(planner, unit);
@@ -124,7 +126,7 @@ static const char *modified_terms(struct planner *planner, struct unit *unit, co
 }
 
 /* Intel's metrics have "cpu/UOPS_ISSUED.ANY,cmask=1/", whose event the kernel has no name for. */
-static const char *spell_out(struct planner *planner, struct unit *unit, const char *terms)
+static const char *spell_out(struct planner *planner, struct pmu_unit *unit, const char *terms)
 {
     const char *comma = strchr(terms, ',');
     const char *first =
@@ -136,13 +138,13 @@ static const char *spell_out(struct planner *planner, struct unit *unit, const c
     return spelt ? spelt : terms;
 }
 
-static int resolve_unit_terms(struct planner *planner, struct unit *unit, const struct want *want,
-                              struct parts *parts, struct error *err)
+static int resolve_unit_terms(struct planner *planner, struct pmu_unit *unit,
+                              const struct want *want, struct parts *parts, struct error *err)
 {
     bool is_alias = unit->device && pmu_device_event(unit->device, want->terms);
-    int rc = is_alias || strchr(want->terms, '=')
-                 ? RESOLVE_UNKNOWN
-                 : resolve_on_unit(planner, unit, want, want->terms, parts, err);
+    enum resolution rc = is_alias || strchr(want->terms, '=')
+                             ? RESOLVE_UNKNOWN
+                             : resolve_on_unit(planner, unit, want, want->terms, parts, err);
     struct perf_name known;
     uint64_t code;
 
@@ -157,12 +159,13 @@ static int resolve_unit_terms(struct planner *planner, struct unit *unit, const 
 }
 
 /* "EVENT/cmask=1/", on each PMU that has the event. */
-static int resolve_modified(struct planner *planner, const struct want *want, struct parts *parts,
-                            struct error *err)
+static enum resolution resolve_modified(struct planner *planner, const struct want *want,
+                                        struct parts *parts, struct error *err)
 {
-    int result = RESOLVE_UNKNOWN;
+    enum resolution result = RESOLVE_UNKNOWN;
 
-    for (struct unit *unit = planner->units; unit < planner->units + planner->unit_count; unit++) {
+    for (struct pmu_unit *unit = planner->units; unit < planner->units + planner->unit_count;
+         unit++) {
         const char *terms = modified_terms(planner, unit, want->name, want->terms);
 
         if (terms && encode_terms(planner, unit, want, terms, parts, err) < 0)
@@ -172,17 +175,17 @@ static int resolve_modified(struct planner *planner, const struct want *want, st
     return result;
 }
 
-int resolve_terms(struct planner *planner, const struct want *want, struct parts *parts,
-                  struct error *err)
+enum resolution resolve_terms(struct planner *planner, const struct want *want, struct parts *parts,
+                              struct error *err)
 {
-    int result = RESOLVE_UNKNOWN;
+    enum resolution result = RESOLVE_UNKNOWN;
 
-    for (struct unit *unit = planner->units; unit < planner->units + planner->unit_count; unit++) {
+    for (struct pmu_unit *unit = planner->units; unit < planner->units + planner->unit_count;
+         unit++) {
         if (!unit_is_named(planner, unit, want->name))
             continue;
         if (!*want->terms)
-            return error_set(err, ERROR_USAGE, CANNOT_COUNT "no event stands between the slashes",
-                             want_label(want));
+            return error_set(err, ERROR_USAGE, "no event stands between the slashes");
         if (resolve_unit_terms(planner, unit, want, parts, err) < 0)
             return RESOLVE_FAILED;
         result = RESOLVE_DONE;

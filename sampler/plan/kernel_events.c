@@ -25,8 +25,8 @@ static const struct cpu_list *want_cpus(const struct planner *planner, const str
     return want->cpus ? want->cpus : &planner->plan->scope.cpus;
 }
 
-static int admit_one(struct planner *planner, const struct want *want, struct parts *parts,
-                     struct error *err)
+static enum resolution admit_one(struct planner *planner, const struct want *want,
+                                 struct parts *parts, struct error *err)
 {
     int rc = planner_admit(planner, want, parts, err);
 
@@ -35,8 +35,9 @@ static int admit_one(struct planner *planner, const struct want *want, struct pa
 }
 
 /* event is the series' canonical name. */
-static int add_software(struct planner *planner, const struct want *want,
-                        const struct perf_name *known, const char *event, struct error *err)
+static enum resolution add_software(struct planner *planner, const struct want *want,
+                                    const struct perf_name *known, const char *event,
+                                    struct error *err)
 {
     struct parts parts = {0};
     struct planned_event *part = parts_add(&parts, want, want_cpus(planner, want));
@@ -54,8 +55,9 @@ static bool is_level(const struct lookup_event *record)
     return record && text_equal(record->class, "absolute");
 }
 
-int resolve_tracepoint(struct planner *planner, const struct want *want, const char *name,
-                       const char *field, const struct lookup_event *record, struct error *err)
+static enum resolution resolve_tracepoint(struct planner *planner, const struct want *want,
+                                          const char *name, const char *field,
+                                          const struct lookup_event *record, struct error *err)
 {
     struct arena *arena = &planner->plan->arena;
     struct parts parts = {0};
@@ -63,7 +65,7 @@ int resolve_tracepoint(struct planner *planner, const struct want *want, const c
     struct tracepoint found;
 
     if (tracepoint_find(planner->plan->host, name, field, &found, err) < 0)
-        return error_prefix(err, "cannot count %s", want_label(want));
+        return RESOLVE_FAILED;
     part = parts_add(&parts, want, want_cpus(planner, want));
     part->type = PERF_TYPE_TRACEPOINT;
     part->config.word[0] = found.id;
@@ -80,6 +82,26 @@ int resolve_tracepoint(struct planner *planner, const struct want *want, const c
         series_take_texts(planner, &part->series, record);
     }
     return admit_one(planner, want, &parts, err);
+}
+
+enum resolution resolve_spelt_tracepoint(struct planner *planner, const struct want *want,
+                                         struct error *err)
+{
+    char *group = xstrndup(want->name, strcspn(want->name, ":"));
+    const char *rest = want->name + strlen(group);
+    bool is_tracepoint = *rest && !counter_is_slot(group) && !text_starts_with_nocase(rest, ":0x");
+    struct perf_name known;
+    bool is_modified = perf_name_find(group, &known);
+
+    free(group);
+    if (!is_tracepoint)
+        return RESOLVE_UNKNOWN;
+    if (is_modified)
+        return error_set(err, ERROR_USAGE, "its modifiers must be among " EVENT_FLAG_NAMES);
+    if (want->terms && !text_starts_with_nocase(want->terms, "arg="))
+        return error_set(err, ERROR_USAGE, "a tracepoint's one term is arg=FIELD");
+    return resolve_tracepoint(planner, want, want->name,
+                              want->terms ? want->terms + strlen("arg=") : NULL, NULL, err);
 }
 
 static bool was_offered(const struct planner *planner, const char *label)
@@ -110,8 +132,9 @@ static void describe_file(struct source_request *request, const struct lookup_ev
 }
 
 /* record, the catalogue's, may be NULL. */
-static int offer_to_sources(struct planner *planner, const struct want *want, const char *name,
-                            const struct lookup_event *record, struct error *err)
+static enum resolution offer_to_sources(struct planner *planner, const struct want *want,
+                                        const char *name, const struct lookup_event *record,
+                                        struct error *err)
 {
     struct plan *plan = planner->plan;
     const struct cpu_list *scope = want_cpus(planner, want);
@@ -134,13 +157,9 @@ static int offer_to_sources(struct planner *planner, const struct want *want, co
     if (claim == SOURCE_NOT_MINE)
         return RESOLVE_UNKNOWN;
     if (claim == SOURCE_FAILED)
-        return text_starts_with(err->message, "cannot count ")
-                   ? RESOLVE_FAILED
-                   : error_prefix(err, "cannot count %s", want_label(want));
+        return RESOLVE_FAILED;
     if (want->flags)
-        return error_set(err, ERROR_USAGE,
-                         CANNOT_COUNT "it is read from a file, so it takes no modifiers",
-                         want_label(want));
+        return error_set(err, ERROR_USAGE, "it is read from a file, so it takes no modifiers");
     for (size_t slot = first; slot < plan->row.count; slot++)
         if (!plan->row.series[slot].title)
             series_take_texts(planner, &plan->row.series[slot], record);
@@ -150,20 +169,18 @@ static int offer_to_sources(struct planner *planner, const struct want *want, co
 }
 
 /* procfs only comes close to the kernel's own count, and knows nothing of tasks and cgroups. */
-static int add_cluster_counter(struct planner *planner, const struct want *want,
-                               const struct cluster_counter *counter, struct error *err)
+static enum resolution add_cluster_counter(struct planner *planner, const struct want *want,
+                                           const struct cluster_counter *counter, struct error *err)
 {
-    enum scope_kind scope = planner->plan->scope.kind;
     struct perf_name known;
-    int rc = RESOLVE_UNKNOWN;
+    enum resolution rc = RESOLVE_UNKNOWN;
 
     if (counter->software && perf_name_find(counter->software, &known))
         rc = add_software(planner, want, &known, counter->whole, err);
     else if (counter->tracepoint)
         rc = resolve_tracepoint(planner, want, counter->tracepoint, NULL,
                                 planner_record(planner, counter->whole), err);
-    if (rc == RESOLVE_DONE ||
-        (rc == RESOLVE_FAILED && scope != SCOPE_MACHINE && scope != SCOPE_CPUS))
+    if (rc == RESOLVE_DONE || (rc == RESOLVE_FAILED && !scope_is_whole_cpus(&planner->plan->scope)))
         return rc;
     return offer_to_sources(planner, want, counter->whole, NULL, err);
 }
@@ -177,7 +194,7 @@ static bool find_prefix_cpus(struct planner *planner, const char *prefix, struct
     if (!text_equal_nocase(prefix, CLUSTER) &&
         !(named = lookup_pmu(planner->lookup, prefix, &miss)))
         return false;
-    for (struct unit *unit = planner->units; unit < planner->units + planner->cluster_count;
+    for (struct pmu_unit *unit = planner->units; unit < planner->units + planner->cluster_count;
          unit++) {
         const struct lookup_pmu *core = named ? unit_pmu(planner, unit) : NULL;
 
@@ -187,8 +204,8 @@ static bool find_prefix_cpus(struct planner *planner, const char *prefix, struct
     return true;
 }
 
-static int resolve_cluster_counter(struct planner *planner, const struct want *want,
-                                   struct error *err)
+static enum resolution resolve_cluster_counter(struct planner *planner, const struct want *want,
+                                               struct error *err)
 {
     const char *suffix = strrchr(want->name, '_');
     const struct cluster_counter *counter = cluster_counters;
@@ -207,7 +224,7 @@ static int resolve_cluster_counter(struct planner *planner, const struct want *w
     if (!find_prefix_cpus(planner, prefix, &cpus))
         return RESOLVE_UNKNOWN;
     if (cpu_list_count(&cpus) == 0)
-        return error_set(err, ERROR_NOT_FOUND, CANNOT_COUNT "%s", want_label(want), OTHER_HARDWARE);
+        return RESOLVE_OTHER_HARDWARE;
     narrowed.cpus = &cpus;
     return add_cluster_counter(planner, &narrowed, counter, err);
 }
@@ -217,12 +234,12 @@ static bool find_software(const char *name, struct perf_name *known)
     return name && perf_name_find(name, known) && known->type == PERF_TYPE_SOFTWARE;
 }
 
-int resolve_kernel(struct planner *planner, const struct want *want, struct error *err)
+enum resolution resolve_kernel(struct planner *planner, const struct want *want, struct error *err)
 {
     const struct lookup_event *record;
     const char *tracepoint;
     struct perf_name known;
-    int rc;
+    enum resolution rc;
 
     if (find_software(want->name, &known))
         return add_software(planner, want, &known, known.canonical, err);

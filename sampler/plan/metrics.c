@@ -1,5 +1,4 @@
 /* From a metric's name to the events that its formula needs, cluster by cluster. */
-#include <math.h>
 #include <string.h>
 
 #include "catalog/metrics/metrics.h"
@@ -7,90 +6,28 @@
 #include "common/text/text.h"
 #include "sampler/plan/internal.h"
 
-struct input {
+struct metric_input {
     const char *name;
     struct cpu_list cpus; /* of the clusters whose formula reads it */
 };
 
-struct inputs {
-    struct input *items;
+struct metric_inputs {
+    struct metric_input *items;
     size_t count;
     bool depends_on_core; /* no one generic formula serves every cluster */
 };
 
-static double find_constant(void *context, const char *name)
-{
-    const struct plan *plan = context;
-
-    for (size_t i = 0; i < plan->constant_count; i++)
-        if (text_equal(plan->constants[i].name, name))
-            return plan->constants[i].value;
-    return NAN;
-}
-
-static void add_constant(struct plan *plan, const char *name, double value)
-{
-    if (isnan(find_constant(plan, name)))
-        *ARRAY_PUSH(plan->constants, plan->constant_count) = (struct capture_constant){name, value};
-}
-
-/* Some vendors' kernels have one PMU for unlike cores, and its width is then only one of theirs. */
-static bool shares_its_pmu(const struct host *host, const struct host_cluster *cluster)
-{
-    for (size_t i = 0; i < host->cluster_count; i++)
-        if (host->clusters[i].pmu == cluster->pmu && *host->clusters[i].cpuid &&
-            !text_equal(host->clusters[i].cpuid, cluster->cpuid))
-            return true;
-    return false;
-}
-
-/* The issue width differs between clusters, so it is stored under each one's cpuid. */
-static void add_slots(struct plan *plan, const struct host_cluster *cluster)
-{
-    const char *text = cluster->pmu ? pmu_device_cap(cluster->pmu, "slots") : NULL;
-    uint64_t slots;
-
-    if (!text || !number_parse_u64(text, 0, &slots) || slots == 0 ||
-        shares_its_pmu(plan->host, cluster))
-        return;
-    if (*cluster->cpuid)
-        add_constant(plan, arena_printf(&plan->arena, "slots:%s", cluster->cpuid), (double)slots);
-    if (plan->host->cluster_count == 1)
-        add_constant(plan, "slots", (double)slots);
-}
-
-void planner_find_constants(struct planner *planner)
-{
-    struct plan *plan = planner->plan;
-    const struct host *host = plan->host;
-
-    add_constant(plan, "target_cpu", !scope_is_task(&plan->scope));
-    add_constant(plan, "core_wide", plan->scope.kind == SCOPE_MACHINE);
-    add_constant(plan, "num_cpus", cpu_list_count(&host->present));
-    add_constant(plan, "num_cpus_online", cpu_list_count(&host->online));
-    if (host->threads_per_core)
-        add_constant(plan, "smt_on", host->threads_per_core > 1);
-    /* Unlike cores may have unlike numbers of threads. */
-    if (host->threads_per_core == 1 || (host->threads_per_core && host->cluster_count == 1))
-        add_constant(plan, "num_cores",
-                     ceil((double)cpu_list_count(&host->online) / host->threads_per_core));
-    if (host->packages)
-        add_constant(plan, "num_packages", host->packages);
-    for (size_t i = 0; i < host->cluster_count; i++)
-        add_slots(plan, &host->clusters[i]);
-}
-
-static struct metric_target target_of(struct planner *planner, const struct unit *unit)
+static struct metric_target target_of(struct planner *planner, const struct pmu_unit *unit)
 {
     return (struct metric_target){
         .cpuid = *unit->cluster->cpuid ? unit->cluster->cpuid : NULL,
         .midr = unit->cluster->midr,
         .context = planner->plan,
-        .constant = find_constant,
+        .constant = plan_constant,
     };
 }
 
-static void note_input(struct plan *plan, struct inputs *inputs, const char *name,
+static void note_input(struct plan *plan, struct metric_inputs *inputs, const char *name,
                        const struct cpu_list *cpus)
 {
     size_t i = 0;
@@ -103,7 +40,7 @@ static void note_input(struct plan *plan, struct inputs *inputs, const char *nam
 }
 
 /* The metric's formula on one cluster, or NULL. */
-static struct formula *find_formula(struct planner *planner, const struct unit *unit,
+static struct formula *find_formula(struct planner *planner, const struct pmu_unit *unit,
                                     const char *name, bool *is_generic, struct error *err)
 {
     struct metric_target target = target_of(planner, unit);
@@ -123,14 +60,14 @@ static struct formula *find_formula(struct planner *planner, const struct unit *
 }
 
 /* Fails if no cluster has the metric. */
-static int find_inputs(struct planner *planner, const char *name, struct inputs *inputs,
+static int find_inputs(struct planner *planner, const char *name, struct metric_inputs *inputs,
                        struct error *err)
 {
-    struct unit *lacking = NULL;
+    struct pmu_unit *lacking = NULL;
     size_t found = 0;
 
     for (size_t i = 0; i < planner->cluster_count; i++) {
-        struct unit *unit = &planner->units[i];
+        struct pmu_unit *unit = &planner->units[i];
         struct error why;
         bool is_generic = false;
         struct formula *formula = find_formula(planner, unit, name, &is_generic, &why);
@@ -170,34 +107,29 @@ static bool has_unlike_cores(const struct planner *planner)
     return false;
 }
 
-static int add_input(struct planner *planner, const struct input *input, const char *metric,
+static int add_input(struct planner *planner, const struct metric_input *input, const char *metric,
                      bool by_cluster, struct error *err)
 {
     struct event_list list = {0};
     int rc = event_list_parse(&list, input->name, err);
 
     for (size_t i = 0; rc == 0 && i < list.count; i++) {
-        const struct event_spec *spec = &list.items[i];
-        struct want want = {
-            .label =
-                by_cluster ? arena_printf(&list.arena, "%s@%s", spec->label, metric) : spec->label,
-            .name = spec->name,
-            .terms = spec->terms,
-            .flags = spec->flags,
-            .wish = planner->wish_count,
-            .metric = metric,
-            .cpus = &input->cpus,
-            .by_cluster = by_cluster,
-        };
+        struct want want = want_from_spec(&list.items[i]);
 
+        if (by_cluster)
+            want.label = arena_printf(&list.arena, "%s@%s", want.label, metric);
+        want.wish = planner->wish_count;
+        want.metric = metric;
+        want.cpus = &input->cpus;
+        want.by_cluster = by_cluster;
         rc = planner_add(planner, &want, err);
     }
     event_list_free(&list);
     return rc < 0 ? error_prefix(err, "the metric %s", metric) : 0;
 }
 
-static int add_inputs(struct planner *planner, const struct inputs *inputs, const char *metric,
-                      struct error *err)
+static int add_inputs(struct planner *planner, const struct metric_inputs *inputs,
+                      const char *metric, struct error *err)
 {
     bool by_cluster = inputs->depends_on_core && scope_is_task(&planner->plan->scope) &&
                       has_unlike_cores(planner);
@@ -222,11 +154,11 @@ static bool is_in_group(const struct metric *metric, const char *group)
 }
 
 /* The names of a group's metrics, on any cluster. */
-static struct inputs find_members(struct planner *planner, const char *group)
+static struct metric_inputs find_members(struct planner *planner, const char *group)
 {
-    struct inputs members = {0};
+    struct metric_inputs members = {0};
 
-    for (struct unit *unit = planner->units; unit < planner->units + planner->cluster_count;
+    for (struct pmu_unit *unit = planner->units; unit < planner->units + planner->cluster_count;
          unit++) {
         struct metric_target target = target_of(planner, unit);
         struct error err;
@@ -245,12 +177,12 @@ static struct inputs find_members(struct planner *planner, const char *group)
 /* Takes those of a group's metrics that some core here has. err is kept if there is no group. */
 static int add_group(struct planner *planner, const char *group, struct error *err)
 {
-    struct inputs members = find_members(planner, group);
+    struct metric_inputs members = find_members(planner, group);
     size_t added = 0;
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < members.count; i++) {
-        struct inputs inputs = {0};
+        struct metric_inputs inputs = {0};
 
         if (find_inputs(planner, members.items[i].name, &inputs, err) == 0) {
             rc = add_inputs(planner, &inputs, members.items[i].name, err);
@@ -264,7 +196,7 @@ static int add_group(struct planner *planner, const char *group, struct error *e
 
 int planner_add_metric(struct planner *planner, const char *name, struct error *err)
 {
-    struct inputs inputs = {0};
+    struct metric_inputs inputs = {0};
     int rc = find_inputs(planner, name, &inputs, err);
 
     if (rc == 0)

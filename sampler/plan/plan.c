@@ -1,5 +1,5 @@
-#include <string.h>
-
+/* The steps that make a plan, and its life afterwards. */
+#include "catalog/lookup/lookup.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/plan/internal.h"
@@ -11,14 +11,9 @@ static int add_events(struct planner *planner, const struct event_list *list, st
 
     planner->wish_count += list->group_count;
     for (const struct event_spec *spec = list->items; spec < list->items + list->count; spec++) {
-        struct want want = {
-            .label = spec->label,
-            .name = spec->name,
-            .terms = spec->terms,
-            .flags = spec->flags,
-            .wish = spec->group ? first_wish + spec->group : 0,
-        };
+        struct want want = want_from_spec(spec);
 
+        want.wish = spec->group ? first_wish + spec->group : 0;
         if (planner_add(planner, &want, err) < 0)
             return -1;
     }
@@ -40,104 +35,6 @@ static int add_request(struct planner *planner, const struct plan_request *reque
     else if (!has_events && !request->metric_count)
         planner_add_defaults(planner);
     return 0;
-}
-
-/*
- * A sum over unlike cores gets all their ids, as in "0x41d03+0x41d08". With none it would count as
- * part of every cluster, and a metric could divide one cluster's events by the whole task's.
- */
-static void identify_sum(struct plan *plan, struct series *series, const struct cpu_list *cpus)
-{
-    const struct host *host = plan->host;
-
-    for (size_t i = 0; i < host->cluster_count; i++) {
-        const struct host_cluster *cluster = &host->clusters[i];
-        struct cpu_list shared = cluster->cpus;
-
-        cpu_list_intersect(&shared, cpus);
-        if (!*cluster->cpuid || cpu_list_count(&shared) == 0)
-            continue;
-        if (!series->cpuid) {
-            series->cpuid = cluster->cpuid;
-            series->midr = cluster->midr;
-        } else if (!strstr(series->cpuid, cluster->cpuid)) {
-            series->cpuid = arena_printf(&plan->arena, "%s+%s", series->cpuid, cluster->cpuid);
-            series->midr = 0;
-        }
-    }
-}
-
-/*
- * An Intel hybrid's two kinds of core have one cpuid. If some counter misses one of them, the whole
- * sums get that id twice, so that no metric mixes them with it.
- */
-static void set_apart_from_partial(struct plan *plan, struct series *whole)
-{
-    for (size_t i = 0; i < plan->event_count; i++) {
-        if (plan->events[i].partial && whole->cpuid && !strchr(whole->cpuid, '+')) {
-            whole->cpuid = arena_printf(&plan->arena, "%s+%s", whole->cpuid, whole->cpuid);
-            whole->midr = 0;
-        }
-    }
-}
-
-static void identify_cpu(const struct host *host, struct series *series)
-{
-    const struct host_cpu *cpu = series->cpu == SERIES_NO_CPU ? NULL : host_cpu(host, series->cpu);
-
-    if (cpu && *cpu->cpuid) {
-        series->cpuid = cpu->cpuid;
-        series->midr = cpu->midr;
-    }
-}
-
-/* One series for a counter's events on all clusters. They may differ in name and code. */
-static void declare_summed(struct plan *plan, struct planned_event *first)
-{
-    struct series series = first->series;
-    struct cpu_list cpus = {0};
-
-    for (struct planned_event *event = first; event != plan_events_end(plan); event++) {
-        if (!events_share_series(event, first))
-            continue;
-        event->slot = plan->row.count;
-        cpus_unite(&cpus, &event->cpus);
-        series.has_code &= event->series.code == series.code;
-        if (!text_equal(event->series.event, first->series.event))
-            series.event = series.title = series.name = NULL;
-    }
-    series.cpu = SERIES_NO_CPU;
-    identify_sum(plan, &series, &cpus);
-    if (!first->partial)
-        set_apart_from_partial(plan, &series);
-    row_add(&plan->row, &series);
-}
-
-static void declare_series(struct plan *plan)
-{
-    struct row *row = &plan->row;
-
-    plan->first_event_slot = row->count;
-    for (size_t i = 0; i < plan->event_count; i++)
-        plan->events[i].slot = SIZE_MAX;
-    for (struct planned_event *event = plan->events; event != plan_events_end(plan); event++) {
-        const struct cpu_list *cpus = &event->cpus;
-
-        if (event->slot != SIZE_MAX || row->count > CAPTURE_MAX_SERIES)
-            continue;
-        if (event_is_summed(event, &plan->scope)) {
-            declare_summed(plan, event);
-            continue;
-        }
-        event->slot = row->count;
-        for (int cpu = cpu_list_next(cpus, -1); cpu >= 0; cpu = cpu_list_next(cpus, cpu)) {
-            size_t slot = row_add(row, &event->series);
-
-            row->series[slot].cpu = cpu;
-        }
-    }
-    for (size_t slot = 0; slot < row->count; slot++)
-        identify_cpu(plan->host, &row->series[slot]);
 }
 
 static bool is_first_of_counter(const struct plan *plan, const struct planned_event *event,
@@ -176,7 +73,7 @@ static bool is_doubted(const struct planned_event *event)
 static void warn_of_surprises(const struct planner *planner)
 {
     const struct plan *plan = planner->plan;
-    bool is_narrow = plan->scope.kind != SCOPE_MACHINE && plan->scope.kind != SCOPE_CPUS;
+    bool is_narrow = !scope_is_whole_cpus(&plan->scope);
 
     if (planner->fell_back_to_user)
         reporter_warn(plan->reporter,
@@ -204,7 +101,7 @@ static int check_size(const struct plan *plan, struct error *err)
         return 0;
     for (size_t i = 0; i < plan->omission_count; i++)
         if (plan->omissions[i].reason)
-            return error_set(err, ERROR_INPUT, "there is nothing to record: " CANNOT_COUNT "%s",
+            return error_set(err, ERROR_INPUT, "there is nothing to record: " CANNOT_COUNT ": %s",
                              plan->omissions[i].counter, plan->omissions[i].reason);
     return error_set(err, ERROR_INPUT, "there is nothing to record: %s",
                      plan->omission_count ? "every entry is meant for other hardware"
@@ -218,7 +115,7 @@ static int fill_plan(struct planner *planner, const struct plan_request *request
     if (host_is_live(planner->plan->host))
         privileges_read(&planner->privileges);
     planner_find_units(planner);
-    planner_find_constants(planner);
+    plan_find_constants(planner->plan);
     rc = add_request(planner, request, err);
     if (planner->has_fault) {
         *err = planner->fault;
@@ -226,7 +123,7 @@ static int fill_plan(struct planner *planner, const struct plan_request *request
     }
     if (rc < 0 || planner_group(planner, err) < 0)
         return -1;
-    declare_series(planner->plan);
+    plan_declare_series(planner->plan);
     if (check_size(planner->plan, err) < 0)
         return -1;
     warn_of_surprises(planner);

@@ -9,8 +9,7 @@
 #include "common/base/base.h"
 #include "sampler/perf/perf.h"
 #include "sampler/sources/sources.h"
-
-struct store;
+#include "schema/schema.h"
 
 /* With none of the three, the plan is the default set. */
 struct plan_request {

@@ -15,7 +15,7 @@ void planner_find_units(struct planner *planner)
 
     for (size_t i = 0; i < host->cluster_count; i++) {
         const struct host_cluster *cluster = &host->clusters[i];
-        struct unit unit = {.device = cluster->pmu, .cluster = cluster, .cpus = cluster->cpus};
+        struct pmu_unit unit = {.device = cluster->pmu, .cluster = cluster, .cpus = cluster->cpus};
 
         cpu_list_intersect(&unit.cpus, &scope->cpus);
         if (cpu_list_count(&unit.cpus))
@@ -24,7 +24,7 @@ void planner_find_units(struct planner *planner)
     planner->cluster_count = planner->unit_count;
     for (size_t i = 0; i < host->device_count; i++) {
         const struct pmu_device *device = &host->devices[i];
-        struct unit unit = {.device = device};
+        struct pmu_unit unit = {.device = device};
 
         if (device->kind != PMU_DEVICE_UNCORE && device->kind != PMU_DEVICE_OTHER)
             continue;
@@ -41,6 +41,16 @@ void planner_note_miss(struct planner *planner, const struct error *err)
     planner->fault = *err;
 }
 
+const struct lookup_event *planner_record(struct planner *planner, const char *name)
+{
+    struct error err;
+    const struct lookup_match *match = lookup_counter(planner->lookup, name, &err);
+
+    if (!match)
+        planner_note_miss(planner, &err);
+    return match ? match->event : NULL;
+}
+
 static bool has_events(struct planner *planner, const struct lookup_pmu *core, struct error *err)
 {
     const struct lookup_events *events = core ? lookup_events(planner->lookup, core, err) : NULL;
@@ -50,7 +60,7 @@ static bool has_events(struct planner *planner, const struct lookup_pmu *core, s
     return events && events->count;
 }
 
-static const struct lookup_pmu *find_core(struct planner *planner, struct unit *unit,
+static const struct lookup_pmu *find_core(struct planner *planner, struct pmu_unit *unit,
                                           struct error *err)
 {
     const struct host_cluster *cluster = unit->cluster;
@@ -67,7 +77,7 @@ static const struct lookup_pmu *find_core(struct planner *planner, struct unit *
     return lookup_pmu(planner->lookup, ARCHITECTURAL_PMU, err);
 }
 
-const struct lookup_pmu *unit_pmu(struct planner *planner, struct unit *unit)
+const struct lookup_pmu *unit_pmu(struct planner *planner, struct pmu_unit *unit)
 {
     struct error err = {.kind = ERROR_NOT_FOUND};
 
@@ -88,7 +98,7 @@ const struct lookup_pmu *unit_pmu(struct planner *planner, struct unit *unit)
     return unit->pmu;
 }
 
-int unit_slots(struct planner *planner, struct unit *unit)
+int unit_slots(struct planner *planner, struct pmu_unit *unit)
 {
     const struct lookup_pmu *pmu;
 
@@ -104,7 +114,7 @@ int unit_slots(struct planner *planner, struct unit *unit)
     return unit->slots;
 }
 
-const char *unit_name(struct planner *planner, struct unit *unit)
+const char *unit_name(struct planner *planner, struct pmu_unit *unit)
 {
     const struct lookup_pmu *pmu = unit_pmu(planner, unit);
 
@@ -130,7 +140,7 @@ static bool is_of_family(const char *device, const char *name)
     return !*rest;
 }
 
-bool unit_is_named(struct planner *planner, struct unit *unit, const char *name)
+bool unit_is_named(struct planner *planner, struct pmu_unit *unit, const char *name)
 {
     const struct host *host = planner->plan->host;
     const struct lookup_pmu *pmu;
@@ -144,12 +154,4 @@ bool unit_is_named(struct planner *planner, struct unit *unit, const char *name)
         return true;
     pmu = unit_pmu(planner, unit);
     return pmu && (text_equal_nocase(pmu->id, name) || text_equal_nocase(pmu->core, name));
-}
-
-bool unit_cpus(const struct unit *unit, const struct want *want, struct cpu_list *cpus)
-{
-    *cpus = unit->cpus;
-    if (want->cpus && !(unit->device && unit->device->kind == PMU_DEVICE_UNCORE))
-        cpu_list_intersect(cpus, want->cpus);
-    return cpu_list_next(cpus, -1) >= 0;
 }

@@ -154,7 +154,7 @@ static int open_groups(struct counters *counters, struct error *err)
                 continue;
             }
             if (group_open(group, host, err) < 0)
-                return -1;
+                return error_prefix(err, "cannot count %s", group->refused);
         }
         if (attach_ring(counters, group) < 0)
             return error_errno(err,

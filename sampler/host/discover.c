@@ -1,0 +1,98 @@
+/* Reads a host from procfs and sysfs. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/base/base.h"
+#include "common/text/text.h"
+#include "sampler/host/internal.h"
+
+static int read_cpuinfo(const char *path, struct cpuinfo *info, struct error *err)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *text = sysroot_read("%s", path);
+
+    if (!text && errno == EFBIG)
+        return error_set(err, ERROR_LIMIT, "%s is larger than %zu MB", path,
+                         SYSROOT_FILE_LIMIT >> 20);
+    if (!text && errno == EILSEQ)
+        return error_set(err, ERROR_INPUT, "%s holds NUL bytes; save it as UTF-8 text", path);
+    if (!text)
+        return error_set(err, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    /* A board's cpuinfo is often pasted into an editor. */
+    size_t skip = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    int rc = cpuinfo_parse(text + skip, path, info, err);
+    free(text);
+    return rc;
+}
+
+static char *read_kernel_release(const char *root)
+{
+    char *version = sysroot_read("%s/proc/version", root);
+    char release[128];
+    bool found = version && sscanf(version, "Linux version %127s", release) == 1;
+
+    free(version);
+    return found ? xstrdup(release) : NULL;
+}
+
+static char *read_board(const char *root, const struct cpuinfo *info)
+{
+    char *board = sysroot_read("%s/sys/firmware/devicetree/base/model", root);
+
+    if (!board && info->board)
+        board = xstrdup(info->board);
+    if (!board)
+        board = sysroot_read("%s/sys/class/dmi/id/product_name", root);
+    return board;
+}
+
+static int discover(struct host *host, const char *path, struct cpuinfo *info, struct error *err)
+{
+    if (read_cpuinfo(path, info, err) < 0)
+        return -1;
+    cpus_enumerate(host, info);
+    if (host->cpu_count == 0)
+        return error_set(err, ERROR_INPUT, "%s lists no processor", path);
+    host->devices = pmu_devices_read(host->root, &host->present, &host->device_count);
+    cpus_identify(host, info);
+    host->name = sysroot_read("%s/proc/sys/kernel/hostname", host->root);
+    host->kernel = read_kernel_release(host->root);
+    host->board = read_board(host->root, info);
+    return 0;
+}
+
+struct host *host_discover(const char *sysroot, struct error *err)
+{
+    struct host *host = xcalloc(1, sizeof(*host));
+    struct cpuinfo info = {0};
+
+    host->root = xstrdup(sysroot ? sysroot : "");
+    for (size_t end = strlen(host->root); end > 0 && host->root[end - 1] == '/'; end--)
+        host->root[end - 1] = '\0';
+
+    char *path = xasprintf("%s/proc/cpuinfo", host->root);
+    if (discover(host, path, &info, err) < 0) {
+        host_free(host);
+        host = NULL;
+    }
+    cpuinfo_free(&info);
+    free(path);
+    return host;
+}
+
+void host_free(struct host *host)
+{
+    if (!host)
+        return;
+    pmu_devices_free(host->devices, host->device_count);
+    free(host->notes);
+    free(host->clusters);
+    free(host->cpus);
+    free(host->board);
+    free(host->kernel);
+    free(host->name);
+    free(host->root);
+    arena_free(&host->arena);
+    free(host);
+}
