@@ -1,6 +1,7 @@
 /* Whole files. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/io/io.h"
@@ -71,4 +72,12 @@ int file_write(const char *path, const void *bytes, size_t size, struct error *e
     if (close(fd) < 0 && rc == 0)
         rc = error_errno(err, "cannot write %s", path);
     return rc;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }

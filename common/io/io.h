@@ -2,6 +2,7 @@
 #ifndef PMUDB_COMMON_IO_IO_H
 #define PMUDB_COMMON_IO_IO_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "common/base/base.h"
@@ -17,6 +18,8 @@ int file_read(const char *path, size_t limit, struct buffer *out, struct error *
 int file_write(const char *path, const void *bytes, size_t size, struct error *err);
 /* Writes every byte. Gives -1 with errno set. */
 int file_write_all(int fd, const void *bytes, size_t size);
+/* Whether two paths lead to one file that exists. It opens neither, so it suits a database too. */
+bool file_is_same(const char *a, const char *b);
 
 /* Room on disk for work that does not fit in memory. */
 

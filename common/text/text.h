@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "common/base/base.h"
 
@@ -48,6 +49,30 @@ static inline char *text_lower(char *text)
         *at = (char)tolower((unsigned char)*at);
     return text;
 }
+
+/* Bytes become UTF-8 here and nowhere else. Encodings have iconv's names, and none is guessed. */
+
+/* The encoding to convert from, if a byte order mark at the start of `bytes` names one; else NULL.
+ */
+const char *text_encoding_marked(const char *bytes);
+
+/* The length of the byte order mark that starts UTF-8 text, or 0. Inline: each row is tested. */
+static inline size_t text_mark_length(const char *text)
+{
+    return text[0] == '\xef' && text[1] == '\xbb' && text[2] == '\xbf' ? 3 : 0;
+}
+
+/*
+ * Converts a stream of any size in fixed memory. On failure `to` has what came before the fault,
+ * and the message names no file. An unknown encoding is ERROR_USAGE.
+ */
+int text_convert(FILE *from, const char *encoding, FILE *to, struct error *err);
+
+/*
+ * The same in place, and drops a byte order mark. A NULL encoding is the one that the mark names.
+ * Gives 1, 0 if there is neither and the bytes stay as they are, or -1.
+ */
+int text_decode(struct buffer *text, const char *encoding, struct error *err);
 
 /* CSV text that a spreadsheet shows as text, and that reads back the same. */
 

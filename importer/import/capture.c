@@ -6,6 +6,7 @@
 
 #include "capture/model/model.h"
 #include "common/base/base.h"
+#include "common/io/io.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
 #include "importer/import/internal.h"
@@ -76,12 +77,8 @@ static int read_params(struct import_job *job, const struct params *params, stru
 /* Opening the database as a plain file, and closing it, would drop SQLite's locks. */
 static bool is_own_database(const struct store *store, const char *path)
 {
-    struct stat own;
-    struct stat other;
-
-    return store_path(store) && stat(store_path(store), &own) == 0 &&
-           (text_equal(path, "-") ? fstat(STDIN_FILENO, &other) : stat(path, &other)) == 0 &&
-           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+    return store_path(store) &&
+           file_is_same(store_path(store), is_standard_input(path) ? "/dev/stdin" : path);
 }
 
 static int read_text(struct import_job *job, struct text_input *input, enum capture_format format,

@@ -1,5 +1,4 @@
 /* One input file as text. */
-#include <iconv.h>
 #include <libxml/encoding.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,48 +7,25 @@
 #include "common/text/text.h"
 #include "importer/reading/reading.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* On failure, text is what came before the fault. */
-static bool convert(struct buffer *text, const char *encoding)
+/* XML may be UTF-16 with no mark. libxml2 could decode it, but a fragment needs a root first. */
+static const char *xml_encoding(const struct buffer *text)
 {
-    struct buffer out = {0};
-    size_t left = text->length, size = 2 * left, room = size;
-    char *from = text->data, *to = buffer_reserve(&out, size);
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    bool whole = (intptr_t)converter != -1;
+    xmlCharEncoding encoding = xmlDetectCharEncoding((xmlChar *)text->data, (int)text->length);
 
-    if (whole) {
-        whole = iconv(converter, &from, &left, &to, &room) != (size_t)-1;
-        iconv_close(converter);
-    }
-    buffer_advance(&out, size - room);
-    buffer_free(text);
-    *text = out;
-    return whole;
+    if (encoding == XML_CHAR_ENCODING_UTF16LE)
+        return "UTF-16LE";
+    return encoding == XML_CHAR_ENCODING_UTF16BE ? "UTF-16BE" : NULL;
 }
 
 int document_decode(struct document *document, struct error *err)
 {
     struct buffer *text = &document->text;
-    size_t mark = strlen(BYTE_ORDER_MARK);
+    int rc = text_decode(text, xml_encoding(text), err);
 
-    buffer_add_text(text, "");
-
-    /* libxml2 could decode this itself, but a fragment must be given a root first. */
-    xmlCharEncoding encoding = xmlDetectCharEncoding((xmlChar *)text->data, (int)text->length);
-
-    if (encoding == XML_CHAR_ENCODING_UTF16LE || encoding == XML_CHAR_ENCODING_UTF16BE) {
-        document->is_unicode = true;
-        if (!convert(text, encoding == XML_CHAR_ENCODING_UTF16LE ? "UTF-16LE" : "UTF-16BE"))
-            return error_set(err, ERROR_INPUT, "%s:%d: invalid UTF-16", document->path,
-                             document_line(document, text->data + text->length));
-    }
-    if (text_starts_with(text->data, BYTE_ORDER_MARK)) {
-        document->is_unicode = true;
-        memmove(text->data, text->data + mark, text->length - mark);
-        buffer_truncate(text, text->length - mark);
-    }
+    if (rc < 0)
+        return error_prefix(err, "%s:%d", document->path,
+                            document_line(document, text->data + text->length));
+    document->is_unicode = rc > 0;
     if (strlen(text->data) < text->length)
         return error_set(err, ERROR_INPUT,
                          "%s:%d: a NUL byte: the file is binary or damaged, or is not UTF-8 or "

@@ -3,6 +3,7 @@
 #define PMUDB_IMPORTER_STAGING_STAGING_H
 
 #include <jansson.h>
+#include <stdio.h>
 
 #include "capture/model/model.h"
 #include "common/base/base.h"
@@ -87,15 +88,14 @@ struct text_input {
     const struct import_job *job;
     int fd;
     int64_t size, offset; /* of the file, and of the next read */
+    int64_t begin, end;   /* in the file: the line, and what follows it */
     int64_t lines;
-    char *data;
-    size_t begin, next, end; /* in data: the line, what follows it, and the last byte read */
-    size_t length;           /* of the line */
-    char line_end;           /* what the line's terminator replaced */
+    FILE *stream; /* of fd, in which every line ends with LF */
+    char *piece;  /* getline's */
+    size_t capacity;
+    char line_end; /* what the line's NUL replaced */
+    struct buffer joined;
 };
-
-/* "UTF-16" if the bytes start with its byte-order mark, else NULL. */
-const char *text_encoding_marked(const char *bytes, size_t size);
 
 /*
  * Takes over fd, even if it fails; call text_input_close either way. A pipe, or text to convert
