@@ -29,31 +29,18 @@ enum {
     SWITCHES = SHARE_COUNT
 };
 
-#define SHARE(counter, chart, label, text)                                                         \
-    {                                                                                              \
-        .event = (counter), .title = (chart), .name = (label), .description = (text), .unit = "%", \
-        .gauge = true, .average_cores = true, .display = "average"                                 \
-    }
+#define SHARE(counter, chart, label)                                                   \
+    .event = (counter), .title = (chart), .name = (label), .unit = "%", .gauge = true, \
+    .average_cores = true, .display = "average"
 
-static const struct counter counters[] = {
-    [SHARE_USER] = {SHARE("Linux_cpu_user", "CPU Activity", "User",
-                          "Share of time in user space, at any priority"),
-                    {"Linux_cpuload_user", "${cluster}_user"}},
-    [SHARE_SYSTEM] = {SHARE("Linux_cpu_system", "CPU Activity", "System",
-                            "Share of time in the kernel, interrupts included"),
-                      {"Linux_cpuload_system", "${cluster}_system"}},
-    [SHARE_IDLE] = {.series = SHARE("Linux_cpu_idle", "CPU Activity", "Idle",
-                                    "Share of time idle, with no I/O awaited")},
-    [SHARE_IOWAIT] = {.series = SHARE("Linux_cpu_wait_io", "CPU I/O", "Wait",
-                                      "Share of time idle while a thread awaited I/O")},
-    [SHARE_STEAL] = {.series = SHARE("Linux_cpu_steal", "CPU Activity", "Steal",
-                                     "Share of time that the hypervisor gave to others")},
-    [SWITCHES] = {{.event = "Linux_sched_switch",
-                   .title = "Scheduler",
-                   .name = "Switch",
-                   .description = "Context switches of the whole machine, from /proc/stat",
-                   .cpu = -1},
-                  {"${cluster}_switch"}},
+static const struct source_series counters[] = {
+    [SHARE_USER] = {SHARE("Linux_cpu_user", "CPU Activity", "User"), .alias = "Linux_cpuload_user"},
+    [SHARE_SYSTEM] = {SHARE("Linux_cpu_system", "CPU Activity", "System"),
+                      .alias = "Linux_cpuload_system"},
+    [SHARE_IDLE] = {SHARE("Linux_cpu_idle", "CPU Activity", "Idle")},
+    [SHARE_IOWAIT] = {SHARE("Linux_cpu_wait_io", "CPU I/O", "Wait")},
+    [SHARE_STEAL] = {SHARE("Linux_cpu_steal", "CPU Activity", "Steal")},
+    [SWITCHES] = {.event = "Linux_sched_switch", .title = "Scheduler", .name = "Switch", .cpu = -1},
 };
 
 struct cpu_time {
@@ -62,8 +49,7 @@ struct cpu_time {
 };
 
 struct cpu_stat {
-    struct kernel_file file;
-    struct bindings bindings;
+    struct file_source source;
     struct cpu_time *cpus; /* by CPU number */
     size_t cpu_limit;
     struct odometer switches;
@@ -72,7 +58,7 @@ struct cpu_stat {
 static enum source_claim cpu_stat_claim(void **state, const struct source_request *request,
                                         struct row *row, struct error *err)
 {
-    int counter = counter_find(counters, COUNT_OF(counters), request->name);
+    int counter = series_index(counters, COUNT_OF(counters), request->name);
     struct cpu_stat *stat = *state;
 
     if (counter < 0)
@@ -81,20 +67,16 @@ static enum source_claim cpu_stat_claim(void **state, const struct source_reques
         return error_set(err, ERROR_FAILED,
                          "without perf events, switches are known only for all CPUs together");
     if (!stat) {
-        struct kernel_file file;
-
-        kernel_file_init(&file, "%s/proc/stat", request->root);
-        if (kernel_file_check(&file, err) < 0)
+        *state = stat = file_source_open(sizeof(*stat), request->root, "stat", err);
+        if (!stat)
             return SOURCE_FAILED;
-        *state = stat = xcalloc(1, sizeof(*stat));
-        stat->file = file;
         stat->cpu_limit = request_cpu_limit(request);
         stat->cpus = xcalloc(stat->cpu_limit, sizeof(*stat->cpus));
     }
     if (counter == SWITCHES)
-        bindings_add(&stat->bindings, row, &counters[counter].series, counter, -1);
+        bindings_add(&stat->source.bindings, row, &counters[counter], counter, -1);
     else
-        bindings_add_cpus(&stat->bindings, row, &counters[counter].series, counter, request);
+        bindings_add_cpus(&stat->source.bindings, row, &counters[counter], counter, request);
     return SOURCE_CLAIMED;
 }
 
@@ -106,9 +88,8 @@ static void update_cpu(struct cpu_stat *stat, const char *text)
 
     if (*text == ' ' || !scan_number(&text, &number) || number >= stat->cpu_limit)
         return;
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        if (!scan_number(&text, &time[i]))
-            return;
+    if (!scan_numbers(text, time, COLUMN_COUNT))
+        return;
 
     struct cpu_time *cpu = &stat->cpus[number];
     odometer_update(&cpu->shares[SHARE_USER], time[USER] + time[NICE]);
@@ -144,7 +125,7 @@ static void set_share(const struct cpu_time *cpu, const struct binding *binding,
 static void cpu_stat_read(void *state, int64_t dt_ns, struct row *row)
 {
     struct cpu_stat *stat = state;
-    const char *line = kernel_file_read(&stat->file);
+    const char *line = kernel_file_read(&stat->source.file);
     uint64_t switches;
 
     (void)dt_ns;
@@ -161,8 +142,8 @@ static void cpu_stat_read(void *state, int64_t dt_ns, struct row *row)
     if (context && scan_number(&context, &switches))
         odometer_update(&stat->switches, switches);
 
-    for (size_t i = 0; i < stat->bindings.count; i++) {
-        const struct binding *binding = &stat->bindings.items[i];
+    for (size_t i = 0; i < stat->source.bindings.count; i++) {
+        const struct binding *binding = &stat->source.bindings.items[i];
 
         if (binding->counter != SWITCHES)
             set_share(&stat->cpus[binding->part], binding, row);
@@ -175,10 +156,8 @@ static void cpu_stat_close(void *state)
 {
     struct cpu_stat *stat = state;
 
-    kernel_file_close(&stat->file);
-    free(stat->bindings.items);
     free(stat->cpus);
-    free(stat);
+    file_source_close(state);
 }
 
-const struct source cpu_stat_source = {"cpu", cpu_stat_claim, cpu_stat_read, cpu_stat_close};
+const struct source cpu_stat_source = {cpu_stat_claim, cpu_stat_read, cpu_stat_close};

@@ -14,26 +14,20 @@
 #define SECTORS_READ 2
 #define SECTORS_WRITTEN 6
 
-static const struct counter counters[TRAFFIC_DIRECTIONS] = {
-    [TRAFFIC_IN] = {.series = {.event = "Linux_block_rq_rd",
-                               .title = "Disk I/O",
-                               .name = "Read",
-                               .description = "Bytes read from the device",
-                               .unit = "B",
-                               .cpu = -1}},
-    [TRAFFIC_OUT] = {.series = {.event = "Linux_block_rq_wr",
-                                .title = "Disk I/O",
-                                .name = "Write",
-                                .description = "Bytes written to the device",
-                                .unit = "B",
-                                .cpu = -1}},
+static const struct source_series counters[TRAFFIC_DIRECTIONS] = {
+    [TRAFFIC_IN] =
+        {.event = "Linux_block_rq_rd", .title = "Disk I/O", .name = "Read", .unit = "B", .cpu = -1},
+    [TRAFFIC_OUT] = {.event = "Linux_block_rq_wr",
+                     .title = "Disk I/O",
+                     .name = "Write",
+                     .unit = "B",
+                     .cpu = -1},
 };
 
 static const char *const suffixes[TRAFFIC_DIRECTIONS] = {"reads", "writes"};
 
 struct disks {
-    struct kernel_file file;
-    struct bindings bindings;
+    struct file_source source;
     struct traffic devices; /* those listed at the start */
 };
 
@@ -47,10 +41,8 @@ static void update_device(struct traffic *devices, const char *text, bool add_ne
         return;
     const char *name = text + strspn(text, " ");
     size_t length = strcspn(name, " \n");
-    text = name + length;
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        if (!scan_number(&text, &values[i]))
-            return;
+    if (!scan_numbers(name + length, values, COUNT_OF(values)))
+        return;
     struct traffic_device *device =
         add_new ? traffic_get(devices, name, length) : traffic_find(devices, name, length);
     if (device)
@@ -59,14 +51,12 @@ static void update_device(struct traffic *devices, const char *text, bool add_ne
 
 static struct disks *disks_open(const char *root, struct error *err)
 {
-    struct kernel_file file;
+    struct disks *disks = file_source_open(sizeof(*disks), root, "diskstats", err);
 
-    kernel_file_init(&file, "%s/proc/diskstats", root);
-    if (kernel_file_check(&file, err) < 0)
+    if (!disks)
         return NULL;
-    struct disks *disks = xcalloc(1, sizeof(*disks));
-    disks->file = file;
-    for (const char *line = buffer_text(&file.text); line; line = scan_next_line(line))
+    for (const char *line = buffer_text(&disks->source.file.text); line;
+         line = scan_next_line(line))
         update_device(&disks->devices, line, true);
     return disks;
 }
@@ -90,18 +80,18 @@ static bool is_physical(const char *root, const char *name)
 static void offer_device(struct disks *disks, size_t index, int direction,
                          const struct source_request *request, struct row *row)
 {
-    struct source_series series = counters[direction].series;
+    struct source_series series = counters[direction];
     const char *device = series.device = disks->devices.devices[index].name;
     char *own_name = xasprintf("diskstats_%s_%s", device, suffixes[direction]);
     bool family = text_equal_nocase(request->name, "diskstats");
 
     if (text_equal_nocase(request->name, series.event)) {
         if (is_physical(request->root, device))
-            bindings_add(&disks->bindings, row, &series, direction, (int)index);
+            bindings_add(&disks->source.bindings, row, &series, direction, (int)index);
     } else if (family || text_equal_nocase(request->name, own_name)) {
         series.event = own_name;
         series.counter = family ? own_name : NULL;
-        bindings_add(&disks->bindings, row, &series, direction, (int)index);
+        bindings_add(&disks->source.bindings, row, &series, direction, (int)index);
     }
     free(own_name);
 }
@@ -109,7 +99,7 @@ static void offer_device(struct disks *disks, size_t index, int direction,
 static enum source_claim disk_claim(void **state, const struct source_request *request,
                                     struct row *row, struct error *err)
 {
-    bool total = counter_find(counters, TRAFFIC_DIRECTIONS, request->name) >= 0;
+    bool total = series_index(counters, TRAFFIC_DIRECTIONS, request->name) >= 0;
 
     if (!total && !text_equal_nocase(request->name, "diskstats") &&
         !text_starts_with_nocase(request->name, "diskstats_"))
@@ -120,11 +110,11 @@ static enum source_claim disk_claim(void **state, const struct source_request *r
     if (!disks)
         return SOURCE_FAILED;
 
-    size_t before = disks->bindings.count;
+    size_t before = disks->source.bindings.count;
     for (size_t i = 0; i < disks->devices.count; i++)
         for (int direction = 0; direction < TRAFFIC_DIRECTIONS; direction++)
             offer_device(disks, i, direction, request, row);
-    if (disks->bindings.count > before)
+    if (disks->source.bindings.count > before)
         return SOURCE_CLAIMED;
     if (total)
         return error_set(err, ERROR_FAILED, "/sys/block shows no physical disk");
@@ -139,10 +129,11 @@ static void disk_read(void *state, int64_t dt_ns, struct row *row)
 
     (void)dt_ns;
     traffic_begin(&disks->devices);
-    for (const char *line = kernel_file_read(&disks->file); line; line = scan_next_line(line))
+    for (const char *line = kernel_file_read(&disks->source.file); line;
+         line = scan_next_line(line))
         update_device(&disks->devices, line, false);
-    for (size_t i = 0; i < disks->bindings.count; i++) {
-        const struct binding *binding = &disks->bindings.items[i];
+    for (size_t i = 0; i < disks->source.bindings.count; i++) {
+        const struct binding *binding = &disks->source.bindings.items[i];
         const struct odometer *odometer =
             &disks->devices.devices[binding->part].totals[binding->counter];
 
@@ -155,10 +146,8 @@ static void disk_close(void *state)
 {
     struct disks *disks = state;
 
-    kernel_file_close(&disks->file);
     traffic_free(&disks->devices);
-    free(disks->bindings.items);
-    free(disks);
+    file_source_close(state);
 }
 
-const struct source disk_source = {"disk", disk_claim, disk_read, disk_close};
+const struct source disk_source = {disk_claim, disk_read, disk_close};

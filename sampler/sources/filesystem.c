@@ -6,7 +6,7 @@
 
 #include "common/base/base.h"
 #include "common/text/text.h"
-#include "sampler/sources/sources.h"
+#include "sampler/sources/internal.h"
 
 /* As in gator, only the start of a file is looked at. */
 #define TEXT_LIMIT 4095
@@ -126,5 +126,4 @@ static void filesystem_read(void *state, int64_t dt_ns, struct row *row)
     }
 }
 
-const struct source filesystem_source = {"filesystem", filesystem_claim, filesystem_read,
-                                         filesystem_close};
+const struct source filesystem_source = {filesystem_claim, filesystem_read, filesystem_close};

@@ -1,22 +1,18 @@
 /* Each CPU's clock frequency, from cpufreq. */
-
+#include "common/text/text.h"
 #include "sampler/host/host.h"
 #include "sampler/sources/internal.h"
 
 #define CPUFREQ_FILE "%s/sys/devices/system/cpu/cpu%d/cpufreq/%s"
 
-static const struct counter counter = {
-    {
-        .event = "Linux_power_cpu_freq",
-        .title = "Clock",
-        .name = "Frequency",
-        .description = "The CPU's clock frequency at the end of the interval",
-        .unit = "Hz",
-        .gauge = true,
-        .average_cores = true,
-        .display = "average",
-    },
-    {"${cluster}_freq"},
+static const struct source_series series = {
+    .event = "Linux_power_cpu_freq",
+    .title = "Clock",
+    .name = "Frequency",
+    .unit = "Hz",
+    .gauge = true,
+    .average_cores = true,
+    .display = "average",
 };
 
 struct frequency {
@@ -50,7 +46,7 @@ static enum source_claim frequency_claim(void **state, const struct source_reque
 {
     struct frequency *frequency = *state;
 
-    if (counter_find(&counter, 1, request->name) < 0)
+    if (!text_equal_nocase(request->name, series.event))
         return SOURCE_NOT_MINE;
     if (!has_cpufreq(request))
         return error_set(err, ERROR_FAILED, "this machine has no cpufreq driver");
@@ -58,7 +54,7 @@ static enum source_claim frequency_claim(void **state, const struct source_reque
         *state = frequency = xcalloc(1, sizeof(*frequency));
         kernel_file_init(&frequency->online, "%s" ONLINE_CPUS_PATH, request->root);
     }
-    bindings_add_cpus(&frequency->bindings, row, &counter.series, 0, request);
+    bindings_add_cpus(&frequency->bindings, row, &series, 0, request);
     for (size_t i = 0; i < request->n_cpus; i++)
         kernel_file_init(ARRAY_PUSH(frequency->files, frequency->file_count), CPUFREQ_FILE,
                          request->root, request->cpus[i],
@@ -98,5 +94,4 @@ static void frequency_close(void *state)
     free(frequency);
 }
 
-const struct source frequency_source = {"frequency", frequency_claim, frequency_read,
-                                        frequency_close};
+const struct source frequency_source = {frequency_claim, frequency_read, frequency_close};

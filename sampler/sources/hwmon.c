@@ -11,7 +11,7 @@
 
 #define EVENT_PREFIX "Linux_hwmon_"
 
-static const struct kind {
+static const struct sensor_kind {
     const char *event; /* ends in the prefix of its files */
     const char *title;
     const char *unit;
@@ -29,11 +29,11 @@ static const struct kind {
 };
 
 /* One walk over the chips. */
-struct search {
+struct chip_search {
     void **state;
     const struct source_request *request;
     struct row *row;
-    json_t *uses; /* of chips' and sensors' names */
+    struct map taken; /* chips' and sensors' names */
     size_t declared;
 };
 
@@ -43,7 +43,7 @@ struct chip {
     const char *unique_name;
 };
 
-static const struct kind *kind_of_channel(const char *channel)
+static const struct sensor_kind *kind_of_channel(const char *channel)
 {
     size_t length = strcspn(channel, "0123456789");
 
@@ -56,8 +56,8 @@ static const struct kind *kind_of_channel(const char *channel)
     return NULL;
 }
 
-static void offer_channel(struct search *search, const struct chip *chip, const struct kind *kind,
-                          const char *channel, const char *file)
+static void offer_channel(struct chip_search *search, const struct chip *chip,
+                          const struct sensor_kind *kind, const char *channel, const char *file)
 {
     const char *asked = search->request->name;
     bool family = text_equal_nocase(asked, "hwmon");
@@ -65,14 +65,13 @@ static void offer_channel(struct search *search, const struct chip *chip, const 
     char *label = sysroot_read("%s/%s_label", chip->folder, channel);
     char *place = xasprintf("%s/%s", chip->unique_name, label && *label ? label : channel);
     char *key = xasprintf("%s:%s", kind->event, place);
-    char *unique = sensors_unique_name(search->uses, key);
+    char *unique = sensors_unique_name(&search->taken, key);
     char *path = xasprintf("%s/%s", chip->folder, file);
     struct source_series series = {
         .event = kind->event,
         .counter = family ? kind->event : NULL,
         .title = kind->title,
         .name = "Sensor",
-        .description = "Reading of a hardware monitoring sensor",
         .unit = kind->unit,
         .device = unique + strlen(kind->event) + 1,
         .cpu = -1,
@@ -93,14 +92,14 @@ static void offer_channel(struct search *search, const struct chip *chip, const 
     free(own_name);
 }
 
-static void search_channels(struct search *search, const struct chip *chip)
+static void search_channels(struct chip_search *search, const struct chip *chip)
 {
     char **files = sysroot_list("%s", chip->folder);
 
     for (char **file = files; *file; file++) {
         char *channel = xstrndup(*file, strcspn(*file, "_"));
         const char *item = *file + strlen(channel);
-        const struct kind *kind = kind_of_channel(channel);
+        const struct sensor_kind *kind = kind_of_channel(channel);
 
         /* Some power meters give only an average. */
         if (kind && (strcmp(item, "_input") == 0 ||
@@ -112,7 +111,7 @@ static void search_channels(struct search *search, const struct chip *chip)
     sysroot_list_free(files);
 }
 
-static void search_chip(struct search *search, const char *entry)
+static void search_chip(struct chip_search *search, const char *entry)
 {
     const char *root = search->request->root;
     /* Older drivers keep their files in the parent device. */
@@ -121,7 +120,7 @@ static void search_chip(struct search *search, const char *entry)
     char *name = sysroot_read("%s/name", folder);
 
     if (name) {
-        char *unique_name = sensors_unique_name(search->uses, name);
+        char *unique_name = sensors_unique_name(&search->taken, name);
 
         search_channels(search, &(struct chip){folder, name, unique_name});
         free(unique_name);
@@ -144,13 +143,13 @@ static enum source_claim hwmon_claim(void **state, const struct source_request *
     if (!is_mine(request->name))
         return SOURCE_NOT_MINE;
 
-    struct search search = {.state = state, .request = request, .row = row, .uses = json_object()};
+    struct chip_search search = {.state = state, .request = request, .row = row};
     char **entries = sysroot_list("%s/sys/class/hwmon", request->root);
     bool any_chip = *entries != NULL;
     for (char **entry = entries; *entry; entry++)
         search_chip(&search, *entry);
     sysroot_list_free(entries);
-    json_decref(search.uses);
+    map_free(&search.taken);
 
     if (search.declared > 0)
         return SOURCE_CLAIMED;
@@ -159,4 +158,4 @@ static enum source_claim hwmon_claim(void **state, const struct source_request *
                               : "this machine has no hwmon sensor");
 }
 
-const struct source hwmon_source = {"hwmon", hwmon_claim, sensors_read, sensors_close};
+const struct source hwmon_source = {hwmon_claim, sensors_read, sensors_close};

@@ -2,7 +2,6 @@
 #ifndef PMUDB_SAMPLER_SOURCES_INTERNAL_H
 #define PMUDB_SAMPLER_SOURCES_INTERNAL_H
 
-#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,17 +9,36 @@
 #include "common/number/number.h"
 #include "sampler/sources/sources.h"
 
-/* A source's table of the counters that it knows, and the series that it has declared for them. */
+/* The series that a source declares, and their values. */
 
-#define COUNTER_ALIASES 2
-
-struct counter {
-    struct source_series series; /* its event is the canonical name */
-    const char *aliases[COUNTER_ALIASES];
+/* One series. The strings are copied; all but event may be NULL. */
+struct source_series {
+    const char *event;   /* the canonical counter name, such as "Linux_net_rx" */
+    const char *alias;   /* another name that series_index knows it by */
+    const char *counter; /* NULL for the name as it was asked for; set it when a request is a
+                            family, such as "hwmon", that stands for several counters */
+    const char *title;   /* the chart that it belongs on: "Network" */
+    const char *name;    /* its label there: "Receive" */
+    const char *unit;
+    const char *device;
+    int cpu; /* -1 when the series is not of one CPU */
+    bool gauge;
+    bool average_cores;  /* a gauge that is averaged over CPUs and devices, not summed */
+    const char *display; /* default aggregation over time: "average", "minimum", "maximum" */
 };
 
-/* The index of the counter with this name or alias, in any letter case; else -1. */
-int counter_find(const struct counter *table, size_t count, const char *name);
+/* Adds a series to the row, and returns the slot that row_set_* take for it. */
+size_t row_declare(struct row *row, const struct source_series *series);
+
+/* Give a slot its value for this tick, in the series' unit. A slot that is not set is NULL. */
+void row_set_int(struct row *row, size_t slot, int64_t value);
+void row_set_real(struct row *row, size_t slot, double value);
+
+/* Stores part of whole in percent, to two decimals. */
+void row_set_percent(struct row *row, size_t slot, double part, double whole);
+
+/* The index of the series with this event or alias, in any letter case; else -1. */
+int series_index(const struct source_series *table, size_t count, const char *name);
 
 /* A declared series. What counter and part stand for is up to the source. */
 struct binding {
@@ -45,9 +63,6 @@ void bindings_add_cpus(struct bindings *bindings, struct row *row,
 /* One more than the host's highest CPU number, to size an array by. */
 size_t request_cpu_limit(const struct source_request *request);
 
-/* Stores part of whole in percent, to two decimals. */
-void row_set_percent(struct row *row, size_t slot, double part, double whole);
-
 /* What the sources share: a file that is read on every tick, and the totals found in it. */
 
 struct kernel_file {
@@ -69,6 +84,16 @@ const char *kernel_file_read(struct kernel_file *file);
 /* Checks a file before its counters are claimed. On failure it is closed, and err says why. */
 int kernel_file_check(struct kernel_file *file, struct error *err);
 
+/* The state, or the start of the state, of a source whose series all come from one file. */
+struct file_source {
+    struct kernel_file file;
+    struct bindings bindings;
+};
+
+/* A zeroed state of size bytes, with root's /proc/name read once; NULL if that cannot be read. */
+void *file_source_open(size_t size, const char *root, const char *name, struct error *err);
+void file_source_close(void *state);
+
 #define ONLINE_CPUS_PATH "/sys/devices/system/cpu/online"
 
 /* Reads a file at ONLINE_CPUS_PATH. Without it, every CPU is taken to be online. */
@@ -78,6 +103,8 @@ void kernel_file_online_cpus(struct kernel_file *file, struct cpu_list *online);
 const char *scan_next_line(const char *text);
 /* Reads the next unsigned decimal on this line and moves past it. */
 bool scan_number(const char **text, uint64_t *value);
+/* Whether the line goes on with count of them. */
+bool scan_numbers(const char *text, uint64_t *values, size_t count);
 /* What follows key on the first line that begins with it, or NULL. text may be NULL. */
 const char *scan_key(const char *text, const char *key);
 
@@ -107,8 +134,8 @@ void sensors_add(void **state, struct row *row, const struct source_series *seri
 void sensors_read(void *state, int64_t dt_ns, struct row *row);
 void sensors_close(void *state);
 
-/* Labels repeat, so the second "nvme" is "nvme#2". uses is an object that counts them. Free it. */
-char *sensors_unique_name(json_t *uses, const char *name);
+/* Labels repeat, so the second "nvme" is "nvme#2". taken holds those given so far. Free it. */
+char *sensors_unique_name(struct map *taken, const char *name);
 
 /* Bytes in and out of a changing set of named devices, as disks and network interfaces are. */
 

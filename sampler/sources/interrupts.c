@@ -12,17 +12,9 @@ enum {
 
 static const char *const paths[KIND_COUNT] = {[HARD] = "interrupts", [SOFT] = "softirqs"};
 
-static const struct counter counters[KIND_COUNT] = {
-    [HARD] = {{.event = "Linux_irq_irq",
-               .title = "Interrupts",
-               .name = "IRQ",
-               .description = "Interrupts handled, from /proc/interrupts"},
-              {"${cluster}_irq"}},
-    [SOFT] = {{.event = "Linux_irq_softirq",
-               .title = "Interrupts",
-               .name = "SoftIRQ",
-               .description = "Soft interrupts run, from /proc/softirqs"},
-              {"${cluster}_softirq"}},
+static const struct source_series counters[KIND_COUNT] = {
+    [HARD] = {.event = "Linux_irq_irq", .title = "Interrupts", .name = "IRQ"},
+    [SOFT] = {.event = "Linux_irq_softirq", .title = "Interrupts", .name = "SoftIRQ"},
 };
 
 /* Either file has a column for each CPU, named in its first line, and a line for each cause. */
@@ -46,7 +38,7 @@ struct cpu_column {
 static enum source_claim interrupts_claim(void **state, const struct source_request *request,
                                           struct row *row, struct error *err)
 {
-    int kind = counter_find(counters, KIND_COUNT, request->name);
+    int kind = series_index(counters, KIND_COUNT, request->name);
     struct interrupts *interrupts = *state;
 
     if (kind < 0)
@@ -63,7 +55,7 @@ static enum source_claim interrupts_claim(void **state, const struct source_requ
             return SOURCE_FAILED;
         matrix->cpus = xcalloc(interrupts->cpu_limit, sizeof(*matrix->cpus));
     }
-    bindings_add_cpus(&interrupts->bindings, row, &counters[kind].series, kind, request);
+    bindings_add_cpus(&interrupts->bindings, row, &counters[kind], kind, request);
     return SOURCE_CLAIMED;
 }
 
@@ -149,5 +141,4 @@ static void interrupts_close(void *state)
     free(interrupts);
 }
 
-const struct source interrupts_source = {"interrupts", interrupts_claim, interrupts_read,
-                                         interrupts_close};
+const struct source interrupts_source = {interrupts_claim, interrupts_read, interrupts_close};

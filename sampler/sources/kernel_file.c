@@ -75,6 +75,26 @@ int kernel_file_check(struct kernel_file *file, struct error *err)
     return -1;
 }
 
+void *file_source_open(size_t size, const char *root, const char *name, struct error *err)
+{
+    struct file_source *source = xcalloc(1, size);
+
+    kernel_file_init(&source->file, "%s/proc/%s", root, name);
+    if (kernel_file_check(&source->file, err) == 0)
+        return source;
+    free(source);
+    return NULL;
+}
+
+void file_source_close(void *state)
+{
+    struct file_source *source = state;
+
+    kernel_file_close(&source->file);
+    free(source->bindings.items);
+    free(source);
+}
+
 void kernel_file_online_cpus(struct kernel_file *file, struct cpu_list *online)
 {
     const char *text = kernel_file_read(file);
@@ -101,6 +121,14 @@ bool scan_number(const char **text, uint64_t *value)
             __builtin_add_overflow(*value, *at - '0', value))
             return false;
     *text = at;
+    return true;
+}
+
+bool scan_numbers(const char *text, uint64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!scan_number(&text, &values[i]))
+            return false;
     return true;
 }
 

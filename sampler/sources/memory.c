@@ -1,4 +1,4 @@
-/* /proc/meminfo. */
+/* /proc/meminfo: how the machine's memory is used. */
 #include "sampler/sources/internal.h"
 
 enum {
@@ -11,36 +11,24 @@ enum {
     COUNTER_COUNT
 };
 
-#define MEMORY(counter, label, text, rule)                                             \
-    {                                                                                  \
-        .event = (counter), .title = "Memory", .name = (label), .description = (text), \
-        .unit = "B", .cpu = -1, .gauge = true, .display = (rule)                       \
-    }
+#define MEMORY(counter, label, rule)                                                               \
+    .event = (counter), .title = "Memory", .name = (label), .unit = "B", .cpu = -1, .gauge = true, \
+    .display = (rule)
 
-static const struct counter counters[COUNTER_COUNT] = {
-    [USED] = {MEMORY("Linux_meminfo_memused", "Used",
-                     "All memory that is not free, so buffers, cache and slab too", "maximum"),
-              {"Linux_meminfo_memused2"}},
-    [FREE] = {.series =
-                  MEMORY("Linux_meminfo_memfree", "Free", "Memory that holds nothing", "minimum")},
-    [AVAILABLE] = {.series = MEMORY("Linux_meminfo_memavailable", "Available",
-                                    "Memory that could be had without swapping", "minimum")},
-    [BUFFERS] = {.series = MEMORY("Linux_meminfo_bufferram", "Buffer",
-                                  "Memory that caches block devices", "maximum")},
-    [CACHED] = {.series = MEMORY("Linux_meminfo_cached", "Cached", "Memory that caches files",
-                                 "maximum")},
-    [SLAB] = {.series = MEMORY("Linux_meminfo_slab", "Slab", "Memory that holds kernel objects",
-                               "maximum")},
+static const struct source_series counters[COUNTER_COUNT] = {
+    /* All that is not free, so buffers, cache and slab too. */
+    [USED] = {MEMORY("Linux_meminfo_memused", "Used", "maximum"),
+              .alias = "Linux_meminfo_memused2"},
+    [FREE] = {MEMORY("Linux_meminfo_memfree", "Free", "minimum")},
+    [AVAILABLE] = {MEMORY("Linux_meminfo_memavailable", "Available", "minimum")},
+    [BUFFERS] = {MEMORY("Linux_meminfo_bufferram", "Buffer", "maximum")},
+    [CACHED] = {MEMORY("Linux_meminfo_cached", "Cached", "maximum")},
+    [SLAB] = {MEMORY("Linux_meminfo_slab", "Slab", "maximum")},
 };
 
 static const char *const keys[COUNTER_COUNT] = {
     [USED] = "MemTotal:",   [FREE] = "MemFree:",  [AVAILABLE] = "MemAvailable:",
     [BUFFERS] = "Buffers:", [CACHED] = "Cached:", [SLAB] = "Slab:",
-};
-
-struct memory {
-    struct kernel_file file;
-    struct bindings bindings;
 };
 
 /* The size in bytes, or -1. */
@@ -57,30 +45,25 @@ static int64_t read_size(const char *text, int counter)
 static enum source_claim memory_claim(void **state, const struct source_request *request,
                                       struct row *row, struct error *err)
 {
-    int counter = counter_find(counters, COUNTER_COUNT, request->name);
-    struct memory *memory = *state;
+    int counter = series_index(counters, COUNTER_COUNT, request->name);
+    struct file_source *memory = *state;
 
     if (counter < 0)
         return SOURCE_NOT_MINE;
-    if (!memory) {
-        struct kernel_file file;
-
-        kernel_file_init(&file, "%s/proc/meminfo", request->root);
-        if (kernel_file_check(&file, err) < 0)
-            return SOURCE_FAILED;
-        *state = memory = xcalloc(1, sizeof(*memory));
-        memory->file = file;
-    }
+    if (!memory)
+        *state = memory = file_source_open(sizeof(*memory), request->root, "meminfo", err);
+    if (!memory)
+        return SOURCE_FAILED;
     if (read_size(buffer_text(&memory->file.text), counter) < 0)
         return error_set(err, ERROR_FAILED, "%s has no \"%s\" line", memory->file.path,
                          keys[counter]);
-    bindings_add(&memory->bindings, row, &counters[counter].series, counter, -1);
+    bindings_add(&memory->bindings, row, &counters[counter], counter, -1);
     return SOURCE_CLAIMED;
 }
 
 static void memory_read(void *state, int64_t dt_ns, struct row *row)
 {
-    struct memory *memory = state;
+    struct file_source *memory = state;
     const char *text = kernel_file_read(&memory->file);
 
     (void)dt_ns;
@@ -94,13 +77,4 @@ static void memory_read(void *state, int64_t dt_ns, struct row *row)
     }
 }
 
-static void memory_close(void *state)
-{
-    struct memory *memory = state;
-
-    kernel_file_close(&memory->file);
-    free(memory->bindings.items);
-    free(memory);
-}
-
-const struct source memory_source = {"memory", memory_claim, memory_read, memory_close};
+const struct source memory_source = {memory_claim, memory_read, file_source_close};

@@ -6,45 +6,31 @@
 /* After an interface's name come eight numbers for each direction, of which bytes are the first. */
 #define TRANSMIT_BYTES 8
 
-static const struct counter counters[TRAFFIC_DIRECTIONS] = {
-    [TRAFFIC_IN] = {.series = {.event = "Linux_net_rx",
-                               .title = "Network",
-                               .name = "Receive",
-                               .description = "Bytes received by all interfaces",
-                               .unit = "B",
-                               .cpu = -1}},
-    [TRAFFIC_OUT] = {.series = {.event = "Linux_net_tx",
-                                .title = "Network",
-                                .name = "Transmit",
-                                .description = "Bytes sent by all interfaces",
-                                .unit = "B",
-                                .cpu = -1}},
+static const struct source_series counters[TRAFFIC_DIRECTIONS] = {
+    [TRAFFIC_IN] =
+        {.event = "Linux_net_rx", .title = "Network", .name = "Receive", .unit = "B", .cpu = -1},
+    [TRAFFIC_OUT] =
+        {.event = "Linux_net_tx", .title = "Network", .name = "Transmit", .unit = "B", .cpu = -1},
 };
 
 struct network {
-    struct kernel_file file;
-    struct bindings bindings;
+    struct file_source source;
     struct traffic interfaces;
 };
 
 static enum source_claim network_claim(void **state, const struct source_request *request,
                                        struct row *row, struct error *err)
 {
-    int direction = counter_find(counters, TRAFFIC_DIRECTIONS, request->name);
+    int direction = series_index(counters, TRAFFIC_DIRECTIONS, request->name);
     struct network *network = *state;
 
     if (direction < 0)
         return SOURCE_NOT_MINE;
-    if (!network) {
-        struct kernel_file file;
-
-        kernel_file_init(&file, "%s/proc/net/dev", request->root);
-        if (kernel_file_check(&file, err) < 0)
-            return SOURCE_FAILED;
-        *state = network = xcalloc(1, sizeof(*network));
-        network->file = file;
-    }
-    bindings_add(&network->bindings, row, &counters[direction].series, direction, -1);
+    if (!network)
+        *state = network = file_source_open(sizeof(*network), request->root, "net/dev", err);
+    if (!network)
+        return SOURCE_FAILED;
+    bindings_add(&network->source.bindings, row, &counters[direction], direction, -1);
     return SOURCE_CLAIMED;
 }
 
@@ -57,9 +43,8 @@ static void update_interface(struct traffic *interfaces, const char *line)
 
     if (*text++ != ':')
         return;
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        if (!scan_number(&text, &values[i]))
-            return;
+    if (!scan_numbers(text, values, COUNT_OF(values)))
+        return;
     traffic_device_update(traffic_get(interfaces, name, length), values[0], values[TRANSMIT_BYTES]);
 }
 
@@ -86,10 +71,11 @@ static void network_read(void *state, int64_t dt_ns, struct row *row)
 
     (void)dt_ns;
     traffic_begin(&network->interfaces);
-    for (const char *line = kernel_file_read(&network->file); line; line = scan_next_line(line))
+    for (const char *line = kernel_file_read(&network->source.file); line;
+         line = scan_next_line(line))
         update_interface(&network->interfaces, line);
-    for (size_t i = 0; i < network->bindings.count; i++) {
-        const struct binding *binding = &network->bindings.items[i];
+    for (size_t i = 0; i < network->source.bindings.count; i++) {
+        const struct binding *binding = &network->source.bindings.items[i];
         int64_t bytes = sum_increases(&network->interfaces, binding->counter);
 
         if (bytes >= 0)
@@ -102,10 +88,8 @@ static void network_close(void *state)
 {
     struct network *network = state;
 
-    kernel_file_close(&network->file);
     traffic_free(&network->interfaces);
-    free(network->bindings.items);
-    free(network);
+    file_source_close(state);
 }
 
-const struct source network_source = {"network", network_claim, network_read, network_close};
+const struct source network_source = {network_claim, network_read, network_close};

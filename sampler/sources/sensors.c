@@ -1,4 +1,6 @@
 /* The state of a source whose every series is a file that holds one integer. */
+#include <string.h>
+
 #include "common/number/number.h"
 #include "sampler/sources/internal.h"
 
@@ -71,10 +73,14 @@ void sensors_close(void *state)
     free(sensors);
 }
 
-char *sensors_unique_name(json_t *uses, const char *name)
+char *sensors_unique_name(struct map *taken, const char *name)
 {
-    int use = (int)json_integer_value(json_object_get(uses, name)) + 1;
+    char *unique = xstrdup(name);
 
-    json_object_set_new_nocheck(uses, name, json_integer(use));
-    return use == 1 ? xstrdup(name) : xasprintf("%s#%d", name, use);
+    for (int use = 2; map_get(taken, unique, strlen(unique)); use++) {
+        free(unique);
+        unique = xasprintf("%s#%d", name, use);
+    }
+    *map_slot(taken, unique, strlen(unique)) = taken; /* anything but NULL */
+    return unique;
 }

@@ -1,4 +1,6 @@
 /* Which of the sources' counters a machine has. */
+#include <string.h>
+
 #include "common/json/json.h"
 #include "sampler/sources/sources.h"
 
@@ -8,8 +10,8 @@ static const char *const names[] = {
     "Linux_cpu_idle",
     "Linux_cpu_steal",
     "Linux_cpu_wait_io",
-    "Linux_cpu_wait_contention",
     "Linux_sched_switch",
+    "Linux_cpu_wait_contention",
     "Linux_irq_irq",
     "Linux_irq_softirq",
     "Linux_power_cpu_freq",
@@ -27,37 +29,23 @@ static const char *const names[] = {
     "hwmon",
 };
 
-static void claim_all(const struct source *source, struct source_request *request, struct row *row)
-{
-    void *state = NULL;
-    struct error ignored;
-
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        request->name = names[i];
-        source->claim(&state, request, row, &ignored);
-    }
-    if (state)
-        source->close(state);
-}
-
 static json_t *list_counters(const struct row *row)
 {
     json_t *list = json_array();
-    json_t *devices_of = json_object();
+    struct map devices_of = {0};
 
     for (const struct series *series = row->series; series < row->series + row->count; series++) {
-        json_t *devices = json_object_get(devices_of, series->event);
+        void **devices = map_slot(&devices_of, series->event, strlen(series->event));
 
-        if (!devices) {
-            devices = json_array();
-            json_object_set(devices_of, series->event, devices);
+        if (!*devices) {
+            *devices = json_array();
             json_array_append_new(list, json_pack("{ss ss? so}", "counter", series->event, "unit",
-                                                  series->unit, "devices", devices));
+                                                  series->unit, "devices", *devices));
         }
         if (series->device)
-            json_array_append_new(devices, json_text(series->device));
+            json_array_append_new(*devices, json_text(series->device));
     }
-    json_decref(devices_of);
+    map_free(&devices_of);
     return list;
 }
 
@@ -66,12 +54,17 @@ json_t *sources_survey(const struct host *host)
     int *cpus = xcalloc(host->cpu_count, sizeof(*cpus));
     struct source_request request = {
         .root = host->root, .host = host, .cpus = cpus, .n_cpus = host->cpu_count};
+    struct sources sources = {0};
     struct row row = {0};
+    struct error ignored;
 
     for (size_t i = 0; i < host->cpu_count; i++)
         cpus[i] = host->cpus[i].number;
-    for (const struct source *const *source = source_table; *source; source++)
-        claim_all(*source, &request, &row);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        request.name = names[i];
+        sources_claim(&sources, &request, &row, &ignored);
+    }
+    sources_free(&sources);
 
     json_t *list = row.count ? list_counters(&row) : json_array();
     row_free(&row);

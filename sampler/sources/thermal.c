@@ -10,7 +10,6 @@ static const struct source_series temperature = {
     .event = "Linux_thermal_temp",
     .title = "Temperature",
     .name = "Thermal zone",
-    .description = "Temperature of a thermal zone",
     .unit = "°C",
     .cpu = -1,
     .gauge = true,
@@ -29,13 +28,13 @@ static enum source_claim thermal_claim(void **state, const struct source_request
     series.counter = family ? series.event : NULL;
 
     char **zones = sysroot_list(THERMAL_FOLDER, request->root);
-    json_t *uses = json_object();
+    struct map taken = {0};
     for (char **zone = zones; *zone; zone++) {
         if (!sysroot_exists(THERMAL_FOLDER "/%s/temp", request->root, *zone))
             continue;
         char *path = xasprintf(THERMAL_FOLDER "/%s/temp", request->root, *zone);
         char *type = sysroot_read(THERMAL_FOLDER "/%s/type", request->root, *zone);
-        char *device = sensors_unique_name(uses, type && *type ? type : *zone);
+        char *device = sensors_unique_name(&taken, type && *type ? type : *zone);
 
         series.device = device;
         sensors_add(state, row, &series, path, 1000);
@@ -43,11 +42,11 @@ static enum source_claim thermal_claim(void **state, const struct source_request
         free(type);
         free(path);
     }
-    bool found = json_object_size(uses) > 0;
-    json_decref(uses);
+    bool found = taken.count > 0;
+    map_free(&taken);
     sysroot_list_free(zones);
     return found ? SOURCE_CLAIMED
                  : error_set(err, ERROR_FAILED, "this machine has no thermal zone");
 }
 
-const struct source thermal_source = {"thermal", thermal_claim, sensors_read, sensors_close};
+const struct source thermal_source = {thermal_claim, sensors_read, sensors_close};

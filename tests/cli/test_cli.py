@@ -26,6 +26,8 @@ def test_version_gives_the_format_too(pmudb):
 
 @pytest.mark.parametrize("args, message", [
     (["recrod"], "Did you mean record?"),
+    (["cata"], "Did you mean catalogs?"),
+    (["record", "--durration-s", "1"], "Did you mean --duration?"),
     (["events", "--serach", "x"], "Did you mean --search?"),
     (["events", "--sea", "x"], "unknown option '--sea'"),
     (["events", "--search"], "--search needs a value"),

@@ -4,13 +4,11 @@
 #include "sampler/sources/sources.h"
 #include "tests/sampler/scratch_root.h"
 
-#define MAX_SOURCES 16
-
 struct rig {
     char *root;
     struct host *host;
     struct source_request request;
-    void *states[MAX_SOURCES];
+    struct sources sources;
     struct row row;
     struct error err;
 };
@@ -31,9 +29,7 @@ static int tear_down(void **state)
 {
     struct rig *rig = *state;
 
-    for (size_t i = 0; source_table[i]; i++)
-        if (rig->states[i])
-            source_table[i]->close(rig->states[i]);
+    sources_free(&rig->sources);
     row_free(&rig->row);
     host_free(rig->host);
     root_destroy(rig->root);
@@ -48,12 +44,8 @@ static void put(const struct rig *rig, const char *name, const char *text)
 
 static enum source_claim offer(struct rig *rig, const char *name)
 {
-    enum source_claim claim = SOURCE_NOT_MINE;
-
     rig->request.name = name;
-    for (size_t i = 0; source_table[i] && claim == SOURCE_NOT_MINE; i++)
-        claim = source_table[i]->claim(&rig->states[i], &rig->request, &rig->row, &rig->err);
-    return claim;
+    return sources_claim(&rig->sources, &rig->request, &rig->row, &rig->err);
 }
 
 static void claim(struct rig *rig, const char *name)
@@ -76,9 +68,7 @@ static void tick_after(struct rig *rig, int64_t dt_ns, const char *expected)
     struct buffer seen = {0};
 
     row_clear(&rig->row);
-    for (size_t i = 0; source_table[i]; i++)
-        if (rig->states[i])
-            source_table[i]->read(rig->states[i], dt_ns, &rig->row);
+    sources_read(&rig->sources, dt_ns, &rig->row);
     for (size_t i = 0; i < rig->row.count; i++) {
         char text[VALUE_TEXT_SIZE];
         bool measured = value_format(rig->row.samples[i].value, text) > 0;
@@ -102,7 +92,7 @@ TEST(activity_is_each_cpus_share_of_its_time)
         "cpu  9 9 9 9 9 9 9 9\ncpu0 0 0 0 0 0 0 0 0 0 0\ncpu1 5 0 5 5 5 0 0 0 0 0\n";
 
     put(rig, "proc/stat", start);
-    claim(rig, "${cluster}_user");
+    claim(rig, "Linux_cpu_user");
     claim(rig, "LINUX_CPULOAD_SYSTEM");
     claim(rig, "Linux_cpu_wait_io");
     assert_string_equal(rig->row.series[2].event, "Linux_cpu_system");
@@ -127,7 +117,7 @@ TEST(switches_are_for_the_whole_machine)
     tick(rig, "proc/stat", "cpu0 0 0 0 0 0 0 0 0\nintr 5 1 4\nctxt 100\n", "-");
     tick(rig, "proc/stat", "cpu0 0 0 0 0 0 0 0 0\nintr 5 1 4\nctxt 142\n", "42");
     rig->request.n_cpus = 1;
-    refuse(rig, "${cluster}_switch", "all CPUs");
+    refuse(rig, "Linux_sched_switch", "all CPUs");
 }
 
 TEST(contention_is_not_read_faster_than_the_kernel_counts_it)
@@ -150,7 +140,7 @@ TEST(interrupts_follow_the_columns_names)
     const char *name = "proc/interrupts";
 
     put(rig, name, "");
-    claim(rig, "${cluster}_irq");
+    claim(rig, "Linux_irq_irq");
     tick(rig, name, "  CPU0 CPU1\n 11: 1 2 GIC 27 timer\nIPI0: 1 1 Resched\nLOC: 5 5\nErr: 0\n",
          "- -");
     tick(rig, name, "  CPU0 CPU1\n 11: 4 2 GIC 27 timer\nIPI0: 2 8 Resched\nLOC: 9 9\nErr: 3\n",
@@ -170,7 +160,7 @@ TEST(an_offline_cpu_has_no_soft_interrupts_and_no_frequency)
     put(rig, "sys/devices/system/cpu/cpu1/cpufreq/cpuinfo_cur_freq", "<unknown>\n");
     put(rig, "sys/devices/system/cpu/cpu1/cpufreq/scaling_cur_freq", "600000\n");
     claim(rig, "Linux_irq_softirq");
-    claim(rig, "${cluster}_freq");
+    claim(rig, "Linux_power_cpu_freq");
     tick_after(rig, 0, "- - 4400000000 600000000");
     tick(rig, "proc/softirqs", "  CPU0 CPU1\n HI: 2 1\n TIMER: 12 25\n",
          "3 5 4400000000 600000000");

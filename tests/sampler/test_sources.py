@@ -6,6 +6,7 @@ import signal
 import sys
 
 import pytest
+from board import Board
 
 from harness import wait_for
 
@@ -105,3 +106,23 @@ def test_a_filesystem_counter_is_read_only_when_asked_for_by_name(pmudb):
     pmudb.run("record", "-e", "filesystem_depth", "--duration", "100ms")
     assert pmudb.sql("SELECT DISTINCT title, value FROM samples JOIN series s ON s.id = series "
                      "WHERE s.counter = 'filesystem_depth'") == [{"title": "Queue", "value": 42}]
+
+
+@pytest.mark.parametrize("prefix, cpus", [("${cluster}", [0, 1]), ("ARMv8_Cortex_A72", [1])])
+def test_gators_names_for_a_cluster_are_recorded_on_its_cpus(pmudb, prefix, cpus):
+    board = Board(pmudb, [0x410fd034, 0x410fd083])
+    board.write("proc/stat", "cpu0 0 0 0 0 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0")
+    for name in ("interrupts", "softirqs"):
+        board.write(f"proc/{name}", " CPU0 CPU1\n 11: 1 2")
+    for cpu in (0, 1):
+        board.write(f"sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_cur_freq", f"{cpu + 1}000")
+    events = {f"{prefix}_freq": "Linux_power_cpu_freq", f"{prefix}_user": "Linux_cpu_user",
+              f"{prefix}_system": "Linux_cpu_system", f"{prefix}_irq": "Linux_irq_irq",
+              f"{prefix}_softirq": "Linux_irq_softirq"}
+    pmudb.run("record", "--sysroot", "root", "-e", ",".join(events), "--duration", "10ms")
+    series = pmudb.sql("SELECT counter, event, cpu FROM series ORDER BY id")
+    assert series == [{"counter": counter, "event": event, "cpu": cpu}
+                      for counter, event in events.items() for cpu in cpus]
+    clocks = pmudb.sql("SELECT DISTINCT cpu, value FROM samples WHERE counter LIKE '%freq' "
+                       "ORDER BY cpu")
+    assert clocks == [{"cpu": cpu, "value": (cpu + 1) * 10**6} for cpu in cpus]
