@@ -1,3 +1,4 @@
+/* `pmudb captures`: the list of captures, or one with its series. */
 #include "capture/report/report.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
@@ -13,41 +14,32 @@ static void add_duration(struct table *table, const json_t *ns)
     table_cell(table, json_is_integer(ns) ? text : NULL);
 }
 
+static void add_start(struct table *table, const json_t *started_at)
+{
+    table_cellf(table, "%.19sZ", json_string_value(started_at));
+}
+
 static void print_list(const json_t *body)
 {
+    static const struct list_column columns[] = {
+        {"ID", COLUMN_RIGHT, .key = "id"},
+        {"NAME", COLUMN_ELASTIC, .key = "name"},
+        {"STARTED", COLUMN_LEFT, .key = "started_at", .cell = add_start},
+        {"DURATION", COLUMN_RIGHT, .key = "duration_ns", .cell = add_duration},
+        {"STATE", COLUMN_LEFT, .key = "state"},
+        {"SERIES", COLUMN_RIGHT, .key = "series_count"},
+        {"HOST", COLUMN_ELASTIC, .key = "host"},
+        {"COMMAND", COLUMN_ELASTIC, .key = "command"},
+        {0},
+    };
     const json_t *captures = json_object_get(body, "captures");
-    json_t *capture;
-    size_t i;
 
-    if (json_array_size(captures) == 0) {
+    if (json_array_size(captures) == 0)
         terminal_note("no captures; `pmudb record` makes one");
-        return;
-    }
-
-    struct table *table = table_new();
-
-    table_column(table, "ID", COLUMN_RIGHT);
-    table_column(table, "NAME", COLUMN_ELASTIC);
-    table_column(table, "STARTED", COLUMN_LEFT);
-    table_column(table, "DURATION", COLUMN_RIGHT);
-    table_column(table, "STATE", COLUMN_LEFT);
-    table_column(table, "SERIES", COLUMN_RIGHT);
-    table_column(table, "HOST", COLUMN_ELASTIC);
-    table_column(table, "COMMAND", COLUMN_ELASTIC);
-    json_array_foreach(captures, i, capture) {
-        table_cell_json(table, json_object_get(capture, "id"));
-        table_cell(table, json_get_text(capture, "name"));
-        table_cellf(table, "%.19sZ", json_get_text(capture, "started_at"));
-        add_duration(table, json_object_get(capture, "duration_ns"));
-        table_cell(table, json_get_text(capture, "state"));
-        table_cell_json(table, json_object_get(capture, "series_count"));
-        table_cell(table, json_get_text(capture, "host"));
-        table_cell(table, json_get_text(capture, "command"));
-    }
-    table_print(table, stdout);
+    else
+        table_print_list(captures, columns, stdout);
     if (json_is_integer(json_object_get(body, "next")))
-        terminal_note("there are more: add --offset %lld",
-                      json_integer_value(json_object_get(body, "next")));
+        terminal_note("there are more: add --offset %lld", json_get_integer(body, "next"));
 }
 
 static void print_facts(const json_t *body)
@@ -79,60 +71,36 @@ static void print_facts(const json_t *body)
     table_print(table, stdout);
 }
 
-struct field {
-    const char *key, *heading;
-    enum column_style style;
-};
-
-/* Prints nothing for an empty list. `fields` ends with a zeroed row. */
-static void print_section(const json_t *list, const struct field *fields)
-{
-    json_t *item;
-    size_t i;
-
-    if (json_array_size(list) == 0)
-        return;
-
-    struct table *table = table_new();
-
-    for (const struct field *field = fields; field->key; field++)
-        table_column(table, field->heading, field->style);
-    json_array_foreach(list, i, item)
-        for (const struct field *field = fields; field->key; field++)
-            table_cell_json(table, json_object_get(item, field->key));
-    putchar('\n');
-    table_print(table, stdout);
-}
-
 static void print_one(const json_t *body)
 {
-    static const struct field series[] = {
-        {"counter", "COUNTER", COLUMN_LEFT},  {"cpu", "CPU", COLUMN_RIGHT},
-        {"device", "DEVICE", COLUMN_ELASTIC}, {"kind", "KIND", COLUMN_LEFT},
-        {"unit", "UNIT", COLUMN_LEFT},        {"mode", "MODE", COLUMN_LEFT},
-        {"event", "EVENT", COLUMN_ELASTIC},   {0},
+    static const struct list_column series[] = {
+        {"COUNTER", COLUMN_LEFT, .key = "counter"},  {"CPU", COLUMN_RIGHT, .key = "cpu"},
+        {"DEVICE", COLUMN_ELASTIC, .key = "device"}, {"KIND", COLUMN_LEFT, .key = "kind"},
+        {"UNIT", COLUMN_LEFT, .key = "unit"},        {"MODE", COLUMN_LEFT, .key = "mode"},
+        {"EVENT", COLUMN_ELASTIC, .key = "event"},   {0},
     };
-    static const struct field metrics[] = {
-        {"name", "METRIC", COLUMN_LEFT}, {"formula", "FORMULA", COLUMN_ELASTIC}, {0}};
-    static const struct field marks[] = {
-        {"t", "TIME", COLUMN_RIGHT}, {"text", "MARK", COLUMN_ELASTIC}, {0}};
+    static const struct list_column metrics[] = {
+        {"METRIC", COLUMN_LEFT, .key = "name"}, {"FORMULA", COLUMN_ELASTIC, .key = "formula"}, {0}};
+    static const struct list_column marks[] = {
+        {"TIME", COLUMN_RIGHT, .key = "t"}, {"MARK", COLUMN_ELASTIC, .key = "text"}, {0}};
 
     print_facts(body);
-    print_section(json_object_get(body, "series"), series);
-    print_section(json_object_get(body, "metrics"), metrics);
-    print_section(json_object_get(body, "marks"), marks);
+    table_print_section(json_object_get(body, "series"), series, stdout);
+    table_print_section(json_object_get(body, "metrics"), metrics, stdout);
+    table_print_section(json_object_get(body, "marks"), marks, stdout);
 }
 
 static int run(struct invocation *call, struct error *err)
 {
     if (call->n_args == 0)
-        return output_answer(
-            call, database_answer(call, DATABASE_LOOK_UP, capture_answer_list, err), print_list);
+        return output_answer(call->json,
+                             database_answer(call, DATABASE_LOOK_UP, capture_answer_list, err),
+                             print_list);
     if (call->options.count > 0)
         return error_set(err, ERROR_USAGE, "--%s is for the list, not for one capture",
                          call->options.items[0].name);
     params_set(&call->options, "capture", call->args[0]);
-    return output_answer(call, database_answer(call, DATABASE_READ, capture_answer_one, err),
+    return output_answer(call->json, database_answer(call, DATABASE_READ, capture_answer_one, err),
                          print_one);
 }
 

@@ -1,3 +1,4 @@
+/* `pmudb catalogs`: the list of catalogues. */
 #include "catalog/answers/answers.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
@@ -5,32 +6,26 @@
 
 static void print_catalogs(const json_t *body)
 {
-    static const char *const headings[] = {"CPUIDS",  "UNCORE",  "EVENTS",
-                                           "OPTIONS", "ENTRIES", "METRICS"};
-    static const char *const counts[] = {"cpuids",  "uncore_pmus",           "events",
-                                         "options", "configuration_entries", NULL};
-    static const char *const rest[] = {"metrics", "format", "source", NULL};
-    struct table *table = table_new();
-    json_t *catalog;
-    size_t i;
+    static const struct list_column columns[] = {
+        {"NAME", COLUMN_LEFT, .key = "name"},
+        {"CPUIDS", COLUMN_RIGHT, .key = "counts", .subkey = "cpuids"},
+        {"UNCORE", COLUMN_RIGHT, .key = "counts", .subkey = "uncore_pmus"},
+        {"EVENTS", COLUMN_RIGHT, .key = "counts", .subkey = "events"},
+        {"OPTIONS", COLUMN_RIGHT, .key = "counts", .subkey = "options"},
+        {"ENTRIES", COLUMN_RIGHT, .key = "counts", .subkey = "configuration_entries"},
+        {"METRICS", COLUMN_RIGHT, .key = "metrics"},
+        {"FORMAT", COLUMN_ELASTIC, .key = "format"},
+        {"SOURCE", COLUMN_ELASTIC, .key = "source"},
+        {0},
+    };
 
-    table_column(table, "NAME", COLUMN_LEFT);
-    for (i = 0; i < COUNT_OF(headings); i++)
-        table_column(table, headings[i], COLUMN_RIGHT);
-    table_column(table, "FORMAT", COLUMN_ELASTIC);
-    table_column(table, "SOURCE", COLUMN_ELASTIC);
-    json_array_foreach(json_object_get(body, "catalogs"), i, catalog) {
-        table_cell_json(table, json_object_get(catalog, "name"));
-        catalog_cells(table, json_object_get(catalog, "counts"), counts);
-        catalog_cells(table, catalog, rest);
-    }
-    table_print(table, stdout);
+    table_print_list(json_object_get(body, "catalogs"), columns, stdout);
     catalog_print_notes(body, "catalogs");
 }
 
 static int run(struct invocation *call, struct error *err)
 {
-    return output_answer(call, database_answer(call, DATABASE_LOOK_UP, catalog_list, err),
+    return output_answer(call->json, database_answer(call, DATABASE_LOOK_UP, catalog_list, err),
                          print_catalogs);
 }
 

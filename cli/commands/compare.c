@@ -1,3 +1,4 @@
+/* `pmudb compare`: two captures, or two sets of runs, side by side. */
 #include <math.h>
 
 #include "capture/report/report.h"
@@ -6,25 +7,18 @@
 #include "common/json/json.h"
 #include "common/text/text.h"
 
-static json_int_t first_id(const json_t *body, const char *side, size_t *runs)
-{
-    const json_t *captures = json_object_get(json_object_get(body, side), "captures");
-
-    *runs = json_array_size(captures);
-    return json_integer_value(json_array_get(captures, 0));
-}
-
 /* Returns how many runs the side has. */
 static size_t print_side(const json_t *body, const char *side, const char *label)
 {
     const char *name = json_get_text(json_object_get(body, side), "name");
-    size_t runs;
-    json_int_t id = first_id(body, side, &runs);
+    const json_t *ids = json_object_get(json_object_get(body, side), "captures");
+    size_t runs = json_array_size(ids);
 
     if (runs == 1)
-        report_print_line(stdout, "%s: %s, capture %lld", label, name, (long long)id);
+        terminal_line(stdout, "%s: %s, capture %lld", label, name,
+                      json_integer_value(json_array_get(ids, 0)));
     else
-        report_print_line(stdout, "%s: %s, the mean of %zu runs", label, name, runs);
+        terminal_line(stdout, "%s: %s, the mean of %zu runs", label, name, runs);
     return runs;
 }
 
@@ -45,7 +39,8 @@ static void add_verdict(struct table *table, const json_t *row)
 {
     const char *verdict = json_get_text(row, "verdict");
     struct buffer text = {0};
-    double coverage = 1;
+    double coverage = fmin(json_get_number(json_object_get(row, "a"), "coverage"),
+                           json_get_number(json_object_get(row, "b"), "coverage"));
 
     if (!text_equal(verdict, "single runs"))
         buffer_add_text(&text, verdict);
@@ -53,9 +48,6 @@ static void add_verdict(struct table *table, const json_t *row)
         buffer_add_text(&text, ", beyond the noise");
     if (json_get_text(row, "reason"))
         buffer_printf(&text, ": %s", json_get_text(row, "reason"));
-    for (const char *const *side = (const char *const[]){"a", "b", NULL}; *side; side++)
-        coverage = fmin(
-            coverage, json_number_value(json_object_get(json_object_get(row, *side), "coverage")));
     if (coverage < 0.99 && json_is_number(json_object_get(row, "change")))
         buffer_printf(&text, "%s(%.0f%% covered)", text.length ? " " : "", floor(coverage * 100));
     table_cell(table, buffer_text(&text));
@@ -116,7 +108,7 @@ static void print_comparison(const json_t *body)
     puts(with_spread ? "+- is the standard deviation of the runs."
                      : "One run a side has no spread to judge by; see `pmudb record --repeat`.");
     json_array_foreach(json_object_get(body, "notes"), i, item)
-        report_print_line(stdout, "Note: %s.", json_string_value(item));
+        terminal_line(stdout, "Note: %s.", json_string_value(item));
 }
 
 static int run(struct invocation *call, struct error *err)
@@ -124,7 +116,8 @@ static int run(struct invocation *call, struct error *err)
     params_set(&call->options, "a", call->args[0]);
     params_set(&call->options, "b", call->args[1]);
     report_options_expand(&call->options);
-    return output_answer(call, database_answer(call, DATABASE_READ, capture_answer_compare, err),
+    return output_answer(call->json,
+                         database_answer(call, DATABASE_READ, capture_answer_compare, err),
                          print_comparison);
 }
 

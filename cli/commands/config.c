@@ -1,3 +1,4 @@
+/* `pmudb config`: checking, making and showing gator's configurations. */
 #include "catalog/answers/answers.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
@@ -5,26 +6,17 @@
 #include "common/text/text.h"
 #include "importer/gator/gator.h"
 
-static json_int_t number_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 /* As a compiler prints them, so that an editor can jump to the line. */
 static void print_finding(const char *file, const json_t *finding)
 {
-    struct buffer line = {0};
-    struct buffer clean = {0};
+    json_int_t line = json_get_integer(finding, "line");
+    const char *severity = json_get_text(finding, "severity");
+    const char *message = json_get_text(finding, "message");
 
-    buffer_add_text(&line, file);
-    if (number_at(finding, "line") > 0)
-        buffer_printf(&line, ":%" JSON_INTEGER_FORMAT, number_at(finding, "line"));
-    buffer_printf(&line, ": %s: %s", json_get_text(finding, "severity"),
-                  json_get_text(finding, "message"));
-    terminal_clean(&clean, line.data);
-    puts(buffer_text(&clean));
-    buffer_free(&line);
-    buffer_free(&clean);
+    if (line > 0)
+        terminal_line(stdout, "%s:%lld: %s: %s", file, line, severity, message);
+    else
+        terminal_line(stdout, "%s: %s: %s", file, severity, message);
 }
 
 static void print_count(json_int_t count, const char *noun)
@@ -40,13 +32,13 @@ static void print_check(const json_t *body)
     json_array_foreach(json_object_get(body, "findings"), i, finding)
         print_finding(json_get_text(body, "file"), finding);
     printf("%" JSON_INTEGER_FORMAT " of %" JSON_INTEGER_FORMAT " entries checked",
-           number_at(body, "checked"), number_at(body, "entries"));
+           json_get_integer(body, "checked"), json_get_integer(body, "entries"));
     if (i == 0) {
         puts(", all fine");
         return;
     }
-    print_count(number_at(body, "errors"), "error");
-    print_count(number_at(body, "warnings"), "warning");
+    print_count(json_get_integer(body, "errors"), "error");
+    print_count(json_get_integer(body, "warnings"), "warning");
     putchar('\n');
 }
 
@@ -69,22 +61,16 @@ static int run_check(struct invocation *call, struct error *err)
     store_close(store);
     configuration_free(configuration);
 
-    bool has_errors = number_at(body, "errors") > 0;
+    bool has_errors = json_get_integer(body, "errors") > 0;
 
-    return output_answer(call, body, print_check) < 0 ? -1 : has_errors;
+    return output_answer(call->json, body, print_check) < 0 ? -1 : has_errors;
 }
 
-static void add_entry(struct table *table, const json_t *entry)
+static void add_remark(struct table *table, const json_t *entry)
 {
-    const json_t *event = json_object_get(entry, "event");
-
-    table_cell(table, json_get_text(entry, "counter"));
-    table_cell(table, json_get_text(entry, "code"));
-    table_cell(table, json_get_text(event, "mnemonic"));
-    catalog_cell_label(table, event);
     if (json_is_false(json_object_get(entry, "fits")))
         table_cell(table, "past the last counter");
-    else if (json_is_null(event))
+    else if (json_is_null(json_object_get(entry, "event")))
         table_cell(table, "not in the catalogue");
     else
         table_cell(table, json_get_text(json_object_get(entry, "option"), "name"));
@@ -92,25 +78,20 @@ static void add_entry(struct table *table, const json_t *entry)
 
 static void print_configuration(const json_t *body)
 {
+    static const struct list_column columns[] = {
+        {"COUNTER", COLUMN_LEFT, .key = "counter"},
+        {"CODE", COLUMN_LEFT, .key = "code"},
+        {"EVENT", COLUMN_ELASTIC, .key = "event", .subkey = "mnemonic"},
+        {"NAME", COLUMN_ELASTIC, .key = "event", .cell = catalog_cell_label},
+        {"", COLUMN_ELASTIC, .cell = add_remark},
+        {0},
+    };
     const json_t *entries = json_object_get(body, "entries");
-    json_t *entry;
-    size_t i;
 
     catalog_print_subject(body);
     catalog_print_notes(body, "entries");
-    if (json_array_size(entries) == 0)
-        return;
-
-    struct table *table = table_new();
-
-    table_column(table, "COUNTER", COLUMN_LEFT);
-    table_column(table, "CODE", COLUMN_LEFT);
-    table_column(table, "EVENT", COLUMN_ELASTIC);
-    table_column(table, "NAME", COLUMN_ELASTIC);
-    table_column(table, "", COLUMN_ELASTIC);
-    json_array_foreach(entries, i, entry)
-        add_entry(table, entry);
-    table_print(table, stdout);
+    if (json_array_size(entries) > 0)
+        table_print_list(entries, columns, stdout);
 }
 
 /* Both make and show; make writes XML unless JSON is asked for, and show only to a file. */
@@ -124,13 +105,13 @@ static int run_configuration(struct invocation *call, bool is_make, struct error
         return error_set(err, ERROR_USAGE, "%s needs a core: give --cpuid", call->args[0]);
     if (is_make && !params_get(&call->options, "event"))
         return error_set(err, ERROR_USAGE, "make needs events: give -e LIST");
-    if (output_check_path(call, path, err) < 0)
+    if (output_check_path(call->db, path, err) < 0)
         return -1;
     if (path && call->json)
         return error_set(err, ERROR_USAGE, "--output writes XML, so it does not go with --json");
     if (call->json || (!is_make && !path))
         return output_answer(
-            call, database_answer(call, DATABASE_LOOK_UP, catalog_core_configuration, err),
+            call->json, database_answer(call, DATABASE_LOOK_UP, catalog_core_configuration, err),
             print_configuration);
 
     struct store *store = database_open(call, DATABASE_LOOK_UP, err);

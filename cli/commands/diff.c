@@ -1,10 +1,11 @@
+/* `pmudb diff`: how two catalogues or two cores differ. */
 #include "catalog/answers/answers.h"
 #include "catalog/model/model.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"
 
-static const struct list {
+static const struct {
     const char *key, *sign;
 } lists[] = {{"removed", "-"}, {"added", "+"}, {"changed", "~"}};
 
@@ -137,7 +138,7 @@ static int run(struct invocation *call, struct error *err)
         body = catalogs || params_get(&call->options, "cpuid") ? diff_catalogs(store, call, err)
                                                                : diff_two_cores(store, call, err);
     store_close(store);
-    return output_answer(call, body, print_diff);
+    return output_answer(call->json, body, print_diff);
 }
 
 static const struct option_spec options[] = {

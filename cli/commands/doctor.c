@@ -28,7 +28,7 @@ static void print_doctor(const json_t *body)
 
 static int run(struct invocation *call, struct error *err)
 {
-    return output_answer(call, doctor_answer(err), print_doctor);
+    return output_answer(call->json, doctor_answer(err), print_doctor);
 }
 
 const struct command cmd_doctor = {

@@ -1,3 +1,4 @@
+/* `pmudb events`: a core's or a PMU's events, or a search of all. */
 #include "catalog/answers/answers.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
@@ -9,11 +10,6 @@ enum {
     ROOMY_WIDTH = 120,   /* a narrower terminal gets fewer columns, and not stubs of them all */
 };
 
-/* The columns that only some lists have. */
-struct layout {
-    bool symbol, pmu, options, catalog, description, owners;
-};
-
 /* What to type for the event. */
 static const char *event_symbol(const json_t *event)
 {
@@ -22,24 +18,21 @@ static const char *event_symbol(const json_t *event)
     return mnemonic ? mnemonic : json_get_text(event, "counter");
 }
 
-static struct layout choose_layout(const json_t *body)
+static void add_symbol(struct table *table, const json_t *event)
 {
-    const json_t *events = json_object_get(body, "events");
-    const char *catalog = json_get_text(json_array_get(events, 0), "catalog");
-    int width = terminal_width(stdout);
-    struct layout layout = {.owners = !json_object_get(body, "pmu"),
-                            .description = width == 0 || width >= ROOMY_WIDTH};
-    json_t *event;
-    size_t i;
+    table_cell(table, event_symbol(event));
+}
 
-    json_array_foreach(events, i, event) {
-        layout.symbol |= event_symbol(event) != NULL;
-        layout.pmu |= json_get_text(event, "pmu") != NULL;
-        layout.options |= json_array_size(json_object_get(event, "options")) > 0;
-        layout.catalog |=
-            layout.description && !text_equal(json_get_text(event, "catalog"), catalog);
-    }
-    return layout;
+/* With no room for both, the description stands in for a name that says nothing new. */
+static void add_label_or_description(struct table *table, const json_t *event)
+{
+    const char *description = json_get_text(event, "description");
+    const char *name = json_get_text(event, "name");
+
+    if (!description || (name && !text_equal(name, event_symbol(event))))
+        catalog_cell_label(table, event);
+    else
+        table_cell(table, description);
 }
 
 static void add_options(struct table *table, const json_t *event)
@@ -70,55 +63,33 @@ static void add_owners(struct table *table, const json_t *event)
         catalog_cell_each(table, cores, "core");
 }
 
-static void add_event(struct table *table, const struct layout *layout, const json_t *event)
+/* Leaves out the columns that would say nothing. */
+static void print_table(const json_t *events, bool with_owners)
 {
-    const char *description = json_get_text(event, "description");
-    const char *name = json_get_text(event, "name");
-    bool is_labelled = name && !text_equal(name, event_symbol(event));
-
-    table_cell(table, json_get_text(event, "code"));
-    if (layout->symbol)
-        table_cell(table, event_symbol(event));
-    if (layout->pmu)
-        table_cell(table, json_get_text(event, "pmu"));
-    if (layout->description || is_labelled || !description)
-        catalog_cell_label(table, event);
-    else
-        table_cell(table, description);
-    if (layout->options)
-        add_options(table, event);
-    if (layout->catalog)
-        table_cell(table, json_get_text(event, "catalog"));
-    if (layout->description)
-        table_cell(table, description);
-    if (layout->owners)
-        add_owners(table, event);
-}
-
-static void print_table(const json_t *body)
-{
-    struct layout layout = choose_layout(body);
-    struct table *table = table_new();
+    const char *first_catalog = json_get_text(json_array_get(events, 0), "catalog");
+    bool roomy = terminal_width(stdout) == 0 || terminal_width(stdout) >= ROOMY_WIDTH;
+    bool has_symbols = false, has_pmus = false, has_options = false, is_mixed = false;
     json_t *event;
     size_t i;
 
-    table_column(table, "CODE", COLUMN_LEFT);
-    if (layout.symbol)
-        table_column(table, "EVENT", COLUMN_ELASTIC);
-    if (layout.pmu)
-        table_column(table, "PMU", COLUMN_ELASTIC);
-    table_column(table, "NAME", COLUMN_ELASTIC);
-    if (layout.options)
-        table_column(table, "OPTIONS", COLUMN_ELASTIC);
-    if (layout.catalog)
-        table_column(table, "CATALOG", COLUMN_ELASTIC);
-    if (layout.description)
-        table_column(table, "DESCRIPTION", COLUMN_ELASTIC);
-    if (layout.owners)
-        table_column(table, "ON", COLUMN_ELASTIC);
-    json_array_foreach(json_object_get(body, "events"), i, event)
-        add_event(table, &layout, event);
-    table_print(table, stdout);
+    json_array_foreach(events, i, event) {
+        has_symbols |= event_symbol(event) != NULL;
+        has_pmus |= json_get_text(event, "pmu") != NULL;
+        has_options |= json_array_size(json_object_get(event, "options")) > 0;
+        is_mixed |= !text_equal(json_get_text(event, "catalog"), first_catalog);
+    }
+    const struct list_column columns[] = {
+        {"CODE", COLUMN_LEFT, .key = "code"},
+        {"EVENT", COLUMN_ELASTIC, .cell = add_symbol, .hidden = !has_symbols},
+        {"PMU", COLUMN_ELASTIC, .key = "pmu", .hidden = !has_pmus},
+        {"NAME", COLUMN_ELASTIC, .cell = roomy ? catalog_cell_label : add_label_or_description},
+        {"OPTIONS", COLUMN_ELASTIC, .cell = add_options, .hidden = !has_options},
+        {"CATALOG", COLUMN_ELASTIC, .key = "catalog", .hidden = !roomy || !is_mixed},
+        {"DESCRIPTION", COLUMN_ELASTIC, .key = "description", .hidden = !roomy},
+        {"ON", COLUMN_ELASTIC, .cell = add_owners, .hidden = !with_owners},
+        {0},
+    };
+    table_print_list(events, columns, stdout);
 }
 
 static void print_events(const json_t *body)
@@ -126,7 +97,7 @@ static void print_events(const json_t *body)
     if (json_object_get(body, "pmu"))
         catalog_print_subject(body);
     if (json_array_size(json_object_get(body, "events")) > 0)
-        print_table(body);
+        print_table(json_object_get(body, "events"), !json_object_get(body, "pmu"));
     else if (!json_object_get(body, "note"))
         terminal_note("no event matches");
     catalog_print_notes(body, "events");
@@ -151,7 +122,8 @@ static int run(struct invocation *call, struct error *err)
         if (host_cpuid_option(call, "cpuid", call->args[0], err) < 0)
             return -1;
     }
-    return output_answer(call, database_answer(call, DATABASE_LOOK_UP, answer, err), print_events);
+    return output_answer(call->json, database_answer(call, DATABASE_LOOK_UP, answer, err),
+                         print_events);
 }
 
 static const struct option_spec options[] = {

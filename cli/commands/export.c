@@ -1,3 +1,4 @@
+/* `pmudb export`: a capture as a file, or a catalogue as a folder. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,7 +36,8 @@ static const char *implied_format(const char *output)
 
 static int export_capture(struct invocation *call, const char *output, struct error *err)
 {
-    if (output_settle_format(call, err) < 0 || output_check_path(call, output, err) < 0)
+    if (output_settle_format(&call->options, call->json, err) < 0 ||
+        output_check_path(call->db, output, err) < 0)
         return -1;
     if (!params_get(&call->options, "format"))
         params_set(&call->options, "format", implied_format(output));
@@ -75,7 +77,7 @@ static int export_catalog(struct invocation *call, const char *folder, struct er
     store_close(store);
     json_t *summary = catalog ? gator_export(catalog, folder, err) : NULL;
     catalog_free(catalog);
-    return output_answer(call, summary, print_files);
+    return output_answer(call->json, summary, print_files);
 }
 
 static int run(struct invocation *call, struct error *err)

@@ -106,7 +106,7 @@ static void print_host(const json_t *body)
 
 static int run(struct invocation *call, struct error *err)
 {
-    return output_answer(call, database_answer(call, DATABASE_LOOK_UP, host_answer, err),
+    return output_answer(call->json, database_answer(call, DATABASE_LOOK_UP, host_answer, err),
                          print_host);
 }
 

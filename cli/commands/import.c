@@ -1,3 +1,4 @@
+/* `pmudb import`: a catalogue or a capture, from files. */
 #include <stdio.h>
 
 #include "cli/invocation/invocation.h"
@@ -18,20 +19,10 @@ static const struct option_spec options[] = {
 static void add_count(struct buffer *line, const json_t *object, const char *key, const char *one,
                       const char *many)
 {
-    json_int_t count = json_integer_value(json_object_get(object, key));
+    json_int_t count = json_get_integer(object, key);
 
     if (count)
         buffer_printf(line, "%s%lld %s", line->length ? ", " : "", count, count == 1 ? one : many);
-}
-
-static void print_line(const char *verb, const char *name, struct buffer *details)
-{
-    struct buffer clean = {0};
-
-    terminal_clean(&clean, name);
-    printf("%s '%s': %s\n", verb, buffer_text(&clean), details->length ? details->data : "empty");
-    buffer_free(&clean);
-    buffer_free(details);
 }
 
 static void print_catalog(const json_t *summary)
@@ -47,7 +38,9 @@ static void print_catalog(const json_t *summary)
               "configuration entries");
     add_count(&line, counts, "metrics", "metric", "metrics");
     add_count(&line, counts, "unsupported_metrics", "of them unsupported", "of them unsupported");
-    print_line("Imported catalogue", json_get_text(summary, "name"), &line);
+    terminal_line(stdout, "Imported catalogue '%s': %s", json_get_text(summary, "name"),
+                  line.length ? line.data : "empty");
+    buffer_free(&line);
 }
 
 static void print_captures(const json_t *summary)
@@ -58,15 +51,14 @@ static void print_captures(const json_t *summary)
     json_array_foreach(json_object_get(summary, "captures"), i, capture) {
         char duration[TIMESTAMP_TEXT_MAX];
         struct buffer line = {0};
-        char *verb = xasprintf("Capture %lld", json_integer_value(json_object_get(capture, "id")));
 
-        duration_format(duration, json_integer_value(json_object_get(capture, "duration_ns")));
+        duration_format(duration, json_get_integer(capture, "duration_ns"));
         buffer_add_text(&line, json_get_text(capture, "status"));
         add_count(&line, capture, "series_count", "series", "series");
         add_count(&line, capture, "ticks", "tick", "ticks");
-        buffer_printf(&line, ", %s", duration);
-        print_line(verb, json_get_text(capture, "name"), &line);
-        free(verb);
+        terminal_line(stdout, "Capture %lld '%s': %s, %s", json_get_integer(capture, "id"),
+                      json_get_text(capture, "name"), line.data, duration);
+        buffer_free(&line);
     }
     if (i == 0)
         terminal_note("that database holds no captures");
@@ -80,7 +72,7 @@ static int import_capture(struct invocation *call, struct error *err)
               : NULL;
 
     store_close(store);
-    return output_answer(call, summary, print_captures);
+    return output_answer(call->json, summary, print_captures);
 }
 
 static int import_catalog(struct invocation *call, struct error *err)
@@ -99,7 +91,7 @@ static int import_catalog(struct invocation *call, struct error *err)
 
     store_close(store);
     catalog_import_free(import);
-    return output_answer(call, summary, print_catalog);
+    return output_answer(call->json, summary, print_catalog);
 }
 
 static int run(struct invocation *call, struct error *err)

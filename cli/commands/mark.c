@@ -1,3 +1,4 @@
+/* `pmudb mark`: a note on a moment of a capture. */
 #include <inttypes.h>
 
 #include "capture/report/report.h"

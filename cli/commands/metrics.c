@@ -1,28 +1,28 @@
+/* `pmudb metrics`: a core's derived metrics. */
 #include "catalog/metrics/metrics.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"
 
+static void add_formula(struct table *table, const json_t *metric)
+{
+    if (json_get_text(metric, "reason"))
+        table_cellf(table, "unsupported: %s", json_get_text(metric, "reason"));
+    else
+        table_cell(table, json_get_text(metric, "expanded"));
+}
+
 static void print_metrics(const json_t *body)
 {
-    struct table *table = table_new();
-    json_t *metric;
-    size_t i;
+    static const struct list_column columns[] = {
+        {"METRIC", COLUMN_LEFT, .key = "name"},
+        {"UNIT", COLUMN_ELASTIC, .key = "unit"},
+        {"CATALOG", COLUMN_LEFT, .key = "catalog"},
+        {"FORMULA", COLUMN_ELASTIC, .cell = add_formula},
+        {0},
+    };
 
-    table_column(table, "METRIC", COLUMN_LEFT);
-    table_column(table, "UNIT", COLUMN_ELASTIC);
-    table_column(table, "CATALOG", COLUMN_LEFT);
-    table_column(table, "FORMULA", COLUMN_ELASTIC);
-    json_array_foreach(json_object_get(body, "metrics"), i, metric) {
-        table_cell(table, json_get_text(metric, "name"));
-        table_cell(table, json_get_text(metric, "unit"));
-        table_cell(table, json_get_text(metric, "catalog"));
-        if (json_get_text(metric, "reason"))
-            table_cellf(table, "unsupported: %s", json_get_text(metric, "reason"));
-        else
-            table_cell(table, json_get_text(metric, "expanded"));
-    }
-    table_print(table, stdout);
+    table_print_list(json_object_get(body, "metrics"), columns, stdout);
     catalog_print_notes(body, "metrics");
 }
 
@@ -30,7 +30,8 @@ static int run(struct invocation *call, struct error *err)
 {
     if (host_cpuid_option(call, "cpuid", call->args[0], err) < 0)
         return -1;
-    return output_answer(call, database_answer(call, DATABASE_LOOK_UP, catalog_core_metrics, err),
+    return output_answer(call->json,
+                         database_answer(call, DATABASE_LOOK_UP, catalog_core_metrics, err),
                          print_metrics);
 }
 

@@ -1,32 +1,37 @@
+/* `pmudb pmus`: the list of PMUs, or one of them. */
 #include "catalog/answers/answers.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"
 
+static void add_cores(struct table *table, const json_t *pmu)
+{
+    const json_t *cpuids = json_object_get(pmu, "cpuids");
+
+    if (json_array_size(cpuids) > 0)
+        catalog_cell_each(table, cpuids, "core");
+    else
+        table_cell(table, json_get_text(pmu, "core"));
+}
+
+static void add_cpuids(struct table *table, const json_t *cpuids)
+{
+    catalog_cell_each(table, cpuids, "cpuid");
+}
+
 static void print_pmus(const json_t *body)
 {
-    static const char *const keys[] = {"id", "kind", "counters", "catalog", NULL};
-    struct table *table = table_new();
-    json_t *pmu;
-    size_t i;
+    static const struct list_column columns[] = {
+        {"ID", COLUMN_ELASTIC, .key = "id"},
+        {"KIND", COLUMN_LEFT, .key = "kind"},
+        {"COUNTERS", COLUMN_RIGHT, .key = "counters"},
+        {"CATALOG", COLUMN_ELASTIC, .key = "catalog"},
+        {"CORE", COLUMN_ELASTIC, .cell = add_cores},
+        {"CPUIDS", COLUMN_ELASTIC, .key = "cpuids", .cell = add_cpuids},
+        {0},
+    };
 
-    table_column(table, "ID", COLUMN_ELASTIC);
-    table_column(table, "KIND", COLUMN_LEFT);
-    table_column(table, "COUNTERS", COLUMN_RIGHT);
-    table_column(table, "CATALOG", COLUMN_ELASTIC);
-    table_column(table, "CORE", COLUMN_ELASTIC);
-    table_column(table, "CPUIDS", COLUMN_ELASTIC);
-    json_array_foreach(json_object_get(body, "pmus"), i, pmu) {
-        const json_t *cpuids = json_object_get(pmu, "cpuids");
-
-        catalog_cells(table, pmu, keys);
-        if (json_array_size(cpuids) > 0)
-            catalog_cell_each(table, cpuids, "core");
-        else
-            table_cell(table, json_get_text(pmu, "core"));
-        catalog_cell_each(table, cpuids, "cpuid");
-    }
-    table_print(table, stdout);
+    table_print_list(json_object_get(body, "pmus"), columns, stdout);
     catalog_print_notes(body, "pmus");
 }
 
@@ -43,7 +48,7 @@ static void print_pmu(const json_t *body)
             continue;
         table_cell(table, key);
         if (json_is_object(json_array_get(value, 0)))
-            catalog_cell_each(table, value, "cpuid");
+            add_cpuids(table, value);
         else
             table_cell_json(table, value);
     }
@@ -53,11 +58,11 @@ static void print_pmu(const json_t *body)
 static int run(struct invocation *call, struct error *err)
 {
     if (call->n_args == 0)
-        return output_answer(call, database_answer(call, DATABASE_LOOK_UP, catalog_pmus, err),
+        return output_answer(call->json, database_answer(call, DATABASE_LOOK_UP, catalog_pmus, err),
                              print_pmus);
     params_set(&call->options, "id", call->args[0]);
-    return output_answer(call, database_answer(call, DATABASE_LOOK_UP, catalog_pmu_detail, err),
-                         print_pmu);
+    return output_answer(
+        call->json, database_answer(call, DATABASE_LOOK_UP, catalog_pmu_detail, err), print_pmu);
 }
 
 static const struct option_spec options[] = {

@@ -1,3 +1,4 @@
+/* `pmudb query`: counters and metrics over time. */
 #include <stdio.h>
 
 #include "capture/query/query.h"
@@ -69,7 +70,7 @@ static int run(struct invocation *call, struct error *err)
     static const char *const formats[] = {"table", "json", "csv", "rows", NULL};
     int format = 0;
 
-    if (output_settle_format(call, err) < 0 ||
+    if (output_settle_format(&call->options, call->json, err) < 0 ||
         params_choice(&call->options, "format", formats, &format, err) < 0)
         return -1;
     report_options_expand(&call->options);

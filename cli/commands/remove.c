@@ -1,3 +1,4 @@
+/* `pmudb remove`: deleting a capture or a catalogue. */
 #include "capture/storage/storage.h"
 #include "catalog/model/model.h"
 #include "cli/invocation/invocation.h"

@@ -1,18 +1,14 @@
+/* `pmudb report`: a capture's summary. */
 #include "capture/report/report.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
-
-static void print_report(const json_t *body)
-{
-    report_print(body, stdout);
-}
 
 static int run(struct invocation *call, struct error *err)
 {
     params_set(&call->options, "capture", call->args[0]);
     report_options_expand(&call->options);
-    return output_answer(call, database_answer(call, DATABASE_READ, capture_answer_report, err),
-                         print_report);
+    return output_answer(
+        call->json, database_answer(call, DATABASE_READ, capture_answer_report, err), report_print);
 }
 
 static const struct option_spec options[] = {

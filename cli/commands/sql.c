@@ -1,3 +1,4 @@
+/* `pmudb sql`: one statement, run in this process. */
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,7 +61,7 @@ static int read_options(struct invocation *call, int *format, struct sql_limits 
     const struct params *options = &call->options;
 
     *format = FORMAT_TABLE;
-    if (output_settle_format(call, err) < 0 ||
+    if (output_settle_format(&call->options, call->json, err) < 0 ||
         params_choice(options, "format", formats, format, err) < 0 ||
         params_int(options, "limit", 1, INT64_MAX, &limits->rows, err) < 0)
         return -1;

@@ -1,3 +1,4 @@
+/* `pmudb sql-worker`: the hidden command in which the service runs a statement. */
 #include "capture/sql/sql.h"
 #include "cli/invocation/invocation.h"
 

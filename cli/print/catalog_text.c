@@ -1,13 +1,9 @@
 /* Pieces of text that the catalogue's commands share. */
+#include <string.h>
+
 #include "cli/print/print.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
-
-void catalog_cells(struct table *table, const json_t *object, const char *const *keys)
-{
-    for (; *keys; keys++)
-        table_cell_json(table, json_object_get(object, *keys));
-}
 
 void catalog_cell_label(struct table *table, const json_t *event)
 {
@@ -25,21 +21,21 @@ void catalog_cell_label(struct table *table, const json_t *event)
 void catalog_cell_each(struct table *table, const json_t *list, const char *key)
 {
     struct buffer joined = {0};
-    json_t *seen = json_object();
+    struct map seen = {0};
     json_t *item;
     size_t i;
 
     json_array_foreach(list, i, item) {
         const char *text = json_get_text(item, key);
 
-        if (!text || json_object_get(seen, text))
+        if (!text || map_get(&seen, text, strlen(text)))
             continue;
-        json_object_set_new(seen, text, json_true());
+        *map_slot(&seen, text, strlen(text)) = item;
         buffer_printf(&joined, "%s%s", joined.length ? ", " : "", text);
     }
     table_cell(table, buffer_text(&joined));
     buffer_free(&joined);
-    json_decref(seen);
+    map_free(&seen);
 }
 
 static void add_list(struct buffer *line, const char *lead, const json_t *list)
@@ -80,6 +76,6 @@ void catalog_print_notes(const json_t *body, const char *key)
     if (json_is_integer(next))
         terminal_note("%zu of %" JSON_INTEGER_FORMAT " shown; --offset %" JSON_INTEGER_FORMAT
                       " or a higher --limit gives more",
-                      json_array_size(json_object_get(body, key)),
-                      json_integer_value(json_object_get(body, "total")), json_integer_value(next));
+                      json_array_size(json_object_get(body, key)), json_get_integer(body, "total"),
+                      json_integer_value(next));
 }

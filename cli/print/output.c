@@ -18,12 +18,11 @@ void output_json(const json_t *body)
     buffer_free(&text);
 }
 
-int output_answer(const struct invocation *call, json_t *body,
-                  void (*print_text)(const json_t *body))
+int output_answer(bool as_json, json_t *body, void (*print_text)(const json_t *body))
 {
     if (!body)
         return -1;
-    if (call->json)
+    if (as_json)
         output_json(body);
     else
         print_text(body);
@@ -41,11 +40,11 @@ static int settle_shorthand(struct params *options, const char *format, struct e
     return 0;
 }
 
-int output_settle_format(struct invocation *call, struct error *err)
+int output_settle_format(struct params *options, bool as_json, struct error *err)
 {
-    if (params_get(&call->options, "csv") && settle_shorthand(&call->options, "csv", err) < 0)
+    if (params_get(options, "csv") && settle_shorthand(options, "csv", err) < 0)
         return -1;
-    return call->json ? settle_shorthand(&call->options, "json", err) : 0;
+    return as_json ? settle_shorthand(options, "json", err) : 0;
 }
 
 static bool stat_beside(const char *path, const char *suffix, struct stat *status)
@@ -57,7 +56,7 @@ static bool stat_beside(const char *path, const char *suffix, struct stat *statu
     return found;
 }
 
-int output_check_path(const struct invocation *call, const char *path, struct error *err)
+int output_check_path(const char *database, const char *path, struct error *err)
 {
     static const char *const parts[] = {"", "-wal", "-shm", "-lock"};
     struct stat target, part;
@@ -66,7 +65,7 @@ int output_check_path(const struct invocation *call, const char *path, struct er
         return 0;
     bool exists = stat(path, &target) == 0;
     for (size_t i = 0; exists && i < COUNT_OF(parts); i++)
-        if (stat_beside(call->db, parts[i], &part) && part.st_dev == target.st_dev &&
+        if (stat_beside(database, parts[i], &part) && part.st_dev == target.st_dev &&
             part.st_ino == target.st_ino)
             return error_set(err, ERROR_USAGE, "%s is %sthe database itself", path,
                              i ? "part of " : "");

@@ -2,14 +2,13 @@
 #ifndef PMUDB_CLI_PRINT_PRINT_H
 #define PMUDB_CLI_PRINT_PRINT_H
 
-#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
-#include "cli/invocation/invocation.h"
 #include "common/base/base.h"
 #include "common/io/io.h"
+#include "common/json/json.h"
 #include "sampler/plan/plan.h"
 
 /* What a person sees on stderr, and facts about the terminal. */
@@ -27,6 +26,9 @@ void terminal_clean(struct buffer *out, const char *text);
 int terminal_text_width(const char *text);
 /* The bytes of its longest start that fits in columns. */
 size_t terminal_text_fit(const char *text, int columns);
+
+/* Prints a cleaned line. */
+void terminal_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* These print a cleaned message to stderr, below any status line: plain, or as a warning. */
 void terminal_note(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -61,6 +63,20 @@ void table_cell_json(struct table *table, const json_t *value);
 /* Prints the table and releases it. */
 void table_print(struct table *table, FILE *out);
 
+/* A column of a table that has a row for each object of a JSON list. */
+struct list_column {
+    const char *heading;
+    enum column_style style;
+    const char *key, *subkey; /* where its value is; with no key, the value is the whole object */
+    void (*cell)(struct table *table, const json_t *value); /* if NULL, table_cell_json */
+    bool hidden;
+};
+
+/* columns ends with a zeroed row. */
+void table_print_list(const json_t *list, const struct list_column *columns, FILE *out);
+/* The same after an empty line, but nothing at all for an empty list. */
+void table_print_section(const json_t *list, const struct list_column *columns, FILE *out);
+
 /* Numbers for people: four significant digits, in the unit that keeps them short. */
 
 /* Appends "12.35 ms", "1.5 GiB", "2.4 GHz" or "7.1 M". `unit` may be NULL, and may end in "/s". */
@@ -74,13 +90,12 @@ void sparkline_add(struct buffer *out, const json_t *values, size_t columns);
 /* A command's data, on stdout. */
 
 void output_json(const json_t *body);
-/* Prints body as JSON under --json, else through print_text, and releases it. NULL gives -1. */
-int output_answer(const struct invocation *call, json_t *body,
-                  void (*print_text)(const json_t *body));
+/* Prints body as JSON, or else through print_text, and releases it. NULL gives -1. */
+int output_answer(bool as_json, json_t *body, void (*print_text)(const json_t *body));
 /* Turns --json and --csv into the option `format`. Fails if they name different formats. */
-int output_settle_format(struct invocation *call, struct error *err);
+int output_settle_format(struct params *options, bool as_json, struct error *err);
 /* Refuses a file to write that is, or belongs to, a database. Accepts NULL. */
-int output_check_path(const struct invocation *call, const char *path, struct error *err);
+int output_check_path(const char *database, const char *path, struct error *err);
 /* Copies stream to path, or to stdout if that is NULL or "-", and closes it. NULL gives -1. */
 int output_stream(struct stream *stream, const char *path, struct error *err);
 
@@ -93,8 +108,6 @@ int output_stream(struct stream *stream, const char *path, struct error *err);
     {"limit", 0, "N", "list at most N (default 1000)"}, {"offset", 0, "N", "skip the first N"}
 // clang-format on
 
-/* A cell for each key of object. keys ends with NULL. */
-void catalog_cells(struct table *table, const json_t *object, const char *const *keys);
 /* A cell with an event's "title: name". event may be null. */
 void catalog_cell_label(struct table *table, const json_t *event);
 /* A cell with the `key` of each object of list, joined by commas, and each text only once. */
@@ -124,8 +137,8 @@ void record_note_omissions(const struct plan *plan);
 
 struct store;
 
-/* The body of capture_answer_report, with a heading. */
-void report_print(const json_t *report, FILE *out);
+/* The body of capture_answer_report, with a heading, on stdout. */
+void report_print(const json_t *report);
 
 /* The tables of a whole capture's report, with no heading. Returns -1 on failure. */
 int report_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err);
@@ -134,7 +147,5 @@ int report_print_summary(struct store *store, int64_t capture, FILE *out, struct
 void table_cell_quantity(struct table *table, const json_t *value, const char *unit);
 /* A cell that names a row of a report or comparison, with its CPU, device or cluster. */
 void table_cell_row_name(struct table *table, const json_t *row);
-/* Prints a line of text that may come from users. */
-void report_print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

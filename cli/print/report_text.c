@@ -8,20 +8,6 @@
 #include "common/text/text.h"
 #include "schema/schema.h"
 
-void report_print_line(FILE *out, const char *format, ...)
-{
-    struct buffer clean = {0};
-    va_list args;
-
-    va_start(args, format);
-    char *line = xvasprintf(format, args);
-    va_end(args);
-    terminal_clean(&clean, line);
-    fprintf(out, "%s\n", buffer_text(&clean));
-    buffer_free(&clean);
-    free(line);
-}
-
 void table_cell_quantity(struct table *table, const json_t *value, const char *unit)
 {
     struct buffer text = {0};
@@ -66,14 +52,14 @@ enum {
     NARROWEST_TREND = 8,
 };
 
-struct layout {
+struct report_layout {
     size_t trend_columns;
     bool with_coverage;
 };
 
 /* In a narrow terminal the trend gives way, and then a coverage that says nothing, before names are
  * cut. */
-static struct layout fit_layout(const json_t *report, FILE *out)
+static struct report_layout fit_layout(const json_t *report, FILE *out)
 {
     static const char *const lists[] = {"counters", "metrics"};
     int widest = 0;
@@ -82,13 +68,13 @@ static struct layout fit_layout(const json_t *report, FILE *out)
     size_t i;
 
     if (!terminal_width(out))
-        return (struct layout){.trend_columns = SIZE_MAX, .with_coverage = true};
+        return (struct report_layout){.trend_columns = SIZE_MAX, .with_coverage = true};
     for (size_t k = 0; k < COUNT_OF(lists); k++) {
         json_array_foreach(json_object_get(report, lists[k]), i, row) {
             char *name = row_name(row);
 
             widest = terminal_text_width(name) > widest ? terminal_text_width(name) : widest;
-            has_gaps |= json_number_value(json_object_get(row, "coverage")) < 1;
+            has_gaps |= json_get_number(row, "coverage") < 1;
             free(name);
         }
     }
@@ -96,14 +82,15 @@ static struct layout fit_layout(const json_t *report, FILE *out)
     bool with_coverage = has_gaps || room >= COVERAGE_WIDTH + NARROWEST_TREND;
 
     room -= with_coverage ? COVERAGE_WIDTH : 0;
-    return (struct layout){(size_t)(room > NARROWEST_TREND ? room : NARROWEST_TREND),
-                           with_coverage};
+    return (struct report_layout){(size_t)(room > NARROWEST_TREND ? room : NARROWEST_TREND),
+                                  with_coverage};
 }
 
 /* Every table ends with these two. */
-static void add_coverage_and_trend(struct table *table, const json_t *row, struct layout layout)
+static void add_coverage_and_trend(struct table *table, const json_t *row,
+                                   struct report_layout layout)
 {
-    double coverage = json_number_value(json_object_get(row, "coverage"));
+    double coverage = json_get_number(row, "coverage");
     struct buffer trend = {0};
 
     /* Rounded down, so that 100% means all of it. */
@@ -114,7 +101,7 @@ static void add_coverage_and_trend(struct table *table, const json_t *row, struc
     buffer_free(&trend);
 }
 
-static const struct section {
+static const struct report_section {
     const char *list;
     const char *kind; /* of the rows that it takes */
     const char *heading;
@@ -133,7 +120,7 @@ static const struct section {
     {"metrics", NULL, "METRIC", {{"value", "VALUE"}}},
 };
 
-static struct table *start_table(const struct section *section, struct layout layout)
+static struct table *start_table(const struct report_section *section, struct report_layout layout)
 {
     struct table *table = table_new();
 
@@ -148,8 +135,8 @@ static struct table *start_table(const struct section *section, struct layout la
     return table;
 }
 
-static void add_row(struct table *table, const struct section *section, const json_t *row,
-                    struct layout layout)
+static void add_row(struct table *table, const struct report_section *section, const json_t *row,
+                    struct report_layout layout)
 {
     const char *unit = json_get_text(row, "unit");
     char *per_second = xasprintf("%s/s", unit ? unit : "");
@@ -171,7 +158,7 @@ static void add_row(struct table *table, const struct section *section, const js
 
 static void print_tables(const json_t *report, FILE *out)
 {
-    struct layout layout = fit_layout(report, out);
+    struct report_layout layout = fit_layout(report, out);
 
     for (size_t k = 0; k < COUNT_OF(sections); k++) {
         struct table *table = NULL;
@@ -191,47 +178,38 @@ static void print_tables(const json_t *report, FILE *out)
     }
 }
 
-static void print_marks(const json_t *marks, FILE *out)
+static void add_seconds(struct table *table, const json_t *t)
 {
-    json_t *mark;
-    size_t i;
-
-    if (json_array_size(marks) == 0)
-        return;
-
-    struct table *table = table_new();
-    table_column(table, "TIME", COLUMN_RIGHT);
-    table_column(table, "MARK", COLUMN_ELASTIC);
-    json_array_foreach(marks, i, mark) {
-        table_cellf(table, "%.3f s", json_number_value(json_object_get(mark, "t")));
-        table_cell(table, json_get_text(mark, "text"));
-    }
-    fputc('\n', out);
-    table_print(table, out);
+    table_cellf(table, "%.3f s", json_number_value(t));
 }
 
-void report_print(const json_t *report, FILE *out)
+static const struct list_column mark_columns[] = {
+    {"TIME", COLUMN_RIGHT, .key = "t", .cell = add_seconds},
+    {"MARK", COLUMN_ELASTIC, .key = "text"},
+    {0},
+};
+
+void report_print(const json_t *report)
 {
     const json_t *capture = json_object_get(report, "capture");
     const char *host = json_get_text(capture, "host"), *command = json_get_text(capture, "command");
     const char *scope = json_get_text(capture, "scope");
-    double from = json_number_value(json_object_get(report, "from"));
-    double to = json_number_value(json_object_get(report, "to"));
+    double from = json_get_number(report, "from");
+    double to = json_get_number(report, "to");
     char duration[TIMESTAMP_TEXT_MAX];
 
-    duration_format(duration, json_integer_value(json_object_get(capture, "duration_ns")));
-    report_print_line(out, "Capture %lld, %s: %s, %s from %s%s%s",
-                      (long long)json_integer_value(json_object_get(capture, "id")),
-                      json_get_text(capture, "name"), json_get_text(capture, "state"), duration,
-                      json_get_text(capture, "started_at"), host ? " on " : "", host ? host : "");
+    duration_format(duration, json_get_integer(capture, "duration_ns"));
+    terminal_line(stdout, "Capture %lld, %s: %s, %s from %s%s%s", json_get_integer(capture, "id"),
+                  json_get_text(capture, "name"), json_get_text(capture, "state"), duration,
+                  json_get_text(capture, "started_at"), host ? " on " : "", host ? host : "");
     if (command)
-        report_print_line(out, "Command: %s", command);
+        terminal_line(stdout, "Command: %s", command);
     if (scope && !text_equal(scope, "command"))
-        report_print_line(out, "Scope: %s", scope);
-    if (from > 0 || to < json_number_value(json_object_get(capture, "duration")))
-        report_print_line(out, "Range: %.3f s to %.3f s", from, to);
-    print_tables(report, out);
-    print_marks(json_object_get(report, "marks"), out);
+        terminal_line(stdout, "Scope: %s", scope);
+    if (from > 0 || to < json_get_number(capture, "duration"))
+        terminal_line(stdout, "Range: %.3f s to %.3f s", from, to);
+    print_tables(report, stdout);
+    table_print_section(json_object_get(report, "marks"), mark_columns, stdout);
 }
 
 int report_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err)

@@ -142,3 +142,34 @@ void table_print(struct table *table, FILE *out)
     free(table->cells);
     free(table);
 }
+
+static void add_list_cell(struct table *table, const struct list_column *column, const json_t *item)
+{
+    const json_t *value = column->key ? json_object_get(item, column->key) : item;
+
+    if (column->subkey)
+        value = json_object_get(value, column->subkey);
+    (column->cell ? column->cell : table_cell_json)(table, value);
+}
+
+void table_print_list(const json_t *list, const struct list_column *columns, FILE *out)
+{
+    struct table *table = table_new();
+
+    for (const struct list_column *column = columns; column->heading; column++)
+        if (!column->hidden)
+            table_column(table, column->heading, column->style);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        for (const struct list_column *column = columns; column->heading; column++)
+            if (!column->hidden)
+                add_list_cell(table, column, json_array_get(list, i));
+    table_print(table, out);
+}
+
+void table_print_section(const json_t *list, const struct list_column *columns, FILE *out)
+{
+    if (json_array_size(list) == 0)
+        return;
+    fputc('\n', out);
+    table_print_list(list, columns, out);
+}

@@ -114,6 +114,20 @@ void terminal_status(const char *text)
     buffer_free(&line);
 }
 
+void terminal_line(FILE *out, const char *format, ...)
+{
+    struct buffer line = {0};
+    va_list args;
+
+    va_start(args, format);
+    char *text = xvasprintf(format, args);
+    va_end(args);
+    terminal_clean(&line, text);
+    fprintf(out, "%s\n", buffer_text(&line));
+    buffer_free(&line);
+    free(text);
+}
+
 static void print_message(const char *prefix, const char *message)
 {
     struct buffer line = {0};

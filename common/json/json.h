@@ -18,8 +18,10 @@ json_t *json_finite(double value);
 /* An event code: "0x08". */
 json_t *json_code(uint64_t code);
 
-/* The string at key, or NULL. object may be NULL. */
+/* The value at key; NULL or 0 if it is absent or of another type. object may be NULL. */
 const char *json_get_text(const json_t *object, const char *key);
+json_int_t json_get_integer(const json_t *object, const char *key);
+double json_get_number(const json_t *object, const char *key);
 
 /* Appends value, compact or indented. Reals print in their shortest exact form. */
 void json_write(struct buffer *out, const json_t *value, bool indented);
