@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* What the files of capture/sql share. */
 #ifndef PMUDB_CAPTURE_SQL_INTERNAL_H
 #define PMUDB_CAPTURE_SQL_INTERNAL_H
 
@@ -8,8 +8,6 @@
 
 #include "capture/sql/sql.h"
 #include "capture/storage/storage.h"
-
-/* What the files of this folder share. */
 
 /* Why the authorizer said no, which SQLite's own message does not tell. */
 struct refusal {
@@ -30,24 +28,9 @@ struct sql_query {
 /* From now on the connection can only read this database. `refusal` must outlive that. */
 void guard_install(sqlite3 *db, struct refusal *refusal);
 int refuse_change(struct error *err);
-int refuse_timeout(int64_t timeout_ns, struct error *err);
 
 /* Puts a faster table in the place of the `samples` view. Use it inside one snapshot only. */
 int samples_table_install(struct store *store, struct error *err);
-
-/* The sandbox sends this and the statement to its worker. Both ends are the same binary. */
-struct sql_request {
-    struct sql_limits limits;
-    enum sql_format format;
-};
-
-/* The worker sends back this and, unless it failed, the answer. */
-struct sql_reply {
-    bool failed;
-    bool truncated;
-    int64_t rows;
-    struct error error;
-};
 
 /* Planning a scan of the `samples` virtual table. */
 
@@ -100,7 +83,7 @@ struct span_list {
 };
 
 /* A tick, by its span's index in the list and its position there. */
-struct place {
+struct tick_place {
     size_t span, position;
 };
 
@@ -118,6 +101,6 @@ const struct column *span_cache_column(struct span_cache *cache, const struct sp
 
 /* The first tick later than t_ns; {list->count, 0} if there is none. Gives -1 on failure. */
 int span_cache_find(struct span_cache *cache, const struct span_list *list, int64_t t_ns,
-                    struct place *place, struct error *err);
+                    struct tick_place *place, struct error *err);
 
 #endif

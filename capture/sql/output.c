@@ -3,6 +3,7 @@
 
 #include "capture/sql/internal.h"
 #include "common/json/json.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "capture/sql/internal.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
 #include "schema/schema.h"
 
@@ -13,17 +14,16 @@ enum {
 /* The ids, comma-separated, of the captures that say `recording` but have no recorder. */
 static int list_abandoned(struct store *store, struct buffer *ids, struct error *err)
 {
-    sqlite3_stmt *rows =
-        store_query(store, err, "SELECT id FROM main.captures WHERE state = 'recording'", "");
-    int rc;
+    struct scan rows =
+        SCAN(store, NULL, err, "SELECT id FROM main.captures WHERE state = 'recording'", "");
 
-    while ((rc = store_step(store, rows, err)) > 0) {
-        int64_t id = sqlite3_column_int64(rows, 0);
+    while (scan_next(&rows)) {
+        int64_t id = scan_id(&rows);
 
         if (!store_capture_is_held(store, id))
             buffer_printf(ids, "%s%" PRId64, ids->length ? ", " : "", id);
     }
-    return rc;
+    return rows.status;
 }
 
 static int shadow_captures(struct store *store, const char *abandoned, struct error *err)
@@ -92,7 +92,7 @@ static int ready_connection(struct sql_query *query, struct error *err)
     return 0;
 }
 
-int refuse_timeout(int64_t timeout_ns, struct error *err)
+int sql_refuse_timeout(int64_t timeout_ns, struct error *err)
 {
     char limit[TIMESTAMP_TEXT_MAX];
 
@@ -112,7 +112,7 @@ static int explain_failure(struct sql_query *query, struct error *err)
         return -1;
     }
     if (query->limits.timeout_ns && is_late(query))
-        return refuse_timeout(query->limits.timeout_ns, err);
+        return sql_refuse_timeout(query->limits.timeout_ns, err);
     switch (sqlite3_errcode(db) & 0xff) {
     case SQLITE_NOMEM:
         return error_set(err, ERROR_LIMIT, "the statement passed the memory limit");
@@ -202,6 +202,11 @@ int sql_query_step(struct sql_query *query, struct error *err)
     }
     query->rows++;
     return 1;
+}
+
+int64_t sql_query_rows(const struct sql_query *query)
+{
+    return query->rows;
 }
 
 bool sql_query_truncated(const struct sql_query *query)

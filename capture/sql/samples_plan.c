@@ -7,6 +7,7 @@
 
 #include "capture/sql/internal.h"
 #include "common/base/base.h"
+#include "common/number/number.h"
 
 /* Guesses, which only have to rank plans. */
 #define GUESSED_SERIES 1000.0
@@ -30,7 +31,7 @@ static const struct {
 };
 
 /* Not <> or IS NOT, for which SQLite does not pass on a COLLATE. */
-static const struct comparison {
+static const struct sql_operator {
     const char *sql;
     unsigned char op;
     char bound; /* what it says of a time: '=' it, at least '>' it, at most '<' it, or nothing */
@@ -47,7 +48,7 @@ static const struct comparison {
     {"GLOB ?", SQLITE_INDEX_CONSTRAINT_GLOB, 0},
 };
 
-struct draft {
+struct plan_draft {
     sqlite3_index_info *info;
     struct buffer conditions, bounds;
     int arguments;
@@ -56,7 +57,7 @@ struct draft {
 };
 
 /* NULL if the constraint cannot be used. */
-static const struct comparison *comparison_of(const struct sqlite3_index_constraint *constraint)
+static const struct sql_operator *comparison_of(const struct sqlite3_index_constraint *constraint)
 {
     for (size_t i = 0; constraint->usable && i < COUNT_OF(comparisons); i++)
         if (comparisons[i].op == constraint->op)
@@ -64,10 +65,10 @@ static const struct comparison *comparison_of(const struct sqlite3_index_constra
     return NULL;
 }
 
-static void add_series_condition(struct draft *draft, int index)
+static void add_series_condition(struct plan_draft *draft, int index)
 {
     sqlite3_index_info *info = draft->info;
-    const struct comparison *comparison = comparison_of(&info->aConstraint[index]);
+    const struct sql_operator *comparison = comparison_of(&info->aConstraint[index]);
     int column = info->aConstraint[index].iColumn;
 
     if (!comparison || column < 0 || column >= SAMPLES_T_NS ||
@@ -84,9 +85,9 @@ static void add_series_condition(struct draft *draft, int index)
     draft->one_capture |= comparison->bound == '=' && column <= SAMPLES_SERIES;
 }
 
-static void add_time_condition(struct draft *draft, int index)
+static void add_time_condition(struct plan_draft *draft, int index)
 {
-    const struct comparison *comparison = comparison_of(&draft->info->aConstraint[index]);
+    const struct sql_operator *comparison = comparison_of(&draft->info->aConstraint[index]);
 
     if (!comparison || !comparison->bound ||
         draft->info->aConstraint[index].iColumn != SAMPLES_T_NS)
@@ -96,7 +97,7 @@ static void add_time_condition(struct draft *draft, int index)
     draft->ticks *= comparison->bound == '=' ? 0 : KEPT_BY_A_RANGE;
 }
 
-static enum samples_order choose_order(const struct draft *draft)
+static enum samples_order choose_order(const struct plan_draft *draft)
 {
     const sqlite3_index_info *info = draft->info;
 
@@ -107,7 +108,7 @@ static enum samples_order choose_order(const struct draft *draft)
 
 int samples_plan_choose(sqlite3_vtab *table, sqlite3_index_info *info)
 {
-    struct draft draft = {.info = info, .series = GUESSED_SERIES, .ticks = GUESSED_TICKS};
+    struct plan_draft draft = {.info = info, .series = GUESSED_SERIES, .ticks = GUESSED_TICKS};
 
     (void)table;
     for (int i = 0; i < info->nConstraint; i++)

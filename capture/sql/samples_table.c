@@ -6,7 +6,7 @@
 #include "common/base/base.h"
 #include "schema/schema.h"
 
-struct table {
+struct samples_table {
     sqlite3_vtab base;
     struct store *store;
     struct span_cache *cache;
@@ -24,7 +24,7 @@ struct found_series {
 
 struct samples_cursor {
     sqlite3_vtab_cursor base;
-    struct table *table;
+    struct samples_table *table;
     struct samples_cursor *next_idle;
 
     /* The series that match, and the question that they answer, which a join mostly repeats. */
@@ -36,10 +36,10 @@ struct samples_cursor {
     struct samples_plan plan;
     size_t current; /* series_count at the end */
     const struct span_list *spans;
-    struct place first, end, at;
+    struct tick_place first, end, at;
 };
 
-static int fail(struct table *table)
+static int fail(struct samples_table *table)
 {
     sqlite3_free(table->base.zErrMsg);
     table->base.zErrMsg = sqlite3_mprintf("%s", table->error.message);
@@ -61,7 +61,7 @@ static int connect_table(sqlite3 *db, void *store, int argc, const char *const *
     if (rc != SQLITE_OK)
         return rc;
 
-    struct table *table = xcalloc(1, sizeof *table);
+    struct samples_table *table = xcalloc(1, sizeof *table);
     table->store = store;
     table->cache = span_cache_new(store);
     *out = &table->base;
@@ -70,7 +70,7 @@ static int connect_table(sqlite3 *db, void *store, int argc, const char *const *
 
 static int disconnect_table(sqlite3_vtab *base)
 {
-    struct table *table = (struct table *)base;
+    struct samples_table *table = (struct samples_table *)base;
 
     while (table->idle) {
         struct samples_cursor *cursor = table->idle;
@@ -89,7 +89,7 @@ static int disconnect_table(sqlite3_vtab *base)
 
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **out)
 {
-    struct table *table = (struct table *)base;
+    struct samples_table *table = (struct samples_table *)base;
     struct samples_cursor *cursor = table->idle ? table->idle : xcalloc(1, sizeof *cursor);
 
     table->idle = cursor->next_idle;
@@ -146,7 +146,7 @@ static bool is_same_question(struct samples_cursor *cursor, sqlite3_value **argv
 
 static int find_series(struct samples_cursor *cursor, sqlite3_value **argv)
 {
-    struct table *table = cursor->table;
+    struct samples_table *table = cursor->table;
     sqlite3_stmt *rows = store_statement(table->store, cursor->plan.series_sql, &table->error);
     int rc;
 
@@ -166,7 +166,7 @@ static int find_series(struct samples_cursor *cursor, sqlite3_value **argv)
     return rc;
 }
 
-static bool is_before(struct place a, struct place b)
+static bool is_before(struct tick_place a, struct tick_place b)
 {
     return a.span < b.span || (a.span == b.span && a.position < b.position);
 }
@@ -174,7 +174,7 @@ static bool is_before(struct place a, struct place b)
 static bool step_forward(struct samples_cursor *cursor)
 {
     if (++cursor->at.position == cursor->spans->items[cursor->at.span].count)
-        cursor->at = (struct place){.span = cursor->at.span + 1};
+        cursor->at = (struct tick_place){.span = cursor->at.span + 1};
     return is_before(cursor->at, cursor->end);
 }
 
@@ -191,7 +191,7 @@ static bool step_back(struct samples_cursor *cursor)
 /* Moves to the first tick of the current series, or of the next one that has any in range. */
 static int start_series(struct samples_cursor *cursor)
 {
-    struct table *table = cursor->table;
+    struct samples_table *table = cursor->table;
     struct error *err = &table->error;
 
     for (; cursor->current < cursor->series_count; cursor->current++) {
@@ -258,7 +258,7 @@ static int at_end(sqlite3_vtab_cursor *base)
 
 static int give_sample(const struct samples_cursor *cursor, sqlite3_context *result, int which)
 {
-    struct table *table = cursor->table;
+    struct samples_table *table = cursor->table;
     const struct column *column =
         span_cache_column(table->cache, cursor->spans, cursor->at.span,
                           cursor->series[cursor->current].slot, &table->error);
@@ -277,7 +277,7 @@ static int give_sample(const struct samples_cursor *cursor, sqlite3_context *res
 
 static int give_time(const struct samples_cursor *cursor, sqlite3_context *result, int which)
 {
-    struct table *table = cursor->table;
+    struct samples_table *table = cursor->table;
     const struct span *span =
         span_cache_times(table->cache, cursor->spans, cursor->at.span, &table->error);
 

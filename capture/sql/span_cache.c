@@ -122,9 +122,9 @@ static size_t count_until(const int64_t *times, size_t count, size_t stride, int
 }
 
 int span_cache_find(struct span_cache *cache, const struct span_list *list, int64_t t_ns,
-                    struct place *place, struct error *err)
+                    struct tick_place *place, struct error *err)
 {
-    *place = (struct place){0};
+    *place = (struct tick_place){0};
     if (t_ns < 0 || list->count == 0)
         return 0;
     place->span = count_until(&list->items->to_ns, list->count, sizeof *list->items, t_ns);

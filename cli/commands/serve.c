@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/sql/sql.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/io/io.h"
@@ -59,7 +58,7 @@ static int read_token(struct serve_settings *settings, const char *path, struct 
                          path);
     if (length < SHORT_TOKEN)
         terminal_warn("%s: a token of under %d characters is easy to guess", path, SHORT_TOKEN);
-    settings->config.token = token;
+    settings->config.http.token = token;
     return 0;
 }
 
@@ -76,8 +75,8 @@ static int read_tls(struct serve_settings *settings, const struct params *option
     if (file_read(certificate, SECRET_FILE_BYTES, &settings->certificate, err) < 0 ||
         file_read(key, SECRET_FILE_BYTES, &settings->key, err) < 0)
         return -1;
-    settings->config.tls_cert = buffer_text(&settings->certificate);
-    settings->config.tls_key = buffer_text(&settings->key);
+    settings->config.http.tls_cert = buffer_text(&settings->certificate);
+    settings->config.http.tls_key = buffer_text(&settings->key);
     return 0;
 }
 
@@ -108,8 +107,8 @@ static int check_origins(const char **origins, struct error *err)
 
 static int open_log(struct service_config *config, const char *path, struct error *err)
 {
-    config->access_log = text_equal(path, "-") ? stderr : fopen(path, "ae");
-    return config->access_log ? 0 : error_errno(err, "cannot write %s", path);
+    config->http.access_log = text_equal(path, "-") ? stderr : fopen(path, "ae");
+    return config->http.access_log ? 0 : error_errno(err, "cannot write %s", path);
 }
 
 static int serve_settings_read(struct serve_settings *settings, const struct invocation *call,
@@ -122,18 +121,18 @@ static int serve_settings_read(struct serve_settings *settings, const struct inv
 
     *config = (struct service_config){
         .database = call->db,
-        .listen = listen ? listen : SERVICE_DEFAULT_LISTEN,
-        .no_auth = params_get(options, "no-auth") != NULL,
-        .origins = values_of(options, "allow-origin"),
-        .hosts = values_of(options, "allow-host"),
+        .http.listen = listen ? listen : SERVICE_DEFAULT_LISTEN,
+        .http.no_auth = params_get(options, "no-auth") != NULL,
+        .http.origins = values_of(options, "allow-origin"),
+        .http.hosts = values_of(options, "allow-host"),
         .no_sql = params_get(options, "no-sql") != NULL,
         .sql_timeout_ns = SQL_DEFAULT_TIMEOUT_NS,
-        .reporter = &terminal_reporter,
+        .http.reporter = &terminal_reporter,
     };
-    if (token_file && config->no_auth)
+    if (token_file && config->http.no_auth)
         return error_set(err, ERROR_USAGE, "give either --token-file or --no-auth");
     if (params_duration(options, "sql-timeout", &config->sql_timeout_ns, err) < 0 ||
-        check_origins(config->origins, err) < 0 || read_tls(settings, options, err) < 0 ||
+        check_origins(config->http.origins, err) < 0 || read_tls(settings, options, err) < 0 ||
         (token_file && read_token(settings, token_file, err) < 0))
         return -1;
     return log ? open_log(config, log, err) : 0;
@@ -141,10 +140,10 @@ static int serve_settings_read(struct serve_settings *settings, const struct inv
 
 static void serve_settings_free(struct serve_settings *settings)
 {
-    if (settings->config.access_log && settings->config.access_log != stderr)
-        fclose(settings->config.access_log);
-    free(settings->config.origins);
-    free(settings->config.hosts);
+    if (settings->config.http.access_log && settings->config.http.access_log != stderr)
+        fclose(settings->config.http.access_log);
+    free(settings->config.http.origins);
+    free(settings->config.http.hosts);
     buffer_free(&settings->token);
     buffer_free(&settings->certificate);
     buffer_free(&settings->key);
@@ -160,7 +159,7 @@ static void announce(void *context, int64_t capture)
 {
     const struct serving *serving = context;
     const char *url = service_url(serving->service);
-    const char *auth = serving->config->token ? " -H \"Authorization: Bearer $TOKEN\"" : "";
+    const char *auth = serving->config->http.token ? " -H \"Authorization: Bearer $TOKEN\"" : "";
 
     terminal_note("listening on %s", url);
     terminal_note("\nOpen that address for the dashboard, or try:");

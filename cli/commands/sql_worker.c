@@ -1,6 +1,6 @@
 /* `pmudb sql-worker`: the hidden command in which the service runs a statement. */
-#include "capture/sql/sql.h"
 #include "cli/invocation/invocation.h"
+#include "service/api/api.h"
 
 static int run(struct invocation *call, struct error *err)
 {

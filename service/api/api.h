@@ -3,25 +3,20 @@
 #define PMUDB_SERVICE_API_API_H
 
 #include <stdbool.h>
-#include <stdio.h>
 
 #include "common/base/base.h"
+#include "common/number/number.h"
+#include "service/http/http.h"
 
 #define SERVICE_DEFAULT_LISTEN "127.0.0.1:8417"
+#define SQL_DEFAULT_TIMEOUT_NS (2 * NS_PER_S)
 
-/* Everything here must outlive the service. Text that is not given is NULL. */
+/* Everything here must outlive the service. */
 struct service_config {
     const char *database;
-    const char *listen;             /* HOST:PORT, [IPV6]:PORT, or a port on loopback */
-    const char *token;              /* the bearer token that requests must carry */
-    bool no_auth;                   /* allows listening beyond loopback without one */
-    const char *tls_cert, *tls_key; /* PEM text */
-    const char **origins;           /* allowed by CORS, "*" for any; ends with NULL */
-    const char **hosts;             /* Host names allowed beside loopback's; ends with NULL */
+    struct server_config http;
     bool no_sql;
     int64_t sql_timeout_ns;
-    FILE *access_log;
-    const struct reporter *reporter; /* hears of failures that are not the client's */
 };
 
 struct service;
@@ -32,5 +27,11 @@ struct service *service_start(const struct service_config *config, struct error 
 const char *service_url(const struct service *service);
 /* Ends the streams, waits for the requests under way and releases everything. Accepts NULL. */
 void service_stop(struct service *service);
+
+/* The service runs each statement of /sql in this hidden command, which calls sql_worker_run. */
+#define SQL_WORKER_COMMAND "sql-worker"
+
+/* Reads a request from stdin and writes the reply to stdout. */
+int sql_worker_run(const char *path, struct error *err);
 
 #endif

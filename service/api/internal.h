@@ -1,27 +1,65 @@
-/* What the files of this folder share. */
+/* What the files of service/api share. */
 #ifndef PMUDB_SERVICE_API_INTERNAL_H
 #define PMUDB_SERVICE_API_INTERNAL_H
 
+#include "capture/sql/sql.h"
 #include "common/io/io.h"
 #include "schema/schema.h"
 #include "service/api/api.h"
 #include "service/http/http.h"
 
-/* Routes that need a little more than a call to a lower layer. */
+/* Catalogue answers by URL, each valid for one state of the catalogues. Captures are never cached.
+ */
 
-int handle_sql(struct request *request, struct error *err);
-struct stream *open_scrape(struct store *store, const struct params *params, struct error *err);
-struct stream *open_configuration(struct store *store, const struct params *params,
-                                  struct error *err);
-json_t *answer_health(struct store *store, const struct params *params, struct error *err);
+struct cache;
 
-/* Server-sent events: waiting for a live capture's ticks on the connection's own thread. */
+struct cache_stamp {
+    uint64_t epoch;     /* which file */
+    int64_t generation; /* which state of its catalogues */
+};
 
-int live_stream_reply(struct request *request, struct error *err);
+struct cache *cache_new(void);
+void cache_free(struct cache *cache); /* accepts NULL */
 
-/* The OpenAPI 3.1 document: the route table, with the bodies' schemas from schemas.json. */
+/*
+ * Saves asking the database for the generation: cache_note_generation keeps the one that was read
+ * after taking a mark, and cache_known_generation gives it back for that mark, or else -1.
+ */
+void cache_note_generation(struct cache *cache, const struct commit_mark *mark,
+                           struct cache_stamp stamp);
+int64_t cache_known_generation(struct cache *cache, const struct commit_mark *mark, uint64_t epoch);
 
-int openapi_reply(struct request *request, struct error *err);
+/* A reference for the caller to release, or NULL. */
+struct body *cache_find(struct cache *cache, const char *url, struct cache_stamp stamp);
+/* Takes a reference of its own. */
+void cache_put(struct cache *cache, const char *url, struct cache_stamp stamp, struct body *body);
+
+/* Read-only connections to the database, each lent to one request at a time. */
+
+struct store_pool;
+
+struct loan {
+    struct store *store;
+    uint64_t epoch; /* changes when another file takes the database's name */
+};
+
+struct store_pool *store_pool_new(const char *path);
+/* Every loan must have been returned. Accepts NULL. */
+void store_pool_free(struct store_pool *pool);
+
+/* Waits if too many are lent. */
+int store_pool_borrow(struct store_pool *pool, struct loan *loan, struct error *err);
+void store_pool_return(struct store_pool *pool, struct loan *loan);
+/* Ends the loan but leaves the store to the caller, who closes it: for a long stream. */
+struct store *store_pool_keep(struct store_pool *pool, struct loan *loan);
+
+struct service {
+    const struct service_config *config;
+    struct server *server;
+    struct store_pool *pool;
+    struct cache *cache;
+    struct gate live_streams, statements;
+};
 
 /* The route table, from which dispatch, parameter checks and the OpenAPI document all follow. */
 
@@ -47,7 +85,7 @@ struct route {
     /* One of these. A handler gives 0 once it has replied, or -1 for the router to send err. */
     answer_fn *answer;
     struct stream *(*open)(struct store *store, const struct params *params, struct error *err);
-    int (*handle)(struct request *request, struct error *err);
+    int (*handle)(struct service *service, struct request *request, struct error *err);
 
     bool cached;     /* the body depends on the catalogues alone */
     bool takes_post; /* with the parameters in the body */
@@ -57,17 +95,36 @@ struct route {
 /* Ends with a NULL path. */
 extern const struct route routes[];
 
-bool route_has_placeholder(const struct route *route, const char *name);
+/* A request_fn, whose context is the service. */
+void router_answer(void *context, struct request *request);
 
-/* Replying for a route that is an answer or a stream over the database. */
+/* These give 0 once they have replied, or -1. */
 
-/* Gives 0 once it has replied, or -1. */
-int reading_reply(const struct route *route, struct request *request, struct error *err);
-/* The same for a stream that needs no connection. Takes the stream over. */
+/* For a route that is an answer or a stream over the database. */
+int reading_reply(struct service *service, const struct route *route, struct request *request,
+                  struct error *err);
+/* For a stream that needs no connection. Takes the stream over. */
 int reading_reply_stream(struct request *request, struct stream *stream, struct error *err);
+/* Server-sent events: waits for a live capture's ticks on the connection's own thread. */
+int live_stream_reply(struct service *service, struct request *request, struct error *err);
+/* One untrusted statement, run in a process of its own. It has ended before the reply starts. */
+int sandbox_reply(struct service *service, struct request *request, struct error *err);
 
-/* From a whole request to its reply. */
+/* The OpenAPI 3.1 document of a route table, with the bodies' schemas from schemas.json. */
+json_t *openapi_json(const struct route *table, bool needs_token, struct error *err);
 
-void router_answer(struct request *request);
+/* The sandbox sends this and the statement to its worker. Both ends are the same binary. */
+struct sql_request {
+    struct sql_limits limits;
+    enum sql_format format;
+};
+
+/* The worker sends back this and, unless it failed, the answer. */
+struct sql_reply {
+    bool failed;
+    bool truncated;
+    int64_t rows;
+    struct error error;
+};
 
 #endif

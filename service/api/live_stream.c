@@ -50,9 +50,9 @@ static void live_stream_close(struct stream *stream)
     free(stream);
 }
 
-static int open_transfer(struct request *request, struct transfer *transfer, struct error *err)
+static int open_transfer(struct store_pool *pool, struct request *request,
+                         struct transfer *transfer, struct error *err)
 {
-    struct store_pool *pool = request->service->pool;
     struct loan loan;
 
     if (store_pool_borrow(pool, &loan, err) < 0)
@@ -75,13 +75,13 @@ static int open_transfer(struct request *request, struct transfer *transfer, str
     return 0;
 }
 
-int live_stream_reply(struct request *request, struct error *err)
+int live_stream_reply(struct service *service, struct request *request, struct error *err)
 {
-    struct transfer transfer = {.gate = &request->service->live_streams};
+    struct transfer transfer = {.gate = &service->live_streams};
 
     if (gate_enter(transfer.gate, 0, err) < 0)
         return -1;
-    if (open_transfer(request, &transfer, err) == 0)
+    if (open_transfer(service->pool, request, &transfer, err) == 0)
         return reply_stream(request, &transfer);
     gate_leave(transfer.gate);
     return -1;

@@ -30,12 +30,12 @@ static json_t *parameter_schema(const struct parameter *parameter)
     return parameter->repeats ? json_pack("{s:s,s:o}", "type", "array", "items", schema) : schema;
 }
 
-static json_t *describe_parameters(const struct route *route)
+static json_t *parameters_json(const struct route *route)
 {
     json_t *list = json_array();
 
     for (const struct parameter *const *p = route->parameters; p && *p; p++) {
-        bool in_path = route_has_placeholder(route, (*p)->name);
+        bool in_path = url_has_placeholder(route->path, (*p)->name);
 
         json_array_append_new(list, json_pack("{s:s,s:s,s:b,s:s,s:o}", "name", (*p)->name, "in",
                                               in_path ? "path" : "query", "required", in_path,
@@ -45,15 +45,15 @@ static json_t *describe_parameters(const struct route *route)
     return list;
 }
 
-static json_t *json_content(const char *schema)
+static json_t *content_json(const char *schema)
 {
     return json_pack("{s:{s:{s:s+}}}", JSON_TYPE, "schema", "$ref", "#/components/schemas/",
                      schema);
 }
 
-static json_t *describe_responses(const struct route *route)
+static json_t *responses_json(const struct route *route)
 {
-    json_t *content = route->schema ? json_content(route->schema) : json_object();
+    json_t *content = route->schema ? content_json(route->schema) : json_object();
     json_t *others = split_words(route->other_types), *type;
     size_t i;
 
@@ -62,10 +62,10 @@ static json_t *describe_responses(const struct route *route)
     json_decref(others);
     return json_pack("{s:{s:s,s:o},s:{s:s,s:o}}", "200", "description", "The answer", "content",
                      content, "default", "description", "A failure", "content",
-                     json_content("Error"));
+                     content_json("Error"));
 }
 
-static json_t *describe_body(const struct route *route)
+static json_t *body_json(const struct route *route)
 {
     json_t *properties = json_object();
 
@@ -77,29 +77,29 @@ static json_t *describe_body(const struct route *route)
                      "string", JSON_TYPE, fields, "application/x-www-form-urlencoded", fields);
 }
 
-static json_t *describe_operation(const struct route *route, const char *suffix)
+static json_t *operation_json(const struct route *route, const char *suffix)
 {
     json_t *operation =
         json_pack("{s:s+,s:[s],s:s,s:s,s:o,s:o}", "operationId", route->operation, suffix, "tags",
                   route->group, "summary", route->summary, "x-example", route->example,
-                  "parameters", describe_parameters(route), "responses", describe_responses(route));
+                  "parameters", parameters_json(route), "responses", responses_json(route));
 
     if (route->is_public)
         json_object_set_new(operation, "security", json_array());
     return operation;
 }
 
-static json_t *describe_paths(void)
+static json_t *paths_json(const struct route *table)
 {
     json_t *paths = json_object();
 
-    for (const struct route *route = routes; route->path; route++) {
-        json_t *item = json_pack("{s:o}", "get", describe_operation(route, ""));
+    for (const struct route *route = table; route->path; route++) {
+        json_t *item = json_pack("{s:o}", "get", operation_json(route, ""));
 
         if (route->takes_post) {
-            json_t *post = describe_operation(route, "ByPost");
+            json_t *post = operation_json(route, "ByPost");
 
-            json_object_set_new(post, "requestBody", describe_body(route));
+            json_object_set_new(post, "requestBody", body_json(route));
             json_object_set_new(item, "post", post);
         }
         json_object_set_new(paths, route->path, item);
@@ -107,23 +107,22 @@ static json_t *describe_paths(void)
     return paths;
 }
 
-int openapi_reply(struct request *request, struct error *err)
+json_t *openapi_json(const struct route *table, bool needs_token, struct error *err)
 {
     json_error_t problem;
     json_t *schemas = json_loads(asset_find("service/api/schemas.json")->data, 0, &problem);
 
-    if (!schemas)
-        return error_set(err, ERROR_FAILED, "schemas.json:%d: %s", problem.line, problem.text);
+    if (!schemas) {
+        error_format(err, ERROR_FAILED, "schemas.json:%d: %s", problem.line, problem.text);
+        return NULL;
+    }
     json_t *info =
         json_pack("{s:s,s:s,s:s,s:{s:s,s:s}}", "title", "pmudb", "version", PMUDB_VERSION,
                   "description", "What a CPU can count, and what it did count.", "license", "name",
                   "MIT", "identifier", "MIT");
     json_t *components = json_pack("{s:o,s:{s:{s:s,s:s}}}", "schemas", schemas, "securitySchemes",
                                    "token", "type", "http", "scheme", "bearer");
-    json_t *security =
-        request->service->config->token ? json_pack("[{s:[]}]", "token") : json_array();
-    json_t *document =
-        json_pack("{s:s,s:o,s:o,s:o,s:o}", "openapi", "3.1.0", "info", info, "security", security,
-                  "paths", describe_paths(), "components", components);
-    return reply_body(request, reply_json_body(document), NULL);
+    json_t *security = needs_token ? json_pack("[{s:[]}]", "token") : json_array();
+    return json_pack("{s:s,s:o,s:o,s:o,s:o}", "openapi", "3.1.0", "info", info, "security",
+                     security, "paths", paths_json(table), "components", components);
 }

@@ -42,10 +42,10 @@ static int build(const struct route *route, struct params *params, struct store 
 }
 
 /* The stamp and the answer come from one snapshot, so an import can leave nothing stale. */
-static int build_cached(const struct route *route, struct request *request, const struct loan *loan,
-                        struct transfer *transfer, struct body **body, struct error *err)
+static int build_cached(struct cache *cache, const struct route *route, struct request *request,
+                        const struct loan *loan, struct transfer *transfer, struct body **body,
+                        struct error *err)
 {
-    struct cache *cache = request->service->cache;
     struct commit_mark mark;
     bool has_mark = store_commit_mark(loan->store, &mark);
     struct cache_stamp stamp = {loan->epoch,
@@ -68,43 +68,31 @@ static int build_cached(const struct route *route, struct request *request, cons
     return rc;
 }
 
-/* Without making room, a few clients that barely read would hold every place for good. */
-static int await_download(struct service *service, struct error *err)
-{
-    for (int seconds = 0; seconds < LIMIT_WAIT_SECONDS; seconds++) {
-        if (gate_enter(&service->downloads, 1, err) == 0)
-            return 0;
-        clients_cut_off_stalled(service->clients);
-    }
-    return -1;
-}
-
 /* Replies with the body if there is one, else with the stream, and releases both. */
 static int deliver(struct request *request, struct transfer *transfer, struct body *body, int rc,
                    struct error *err)
 {
-    transfer->gate = &request->service->downloads;
     if (body)
         reply_body(request, body, transfer->stream ? transfer->stream->filename : NULL);
-    else if (rc == 0 && (rc = await_download(request->service, err)) == 0)
-        return reply_stream(request, transfer);
-    stream_close(transfer->stream);
-    buffer_free(&transfer->pending);
-    store_close(transfer->store);
+    else if (rc == 0 && (rc = reply_download(request, transfer, err)) == 0)
+        return 0;
+    transfer_close(transfer);
     return rc;
 }
 
-int reading_reply(const struct route *route, struct request *request, struct error *err)
+int reading_reply(struct service *service, const struct route *route, struct request *request,
+                  struct error *err)
 {
-    struct store_pool *pool = request->service->pool;
+    struct store_pool *pool = service->pool;
     struct transfer transfer = {0};
     struct body *body = NULL;
     struct loan loan;
 
     if (store_pool_borrow(pool, &loan, err) < 0)
         return -1;
-    int rc = route->cached ? build_cached(route, request, &loan, &transfer, &body, err)
-                           : build(route, &request->params, loan.store, &transfer, &body, err);
+    int rc = route->cached
+                 ? build_cached(service->cache, route, request, &loan, &transfer, &body, err)
+                 : build(route, &request->params, loan.store, &transfer, &body, err);
     if (rc == 0 && !body)
         transfer.store = store_pool_keep(pool, &loan);
     rc = deliver(request, &transfer, body, rc, err);

@@ -10,7 +10,7 @@ static int unknown_parameter(const struct route *route, const char *name, struct
     struct buffer known = {0};
 
     for (const struct parameter *const *p = route->parameters; p && *p; p++)
-        if (!route_has_placeholder(route, (*p)->name))
+        if (!url_has_placeholder(route->path, (*p)->name))
             buffer_printf(&known, "%s%s", known.length ? ", " : "", (*p)->name);
     error_set(err, ERROR_USAGE, "unknown parameter '%.200s'; %s takes %s", name, route->path,
               known.length ? known.data : "none");
@@ -28,7 +28,7 @@ static int check_parameters(const struct route *route, const struct params *para
 
         while (known && *known && !text_equal((*known)->name, name))
             known++;
-        if (!known || !*known || route_has_placeholder(route, name))
+        if (!known || !*known || url_has_placeholder(route->path, name))
             return unknown_parameter(route, name, err);
         if (!(*known)->repeats && params_count(params, name) > 1)
             return error_set(err, ERROR_USAGE, "the parameter '%s' may be given only once", name);
@@ -36,7 +36,8 @@ static int check_parameters(const struct route *route, const struct params *para
     return 0;
 }
 
-static int run_route(const struct route *route, struct request *request, struct error *err)
+static int run_route(struct service *service, const struct route *route, struct request *request,
+                     struct error *err)
 {
     size_t n_placeholders = request->params.count;
     const char *query = strchr(request->target, '?');
@@ -49,7 +50,8 @@ static int run_route(const struct route *route, struct request *request, struct 
         return -1;
     if (check_parameters(route, &request->params, n_placeholders, err) < 0)
         return -1;
-    return route->handle ? route->handle(request, err) : reading_reply(route, request, err);
+    return route->handle ? route->handle(service, request, err)
+                         : reading_reply(service, route, request, err);
 }
 
 static const struct route *find_route(struct request *request)
@@ -66,7 +68,7 @@ static bool method_is_allowed(const struct route *route, const char *method)
            (route && route->takes_post && text_equal(method, "POST"));
 }
 
-void router_answer(struct request *request)
+void router_answer(void *context, struct request *request)
 {
     const struct route *route = find_route(request);
     const struct asset *file = route ? NULL : web_find(request->target);
@@ -90,7 +92,7 @@ void router_answer(struct request *request)
         web_reply(request, file);
     } else if (!route->is_public && guard_token(request, &err) < 0) {
         reply_error(request, MHD_HTTP_UNAUTHORIZED, &err);
-    } else if (run_route(route, request, &err) < 0) {
+    } else if (run_route(context, route, request, &err) < 0) {
         reply_error(request, 0, &err);
     }
 }

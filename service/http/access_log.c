@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "common/number/number.h"
-#include "service/http/http.h"
+#include "service/http/internal.h"
 
 static void add_escaped(struct buffer *line, const char *text)
 {
@@ -16,7 +16,7 @@ static void add_escaped(struct buffer *line, const char *text)
 
 void access_log_write(const struct request *request)
 {
-    FILE *log = request->service->config->access_log;
+    FILE *log = request->server->config->access_log;
 
     if (!log || !request->status)
         return;

@@ -10,7 +10,7 @@
 
 #include "common/base/base.h"
 #include "common/number/number.h"
-#include "service/http/http.h"
+#include "service/http/internal.h"
 
 struct client {
     LIST_ENTRY(client) link;

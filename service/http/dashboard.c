@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/text/text.h"
-#include "service/http/http.h"
+#include "service/http/internal.h"
 
 static const char *content_type(const char *path)
 {
@@ -35,8 +35,5 @@ const struct asset *web_find(const char *target)
 
 void web_reply(struct request *request, const struct asset *file)
 {
-    struct buffer content = {0};
-
-    buffer_add(&content, file->data, file->size);
-    reply_body(request, body_new(&content, content_type(file->path)), NULL);
+    reply_asset(request, file, content_type(file->path));
 }

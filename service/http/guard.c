@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "common/text/text.h"
-#include "service/http/http.h"
+#include "service/http/internal.h"
 
-static bool host_is_allowed(const struct service_config *config, const char *name)
+static bool host_is_allowed(const struct server_config *config, const char *name)
 {
     if (address_is_loopback(name) || text_equal_nocase(name, "localhost") ||
         text_ends_with(name, ".localhost"))
@@ -17,16 +17,16 @@ static bool host_is_allowed(const struct service_config *config, const char *nam
 
 int guard_host(const struct request *request, struct error *err)
 {
-    const struct service *service = request->service;
+    const struct server *server = request->server;
     const char *host = request_header(request, "Host");
 
     /* Browsers always send one. */
-    if (!host || (!service->listener.loopback && !service->config->hosts[0]))
+    if (!host || (!server->listener.loopback && !server->config->hosts[0]))
         return 0;
     char *name = host[0] == '[' ? xstrndup(host + 1, strcspn(host + 1, "]"))
                                 : xstrndup(host, strcspn(host, ":"));
     int rc = 0;
-    if (!host_is_allowed(service->config, name))
+    if (!host_is_allowed(server->config, name))
         rc = error_set(err, ERROR_INPUT,
                        "the Host '%.200s' is not this service's; use localhost, or name it with "
                        "--allow-host",
@@ -49,7 +49,7 @@ static bool equal_in_constant_time(const char *given, const char *secret)
 int guard_token(const struct request *request, struct error *err)
 {
     static const char scheme[] = "Bearer ";
-    const char *token = request->service->config->token;
+    const char *token = request->server->config->token;
 
     if (!token)
         return 0;
@@ -64,7 +64,7 @@ int guard_token(const struct request *request, struct error *err)
 
 const char *guard_allowed_origin(const struct request *request)
 {
-    for (const char **allowed = request->service->config->origins; *allowed; allowed++) {
+    for (const char **allowed = request->server->config->origins; *allowed; allowed++) {
         const char *origin = request_header(request, "Origin");
 
         if (text_equal(*allowed, "*"))

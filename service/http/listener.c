@@ -8,7 +8,7 @@
 #include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "service/http/http.h"
+#include "service/http/internal.h"
 
 bool address_is_loopback(const char *text)
 {
@@ -47,7 +47,7 @@ static struct addrinfo *resolve(const char *address, struct error *err)
     return found;
 }
 
-static void describe(struct listener *listener, const struct sockaddr *address, socklen_t size)
+static void note_address(struct listener *listener, const struct sockaddr *address, socklen_t size)
 {
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
 
@@ -68,7 +68,7 @@ static int bind_to(struct listener *listener, const struct addrinfo *where, stru
     if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
         bind(fd, where->ai_addr, where->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0 &&
         getsockname(fd, (struct sockaddr *)&bound, &size) == 0) {
-        describe(listener, (struct sockaddr *)&bound, size);
+        note_address(listener, (struct sockaddr *)&bound, size);
         listener->fd = fd;
         return 0;
     }
@@ -87,7 +87,7 @@ int listener_open(struct listener *listener, const char *address, bool may_expos
 
     if (!found)
         return -1;
-    describe(listener, found->ai_addr, found->ai_addrlen);
+    note_address(listener, found->ai_addr, found->ai_addrlen);
     if (listener->loopback || may_expose)
         rc = bind_to(listener, found, err);
     else

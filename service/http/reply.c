@@ -4,7 +4,7 @@
 
 #include "common/json/json.h"
 #include "common/text/text.h"
-#include "service/http/http.h"
+#include "service/http/internal.h"
 
 enum {
     STREAM_BLOCK_BYTES = 64 * 1024
@@ -33,7 +33,8 @@ static void offer_download(struct MHD_Response *response, const char *filename)
     free(safe);
 }
 
-static void describe(struct MHD_Response *response, const char *type, const char *filename)
+static void add_content_headers(struct MHD_Response *response, const char *type,
+                                const char *filename)
 {
     add_header(response, "Content-Type", type);
     add_header(response, "X-Content-Type-Options", "nosniff");
@@ -48,7 +49,7 @@ static int queue(struct request *request, unsigned status, struct MHD_Response *
     const char *origin = guard_allowed_origin(request);
 
     add_header(response, "Cache-Control", "no-cache");
-    if (request->service->config->origins[0])
+    if (request->server->config->origins[0])
         add_header(response, "Vary", "Origin");
     if (origin) {
         add_header(response, "Access-Control-Allow-Origin", origin);
@@ -71,7 +72,7 @@ static struct MHD_Response *response_of(struct body *body, const char *filename)
     struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
         body->content.length, body->content.data, body_release, body);
 
-    describe(response, body->content_type, filename);
+    add_content_headers(response, body->content_type, filename);
     return response;
 }
 
@@ -90,15 +91,31 @@ struct body *reply_json_body(json_t *value)
     return body_new(&text, JSON_TYPE);
 }
 
-int reply_body(struct request *request, struct body *body, const char *filename)
+static int queue_tagged(struct request *request, struct MHD_Response *response, const char *etag,
+                        size_t size)
 {
     const char *known = request_header(request, "If-None-Match");
-    bool unchanged = known && strstr(known, body->etag) && !text_equal(request->method, "POST");
-    struct MHD_Response *response = response_of(body, filename);
+    bool unchanged = known && strstr(known, etag) && !text_equal(request->method, "POST");
 
-    add_header(response, "ETag", body->etag);
-    request->bytes_sent = unchanged || is_head(request) ? 0 : body->content.length;
+    add_header(response, "ETag", etag);
+    request->bytes_sent = unchanged || is_head(request) ? 0 : size;
     return queue(request, unchanged ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, response);
+}
+
+int reply_body(struct request *request, struct body *body, const char *filename)
+{
+    return queue_tagged(request, response_of(body, filename), body->etag, body->content.length);
+}
+
+int reply_asset(struct request *request, const struct asset *file, const char *content_type)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(file->size, (void *)file->data, MHD_RESPMEM_PERSISTENT);
+    char etag[ETAG_SIZE];
+
+    snprintf(etag, sizeof etag, "\"%.16s\"", file->digest);
+    add_content_headers(response, content_type, NULL);
+    return queue_tagged(request, response, etag, file->size);
 }
 
 static struct body *error_body(unsigned status, const struct error *err)
@@ -118,7 +135,7 @@ static struct body *error_body(unsigned status, const struct error *err)
 
 static void report_failure(const struct request *request, const struct error *err)
 {
-    reporter_warn(request->service->config->reporter, "%.200s: %s", request->target, err->message);
+    reporter_warn(request->server->config->reporter, "%.200s: %s", request->target, err->message);
 }
 
 int reply_error(struct request *request, unsigned status, const struct error *err)
@@ -197,19 +214,23 @@ static ssize_t sender_read(void *context, uint64_t position, char *out, size_t r
     memcpy(out, pending->data + sender->offset, size);
     sender->offset += size;
     sender->request->bytes_sent += size;
-    bool is_download = sender->transfer.gate == &sender->request->service->downloads;
+    bool is_download = sender->transfer.gate == &sender->request->server->downloads;
     client_set_phase(sender->request->client, is_download ? CLIENT_DOWNLOADING : CLIENT_RECEIVING);
     return (ssize_t)size;
 }
 
-static void sender_free(void *context)
+void transfer_close(struct transfer *transfer)
 {
-    struct transfer *transfer = &((struct sender *)context)->transfer;
-
     stream_close(transfer->stream);
     store_close(transfer->store);
     buffer_free(&transfer->pending);
-    gate_leave(transfer->gate);
+    if (transfer->gate)
+        gate_leave(transfer->gate);
+}
+
+static void sender_free(void *context)
+{
+    transfer_close(&((struct sender *)context)->transfer);
     free(context);
 }
 
@@ -224,7 +245,22 @@ int reply_stream(struct request *request, const struct transfer *transfer)
     /* libmicrohttpd 0.9.75 would follow the headers with a stray last chunk. */
     if (is_head(request))
         MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
-    describe(response, transfer->stream->content_type, transfer->stream->filename);
+    add_content_headers(response, transfer->stream->content_type, transfer->stream->filename);
     add_header(response, "X-Accel-Buffering", "no"); /* or nginx in front would hold events back */
     return queue(request, MHD_HTTP_OK, response);
+}
+
+/* Without making room, a few clients that barely read would hold every place for good. */
+int reply_download(struct request *request, struct transfer *transfer, struct error *err)
+{
+    struct server *server = request->server;
+
+    for (int seconds = 0; seconds < LIMIT_WAIT_SECONDS; seconds++) {
+        if (gate_enter(&server->downloads, 1, err) == 0) {
+            transfer->gate = &server->downloads;
+            return reply_stream(request, transfer);
+        }
+        clients_cut_off_stalled(server->clients);
+    }
+    return -1;
 }

@@ -1,5 +1,4 @@
 /* Reading a request's target and body. */
-#include <ctype.h>
 #include <string.h>
 
 #include "common/json/json.h"
@@ -9,24 +8,15 @@
 /* NULL if the text holds %00. A % that starts no escape stays, as in SQL's LIKE 'a%'. */
 static char *decode(const char *text, size_t length, bool plus_is_space)
 {
-    char *decoded = xmalloc(length + 1), *out = decoded;
+    char *decoded = xstrndup(text, length);
 
-    for (size_t i = 0; i < length; i++) {
-        char c = (char)(plus_is_space && text[i] == '+' ? ' ' : text[i]);
-
-        if (c == '%' && i + 2 < length && isxdigit((unsigned char)text[i + 1]) &&
-            isxdigit((unsigned char)text[i + 2])) {
-            c = (char)strtol((char[]){text[i + 1], text[i + 2], '\0'}, NULL, 16);
-            i += 2;
-        }
-        if (!c) {
-            free(decoded);
-            return NULL;
-        }
-        *out++ = c;
-    }
-    *out = '\0';
-    return decoded;
+    for (char *plus = decoded; plus_is_space && (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    length = MHD_http_unescape(decoded);
+    if (strlen(decoded) == length)
+        return decoded;
+    free(decoded);
+    return NULL;
 }
 
 static int add(struct params *params, const char *name, const char *value, struct error *err)
@@ -93,6 +83,14 @@ static bool walk(const char *pattern, const char *path, struct params *params)
 bool url_match_path(const char *pattern, const char *path, struct params *params)
 {
     return walk(pattern, path, NULL) && walk(pattern, path, params);
+}
+
+bool url_has_placeholder(const char *pattern, const char *name)
+{
+    for (const char *at = pattern; (at = strchr(at, '{')); at++)
+        if (text_starts_with(at + 1, name) && at[1 + strlen(name)] == '}')
+            return true;
+    return false;
 }
 
 static int parse_json_body(const char *body, struct params *params, struct error *err)

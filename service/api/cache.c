@@ -2,22 +2,24 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "service/api/internal.h"
 #include "service/http/http.h"
 
 enum {
     SLOTS = 509
 };
 
-struct entry {
+struct cache_entry {
     char *url;
     struct cache_stamp stamp;
     struct body *body;
 };
 
-/* One entry to a slot: a collision only costs building an answer again. */
+/* One entry to a slot, which bounds it as a map would not. A collision only costs an answer built
+ * again. */
 struct cache {
     pthread_mutex_t mutex;
-    struct entry slots[SLOTS];
+    struct cache_entry slots[SLOTS];
     size_t bytes;
     size_t next_victim;
     struct commit_mark mark;
@@ -38,14 +40,14 @@ static size_t cost(const char *url, const struct body *body)
     return strlen(url) + body->content.capacity;
 }
 
-static void evict(struct cache *cache, struct entry *entry)
+static void evict(struct cache *cache, struct cache_entry *entry)
 {
     if (!entry->url)
         return;
     cache->bytes -= cost(entry->url, entry->body);
     free(entry->url);
     body_release(entry->body);
-    *entry = (struct entry){0};
+    *entry = (struct cache_entry){0};
 }
 
 void cache_free(struct cache *cache)
@@ -75,14 +77,14 @@ int64_t cache_known_generation(struct cache *cache, const struct commit_mark *ma
     return generation;
 }
 
-static struct entry *slot_of(struct cache *cache, const char *url)
+static struct cache_entry *slot_of(struct cache *cache, const char *url)
 {
-    return &cache->slots[body_hash(url, strlen(url)) % SLOTS];
+    return &cache->slots[hash_bytes(0, url, strlen(url)) % SLOTS];
 }
 
 struct body *cache_find(struct cache *cache, const char *url, struct cache_stamp stamp)
 {
-    struct entry *entry = slot_of(cache, url);
+    struct cache_entry *entry = slot_of(cache, url);
     struct body *body = NULL;
 
     pthread_mutex_lock(&cache->mutex);
@@ -95,7 +97,7 @@ struct body *cache_find(struct cache *cache, const char *url, struct cache_stamp
 
 void cache_put(struct cache *cache, const char *url, struct cache_stamp stamp, struct body *body)
 {
-    struct entry *entry = slot_of(cache, url);
+    struct cache_entry *entry = slot_of(cache, url);
     size_t bytes = cost(url, body);
 
     if (bytes > LIMIT_CACHE_BYTES / 4)
@@ -104,7 +106,7 @@ void cache_put(struct cache *cache, const char *url, struct cache_stamp stamp, s
     evict(cache, entry);
     while (cache->bytes + bytes > LIMIT_CACHE_BYTES)
         evict(cache, &cache->slots[cache->next_victim++ % SLOTS]);
-    *entry = (struct entry){xstrdup(url), stamp, body_share(body)};
+    *entry = (struct cache_entry){xstrdup(url), stamp, body_share(body)};
     cache->bytes += bytes;
     pthread_mutex_unlock(&cache->mutex);
 }

@@ -3,9 +3,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "capture/sql/internal.h"
+#include "capture/sql/sql.h"
 #include "common/io/io.h"
 #include "schema/schema.h"
+#include "service/api/internal.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -17,6 +18,7 @@
 #endif
 
 enum {
+    SQL_MAX_MEMORY = 256 << 20, /* of one statement */
     /* For the answer and for what SQLite does not allocate itself. */
     OTHER_MEMORY = 96 << 20,
     /* The service stops a late worker. The alarm is for one whose service has died. */
@@ -67,8 +69,8 @@ static int collect(struct sql_query *query, enum sql_format format, struct buffe
 
     while ((more = rows->next(rows, answer, &reply->error)) > 0)
         continue;
-    reply->rows = query->rows;
-    reply->truncated = query->truncated;
+    reply->rows = sql_query_rows(query);
+    reply->truncated = sql_query_truncated(query);
     stream_close(rows);
     return more;
 }

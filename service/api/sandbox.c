@@ -3,58 +3,28 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "capture/sql/internal.h"
+#include "capture/sql/sql.h"
 #include "common/json/json.h"
+#include "service/api/internal.h"
+#include "service/http/http.h"
 
 /* For starting the worker and sending its answer, which its own clock leaves out. */
 #define KILL_GRACE_NS (500 * NS_PER_MS)
 
 enum {
+    SQL_DEFAULT_ROWS = 10000,
+    SQL_MAX_ROWS = 1000000,
+    SQL_MAX_BYTES = 8 << 20, /* of an answer, and of one value */
     READ_BYTES = 65536,
     POLL_MS = 50,
 };
-
-struct sql_sandbox {
-    int64_t timeout_ns;
-    sem_t turns;
-};
-
-struct sql_sandbox *sql_sandbox_new(int64_t timeout_ns)
-{
-    struct sql_sandbox *sandbox = xcalloc(1, sizeof *sandbox);
-
-    sandbox->timeout_ns = timeout_ns;
-    sem_init(&sandbox->turns, 0, SQL_MAX_RUNNING);
-    return sandbox;
-}
-
-void sql_sandbox_free(struct sql_sandbox *sandbox)
-{
-    if (sandbox)
-        sem_destroy(&sandbox->turns);
-    free(sandbox);
-}
-
-static int take_turn(struct sql_sandbox *sandbox, struct error *err)
-{
-    struct timespec until;
-
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += SQL_MAX_WAIT_S;
-    while (sem_clockwait(&sandbox->turns, CLOCK_MONOTONIC, &until) < 0)
-        if (errno != EINTR)
-            return error_set(err, ERROR_BUSY, "too many SQL statements are waiting; try again");
-    return 0;
-}
 
 /* The service is threaded, so the worker is a new program and not a fork. */
 static int spawn_worker(const char *path, int channel, pid_t *pid, struct error *err)
@@ -107,22 +77,22 @@ static bool converse(int channel, const struct buffer *request, struct buffer *r
     return false;
 }
 
-static int run_worker(const struct sql_sandbox *sandbox, const char *path,
-                      const struct buffer *request, struct buffer *reply, struct error *err)
+static int run_worker(const struct service_config *config, const struct buffer *request,
+                      struct buffer *reply, struct error *err)
 {
     int ends[2], status = -1;
     pid_t pid;
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot start the SQL process");
-    int rc = spawn_worker(path, ends[1], &pid, err);
+    int rc = spawn_worker(config->database, ends[1], &pid, err);
     close(ends[1]);
     if (rc == 0) {
-        int64_t deadline_ns = clock_monotonic_ns() + sandbox->timeout_ns + KILL_GRACE_NS;
+        int64_t deadline_ns = clock_monotonic_ns() + config->sql_timeout_ns + KILL_GRACE_NS;
 
         if (!converse(ends[0], request, reply, deadline_ns)) {
             kill(pid, SIGKILL);
-            rc = refuse_timeout(sandbox->timeout_ns, err);
+            rc = sql_refuse_timeout(config->sql_timeout_ns, err);
         }
         while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
             continue;
@@ -134,7 +104,7 @@ static int run_worker(const struct sql_sandbox *sandbox, const char *path,
     return rc;
 }
 
-static int build_request(const struct sql_sandbox *sandbox, const struct params *params,
+static int build_request(const struct service_config *config, const struct params *params,
                          struct sql_request *request, struct buffer *message, struct error *err)
 {
     static const char *const formats[] = {[SQL_JSON] = "json", [SQL_CSV] = "csv", NULL};
@@ -150,7 +120,7 @@ static int build_request(const struct sql_sandbox *sandbox, const struct params 
     request->format = (enum sql_format)format;
     request->limits.rows = format == SQL_CSV ? SQL_MAX_ROWS : SQL_DEFAULT_ROWS;
     request->limits.bytes = SQL_MAX_BYTES;
-    request->limits.timeout_ns = sandbox->timeout_ns;
+    request->limits.timeout_ns = config->sql_timeout_ns;
     if (params_int(params, "limit", 1, SQL_MAX_ROWS, &request->limits.rows, err) < 0)
         return -1;
     buffer_add(message, request, sizeof *request);
@@ -170,6 +140,7 @@ static struct stream *open_answer(const struct sql_request *request, bool asked_
         *err = reply.error;
         return NULL;
     }
+    /* CSV has no way to say that it was cut short. */
     if (is_csv && reply.truncated && !(asked_for_limit && reply.rows == request->limits.rows)) {
         error_set(err, ERROR_LIMIT,
                   "only %" PRId64 " rows fit the limits of a download; narrow the statement, or "
@@ -181,27 +152,30 @@ static struct stream *open_answer(const struct sql_request *request, bool asked_
     buffer_truncate(output, output->length - sizeof reply);
 
     struct stream *stream =
-        stream_from_buffer(output, is_csv ? "text/csv; charset=utf-8" : "application/json");
+        stream_from_buffer(output, is_csv ? "text/csv; charset=utf-8" : JSON_TYPE);
     stream->filename = is_csv ? "query.csv" : NULL;
     return stream;
 }
 
-struct stream *sql_sandbox_run(struct sql_sandbox *sandbox, const char *path,
-                               const struct params *params, struct error *err)
+int sandbox_reply(struct service *service, struct request *request, struct error *err)
 {
     struct buffer message = {0}, output = {0};
-    struct sql_request request = {0};
+    struct sql_request asked = {0};
     struct stream *stream = NULL;
 
-    if (build_request(sandbox, params, &request, &message, err) == 0 &&
-        take_turn(sandbox, err) == 0) {
-        int rc = run_worker(sandbox, path, &message, &output, err);
+    if (service->config->no_sql) {
+        error_set(err, ERROR_USAGE, "SQL is turned off: the service was started with --no-sql");
+        return reply_error(request, MHD_HTTP_FORBIDDEN, err);
+    }
+    if (build_request(service->config, &request->params, &asked, &message, err) == 0 &&
+        gate_enter(&service->statements, LIMIT_STATEMENT_WAIT_SECONDS, err) == 0) {
+        int rc = run_worker(service->config, &message, &output, err);
 
-        sem_post(&sandbox->turns);
+        gate_leave(&service->statements);
         if (rc == 0)
-            stream = open_answer(&request, params_get(params, "limit"), &output, err);
+            stream = open_answer(&asked, params_get(&request->params, "limit"), &output, err);
     }
     buffer_free(&message);
     buffer_free(&output);
-    return stream;
+    return stream ? reading_reply_stream(request, stream, err) : -1;
 }
