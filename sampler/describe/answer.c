@@ -1,9 +1,10 @@
 /* The body of /host and of `pmudb host --json`. */
-#include <inttypes.h>
-
 #include "catalog/lookup/lookup.h"
+#include "catalog/spelling/spelling.h"
 #include "common/json/json.h"
+#include "common/number/number.h"
 #include "sampler/describe/internal.h"
+#include "sampler/host/host.h"
 #include "sampler/sources/sources.h"
 
 /* A host, and what the catalogues know of it. */
@@ -30,7 +31,11 @@ static json_t *cpuid_json(const char *cpuid)
 
 static json_t *midr_json(uint32_t midr)
 {
-    return midr ? json_sprintf("0x%08" PRIx32, midr) : json_null();
+    struct arena arena = {0};
+    json_t *value = json_text(midr ? midr_format(&arena, midr) : NULL);
+
+    arena_free(&arena);
+    return value;
 }
 
 static json_t *core_json(const struct description *about, const struct host_cpu *cpu)
@@ -174,7 +179,7 @@ static int add_hardware(struct description *about, json_t *body, struct error *e
     return rc;
 }
 
-static json_t *describe(const struct host *host, struct lookup *lookup, struct error *err)
+static json_t *host_json(const struct host *host, struct lookup *lookup, struct error *err)
 {
     static const char *const architectures[] = {
         [HOST_ARCH_ARM] = "arm", [HOST_ARCH_X86] = "x86", [HOST_ARCH_RISCV] = "riscv"};
@@ -212,7 +217,7 @@ json_t *host_answer(struct store *store, const struct params *params, struct err
 {
     struct host *host = host_discover(params_get(params, "sysroot"), err);
     struct lookup *lookup = host ? lookup_open(store, NULL, err) : NULL;
-    json_t *body = lookup ? describe(host, lookup, err) : NULL;
+    json_t *body = lookup ? host_json(host, lookup, err) : NULL;
 
     lookup_close(lookup);
     host_free(host);

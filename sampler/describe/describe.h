@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "common/base/base.h"
+#include "common/json/json.h"
 #include "schema/schema.h"
 
 /* The body of /host and of `pmudb host --json`. */
@@ -29,7 +30,7 @@ json_t *host_answer(struct store *store, const struct params *params, struct err
 /*
  * Body: checks[] {name, status, finding, remedy}, whose names are perf, seccomp, pmu, paranoid,
  * capabilities, descriptors and tracefs, and whose status is ok, limited or blocked; abilities[]
- * (see abilities.h); and the facts paranoid, cap_perfmon, cap_sys_admin and descriptor_limit.
+ * as above; and the facts paranoid, cap_perfmon, cap_sys_admin and descriptor_limit.
  */
 json_t *doctor_answer(struct error *err);
 
