@@ -1,21 +1,21 @@
 /*
+ * Reduces samples to a summary for each time bucket.
+ *
  * The scan goes chapter by chapter, and within one job by job, so each span's times are decoded
  * once and the blocks of neighbouring series are found in pages that were just read.
  */
-#include <string.h>
-
 #include "capture/storage/internal.h"
 
 #define NO_BUCKET SIZE_MAX
 
-struct task {
+struct job_state {
     const struct aggregate_job *job;
     struct job_inputs inputs;
     size_t bucket;             /* being filled, or NO_BUCKET */
     struct summary *summaries; /* of that bucket, one for each input */
 };
 
-struct aggregation {
+struct bucket_scan {
     struct store *store;
     const struct buckets *buckets;
     int64_t after_ns, to_ns; /* ticks in (after_ns, to_ns] count */
@@ -49,7 +49,7 @@ static size_t bucket_at(const struct buckets *buckets, int64_t t_ns)
                                     : (size_t)((t_ns - buckets->from_ns - 1) / buckets->step_ns);
 }
 
-static int64_t bucket_end(const struct aggregation *scan, size_t bucket)
+static int64_t bucket_end(const struct bucket_scan *scan, size_t bucket)
 {
     int64_t start_ns = scan->buckets->from_ns + (int64_t)bucket * scan->buckets->step_ns;
 
@@ -57,17 +57,17 @@ static int64_t bucket_end(const struct aggregation *scan, size_t bucket)
                                                            : start_ns + scan->buckets->step_ns;
 }
 
-static void enter_bucket(struct task *task, size_t bucket)
+static void enter_bucket(struct job_state *state, size_t bucket)
 {
     static const struct summary empty;
 
-    if (bucket == task->bucket)
+    if (bucket == state->bucket)
         return;
-    if (task->bucket != NO_BUCKET)
-        task->job->emit(task->job->context, task->bucket, task->summaries);
-    for (size_t i = 0; i < task->inputs.count; i++)
-        task->summaries[i] = empty;
-    task->bucket = bucket;
+    if (state->bucket != NO_BUCKET)
+        state->job->emit(state->job->context, state->bucket, state->summaries);
+    for (size_t i = 0; i < state->inputs.count; i++)
+        state->summaries[i] = empty;
+    state->bucket = bucket;
 }
 
 /* The index of the first tick from `begin` on that is later than t_ns, or the count. */
@@ -82,40 +82,40 @@ static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
 }
 
 /* Enters the bucket of tick `begin`, and gives the end of its ticks; `begin` if none are left. */
-static size_t enter_run(const struct aggregation *scan, struct task *task, const struct span *span,
-                        size_t begin)
+static size_t enter_run(const struct bucket_scan *scan, struct job_state *state,
+                        const struct span *span, size_t begin)
 {
     if (begin == span->count || span->t_ns[begin] > scan->to_ns)
         return begin;
 
     size_t bucket = bucket_at(scan->buckets, span->t_ns[begin]);
 
-    enter_bucket(task, bucket);
+    enter_bucket(state, bucket);
     return first_after(span, begin, bucket_end(scan, bucket));
 }
 
 /* Sums straight from the text that the walk stands on. Returns false, at *begin, if it cannot. */
-static bool add_from_text(struct aggregation *scan, struct task *task, const struct span *span,
-                          size_t *begin)
+static bool add_from_text(struct bucket_scan *scan, struct job_state *state,
+                          const struct span *span, size_t *begin)
 {
-    size_t parts = task->inputs.items->selection->count, width = 0;
+    size_t parts = state->inputs.items->selection->count, width = 0;
     const char *text = span_walk_plain_text(&scan->walk, span, parts, &width);
     int64_t sum;
 
-    for (size_t end; text && (end = enter_run(scan, task, span, *begin)) > *begin; *begin = end) {
+    for (size_t end; text && (end = enter_run(scan, state, span, *begin)) > *begin; *begin = end) {
         if (!digit_sum(text, width, *begin, end, &sum))
             return false;
-        summary_add_sum(task->summaries, span, sum, *begin, end);
+        summary_add_sum(state->summaries, span, sum, *begin, end);
     }
     return text != NULL;
 }
 
-static int add_from_blocks(struct aggregation *scan, struct task *task, size_t index,
+static int add_from_blocks(struct bucket_scan *scan, struct job_state *state, size_t index,
                            struct error *err)
 {
     struct span *span = &scan->spans[scan->shares_spans ? index : 0];
-    const struct job_input *first = task->inputs.items;
-    bool tries_text = task->job->sums_suffice && task->inputs.count == 1 && first->stored;
+    const struct job_input *first = state->inputs.items;
+    bool tries_text = state->job->sums_suffice && state->inputs.count == 1 && first->stored;
 
     if ((tries_text || !scan->span_is_read[index]) &&
         span_walk_to(scan->store, &scan->walk, scan->chapter.spans[index].id, first->slot,
@@ -125,54 +125,54 @@ static int add_from_blocks(struct aggregation *scan, struct task *task, size_t i
 
     size_t begin = first_after(span, 0, scan->after_ns);
 
-    if (tries_text && add_from_text(scan, task, span, &begin))
+    if (tries_text && add_from_text(scan, state, span, &begin))
         return 0;
-    if (job_inputs_read(scan->store, &scan->walk, &task->inputs, span, scan->columns, err) < 0)
+    if (job_inputs_read(scan->store, &scan->walk, &state->inputs, span, scan->columns, err) < 0)
         return -1;
-    for (size_t end; (end = enter_run(scan, task, span, begin)) > begin; begin = end)
-        for (size_t i = 0; i < task->inputs.count; i++)
-            summary_add(&task->summaries[i], span, &scan->columns[i], begin, end,
-                        task->inputs.items[i].kind);
+    for (size_t end; (end = enter_run(scan, state, span, begin)) > begin; begin = end)
+        for (size_t i = 0; i < state->inputs.count; i++)
+            summary_add(&state->summaries[i], span, &scan->columns[i], begin, end,
+                        state->inputs.items[i].kind);
     return 0;
 }
 
 /* Returns false where the digests will not do. */
-static bool add_from_digests(struct aggregation *scan, struct task *task, size_t index)
+static bool add_from_digests(struct bucket_scan *scan, struct job_state *state, size_t index)
 {
-    size_t count = task->inputs.count;
+    size_t count = state->inputs.count;
 
     if (scan->bucket_of_span[index] == NO_BUCKET)
         return false;
     for (size_t i = 0; count > 1 && i < count; i++)
         if (!scan->digests[i][index].whole)
             return false;
-    enter_bucket(task, scan->bucket_of_span[index]);
+    enter_bucket(state, scan->bucket_of_span[index]);
     for (size_t i = 0; i < count; i++)
-        summary_merge(&task->summaries[i], &scan->digests[i][index].summary);
+        summary_merge(&state->summaries[i], &scan->digests[i][index].summary);
     return true;
 }
 
-static int add_chapter(struct aggregation *scan, struct task *task, struct error *err)
+static int add_chapter(struct bucket_scan *scan, struct job_state *state, struct error *err)
 {
     const struct chapter *chapter = &scan->chapter;
     int digested = scan->any_span_in_a_bucket;
 
-    for (size_t i = 0; digested > 0 && i < task->inputs.count; i++)
-        digested = job_input_read_digest(scan->store, &task->inputs.items[i], chapter,
+    for (size_t i = 0; digested > 0 && i < state->inputs.count; i++)
+        digested = job_input_read_digest(scan->store, &state->inputs.items[i], chapter,
                                          scan->digests[i], err);
     if (digested < 0)
         return -1;
     for (size_t i = 0; i < chapter->count && chapter->spans[i].first_ns <= scan->to_ns; i++) {
         if (chapter->spans[i].last_ns <= scan->after_ns)
             continue;
-        if (!(digested && add_from_digests(scan, task, i)) &&
-            add_from_blocks(scan, task, i, err) < 0)
+        if (!(digested && add_from_digests(scan, state, i)) &&
+            add_from_blocks(scan, state, i, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static void place_spans(struct aggregation *scan)
+static void place_spans(struct bucket_scan *scan)
 {
     scan->any_span_in_a_bucket = false;
     for (size_t i = 0; i < scan->chapter.count; i++) {
@@ -192,8 +192,8 @@ static void place_spans(struct aggregation *scan)
     }
 }
 
-static int scan_all(struct aggregation *scan, int64_t capture, struct task *tasks, size_t count,
-                    struct error *err)
+static int scan_all(struct bucket_scan *scan, int64_t capture, struct job_state *states,
+                    size_t count, struct error *err)
 {
     struct chapter *chapter = &scan->chapter;
     int rc;
@@ -203,19 +203,19 @@ static int scan_all(struct aggregation *scan, int64_t capture, struct task *task
            0) {
         place_spans(scan);
         for (size_t i = 0; i < count; i++)
-            if (add_chapter(scan, &tasks[i], err) < 0)
+            if (add_chapter(scan, &states[i], err) < 0)
                 return -1;
         scan->after_ns = chapter->spans[chapter->count - 1].last_ns;
     }
     for (size_t i = 0; rc == 0 && i < count; i++)
-        enter_bucket(&tasks[i], NO_BUCKET);
+        enter_bucket(&states[i], NO_BUCKET);
     return rc;
 }
 
-static struct aggregation *scan_new(struct store *store, const struct capture *capture,
+static struct bucket_scan *scan_new(struct store *store, const struct capture *capture,
                                     const struct buckets *buckets, size_t most_inputs)
 {
-    struct aggregation *scan = xmalloc(sizeof *scan);
+    struct bucket_scan *scan = xmalloc(sizeof *scan);
 
     scan->store = store;
     scan->walk = (struct span_walk){0};
@@ -244,52 +244,27 @@ int aggregate_run(struct store *store, const struct capture *capture, const stru
     if (store_begin_read(store, err) < 0)
         return -1;
 
-    struct task *tasks = xcalloc(job_count, sizeof *tasks);
+    struct job_state *states = xcalloc(job_count, sizeof *states);
 
     for (size_t i = 0; i < job_count; i++) {
-        tasks[i] = (struct task){.job = &jobs[i], .bucket = NO_BUCKET};
-        tasks[i].summaries = xcalloc(jobs[i].input_count, sizeof *tasks[i].summaries);
-        job_inputs_init(&tasks[i].inputs, capture, &jobs[i]);
+        states[i] = (struct job_state){.job = &jobs[i], .bucket = NO_BUCKET};
+        states[i].summaries = xcalloc(jobs[i].input_count, sizeof *states[i].summaries);
+        job_inputs_init(&states[i].inputs, capture, &jobs[i]);
         most_inputs = jobs[i].input_count > most_inputs ? jobs[i].input_count : most_inputs;
     }
 
-    struct aggregation *scan = scan_new(store, capture, buckets, most_inputs);
-    int rc = scan_all(scan, capture->id, tasks, job_count, err);
+    struct bucket_scan *scan = scan_new(store, capture, buckets, most_inputs);
+    int rc = scan_all(scan, capture->id, states, job_count, err);
 
     span_walk_end(&scan->walk);
     store_end_read(store);
     for (size_t i = 0; i < job_count; i++) {
-        job_inputs_free(&tasks[i].inputs);
-        free(tasks[i].summaries);
+        job_inputs_free(&states[i].inputs);
+        free(states[i].summaries);
     }
-    free(tasks);
+    free(states);
     free(scan->columns);
     free(scan->digests);
     free(scan);
     return rc;
-}
-
-struct collector {
-    struct summary *summaries;
-    size_t input_count;
-};
-
-static void collect(void *context, size_t bucket, const struct summary *summaries)
-{
-    const struct collector *collector = context;
-
-    memcpy(collector->summaries + bucket * collector->input_count, summaries,
-           collector->input_count * sizeof *summaries);
-}
-
-int aggregate_collect(struct store *store, const struct capture *capture,
-                      const struct buckets *buckets, const struct selection *inputs,
-                      size_t input_count, struct summary *summaries, struct error *err)
-{
-    struct collector collector = {.summaries = summaries, .input_count = input_count};
-    struct aggregate_job job = {
-        .inputs = inputs, .input_count = input_count, .emit = collect, .context = &collector};
-
-    memset(summaries, 0, buckets->count * input_count * sizeof *summaries);
-    return aggregate_run(store, capture, buckets, &job, 1, err);
 }

@@ -6,36 +6,42 @@
 #include "capture/storage/internal.h"
 #include "common/text/text.h"
 
+/* A bulk writer commits when this much is queued: about 10 ms of the writers' lock. */
+#define BULK_STEP_BYTES (2 << 20)
+#define BULK_STEP_TICKS 4096
+
 struct intake {
+    intake_drain_fn *drain;
+    void *context;
     pthread_mutex_t mutex;
-    struct batch batch;
+    struct intake_batch batch;
     struct arena texts;
     struct series *series;
     size_t series_count;
-    json_t *counters; /* the slot of each counter's first series */
-    json_t *keys;     /* the set of (counter, cpu, device) */
+    struct map counters; /* the slot of each counter's first series, as a size_t in `texts` */
+    struct map keys;     /* the set of (counter, cpu, device) */
     int64_t last_ns, total_dt_ns;
 };
 
-struct intake *intake_new(const struct capture_info *info)
+struct intake *intake_new(const struct capture_info *info, intake_drain_fn *drain, void *context)
 {
     struct intake *intake = xcalloc(1, sizeof *intake);
 
     pthread_mutex_init(&intake->mutex, NULL);
-    intake->counters = json_object();
-    intake->keys = json_object();
+    intake->drain = drain;
+    intake->context = context;
     intake->batch.started_ns = info->started_ns;
     intake->last_ns = info->kept_from_ns > 0 ? info->kept_from_ns : -1;
     return intake;
 }
 
-void batch_free(struct batch *batch)
+void batch_free(struct intake_batch *batch)
 {
     free(batch->series);
     free(batch->ticks);
     marks_free(batch->marks, batch->mark_count);
     buffer_free(&batch->samples);
-    *batch = (struct batch){0};
+    *batch = (struct intake_batch){0};
 }
 
 void intake_free(struct intake *intake)
@@ -45,13 +51,13 @@ void intake_free(struct intake *intake)
     batch_free(&intake->batch);
     arena_free(&intake->texts);
     free(intake->series);
-    json_decref(intake->counters);
-    json_decref(intake->keys);
+    map_free(&intake->counters);
+    map_free(&intake->keys);
     pthread_mutex_destroy(&intake->mutex);
     free(intake);
 }
 
-void intake_take(struct intake *intake, struct batch *batch)
+void intake_take(struct intake *intake, struct intake_batch *batch)
 {
     struct buffer spare = batch->samples;
 
@@ -60,7 +66,7 @@ void intake_take(struct intake *intake, struct batch *batch)
     buffer_truncate(&spare, 0);
     pthread_mutex_lock(&intake->mutex);
     *batch = intake->batch;
-    intake->batch = (struct batch){.started_ns = batch->started_ns, .samples = spare};
+    intake->batch = (struct intake_batch){.started_ns = batch->started_ns, .samples = spare};
     pthread_mutex_unlock(&intake->mutex);
 }
 
@@ -120,9 +126,10 @@ static int claim_key(struct intake *intake, const struct series *series, struct 
 {
     char *key = xasprintf("%d %zu %s%s", series->cpu, strlen(series->counter), series->counter,
                           series->device ? series->device : "");
-    bool taken = json_object_get(intake->keys, key) != NULL;
+    void **entry = map_slot(&intake->keys, key, strlen(key));
+    bool taken = *entry != NULL;
 
-    json_object_set_new(intake->keys, key, json_true());
+    *entry = intake;
     free(key);
     if (taken)
         return error_set(err, ERROR_INPUT, "counter '%s' is given twice for one CPU and device",
@@ -138,14 +145,16 @@ static int add_series(struct intake *intake, struct series series, struct error 
     if (complete_series(intake, &series, err) < 0)
         return -1;
 
-    const json_t *known = json_object_get(intake->counters, series.counter);
-    size_t first_slot = known ? (size_t)json_integer_value(known) : series.slot;
+    void **known = map_slot(&intake->counters, series.counter, strlen(series.counter));
+    size_t first_slot = *known ? *(size_t *)*known : series.slot;
 
-    if ((known && match_counter(&intake->series[first_slot], &series, err) < 0) ||
+    if ((*known && match_counter(&intake->series[first_slot], &series, err) < 0) ||
         claim_key(intake, &series, err) < 0)
         return -1;
-    if (!known)
-        json_object_set_new(intake->counters, series.counter, json_integer((json_int_t)first_slot));
+    if (!*known) {
+        *known = arena_alloc(&intake->texts, sizeof first_slot);
+        *(size_t *)*known = first_slot;
+    }
     *ARRAY_PUSH(intake->series, intake->series_count) = series;
     *ARRAY_PUSH(intake->batch.series, intake->batch.series_count) =
         (struct queued_series){.series = series, .first_slot = first_slot};
@@ -173,7 +182,7 @@ int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct er
     return 0;
 }
 
-static size_t queued_bytes(const struct batch *batch)
+static size_t queued_bytes(const struct intake_batch *batch)
 {
     return batch->samples.length + batch->tick_count * sizeof *batch->ticks;
 }
@@ -216,7 +225,7 @@ static int clean_sample(struct sample *sample, const struct series *series, stru
 static int append(struct intake *intake, const struct queued_tick *tick,
                   const struct sample *samples, struct error *err)
 {
-    struct batch *batch = &intake->batch;
+    struct intake_batch *batch = &intake->batch;
 
     if (check_tick(intake, tick, err) < 0)
         return -1;
@@ -233,7 +242,7 @@ static int append(struct intake *intake, const struct queued_tick *tick,
     *ARRAY_PUSH(batch->ticks, batch->tick_count) = *tick;
     intake->last_ns = tick->t_ns;
     intake->total_dt_ns += tick->dt_ns;
-    return (int)queued_bytes(batch);
+    return 0;
 }
 
 int intake_append(struct intake *intake, const struct queued_tick *tick,
@@ -242,7 +251,9 @@ int intake_append(struct intake *intake, const struct queued_tick *tick,
     pthread_mutex_lock(&intake->mutex);
 
     int rc = append(intake, tick, samples, err);
+    bool is_step_long = intake->batch.tick_count >= BULK_STEP_TICKS ||
+                        queued_bytes(&intake->batch) >= BULK_STEP_BYTES;
 
     pthread_mutex_unlock(&intake->mutex);
-    return rc;
+    return rc == 0 && is_step_long && intake->drain ? intake->drain(intake->context, err) : rc;
 }

@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* What the files of capture/storage share. */
 #ifndef PMUDB_CAPTURE_STORAGE_INTERNAL_H
 #define PMUDB_CAPTURE_STORAGE_INTERNAL_H
 
@@ -6,73 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "capture/block/block.h"
 #include "capture/model/model.h"
 #include "capture/storage/storage.h"
 #include "common/base/base.h"
 #include "schema/schema.h"
-
-/*
- * A column as text that SQL can index: a JSON array whose elements are right-aligned in one width,
- * such as "[  12,3400,null]". The width counts the comma or bracket after each element.
- */
-
-struct array {
-    size_t width;
-    size_t length;
-    char text[1 + SPAN_MAX_TICKS * VALUE_TEXT_SIZE]; /* not terminated */
-};
-
-/* Both encode samples [begin, end), at least one. */
-void array_encode_values(struct array *array, const struct column *column, size_t begin,
-                         size_t end);
-/* Returns false, with no text, if every value has coverage 1. */
-bool array_encode_coverage(struct array *array, const struct column *column, size_t begin,
-                           size_t end);
-
-/* 0 if text of that length cannot be an array of `count` elements. */
-size_t array_width(size_t length, size_t count);
-/* Reads `count` values, each with coverage 1. Returns false if the text is not such an array. */
-bool array_decode_values(const char *text, size_t length, size_t count, struct column *column);
-/* Replaces the coverage of a decoded column. Returns false if the text does not fit it. */
-bool array_decode_coverage(const char *text, size_t length, struct column *column);
-
-/* The binary forms that only pmudb reads: a span's times, a chapter's list of spans, digests. */
-
-/* A span without its ticks. */
-struct span_entry {
-    int64_t id;
-    int64_t ticks;
-    int64_t first_ns, last_ns; /* the times of its first and last tick */
-    int64_t duration_ns;
-};
-
-/* One slot in one span. */
-struct digest_entry {
-    struct summary summary;
-    bool whole; /* every part has a value at every tick */
-};
-
-/* Bytes still to be read. Reading past the end gives zeros and sets `overrun`. */
-struct unpacker {
-    const uint8_t *at, *end;
-    bool overrun;
-};
-
-/* `bytes` may be NULL if there are none. */
-struct unpacker unpacker_over(const void *bytes, size_t size);
-
-struct span_entry span_entry_of(const struct span *span);
-
-/* The pack functions append; the unpack ones return false for bytes that cannot be right. */
-void pack_times(struct buffer *out, const struct span *span, size_t begin, size_t end);
-bool unpack_times(struct unpacker *in, int64_t count, struct span *span);
-
-void pack_span_entry(struct buffer *out, const struct span_entry *entry);
-bool unpack_span_entry(struct unpacker *in, struct span_entry *entry);
-
-void pack_digest_entry(struct buffer *out, const struct digest_entry *entry);
-bool unpack_digest_entry(struct unpacker *in, const struct span_entry *span,
-                         struct digest_entry *entry);
 
 /* Reads and writes the rows of spans and blocks. Functions return -1 on failure. */
 
@@ -92,6 +30,8 @@ static inline int64_t slot_key(int64_t owner, size_t slot)
 }
 
 void rows_bind_value(sqlite3_stmt *statement, int index, struct value value);
+/* Binds it as valid UTF-8, and "" as NULL. */
+void rows_bind_text(sqlite3_stmt *statement, int index, const char *text);
 struct value rows_value(sqlite3_stmt *statement, int column);
 /* Valid until the next step. */
 struct unpacker rows_blob(sqlite3_stmt *statement, int column);
@@ -173,74 +113,6 @@ int chapter_next(struct store *store, int64_t capture, int64_t after_ns, int64_t
 int digest_read(struct store *store, const struct chapter *chapter, size_t slot, size_t *parts,
                 struct digest_entry *entries, struct error *err);
 
-/* Building columns: sample by sample, or by combining other columns. */
-
-/* Makes it `count` samples that were not measured. */
-void column_reset(struct column *column, size_t count);
-
-/* Fills `type` and `coverage` of a plain column, so that they may be changed. */
-void column_expand(struct column *column);
-
-static inline void column_push(struct column *column, const struct sample *sample)
-{
-    if (column->plain && (sample->value.type != VALUE_INTEGER || sample->coverage != 1))
-        column_expand(column);
-
-    size_t i = column->count++;
-
-    column->integer[i] = sample->value.integer;
-    if (!column->plain) {
-        column->type[i] = (uint8_t)sample->value.type;
-        column->coverage[i] = sample->coverage;
-    }
-}
-
-/* A set of a span's ticks. */
-struct tick_mask {
-    uint64_t bits[SPAN_MAX_TICKS / 64];
-};
-
-/* Adds the ticks at which the column has no value; returns whether it has any such. */
-bool column_find_gaps(const struct column *column, struct tick_mask *gaps);
-
-/* Makes the samples at these ticks NULL. */
-void column_erase(struct column *column, const struct tick_mask *gaps);
-
-/* Adds up columns tick by tick. */
-struct combiner {
-    size_t count;
-    size_t parts, plain_parts;
-    struct sum sum[SPAN_MAX_TICKS];
-    /* These two leave out the plain parts. */
-    size_t present[SPAN_MAX_TICKS];
-    double coverage[SPAN_MAX_TICKS];
-};
-
-void combiner_start(struct combiner *combiner, size_t count);
-void combiner_add(struct combiner *combiner, const struct column *column);
-/* Gives the sum, or the mean of the parts present. Returns whether no part had a gap. */
-bool combiner_finish(const struct combiner *combiner, bool average, struct column *column);
-
-/* Inserts the rows that describe a capture, in the caller's transaction. -1 is failure. */
-
-struct store;
-
-/* Returns the new id. */
-int64_t describe_capture(struct store *store, const struct capture_info *info, const char *state,
-                         struct error *err);
-int describe_series(struct store *store, int64_t capture, const struct series *series,
-                    struct error *err);
-int describe_mark(struct store *store, int64_t capture, int64_t t_ns, const char *text,
-                  struct error *err);
-
-/* Sums part of an array (array.h) without reading its numbers: digits are added place by place. */
-
-/*
- * The sum of elements [begin, end), of which there are at most SPAN_MAX_TICKS. Returns false unless
- * all are integers that are not negative, and the width is that of 1 to 16 digits.
- */
-bool digit_sum(const char *text, size_t width, size_t begin, size_t end, int64_t *sum);
-
 /* Checks what a writer is given and queues it until a commit. Any thread may call these. */
 
 struct queued_series {
@@ -254,7 +126,7 @@ struct queued_tick {
 };
 
 /* What has come in since the last commit. Start from all zero. */
-struct batch {
+struct intake_batch {
     int64_t started_ns;
     struct queued_series *series;
     size_t series_count;
@@ -267,20 +139,23 @@ struct batch {
 
 struct intake;
 
-struct intake *intake_new(const struct capture_info *info);
+typedef int intake_drain_fn(void *context, struct error *err);
+
+/* `drain`, unless NULL, is called from an append to take the queue whenever it is a step long. */
+struct intake *intake_new(const struct capture_info *info, intake_drain_fn *drain, void *context);
 void intake_free(struct intake *intake); /* accepts NULL */
 
 /* As the capture_writer functions of the same names. */
 void intake_set_start(struct intake *intake, int64_t started_ns);
 int intake_add_series(struct intake *intake, const struct series *series, struct error *err);
-int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct error *err);
-/* Returns the bytes of ticks that are now queued, or -1. */
 int intake_append(struct intake *intake, const struct queued_tick *tick,
                   const struct sample *samples, struct error *err);
 
+int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct error *err);
+
 /* Replaces the batch with what is queued. The memory of the old one is used again. */
-void intake_take(struct intake *intake, struct batch *batch);
-void batch_free(struct batch *batch);
+void intake_take(struct intake *intake, struct intake_batch *batch);
+void batch_free(struct intake_batch *batch);
 
 /* Reads the inputs of an aggregate job: each one's series combined, tick by tick. */
 
@@ -315,17 +190,98 @@ int job_input_read_digest(struct store *store, const struct job_input *input,
                           const struct chapter *chapter, struct digest_entry *entries,
                           struct error *err);
 
-/* Deleting samples. Functions return -1 on failure. */
+/*
+ * The growing end of a capture: the ticks of the span being filled, and the chapter being filled.
+ * Functions write within the caller's transaction, and return -1 on failure.
+ */
 
-struct store;
+struct tail;
 
-/* Drops the sealed spans that end by until_ns, in the caller's transaction. */
-int prune_until(struct store *store, int64_t capture, int64_t until_ns, struct error *err);
+/* interval_ns may be 0, for unknown. No span is longer than longest_ns, unless that is 0. */
+struct tail *tail_new(struct store *store, int64_t capture, int64_t interval_ns,
+                      int64_t longest_ns);
+void tail_free(struct tail *tail); /* accepts NULL */
 
-/* Deletes a capture if it is hidden, in short transactions, and gives the space back. */
-int prune_hidden(struct store *store, int64_t capture, struct error *err);
+/* Adds the next slot. first_slot is that of its counter's first series, which may be itself. */
+int tail_add_series(struct tail *tail, const struct series *series, size_t first_slot,
+                    struct error *err);
+
+/* Adds a tick, sealing the span before it if that is full. Slots from `count` on are NULL. */
+int tail_append(struct tail *tail, int64_t t_ns, int64_t dt_ns, const struct sample *samples,
+                size_t count, struct error *err);
+
+/* Stores the ticks that are only in memory, as open spans. */
+int tail_flush(struct tail *tail, struct error *err);
+
+/* Seals what is left. */
+int tail_finish(struct tail *tail, struct error *err);
+
+/* The interval given, or the one seen in the first span; 0 until then. */
+int64_t tail_interval(const struct tail *tail);
+
+/*
+ * What a capture holds besides its own row and constants, which are its capture_info. Writing,
+ * retention, copying, merging and removal all go through the one list of parts, so that none can
+ * forget one. Functions return -1 on failure.
+ */
+
+/*
+ * What a copy is made from. Two copies of one capture differ only in how much was dropped from the
+ * front and how far they go: the new one takes `early`, and then what `late` has beyond it.
+ */
+struct splice {
+    const struct copy_source *early, *late; /* they may be the same */
+    const struct copy_source *own;          /* gives the parts that have a `merge` */
+    const struct reporter *reporter;
+};
+
+/* A stored capture that is being added to. */
+struct destination {
+    struct store *store;
+    int64_t capture;
+    struct tail *tail; /* may be NULL if no series or ticks are added */
+};
+
+/* write, prune and remove work in the caller's transaction; copy and merge outside any. */
+struct capture_part {
+    /* Stores its share of a batch. */
+    int (*write)(const struct destination *to, const struct intake_batch *batch, struct error *err);
+    /* Drops what retention no longer keeps, up to until_ns. NULL if all of it stays. */
+    int (*prune)(struct store *store, int64_t capture, int64_t until_ns, struct error *err);
+    /* Queues all of it for a new capture. */
+    int (*copy)(const struct splice *from, struct intake *into, struct error *err);
+    /* Queues what only `other` has, and returns 1 if there is any. NULL if a splice joins it. */
+    int (*merge)(const struct copy_source *own, const struct copy_source *other,
+                 struct intake *into, struct error *err);
+    /* Deletes some milliseconds' worth. Returns 1 if there may be more, or 0. */
+    int (*remove)(struct store *store, int64_t capture, struct error *err);
+};
+
+extern const struct capture_part series_part, marks_part;
+
+/* Each does that for every part. */
+int parts_write(const struct destination *to, const struct intake_batch *batch, struct error *err);
+int parts_prune(struct store *store, int64_t capture, int64_t until_ns, struct error *err);
+int parts_copy(const struct splice *from, struct intake *into, struct error *err);
+int parts_merge(const struct copy_source *own, const struct copy_source *other, struct intake *into,
+                struct error *err);
+int parts_remove(struct store *store, int64_t capture, struct error *err);
+
+/* In the caller's transaction. */
+int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *text,
+                struct error *err);
+
+/* The life of a stored capture. Functions return -1 on failure. */
+
+/* Writes a copy and returns its id. It stays hidden and locked, for the caller to give it a state.
+ */
+int64_t capture_write_copy(struct store *store, const struct capture_info *info,
+                           const struct splice *from, struct error *err);
+
+/* Starts its removal, in the caller's transaction: nobody sees it, and its uid is free again. */
+int capture_hide(struct store *store, int64_t id, struct error *err);
 
 /* Settles a capture whose writer is gone: a recording becomes interrupted, a hidden one goes. */
-int prune_abandoned(struct store *store, int64_t capture, struct error *err);
+int capture_settle(struct store *store, int64_t id, struct error *err);
 
 #endif

@@ -34,7 +34,7 @@ static bool find_stored(const struct capture *capture, struct job_input *input)
 
 static void number_lanes(struct job_inputs *inputs)
 {
-    json_t *lanes = json_object();
+    struct map lanes = {0}; /* to the number, in the first input that has the lane */
     struct buffer key = {0};
 
     for (size_t i = 0; i < inputs->count; i++) {
@@ -48,14 +48,16 @@ static void number_lanes(struct job_inputs *inputs)
             buffer_add_int(&key, part->cpu);
             buffer_add_char(&key, ' ');
             buffer_add_text(&key, part->device ? part->device : "");
-            if (!json_object_get(lanes, key.data))
-                json_object_set_new_nocheck(lanes, key.data,
-                                            json_integer((json_int_t)inputs->lane_count++));
-            input->lanes[j] = (size_t)json_integer_value(json_object_get(lanes, key.data));
+
+            void **first = map_slot(&lanes, key.data, key.length);
+
+            input->lanes[j] = *first ? *(size_t *)*first : inputs->lane_count++;
+            if (!*first)
+                *first = &input->lanes[j];
         }
     }
     buffer_free(&key);
-    json_decref(lanes);
+    map_free(&lanes);
 }
 
 void job_inputs_init(struct job_inputs *inputs, const struct capture *capture,

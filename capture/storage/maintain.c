@@ -1,7 +1,55 @@
-/* Changes to stored captures. */
+/* Changes to stored captures: marking, removing, and clearing up behind writers that died. */
 #include <inttypes.h>
 
 #include "capture/storage/internal.h"
+
+/* Deletes some of what is left. Returns 1 if there may be more. */
+static int delete_some(struct store *store, int64_t capture, struct error *err)
+{
+    int hidden = store_get_int(
+        store, err, &capture,
+        "SELECT id FROM stored_capture WHERE id = ? AND state IN ('importing', 'removing')", "l",
+        capture);
+
+    if (hidden <= 0)
+        return hidden;
+
+    int more = parts_remove(store, capture, err);
+
+    if (more != 0)
+        return more;
+    return store_run(store, err, "DELETE FROM stored_capture WHERE id = ?", "l", capture);
+}
+
+/* Deletes a capture if it is hidden, in short transactions, and gives the space back. */
+static int delete_hidden(struct store *store, int64_t capture, struct error *err)
+{
+    for (int more = 1; more;) {
+        if (store_begin(store, err) < 0)
+            return -1;
+        more = delete_some(store, capture, err);
+        if (rows_commit(store, more, err) < 0)
+            return -1;
+    }
+    return store_shrink(store, err);
+}
+
+/* Both steps check the state again, since the writer may have finished after the caller looked. */
+int capture_settle(struct store *store, int64_t capture, struct error *err)
+{
+    if (store_begin(store, err) < 0)
+        return -1;
+
+    int rc = store_run(
+        store, err,
+        "UPDATE stored_capture SET state = 'interrupted' WHERE id = ? AND state = 'recording'", "l",
+        capture);
+    bool was_recording = sqlite3_changes(store_db(store)) > 0;
+
+    if (rows_commit(store, rc, err) < 0)
+        return -1;
+    return was_recording ? 0 : delete_hidden(store, capture, err);
+}
 
 int capture_recover(struct store *store, struct error *err)
 {
@@ -12,7 +60,7 @@ int capture_recover(struct store *store, struct error *err)
                                   "SELECT min(id) FROM stored_capture WHERE id > ?"
                                   " AND state IN ('recording', 'importing', 'removing')",
                                   "l", id)) > 0)
-        if (!store_capture_is_held(store, id) && prune_abandoned(store, id, err) < 0)
+        if (!store_capture_is_held(store, id) && capture_settle(store, id, err) < 0)
             return -1;
     return found;
 }
@@ -27,8 +75,15 @@ static int require_capture(struct store *store, int64_t id, struct error *err)
                       : found;
 }
 
+int capture_hide(struct store *store, int64_t id, struct error *err)
+{
+    return store_run(store, err,
+                     "UPDATE stored_capture SET state = 'removing', uid = NULL WHERE id = ?", "l",
+                     id);
+}
+
 /* Takes the capture's lock too, which tells other writers to leave the deleting to us. */
-static int hide(struct store *store, int64_t id, struct error *err)
+static int start_removal(struct store *store, int64_t id, struct error *err)
 {
     int64_t recording = 0;
 
@@ -45,9 +100,7 @@ static int hide(struct store *store, int64_t id, struct error *err)
                          id);
     if (!held && store_hold_capture(store, id, err) < 0)
         return -1;
-    return store_run(store, err,
-                     "UPDATE stored_capture SET state = 'removing', uid = NULL WHERE id = ?", "l",
-                     id);
+    return capture_hide(store, id, err);
 }
 
 int capture_remove(struct store *store, int64_t id, struct error *err)
@@ -57,10 +110,10 @@ int capture_remove(struct store *store, int64_t id, struct error *err)
     if (store_begin(store, err) < 0)
         return -1;
 
-    int rc = rows_commit(store, hide(store, id, err), err);
+    int rc = rows_commit(store, start_removal(store, id, err), err);
 
     if (rc == 0)
-        rc = prune_hidden(store, id, err);
+        rc = delete_hidden(store, id, err);
     if (rc == 0 || !was_held)
         store_release_capture(store, id);
     return rc;
@@ -72,7 +125,7 @@ int capture_add_mark(struct store *store, int64_t id, int64_t t_ns, const char *
     if (capture_check_mark(t_ns, text, err) < 0 || store_begin(store, err) < 0)
         return -1;
 
-    int rc = require_capture(store, id, err) < 0 ? -1 : describe_mark(store, id, t_ns, text, err);
+    int rc = require_capture(store, id, err) < 0 ? -1 : mark_insert(store, id, t_ns, text, err);
 
     return rows_commit(store, rc, err);
 }

@@ -1,7 +1,9 @@
 /* Reads and writes the rows of spans and blocks. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "capture/storage/internal.h"
+#include "common/text/text.h"
 
 void rows_bind_value(sqlite3_stmt *statement, int index, struct value value)
 {
@@ -9,6 +11,13 @@ void rows_bind_value(sqlite3_stmt *statement, int index, struct value value)
         sqlite3_bind_double(statement, index, value.real);
     else
         sqlite3_bind_int64(statement, index, value.integer);
+}
+
+/* SQL clients fail on text that is not UTF-8, and a command line can hold any bytes. */
+void rows_bind_text(sqlite3_stmt *statement, int index, const char *text)
+{
+    if (text && *text)
+        sqlite3_bind_text(statement, index, text_repair(text, strlen(text)), -1, free);
 }
 
 struct value rows_value(sqlite3_stmt *statement, int column)

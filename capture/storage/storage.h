@@ -5,6 +5,15 @@
 #include "capture/model/model.h"
 #include "common/base/base.h"
 
+struct reporter;
+struct store;
+
+/*
+ * Spans end at multiples of this many intervals since the start, so that a bucket of such a length
+ * holds whole spans even though ticks come late or not at all.
+ */
+#define SPAN_INTERVALS 250
+
 /*
  * Reads a capture, live or not. Functions return -1 or NULL on failure.
  *
@@ -12,8 +21,6 @@
  * span. Between spans the snapshot may be dropped: go on from the time of the last tick seen.
  * For sums, extremes and buckets use aggregate_run, which is far quicker.
  */
-
-struct store;
 
 /* A copy in memory, which outlives the snapshot. */
 struct capture {
@@ -162,11 +169,6 @@ struct aggregate_job {
 int aggregate_run(struct store *store, const struct capture *capture, const struct buckets *buckets,
                   const struct aggregate_job *jobs, size_t job_count, struct error *err);
 
-/* One job, into summaries[bucket * input_count + input]. Returns -1 on failure. */
-int aggregate_collect(struct store *store, const struct capture *capture,
-                      const struct buckets *buckets, const struct selection *inputs,
-                      size_t input_count, struct summary *summaries, struct error *err);
-
 /*
  * Writes one capture, tick by tick. The writer cuts ticks into spans, seals them and keeps
  * the summaries; its memory depends on the number of series, not on the number of ticks.
@@ -174,7 +176,6 @@ int aggregate_collect(struct store *store, const struct capture *capture,
  * Functions return -1 or NULL on failure. None may be called inside a transaction. Text is copied.
  */
 
-struct store;
 struct capture_writer;
 
 enum writer_mode {
@@ -228,9 +229,6 @@ int capture_writer_commit(struct capture_writer *writer, struct error *err);
 int capture_writer_finish(struct capture_writer *writer, enum capture_state state,
                           const int *exit_status, struct error *err);
 
-/* Ends a bulk capture, but leaves it hidden and locked, for the caller to give it a state. */
-int capture_writer_finish_hidden(struct capture_writer *writer, struct error *err);
-
 /*
  * Frees the writer (NULL is fine) and releases the lock. Without a finish, a live capture is left
  * `interrupted` at its last commit and a bulk one is deleted.
@@ -238,8 +236,6 @@ int capture_writer_finish_hidden(struct capture_writer *writer, struct error *er
 void capture_writer_close(struct capture_writer *writer);
 
 /* Changes to stored captures. Each runs its own transactions, and returns -1 on failure. */
-
-struct store;
 
 /*
  * Clears up behind writers that died: stores `interrupted` for recorders, and deletes what is left
@@ -263,7 +259,6 @@ int capture_add_mark(struct store *store, int64_t id, int64_t t_ns, const char *
  */
 
 struct copier;
-struct reporter;
 
 struct copy_source {
     struct store *store;
@@ -292,41 +287,5 @@ int copier_publish(struct copier *copier, struct error *err);
 
 /* Deletes the copies that were not published, or else the captures that they replaced. */
 void copier_free(struct copier *copier);
-
-/*
- * The growing end of a capture: the ticks of the span being filled, and the chapter being filled.
- * Functions write within the caller's transaction, and return -1 on failure.
- */
-
-/*
- * Spans end at multiples of this many intervals since the start, so that a bucket of such a length
- * holds whole spans even though ticks come late or not at all.
- */
-#define SPAN_INTERVALS 250
-
-struct store;
-struct tail;
-
-/* interval_ns may be 0, for unknown. No span is longer than longest_ns, unless that is 0. */
-struct tail *tail_new(struct store *store, int64_t capture, int64_t interval_ns,
-                      int64_t longest_ns);
-void tail_free(struct tail *tail); /* accepts NULL */
-
-/* Adds the next slot. first_slot is that of its counter's first series, which may be itself. */
-int tail_add_series(struct tail *tail, const struct series *series, size_t first_slot,
-                    struct error *err);
-
-/* Adds a tick, sealing the span before it if that is full. Slots from `count` on are NULL. */
-int tail_append(struct tail *tail, int64_t t_ns, int64_t dt_ns, const struct sample *samples,
-                size_t count, struct error *err);
-
-/* Stores the ticks that are only in memory, as open spans. */
-int tail_flush(struct tail *tail, struct error *err);
-
-/* Seals what is left. */
-int tail_finish(struct tail *tail, struct error *err);
-
-/* The interval given, or the one seen in the first span; 0 until then. */
-int64_t tail_interval(const struct tail *tail);
 
 #endif

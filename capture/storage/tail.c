@@ -1,3 +1,4 @@
+/* The growing end of a capture: cuts ticks into spans and chapters, and stores them. */
 #include "capture/storage/internal.h"
 
 /* A span that would be shorter runs on past its end: the rows would outweigh the samples. */

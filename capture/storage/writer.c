@@ -1,9 +1,8 @@
 /* Writes one capture, tick by tick. */
+#include <math.h>
+
 #include "capture/storage/internal.h"
 
-/* A bulk writer commits when this much is queued: about 10 ms of the writers' lock. */
-#define BULK_STEP_BYTES (2 << 20)
-#define BULK_STEP_TICKS 4096
 /* Retention drops whole spans, so a span is at most this part of what is kept. */
 #define SPANS_PER_KEEP 4
 
@@ -13,10 +12,9 @@ struct capture_writer {
     int64_t id;
     int64_t keep_ns;
     struct intake *intake;
-    struct batch batch;
+    struct intake_batch batch;
     struct tail *tail;
-    size_t bulk_ticks; /* since the last commit */
-    bool failed;       /* the tail no longer matches the database */
+    bool failed; /* the tail no longer matches the database */
     bool stays_hidden;
     bool finished;
 };
@@ -28,13 +26,60 @@ static int check_start(int64_t started_ns, struct error *err)
     return 0;
 }
 
+static int insert_constants(struct store *store, int64_t id, const struct capture_info *info,
+                            struct error *err)
+{
+    for (size_t i = 0; i < info->constant_count; i++) {
+        const struct capture_constant *constant = &info->constants[i];
+
+        if (isfinite(constant->value) &&
+            store_run(store, err, "INSERT OR REPLACE INTO capture_constant VALUES (?, ?, ?)", "lsd",
+                      id, constant->name, constant->value) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Returns the new id. */
+static int64_t capture_insert(struct store *store, const struct capture_info *info,
+                              const char *state, struct error *err)
+{
+    sqlite3_stmt *insert = store_query(
+        store, err,
+        "INSERT INTO stored_capture (uid, name, state, started_ns, interval_ns, keep_ns,"
+        " kept_from_ns, exit_status, host, command, scope, source)"
+        " VALUES (ifnull(?, lower(hex(randomblob(16)))), ?, ?, ?, nullif(?, 0), nullif(?, 0),"
+        " ?, ?, ?, ?, ?, ?)",
+        "sssllll", info->uid, info->name, state, info->started_ns, info->interval_ns, info->keep_ns,
+        info->kept_from_ns);
+
+    if (!insert)
+        return -1;
+    if (info->has_exit_status)
+        sqlite3_bind_int(insert, 8, info->exit_status);
+    rows_bind_text(insert, 9, info->host);
+    rows_bind_text(insert, 10, info->command);
+    rows_bind_text(insert, 11, info->scope);
+    rows_bind_text(insert, 12, info->source);
+    if (store_step(store, insert, err) < 0) {
+        if (sqlite3_extended_errcode(store_db(store)) == SQLITE_CONSTRAINT_UNIQUE)
+            error_set(err, ERROR_INPUT, "capture '%s' is already here, or being imported",
+                      info->name);
+        return -1;
+    }
+
+    int64_t id = sqlite3_last_insert_rowid(store_db(store));
+
+    return insert_constants(store, id, info, err) < 0 ? -1 : id;
+}
+
 static int create(struct capture_writer *writer, const struct capture_info *info, struct error *err)
 {
     const char *state = writer->mode == WRITER_LIVE ? "recording" : "importing";
 
     if (store_begin(writer->store, err) < 0)
         return -1;
-    writer->id = describe_capture(writer->store, info, state, err);
+    writer->id = capture_insert(writer->store, info, state, err);
     if (writer->id < 0 || store_hold_capture(writer->store, writer->id, err) < 0) {
         store_rollback(writer->store);
         return -1;
@@ -43,6 +88,11 @@ static int create(struct capture_writer *writer, const struct capture_info *info
         return 0;
     store_release_capture(writer->store, writer->id);
     return -1;
+}
+
+static int drain(void *writer, struct error *err)
+{
+    return capture_writer_commit(writer, err);
 }
 
 struct capture_writer *capture_writer_open(struct store *store, const struct capture_info *info,
@@ -58,7 +108,7 @@ struct capture_writer *capture_writer_open(struct store *store, const struct cap
     struct capture_writer *writer = xmalloc(sizeof *writer);
 
     *writer = opened;
-    writer->intake = intake_new(info);
+    writer->intake = intake_new(info, mode == WRITER_BULK ? drain : NULL, writer);
     writer->tail = tail_new(store, writer->id, info->interval_ns, writer->keep_ns / SPANS_PER_KEEP);
     return writer;
 }
@@ -83,14 +133,8 @@ int capture_writer_append(struct capture_writer *writer, int64_t t_ns, int64_t d
                           const struct sample *samples, size_t count, struct error *err)
 {
     struct queued_tick tick = {.t_ns = t_ns, .dt_ns = dt_ns, .count = count};
-    int queued = intake_append(writer->intake, &tick, samples, err);
 
-    if (queued < 0 || writer->mode == WRITER_LIVE)
-        return queued < 0 ? -1 : 0;
-    if (++writer->bulk_ticks < BULK_STEP_TICKS && queued < BULK_STEP_BYTES)
-        return 0;
-    writer->bulk_ticks = 0;
-    return capture_writer_commit(writer, err);
+    return intake_append(writer->intake, &tick, samples, err);
 }
 
 int capture_writer_mark(struct capture_writer *writer, int64_t t_ns, const char *text,
@@ -99,37 +143,9 @@ int capture_writer_mark(struct capture_writer *writer, int64_t t_ns, const char 
     return intake_mark(writer->intake, t_ns, text, err);
 }
 
-static int write_batch(struct capture_writer *writer, struct error *err)
-{
-    const struct batch *batch = &writer->batch;
-    const struct sample *samples = (const void *)batch->samples.data;
-
-    for (size_t i = 0; i < batch->series_count; i++) {
-        const struct queued_series *queued = &batch->series[i];
-
-        if (describe_series(writer->store, writer->id, &queued->series, err) < 0 ||
-            tail_add_series(writer->tail, &queued->series, queued->first_slot, err) < 0)
-            return -1;
-    }
-    for (size_t i = 0; i < batch->mark_count; i++) {
-        const struct mark *mark = &batch->marks[i];
-
-        if (describe_mark(writer->store, writer->id, mark->t_ns, mark->text, err) < 0)
-            return -1;
-    }
-    for (size_t i = 0; i < batch->tick_count; i++) {
-        const struct queued_tick *tick = &batch->ticks[i];
-
-        if (tail_append(writer->tail, tick->t_ns, tick->dt_ns, samples, tick->count, err) < 0)
-            return -1;
-        samples += tick->count;
-    }
-    return 0;
-}
-
 static int write_progress(struct capture_writer *writer, struct error *err)
 {
-    const struct batch *batch = &writer->batch;
+    const struct intake_batch *batch = &writer->batch;
     int64_t last_ns = batch->tick_count > 0 ? batch->ticks[batch->tick_count - 1].t_ns : 0;
 
     if (check_start(batch->started_ns, err) < 0 ||
@@ -140,7 +156,7 @@ static int write_progress(struct capture_writer *writer, struct error *err)
                   tail_interval(writer->tail), writer->id) < 0)
         return -1;
     if (writer->keep_ns > 0 && last_ns > writer->keep_ns)
-        return prune_until(writer->store, writer->id, last_ns - writer->keep_ns, err);
+        return parts_prune(writer->store, writer->id, last_ns - writer->keep_ns, err);
     return 0;
 }
 
@@ -159,7 +175,9 @@ static int write_ending(struct capture_writer *writer, enum capture_state state,
 static int write_all(struct capture_writer *writer, enum capture_state state,
                      const int *exit_status, struct error *err)
 {
-    if (write_batch(writer, err) < 0)
+    struct destination to = {.store = writer->store, .capture = writer->id, .tail = writer->tail};
+
+    if (parts_write(&to, &writer->batch, err) < 0)
         return -1;
     if (state != CAPTURE_RECORDING) {
         if (tail_finish(writer->tail, err) < 0 || write_ending(writer, state, exit_status, err) < 0)
@@ -200,11 +218,21 @@ int capture_writer_finish(struct capture_writer *writer, enum capture_state stat
     return 0;
 }
 
-int capture_writer_finish_hidden(struct capture_writer *writer, struct error *err)
+int64_t capture_write_copy(struct store *store, const struct capture_info *info,
+                           const struct splice *from, struct error *err)
 {
+    struct capture_writer *writer = capture_writer_open(store, info, WRITER_BULK, err);
+
+    if (!writer)
+        return -1;
     writer->stays_hidden = true;
-    writer->finished = commit(writer, CAPTURE_COMPLETE, NULL, err) == 0;
-    return writer->finished ? 0 : -1;
+    writer->finished = parts_copy(from, writer->intake, err) == 0 &&
+                       commit(writer, CAPTURE_COMPLETE, NULL, err) == 0;
+
+    int64_t id = writer->finished ? writer->id : -1;
+
+    capture_writer_close(writer);
+    return id;
 }
 
 void capture_writer_close(struct capture_writer *writer)
@@ -215,7 +243,7 @@ void capture_writer_close(struct capture_writer *writer)
         return;
     if (!writer->finished) {
         /* If this fails, as on a full disk, the next writer does it. */
-        prune_abandoned(writer->store, writer->id, &ignored);
+        capture_settle(writer->store, writer->id, &ignored);
         store_release_capture(writer->store, writer->id);
     }
     tail_free(writer->tail);

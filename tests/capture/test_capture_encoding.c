@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "capture/storage/internal.h"
+#include "capture/block/block.h"
 #include "common/base/base.h"
 
 static void assert_same_value(struct value actual, struct value expected)

@@ -92,6 +92,12 @@ static int64_t ask(struct fixture *f, const char *sql)
     return value;
 }
 
+static void merge_bucket(void *merged, size_t bucket, const struct summary *summaries)
+{
+    (void)bucket;
+    summary_merge(merged, summaries);
+}
+
 /* Of all the CPUs, over the whole capture, cut into that many buckets and merged again. */
 static struct summary summarise(struct fixture *f, size_t bucket_count)
 {
@@ -102,13 +108,11 @@ static struct summary summarise(struct fixture *f, size_t bucket_count)
 
     struct selection all = {.series = indexes, .count = capture->series_count};
     struct buckets buckets = buckets_over(0, capture->duration_ns, bucket_count);
-    struct summary *summaries = xcalloc(buckets.count, sizeof *summaries), merged = {0};
+    struct summary merged = {0};
+    struct aggregate_job job = {
+        .inputs = &all, .input_count = 1, .emit = merge_bucket, .context = &merged};
 
-    assert_int_equal(aggregate_collect(f->store, capture, &buckets, &all, 1, summaries, &f->err),
-                     0);
-    for (size_t i = 0; i < buckets.count; i++)
-        summary_merge(&merged, &summaries[i]);
-    free(summaries);
+    assert_int_equal(aggregate_run(f->store, capture, &buckets, &job, 1, &f->err), 0);
     capture_free(capture);
     return merged;
 }

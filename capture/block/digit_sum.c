@@ -1,8 +1,8 @@
-/* Sums part of an array (array.h) without reading its numbers: digits are added place by place. */
+/* Sums part of an array without reading its numbers: digits are added place by place. */
 #include <endian.h>
 #include <string.h>
 
-#include "capture/storage/internal.h"
+#include "capture/block/block.h"
 
 enum {
     PLACES = 16,

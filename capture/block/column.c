@@ -1,7 +1,7 @@
 /* Building columns: sample by sample, or by combining other columns. */
 #include <string.h>
 
-#include "capture/storage/internal.h"
+#include "capture/block/block.h"
 
 void column_reset(struct column *column, size_t count)
 {

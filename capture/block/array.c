@@ -1,7 +1,4 @@
-#include "capture/storage/internal.h"
-
-#include "common/number/number.h"
-
+/* A column as a JSON array of one width, which SQL can index. */
 #include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -9,6 +6,9 @@
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
+
+#include "capture/block/block.h"
+#include "common/number/number.h"
 
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 

@@ -1,4 +1,6 @@
 /*
+ * Packs times, chapters and digests into bytes.
+ *
  * An integer is a zigzag LEB128 varint, and a real is its eight bytes, least significant first.
  * These forms are part of the database format: see docs/storage.md before changing one.
  */
@@ -6,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "capture/storage/internal.h"
+#include "capture/block/block.h"
+#include "common/number/number.h"
 
 /* Which fields a digest entry has. A fully measured run of integers needs the fewest. */
 enum {
@@ -20,27 +23,17 @@ enum {
 
 static void put_integer(struct buffer *out, int64_t integer)
 {
-    uint64_t rest = (uint64_t)integer << 1 ^ (integer < 0 ? UINT64_MAX : 0);
-    uint8_t bytes[10];
-    size_t length = 0;
+    uint8_t bytes[VARINT_MAX_BYTES];
 
-    for (; rest >= 0x80; rest >>= 7)
-        bytes[length++] = (uint8_t)(rest | 0x80);
-    bytes[length++] = (uint8_t)rest;
-    buffer_add(out, bytes, length);
+    buffer_add(out, bytes, (size_t)(varint_put(bytes, integer) - bytes));
 }
 
 static inline int64_t get_integer(struct unpacker *in)
 {
-    uint64_t bits = 0;
+    int64_t integer;
 
-    for (int shift = 0; shift < 64 && in->at < in->end; shift += 7) {
-        uint8_t byte = *in->at++;
-
-        bits |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return (int64_t)(bits >> 1 ^ (0 - (bits & 1)));
-    }
+    if (varint_get(&in->at, in->end, &integer))
+        return integer;
     in->overrun = true;
     return 0;
 }
