@@ -15,7 +15,7 @@ struct job_state {
     struct summary *summaries; /* of that bucket, one for each input */
 };
 
-struct bucket_scan {
+struct aggregation {
     struct store *store;
     const struct buckets *buckets;
     int64_t after_ns, to_ns; /* ticks in (after_ns, to_ns] count */
@@ -49,7 +49,7 @@ static size_t bucket_at(const struct buckets *buckets, int64_t t_ns)
                                     : (size_t)((t_ns - buckets->from_ns - 1) / buckets->step_ns);
 }
 
-static int64_t bucket_end(const struct bucket_scan *scan, size_t bucket)
+static int64_t bucket_end(const struct aggregation *scan, size_t bucket)
 {
     int64_t start_ns = scan->buckets->from_ns + (int64_t)bucket * scan->buckets->step_ns;
 
@@ -82,7 +82,7 @@ static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
 }
 
 /* Enters the bucket of tick `begin`, and gives the end of its ticks; `begin` if none are left. */
-static size_t enter_run(const struct bucket_scan *scan, struct job_state *state,
+static size_t enter_run(const struct aggregation *scan, struct job_state *state,
                         const struct span *span, size_t begin)
 {
     if (begin == span->count || span->t_ns[begin] > scan->to_ns)
@@ -95,7 +95,7 @@ static size_t enter_run(const struct bucket_scan *scan, struct job_state *state,
 }
 
 /* Sums straight from the text that the walk stands on. Returns false, at *begin, if it cannot. */
-static bool add_from_text(struct bucket_scan *scan, struct job_state *state,
+static bool add_from_text(struct aggregation *scan, struct job_state *state,
                           const struct span *span, size_t *begin)
 {
     size_t parts = state->inputs.items->selection->count, width = 0;
@@ -110,7 +110,7 @@ static bool add_from_text(struct bucket_scan *scan, struct job_state *state,
     return text != NULL;
 }
 
-static int add_from_blocks(struct bucket_scan *scan, struct job_state *state, size_t index,
+static int add_from_blocks(struct aggregation *scan, struct job_state *state, size_t index,
                            struct error *err)
 {
     struct span *span = &scan->spans[scan->shares_spans ? index : 0];
@@ -137,7 +137,7 @@ static int add_from_blocks(struct bucket_scan *scan, struct job_state *state, si
 }
 
 /* Returns false where the digests will not do. */
-static bool add_from_digests(struct bucket_scan *scan, struct job_state *state, size_t index)
+static bool add_from_digests(struct aggregation *scan, struct job_state *state, size_t index)
 {
     size_t count = state->inputs.count;
 
@@ -152,7 +152,7 @@ static bool add_from_digests(struct bucket_scan *scan, struct job_state *state, 
     return true;
 }
 
-static int add_chapter(struct bucket_scan *scan, struct job_state *state, struct error *err)
+static int add_chapter(struct aggregation *scan, struct job_state *state, struct error *err)
 {
     const struct chapter *chapter = &scan->chapter;
     int digested = scan->any_span_in_a_bucket;
@@ -172,7 +172,7 @@ static int add_chapter(struct bucket_scan *scan, struct job_state *state, struct
     return 0;
 }
 
-static void place_spans(struct bucket_scan *scan)
+static void place_spans(struct aggregation *scan)
 {
     scan->any_span_in_a_bucket = false;
     for (size_t i = 0; i < scan->chapter.count; i++) {
@@ -192,7 +192,7 @@ static void place_spans(struct bucket_scan *scan)
     }
 }
 
-static int scan_all(struct bucket_scan *scan, int64_t capture, struct job_state *states,
+static int scan_all(struct aggregation *scan, int64_t capture, struct job_state *states,
                     size_t count, struct error *err)
 {
     struct chapter *chapter = &scan->chapter;
@@ -212,10 +212,10 @@ static int scan_all(struct bucket_scan *scan, int64_t capture, struct job_state 
     return rc;
 }
 
-static struct bucket_scan *scan_new(struct store *store, const struct capture *capture,
+static struct aggregation *scan_new(struct store *store, const struct capture *capture,
                                     const struct buckets *buckets, size_t most_inputs)
 {
-    struct bucket_scan *scan = xmalloc(sizeof *scan);
+    struct aggregation *scan = xmalloc(sizeof *scan);
 
     scan->store = store;
     scan->walk = (struct span_walk){0};
@@ -253,7 +253,7 @@ int aggregate_run(struct store *store, const struct capture *capture, const stru
         most_inputs = jobs[i].input_count > most_inputs ? jobs[i].input_count : most_inputs;
     }
 
-    struct bucket_scan *scan = scan_new(store, capture, buckets, most_inputs);
+    struct aggregation *scan = scan_new(store, capture, buckets, most_inputs);
     int rc = scan_all(scan, capture->id, states, job_count, err);
 
     span_walk_end(&scan->walk);

@@ -4,16 +4,15 @@
 int chapter_insert(struct store *store, int64_t capture, struct chapter *chapter, struct error *err)
 {
     struct buffer spans = {0};
-    sqlite3_stmt *insert =
-        store_query(store, err, "INSERT INTO chapter (capture, to_ns, spans) VALUES (?, ?, ?)",
-                    "ll", capture, chapter->spans[chapter->count - 1].last_ns);
 
     for (size_t i = 0; i < chapter->count; i++)
         pack_span_entry(&spans, &chapter->spans[i]);
 
-    int rc = rows_run_with_blob(store, insert, &spans, err);
+    int rc = store_run(store, err, "INSERT INTO chapter (capture, to_ns, spans) VALUES (?, ?, ?)",
+                       "llb", capture, chapter->spans[chapter->count - 1].last_ns,
+                       buffer_text(&spans), spans.length);
 
-    chapter->id = sqlite3_last_insert_rowid(store_db(store));
+    chapter->id = store_last_id(store);
     buffer_free(&spans);
     return rc;
 }
@@ -21,11 +20,9 @@ int chapter_insert(struct store *store, int64_t capture, struct chapter *chapter
 int digest_insert(struct store *store, const struct chapter *chapter, size_t slot, size_t parts,
                   const struct buffer *entries, struct error *err)
 {
-    sqlite3_stmt *insert =
-        store_query(store, err, "INSERT INTO digest (id, parts, summaries) VALUES (?, ?, ?)", "li",
-                    slot_key(chapter->id, slot), (int)parts);
-
-    return rows_run_with_blob(store, insert, entries, err);
+    return store_run(store, err, "INSERT INTO digest (id, parts, summaries) VALUES (?, ?, ?)",
+                     "lib", slot_key(chapter->id, slot), (int)parts, buffer_text(entries),
+                     entries->length);
 }
 
 static bool decode_chapter(struct unpacker in, int64_t after_ns, struct chapter *chapter)

@@ -135,7 +135,7 @@ int copier_publish(struct copier *copier, struct error *err)
 
     for (size_t i = 0; rc == 0 && i < copier->count; i++)
         rc = apply_change(copier->store, &copier->changes[i], err);
-    return rows_commit(copier->store, rc, err);
+    return store_finish(copier->store, rc, err);
 }
 
 void copier_free(struct copier *copier)

@@ -29,17 +29,10 @@ static inline int64_t slot_key(int64_t owner, size_t slot)
     return (int64_t)((uint64_t)owner << 16 | slot);
 }
 
-void rows_bind_value(sqlite3_stmt *statement, int index, struct value value);
-/* Binds it as valid UTF-8, and "" as NULL. */
-void rows_bind_text(sqlite3_stmt *statement, int index, const char *text);
-struct value rows_value(sqlite3_stmt *statement, int column);
+/* Not measured is stored as 0. */
+struct sql_value rows_parameter(struct value value);
 /* Valid until the next step. */
 struct unpacker rows_blob(sqlite3_stmt *statement, int column);
-/* Binds bytes, which must outlive the step, as the last parameter and runs the statement. */
-int rows_run_with_blob(struct store *store, sqlite3_stmt *statement, const struct buffer *bytes,
-                       struct error *err);
-/* Ends a write transaction whose work gave `result`: commits, or rolls back if it is negative. */
-int rows_commit(struct store *store, int result, struct error *err);
 /* Reports a row that cannot be decoded. */
 int rows_damaged(const char *table, int64_t id, struct error *err);
 

@@ -28,7 +28,7 @@ static int delete_hidden(struct store *store, int64_t capture, struct error *err
         if (store_begin(store, err) < 0)
             return -1;
         more = delete_some(store, capture, err);
-        if (rows_commit(store, more, err) < 0)
+        if (store_finish(store, more, err) < 0)
             return -1;
     }
     return store_shrink(store, err);
@@ -46,7 +46,7 @@ int capture_settle(struct store *store, int64_t capture, struct error *err)
         capture);
     bool was_recording = sqlite3_changes(store_db(store)) > 0;
 
-    if (rows_commit(store, rc, err) < 0)
+    if (store_finish(store, rc, err) < 0)
         return -1;
     return was_recording ? 0 : delete_hidden(store, capture, err);
 }
@@ -106,11 +106,7 @@ static int start_removal(struct store *store, int64_t id, struct error *err)
 int capture_remove(struct store *store, int64_t id, struct error *err)
 {
     bool was_held = store_capture_is_held(store, id);
-
-    if (store_begin(store, err) < 0)
-        return -1;
-
-    int rc = rows_commit(store, start_removal(store, id, err), err);
+    int rc = STORE_TRANSACT(store, err, start_removal(store, id, err));
 
     if (rc == 0)
         rc = delete_hidden(store, id, err);
@@ -127,5 +123,5 @@ int capture_add_mark(struct store *store, int64_t id, int64_t t_ns, const char *
 
     int rc = require_capture(store, id, err) < 0 ? -1 : mark_insert(store, id, t_ns, text, err);
 
-    return rows_commit(store, rc, err);
+    return store_finish(store, rc, err);
 }

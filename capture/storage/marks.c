@@ -5,14 +5,8 @@
 int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *text,
                 struct error *err)
 {
-    sqlite3_stmt *insert =
-        store_query(store, err, "INSERT INTO stored_mark (capture, t_ns, text) VALUES (?, ?, ?)",
-                    "ll", capture, t_ns);
-
-    if (!insert)
-        return -1;
-    rows_bind_text(insert, 3, text);
-    return store_step(store, insert, err);
+    return store_run(store, err, "INSERT INTO stored_mark (capture, t_ns, text) VALUES (?, ?, ?)",
+                     "llu", capture, t_ns, text);
 }
 
 static int marks_write(const struct destination *to, const struct intake_batch *batch,

@@ -131,75 +131,78 @@ enum capture_state capture_probe_state(struct store *store, int64_t id, const ch
     return CAPTURE_INTERRUPTED;
 }
 
-static const char *keep_text(struct capture *capture, sqlite3_stmt *row, int column)
-{
-    return arena_strdup(&capture->arena, column_text(row, column));
-}
-
 /* Arithmetic on times relies on this range, and the file may not be of our making. */
-static int64_t read_time(sqlite3_stmt *row, int column, int64_t max)
+static int64_t scan_time(struct scan *row, int64_t max)
 {
-    int64_t ns = sqlite3_column_int64(row, column);
+    int64_t ns = scan_id(row);
 
     return ns < 0 ? 0 : ns > max ? max : ns;
 }
 
-static void read_header(struct store *store, sqlite3_stmt *row, struct capture *capture)
+static struct value scan_value(struct scan *row)
+{
+    if (sqlite3_column_type(row->statement, row->column) == SQLITE_INTEGER)
+        return value_integer(scan_id(row));
+    return value_real(scan_real(row));
+}
+
+static int load_header(struct store *store, struct capture *capture, struct error *err)
 {
     struct capture_info *info = &capture->info;
+    struct scan row =
+        SCAN(store, &capture->arena, err,
+             "SELECT name, uid, host, command, scope, source, started_ns, interval_ns, keep_ns,"
+             " kept_from_ns, exit_status IS NOT NULL, exit_status, duration_ns, ticks, state"
+             " FROM captures WHERE id = ?",
+             "l", capture->id);
 
-    info->name = keep_text(capture, row, 0);
-    info->uid = keep_text(capture, row, 1);
-    info->host = keep_text(capture, row, 2);
-    info->command = keep_text(capture, row, 3);
-    info->scope = keep_text(capture, row, 4);
+    if (!scan_next(&row))
+        return row.status < 0
+                   ? -1
+                   : error_set(err, ERROR_NOT_FOUND, "no capture has the id %" PRId64, capture->id);
+    info->name = scan_text(&row);
+    info->uid = scan_text(&row);
+    info->host = scan_text(&row);
+    info->command = scan_text(&row);
+    info->scope = scan_text(&row);
     info->scope_kind = capture_scope_parse(info->scope);
-    info->source = keep_text(capture, row, 5);
-    info->started_ns = read_time(row, 6, INT64_MAX - CAPTURE_MAX_TIME_NS);
-    info->interval_ns = read_time(row, 7, CAPTURE_MAX_TIME_NS);
-    info->keep_ns = read_time(row, 8, INT64_MAX);
-    info->kept_from_ns = read_time(row, 9, CAPTURE_MAX_TIME_NS);
-    info->has_exit_status = !column_is_null(row, 10);
-    info->exit_status = sqlite3_column_int(row, 10);
-    capture->duration_ns = read_time(row, 11, CAPTURE_MAX_TIME_NS);
-    capture->ticks = sqlite3_column_int64(row, 12);
-    capture->state = capture_probe_state(store, capture->id, column_text(row, 13));
+    info->source = scan_text(&row);
+    info->started_ns = scan_time(&row, INT64_MAX - CAPTURE_MAX_TIME_NS);
+    info->interval_ns = scan_time(&row, CAPTURE_MAX_TIME_NS);
+    info->keep_ns = scan_time(&row, INT64_MAX);
+    info->kept_from_ns = scan_time(&row, CAPTURE_MAX_TIME_NS);
+    info->has_exit_status = scan_int(&row);
+    info->exit_status = scan_int(&row);
+    capture->duration_ns = scan_time(&row, CAPTURE_MAX_TIME_NS);
+    capture->ticks = scan_id(&row);
+    capture->state = capture_probe_state(store, capture->id, scan_text(&row));
+    sqlite3_reset(row.statement);
+    return 0;
 }
 
 static int load_constants(struct store *store, struct capture *capture, struct error *err)
 {
-    sqlite3_stmt *select = store_query(
-        store, err, "SELECT name, value FROM capture_constant WHERE capture = ?", "l", capture->id);
+    struct scan row =
+        SCAN(store, &capture->arena, err,
+             "SELECT name, value FROM capture_constant WHERE capture = ?", "l", capture->id);
     struct capture_constant *constants = NULL;
-    int rc;
 
-    while ((rc = store_step(store, select, err)) > 0)
-        *ARRAY_PUSH(constants, capture->info.constant_count) = (struct capture_constant){
-            .name = keep_text(capture, select, 0), .value = sqlite3_column_double(select, 1)};
+    while (scan_next(&row)) {
+        struct capture_constant *constant = ARRAY_PUSH(constants, capture->info.constant_count);
+
+        constant->name = scan_text(&row);
+        constant->value = scan_real(&row);
+    }
     capture->info.constants = constants;
-    return rc;
+    return row.status;
 }
 
 struct capture *capture_load_header(struct store *store, int64_t id, struct error *err)
 {
-    sqlite3_stmt *select = store_query(
-        store, err,
-        "SELECT name, uid, host, command, scope, source, started_ns, interval_ns, keep_ns,"
-        " kept_from_ns, exit_status, duration_ns, ticks, state FROM captures WHERE id = ?",
-        "l", id);
-    int found = store_step(store, select, err);
-
-    if (found == 0)
-        error_set(err, ERROR_NOT_FOUND, "no capture has the id %" PRId64, id);
-    if (found <= 0)
-        return NULL;
-
     struct capture *capture = xcalloc(1, sizeof *capture);
 
     capture->id = id;
-    read_header(store, select, capture);
-    sqlite3_reset(select);
-    if (load_constants(store, capture, err) == 0)
+    if (load_header(store, capture, err) == 0 && load_constants(store, capture, err) == 0)
         return capture;
     capture_free(capture);
     return NULL;
@@ -209,43 +212,42 @@ struct capture *capture_load_header(struct store *store, int64_t id, struct erro
     "SELECT id, slot, counter, event, cpu, device, kind = 'gauge', unit, title, name, code," \
     " cpuid, midr, mode = 'user', agg, average_cores, dropped FROM stored_series"
 
-static void read_series(struct capture *capture, sqlite3_stmt *row, struct series *series)
+static void scan_series(struct scan *row, struct series *series)
 {
-    series->id = sqlite3_column_int64(row, 0);
-    series->slot = (size_t)sqlite3_column_int(row, 1) % CAPTURE_MAX_SERIES;
-    series->counter = keep_text(capture, row, 2);
-    series->event = keep_text(capture, row, 3);
-    series->cpu = column_is_null(row, 4) ? SERIES_NO_CPU : sqlite3_column_int(row, 4);
-    series->device = keep_text(capture, row, 5);
-    series->kind = sqlite3_column_int(row, 6) ? SERIES_GAUGE : SERIES_DELTA;
-    series->unit = keep_text(capture, row, 7);
-    series->title = keep_text(capture, row, 8);
-    series->name = keep_text(capture, row, 9);
-    series->has_code = !column_is_null(row, 10);
-    series->code = (uint64_t)sqlite3_column_int64(row, 10);
-    series->cpuid = keep_text(capture, row, 11);
-    series->midr = (uint64_t)sqlite3_column_int64(row, 12);
-    series->user_only = sqlite3_column_int(row, 13);
-    series->agg = agg_from_name(column_text(row, 14));
-    series->average_cores = sqlite3_column_int(row, 15);
-    series->dropped = rows_value(row, 16);
+    series->id = scan_id(row);
+    series->slot = (size_t)scan_int(row) % CAPTURE_MAX_SERIES;
+    series->counter = scan_text(row);
+    series->event = scan_text(row);
+    series->cpu = (int)scan_optional(row);
+    series->device = scan_text(row);
+    series->kind = scan_int(row) ? SERIES_GAUGE : SERIES_DELTA;
+    series->unit = scan_text(row);
+    series->title = scan_text(row);
+    series->name = scan_text(row);
+    series->has_code = scan_code(row, &series->code);
+    series->cpuid = scan_text(row);
+    series->midr = (uint64_t)scan_id(row);
+    series->user_only = scan_int(row);
+    series->agg = agg_from_name(scan_text(row));
+    series->average_cores = scan_int(row);
+    series->dropped = scan_value(row);
 }
 
 static int add_series(struct store *store, sqlite3_stmt *select, struct capture *capture,
                       struct error *err)
 {
-    int rc;
+    struct scan row = {.store = store, .arena = &capture->arena, .statement = select, .err = err};
 
-    while ((rc = store_step(store, select, err)) > 0) {
+    while (scan_next(&row)) {
         struct series *series = ARRAY_PUSH(capture->series, capture->series_count);
 
-        read_series(capture, select, series);
+        scan_series(&row, series);
         if (!series->counter || !series->event) {
             sqlite3_reset(select);
             return rows_damaged("series", series->id, err);
         }
     }
-    return rc;
+    return row.status;
 }
 
 int capture_load_series(struct store *store, struct capture *capture, const char *counter,
@@ -307,23 +309,21 @@ void capture_free(struct capture *capture)
 int capture_read_marks(struct store *store, int64_t id, struct mark **marks, size_t *count,
                        struct error *err)
 {
-    sqlite3_stmt *select = store_query(
-        store, err, "SELECT t_ns, text FROM stored_mark WHERE capture = ? ORDER BY t_ns, id", "l",
-        id);
-    int rc;
+    struct scan row =
+        SCAN(store, NULL, err,
+             "SELECT t_ns, text FROM stored_mark WHERE capture = ? ORDER BY t_ns, id", "l", id);
 
     *marks = NULL;
     *count = 0;
-    while ((rc = store_step(store, select, err)) > 0)
-        *ARRAY_PUSH(*marks, *count) =
-            (struct mark){.t_ns = read_time(select, 0, CAPTURE_MAX_TIME_NS),
-                          .text = xstrdup(column_text(select, 1))};
-    if (rc < 0) {
+    while (scan_next(&row))
+        *ARRAY_PUSH(*marks, *count) = (struct mark){.t_ns = scan_time(&row, CAPTURE_MAX_TIME_NS),
+                                                    .text = xstrdup(column_text(row.statement, 1))};
+    if (row.status < 0) {
         marks_free(*marks, *count);
         *marks = NULL;
         *count = 0;
     }
-    return rc;
+    return row.status;
 }
 
 void marks_free(struct mark *marks, size_t count)

@@ -1,30 +1,11 @@
 /* Reads and writes the rows of spans and blocks. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "capture/storage/internal.h"
-#include "common/text/text.h"
 
-void rows_bind_value(sqlite3_stmt *statement, int index, struct value value)
+struct sql_value rows_parameter(struct value value)
 {
-    if (value.type == VALUE_REAL)
-        sqlite3_bind_double(statement, index, value.real);
-    else
-        sqlite3_bind_int64(statement, index, value.integer);
-}
-
-/* SQL clients fail on text that is not UTF-8, and a command line can hold any bytes. */
-void rows_bind_text(sqlite3_stmt *statement, int index, const char *text)
-{
-    if (text && *text)
-        sqlite3_bind_text(statement, index, text_repair(text, strlen(text)), -1, free);
-}
-
-struct value rows_value(sqlite3_stmt *statement, int column)
-{
-    if (sqlite3_column_type(statement, column) == SQLITE_INTEGER)
-        return value_integer(sqlite3_column_int64(statement, column));
-    return value_real(sqlite3_column_double(statement, column));
+    return value.type == VALUE_REAL ? sql_real(value.real) : sql_integer(value.integer);
 }
 
 struct unpacker rows_blob(sqlite3_stmt *statement, int column)
@@ -32,24 +13,6 @@ struct unpacker rows_blob(sqlite3_stmt *statement, int column)
     const void *bytes = sqlite3_column_blob(statement, column);
 
     return unpacker_over(bytes, (size_t)sqlite3_column_bytes(statement, column));
-}
-
-int rows_run_with_blob(struct store *store, sqlite3_stmt *statement, const struct buffer *bytes,
-                       struct error *err)
-{
-    if (!statement)
-        return -1;
-    sqlite3_bind_blob(statement, sqlite3_bind_parameter_count(statement), buffer_text(bytes),
-                      (int)bytes->length, SQLITE_STATIC);
-    return store_step(store, statement, err);
-}
-
-int rows_commit(struct store *store, int result, struct error *err)
-{
-    if (result >= 0)
-        return store_commit(store, err);
-    store_rollback(store);
-    return -1;
 }
 
 int rows_damaged(const char *table, int64_t id, struct error *err)
@@ -81,16 +44,15 @@ int64_t span_insert(struct store *store, int64_t capture, const struct span *spa
                     bool sealed, struct error *err)
 {
     struct buffer times = {0};
-    sqlite3_stmt *insert = store_query(
-        store, err,
-        "INSERT INTO span (capture, from_ns, to_ns, n, sealed, times) VALUES (?, ?, ?, ?, ?, ?)",
-        "lllii", capture, span->t_ns[begin] - span->dt_ns[begin], span->t_ns[span->count - 1],
-        (int)(span->count - begin), (int)sealed);
 
     pack_times(&times, span, begin, span->count);
 
-    int rc = rows_run_with_blob(store, insert, &times, err);
-    int64_t id = sqlite3_last_insert_rowid(store_db(store));
+    int rc = store_run(
+        store, err,
+        "INSERT INTO span (capture, from_ns, to_ns, n, sealed, times) VALUES (?, ?, ?, ?, ?, ?)",
+        "llliib", capture, span->t_ns[begin] - span->dt_ns[begin], span->t_ns[span->count - 1],
+        (int)(span->count - begin), (int)sealed, buffer_text(&times), times.length);
+    int64_t id = store_last_id(store);
 
     buffer_free(&times);
     if (rc < 0 || insert_ticks(store, capture, id, span, begin, err) < 0)
@@ -119,12 +81,6 @@ int span_step(struct store *store, sqlite3_stmt *statement, struct span *span, s
     return rows_damaged("span", span->id, err);
 }
 
-static void bind_array(sqlite3_stmt *statement, int index, const struct array *array)
-{
-    sqlite3_bind_int(statement, index, (int)array->width);
-    sqlite3_bind_text(statement, index + 1, array->text, (int)array->length, SQLITE_STATIC);
-}
-
 int block_insert(struct store *store, int64_t key, const struct column *column, size_t begin,
                  const struct digest_entry *entry, size_t parts, struct error *err)
 {
@@ -133,23 +89,18 @@ int block_insert(struct store *store, int64_t key, const struct column *column, 
 
     if (summary->n == 0)
         return 0;
-
-    sqlite3_stmt *insert =
-        store_query(store, err,
-                    "INSERT INTO block (id, parts, whole, n, sum, min, max, width, vals,"
-                    " coverage_width, coverage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    "liil", key, (int)parts, (int)entry->whole, summary->n);
-
-    if (!insert)
-        return -1;
-    rows_bind_value(insert, 5, sum_value(&summary->sum));
-    rows_bind_value(insert, 6, summary->min);
-    rows_bind_value(insert, 7, summary->max);
     array_encode_values(&values, column, begin, column->count);
-    bind_array(insert, 8, &values);
-    if (array_encode_coverage(&coverage, column, begin, column->count))
-        bind_array(insert, 10, &coverage);
-    return store_step(store, insert, err);
+
+    bool partial = array_encode_coverage(&coverage, column, begin, column->count);
+
+    return store_run(store, err,
+                     "INSERT INTO block (id, parts, whole, n, sum, min, max, width, vals,"
+                     " coverage_width, coverage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     "liilvvvixrx", key, (int)parts, (int)entry->whole, summary->n,
+                     rows_parameter(sum_value(&summary->sum)), rows_parameter(summary->min),
+                     rows_parameter(summary->max), (int)values.width, values.text, values.length,
+                     (int64_t)(partial ? coverage.width : 0), partial ? coverage.text : NULL,
+                     partial ? coverage.length : 0);
 }
 
 #define BLOCK_COLUMNS "parts, whole, vals, coverage"

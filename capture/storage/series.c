@@ -10,23 +10,16 @@ static int series_insert(struct store *store, int64_t capture, const struct seri
 {
     if (catalog_note_cpuid(store, series->cpuid, err) < 0)
         return -1;
-
-    sqlite3_stmt *insert = store_query(
+    return store_run(
         store, err,
         "INSERT INTO stored_series (capture, slot, counter, event, cpu, device, kind, unit, title,"
         " name, cpuid, midr, mode, agg, average_cores, code, dropped)"
-        " VALUES (?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?)",
-        "lississsssslssi", capture, (int)series->slot, series->counter, series->event, series->cpu,
-        series->device, series_kind_name(series->kind), series->unit, series->title, series->name,
-        series->cpuid, (int64_t)series->midr, series->user_only ? "user" : "all",
-        agg_name(series->agg), (int)series->average_cores);
-
-    if (!insert)
-        return -1;
-    if (series->has_code)
-        sqlite3_bind_int64(insert, 16, (int64_t)series->code);
-    rows_bind_value(insert, 17, series->dropped);
-    return store_step(store, insert, err);
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "lissossssssrssicv", capture, (int)series->slot, series->counter, series->event,
+        (int64_t)series->cpu, series->device, series_kind_name(series->kind), series->unit,
+        series->title, series->name, series->cpuid, (int64_t)series->midr,
+        series->user_only ? "user" : "all", agg_name(series->agg), (int)series->average_cores,
+        series->has_code, series->code, rows_parameter(series->dropped));
 }
 
 static int series_write(const struct destination *to, const struct intake_batch *batch,

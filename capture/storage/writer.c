@@ -44,31 +44,23 @@ static int insert_constants(struct store *store, int64_t id, const struct captur
 static int64_t capture_insert(struct store *store, const struct capture_info *info,
                               const char *state, struct error *err)
 {
-    sqlite3_stmt *insert = store_query(
+    int rc = store_run(
         store, err,
         "INSERT INTO stored_capture (uid, name, state, started_ns, interval_ns, keep_ns,"
         " kept_from_ns, exit_status, host, command, scope, source)"
-        " VALUES (ifnull(?, lower(hex(randomblob(16)))), ?, ?, ?, nullif(?, 0), nullif(?, 0),"
-        " ?, ?, ?, ?, ?, ?)",
-        "sssllll", info->uid, info->name, state, info->started_ns, info->interval_ns, info->keep_ns,
-        info->kept_from_ns);
+        " VALUES (ifnull(?, lower(hex(randomblob(16)))), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "ssslrrlcuuuu", info->uid, info->name, state, info->started_ns, info->interval_ns,
+        info->keep_ns, info->kept_from_ns, info->has_exit_status, (uint64_t)info->exit_status,
+        info->host, info->command, info->scope, info->source);
 
-    if (!insert)
-        return -1;
-    if (info->has_exit_status)
-        sqlite3_bind_int(insert, 8, info->exit_status);
-    rows_bind_text(insert, 9, info->host);
-    rows_bind_text(insert, 10, info->command);
-    rows_bind_text(insert, 11, info->scope);
-    rows_bind_text(insert, 12, info->source);
-    if (store_step(store, insert, err) < 0) {
+    if (rc < 0) {
         if (sqlite3_extended_errcode(store_db(store)) == SQLITE_CONSTRAINT_UNIQUE)
             error_set(err, ERROR_INPUT, "capture '%s' is already here, or being imported",
                       info->name);
         return -1;
     }
 
-    int64_t id = sqlite3_last_insert_rowid(store_db(store));
+    int64_t id = store_last_id(store);
 
     return insert_constants(store, id, info, err) < 0 ? -1 : id;
 }
@@ -198,7 +190,7 @@ static int commit(struct capture_writer *writer, enum capture_state state, const
         return -1;
     intake_take(writer->intake, &writer->batch);
     writer->failed =
-        rows_commit(writer->store, write_all(writer, state, exit_status, err), err) < 0;
+        store_finish(writer->store, write_all(writer, state, exit_status, err), err) < 0;
     return writer->failed ? -1 : 0;
 }
 

@@ -89,3 +89,10 @@ TEST(copy_and_remove_forget_no_table)
     store_close(from);
     store_close(to);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(copy_and_remove_forget_no_table)};
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
