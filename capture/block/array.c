@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "capture/block/block.h"
 #include "common/number/number.h"
@@ -162,41 +159,6 @@ static inline uint64_t parse_eight(const char *end, uint64_t mask, uint64_t *bad
     return (digits * (10000 * UINT64_C(0x100000000) + 1)) >> 32;
 }
 
-#ifdef __SSE2__
-/* As parse_eight, for sixteen bytes, as far as four numbers of four digits. */
-static inline __m128i parse_fours(const char *end, __m128i mask, __m128i *highest)
-{
-    __m128i bytes = _mm_and_si128(_mm_loadu_si128((const __m128i *)(end - 16)), mask);
-
-    *highest = _mm_max_epu8(*highest, bytes);
-    bytes = _mm_srli_epi16(_mm_mullo_epi16(bytes, _mm_set1_epi16(10 * 0x100 + 1)), 8);
-    return _mm_madd_epi16(bytes, _mm_set1_epi32(0x10000 + 100));
-}
-
-/* Converts elements from i on, two at a time, and returns the index of the first that is left. */
-static size_t parse_pairs(const char *text, size_t width, size_t i, size_t count, int64_t *values,
-                          uint64_t *bad)
-{
-    uint8_t kept[16] = {0};
-
-    /* Without these two bits a space is 0, a digit is its value, and the rest are above 9. */
-    memset(kept + 16 - (width - 1), 0xff & ~0x30, width - 1);
-
-    __m128i mask = _mm_loadu_si128((const __m128i *)kept), highest = _mm_setzero_si128();
-
-    for (const char *end = text + (i + 1) * width; i + 2 <= count; i += 2, end += 2 * width) {
-        __m128i fours = _mm_packs_epi32(parse_fours(end, mask, &highest),
-                                        parse_fours(end + width, mask, &highest));
-        __m128i eights = _mm_madd_epi16(fours, _mm_set1_epi32(0x10000 + 10000));
-        __m128i upper = _mm_mul_epu32(eights, _mm_set1_epi32(100000000));
-
-        _mm_storeu_si128((__m128i *)(values + i), _mm_add_epi64(upper, _mm_srli_epi64(eights, 32)));
-    }
-    *bad |= (uint64_t)_mm_movemask_epi8(_mm_adds_epu8(highest, _mm_set1_epi8(0x7f - 9)));
-    return i;
-}
-#endif
-
 /* The quick way, for integers of up to 16 digits that are not negative. False for all else. */
 static bool decode_counts(const char *text, size_t width, size_t count, int64_t *values)
 {
@@ -218,9 +180,6 @@ static bool decode_counts(const char *text, size_t width, size_t count, int64_t 
     }
     for (; reach == 8 && i < count; i++)
         values[i] = (int64_t)parse_eight(text + (i + 1) * width, mask, &bad);
-#ifdef __SSE2__
-    i = parse_pairs(text, width, i, count, values, &bad);
-#endif
     for (; i < count; i++) {
         const char *end = text + (i + 1) * width;
 

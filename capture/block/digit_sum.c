@@ -16,22 +16,8 @@ typedef uint64_t word_vector __attribute__((vector_size(PLACES)));
 /* Clears two bits, after which a space is 0, a digit is its value, and the rest are above 9. */
 static place_vector element_mask(size_t digits)
 {
-    static const uint8_t ramp[2 * PLACES] = {[PLACES] = 0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf,
-                                             0xcf};
+    static const char ramp[] = "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+                               "\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf\xcf";
     place_vector mask;
 
     memcpy(&mask, ramp + digits, PLACES);
@@ -49,8 +35,7 @@ static uint64_t weigh_places(uint64_t word)
     return (word & UINT32_MAX) * 10000 + (word >> 32);
 }
 
-/* Sums `count` elements, the first of which ends at `end`, at least PLACES bytes into its memory.
- */
+/* Sums `count` elements; the first ends at `end`, at least PLACES bytes into its memory. */
 static inline bool add_elements(const char *end, size_t width, size_t count, uint64_t *sum)
 {
     place_vector mask = element_mask(width - 1), above_nine = {0};

@@ -1,5 +1,6 @@
 #include "tests/unit.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "capture/block/block.h"
@@ -154,6 +155,56 @@ TEST(digits_are_not_summed_past_anything_else)
     }
 }
 
+static uint64_t random_below(unsigned short seed[3], uint64_t limit)
+{
+    return ((uint64_t)nrand48(seed) << 31 | (uint64_t)nrand48(seed)) % limit;
+}
+
+/* Counts of up to 18 digits, of mixed lengths. One column in four has a sample of another sort. */
+static void fill_at_random(struct column *column, unsigned short seed[3])
+{
+    const struct sample odd[] = {sample_integer(-7), sample_null(), sample_real(0.5)};
+    size_t count = 1 + random_below(seed, SPAN_MAX_TICKS), odd_at = random_below(seed, 4 * count);
+    uint64_t limit = 10;
+
+    for (uint64_t digits = random_below(seed, 18); digits > 0; digits--)
+        limit *= 10;
+    column_reset(column, 0);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t shift = random_below(seed, 4) ? 0 : random_below(seed, 60);
+        struct sample usual = sample_integer((int64_t)(random_below(seed, limit) >> shift));
+
+        column_push(column, i == odd_at ? &odd[random_below(seed, COUNT_OF(odd))] : &usual);
+    }
+}
+
+TEST(the_quick_ways_agree_with_plain_addition_on_random_blocks)
+{
+    unsigned short seed[3] = {1, 2, 3};
+    const struct span span = {0};
+    struct column column;
+    int quick_sums = 0;
+
+    for (int round = 0; round < 2000; round++) {
+        struct summary plain = {0};
+        int64_t sum;
+
+        fill_at_random(&column, seed);
+        assert_round_trip(&column);
+
+        size_t begin = random_below(seed, column.count);
+        size_t end = begin + 1 + random_below(seed, column.count - begin);
+
+        if (!sum_as_text(&column, begin, end, &sum))
+            continue;
+        summary_add(&plain, &span, &column, begin, end, SERIES_DELTA);
+        assert_int_equal(plain.n, end - begin);
+        assert_same_value(value_integer(sum), sum_value(&plain.sum));
+        quick_sums++;
+    }
+    assert_in_range(quick_sums, 1000, 1999);
+}
+
 TEST(damaged_arrays_are_refused)
 {
     struct column column;
@@ -257,6 +308,7 @@ int main(void)
         cmocka_unit_test(arrays_of_every_width_round_trip_with_any_odd_sample),
         cmocka_unit_test(digits_sum_as_their_numbers_do_at_every_width),
         cmocka_unit_test(digits_are_not_summed_past_anything_else),
+        cmocka_unit_test(the_quick_ways_agree_with_plain_addition_on_random_blocks),
         cmocka_unit_test(damaged_arrays_are_refused),
         cmocka_unit_test(steady_times_take_a_few_bytes_and_any_times_round_trip),
         cmocka_unit_test(a_steady_ending_cannot_stand_still_or_pass_the_latest_time),
