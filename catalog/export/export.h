@@ -4,9 +4,8 @@
 
 #include <jansson.h>
 
+#include "catalog/model/model.h"
 #include "common/base/base.h"
-
-struct catalog;
 
 /*
  * Writes a catalogue, as from catalog_load(), into folder, which is created if need be. An earlier
@@ -14,5 +13,23 @@ struct catalog;
  * files[] (their paths).
  */
 json_t *gator_export(const struct catalog *catalog, const char *folder, struct error *err);
+
+/* One configuration as a whole file. The caller frees the buffer. */
+struct buffer gator_configuration_xml(const struct configuration *configuration);
+
+/* What this writer and the importer's reader agree on. */
+
+enum {
+    CATALOG_MAX_FILE_BYTES = 16 << 20 /* that an import takes */
+};
+
+/* An attribute whose name XML cannot hold is this, then the name's bytes in hex. */
+#define GATOR_ESCAPED_NAME "pmudb_x"
+
+/* By enum pmu_kind. */
+extern const char *const gator_pmu_tags[3];
+
+/* The stem of a PMU that has no counter_set attribute. May be NULL. */
+const char *gator_default_stem(const struct catalog_pmu *pmu);
 
 #endif

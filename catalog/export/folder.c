@@ -1,6 +1,7 @@
 /* Sharing records out among files, and putting those in a folder without harming what is there. */
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,17 +10,17 @@
 #include "common/io/io.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
-#include "importer/reading/reading.h"
 
-#define HEADING "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Exported by pmudb. -->\n"
+/* How a file of ours starts, in every release. */
+#define COMMENT " Exported by pmudb. "
+#define HEADING "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!--" COMMENT "-->\n"
 
 struct export_file {
     char *path;
     struct buffer text;
 };
 
-struct export
-{
+struct export_folder {
     const char *folder;
     struct export_file *files;
     size_t count;
@@ -28,23 +29,22 @@ struct export
     int part;              /* how many files have had that stem */
 };
 
-static void begin_file(struct export *export, const char *stem)
+static void begin_file(struct export_folder *export, const char *stem)
 {
     export->part = text_equal(export->stem, stem) ? export->part + 1 : 1;
     export->stem = stem;
-    buffer_add_text(&export->out.text, HEADING);
+    xml_begin(&export->out, COMMENT);
 }
 
 /* events.xml, events_2.xml...: an import reads them in this order. */
-static void end_file(struct export *export)
+static void end_file(struct export_folder *export)
 {
     struct export_file *file = ARRAY_PUSH(export->files, export->count);
 
     file->path = export->part == 1
                      ? xasprintf("%s/%s.xml", export->folder, export->stem)
                      : xasprintf("%s/%s_%d.xml", export->folder, export->stem, export->part);
-    file->text = export->out.text;
-    export->out = (struct xml_writer){0};
+    file->text = xml_end(&export->out);
 }
 
 static int version_of(const struct catalog *catalog, size_t index)
@@ -55,7 +55,7 @@ static int version_of(const struct catalog *catalog, size_t index)
 }
 
 /* The version is the root's, so each run of PMUs of one version gets a file. */
-static void render_pmus(struct export *export, const struct catalog *catalog)
+static void render_pmus(struct export_folder *export, const struct catalog *catalog)
 {
     size_t i = 0;
 
@@ -70,26 +70,23 @@ static void render_pmus(struct export *export, const struct catalog *catalog)
             gator_render_pmu(&export->out, catalog->pmus.items[i]);
         if (i == catalog->pmus.count)
             xml_elements(&export->out, &catalog->pmu_elements);
-        xml_close(&export->out, "pmus");
         end_file(export);
     } while (i < catalog->pmus.count);
 }
 
 /* Where the next record goes. A new file starts well before one is too large to import. */
-static struct xml_writer *events_file(struct export *export)
+static struct xml_writer *events_file(struct export_folder *export)
 {
-    if (export->out.text.length > READING_MAX_FILE_BYTES / 3) {
-        xml_close(&export->out, "events");
+    if (export->out.text.length > CATALOG_MAX_FILE_BYTES / 3)
         end_file(export);
-    }
-    if (export->out.depth == 0) {
+    if (!export->out.xml) {
         begin_file(export, "events");
         xml_open(&export->out, "events");
     }
     return &export->out;
 }
 
-static void render_events(struct export *export, const struct catalog *catalog)
+static void render_events(struct export_folder *export, const struct catalog *catalog)
 {
     for (size_t i = 0; i < catalog->counter_sets.count; i++)
         if (!catalog->counter_sets.items[i]->category)
@@ -102,13 +99,11 @@ static void render_events(struct export *export, const struct catalog *catalog)
         gator_render_metric(events_file(export), catalog->metrics.items[i]);
     if (catalog->elements.count > 0)
         xml_elements(events_file(export), &catalog->elements);
-    if (export->out.depth > 0) {
-        xml_close(&export->out, "events");
+    if (export->out.xml)
         end_file(export);
-    }
 }
 
-static void render(struct export *export, const struct catalog *catalog)
+static void render(struct export_folder *export, const struct catalog *catalog)
 {
     if (catalog->pmus.count + catalog->pmu_elements.count > 0)
         render_pmus(export, catalog);
@@ -122,13 +117,14 @@ static void render(struct export *export, const struct catalog *catalog)
 
 static bool is_ours(const char *path)
 {
-    struct document document = {.path = path};
+    char start[sizeof(HEADING)] = "";
     struct stat status;
-    bool ours = lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                document_peek(&document, strlen(HEADING)) &&
-                text_equal(document.text.data, HEADING);
+    FILE *file = lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
 
-    document_free(&document);
+    if (!file)
+        return false;
+    bool ours = fread(start, strlen(HEADING), 1, file) == 1 && text_equal(start, HEADING);
+    fclose(file);
     return ours;
 }
 
@@ -179,7 +175,7 @@ static int remove_earlier(const char *folder, struct error *err)
     return result;
 }
 
-static int write_files(const struct export *export, struct error *err)
+static int write_files(const struct export_folder *export, struct error *err)
 {
     struct stat status;
 
@@ -207,7 +203,7 @@ static int write_files(const struct export *export, struct error *err)
 
 json_t *gator_export(const struct catalog *catalog, const char *folder, struct error *err)
 {
-    struct export export = {.folder = folder};
+    struct export_folder export = {.folder = folder};
     json_t *paths = json_array(), *summary = NULL;
 
     render(&export, catalog);

@@ -2,28 +2,33 @@
 #ifndef PMUDB_CATALOG_EXPORT_INTERNAL_H
 #define PMUDB_CATALOG_EXPORT_INTERNAL_H
 
+#include <libxml/xmlwriter.h>
 #include <stdint.h>
 
 #include "catalog/export/export.h"
 #include "catalog/model/model.h"
 #include "common/base/base.h"
 
-/* XML text that xml_parse() reads back to the same names and values. */
+/* XML text that an import reads back to the same names and values. */
 
 enum {
     XML_WRITER_MAX_FIELDS = 24
 };
 
 struct xml_writer {
-    struct buffer text;
-    int depth;
-    bool in_tag;                               /* the newest start tag still lacks its > */
-    const char *fields[XML_WRITER_MAX_FIELDS]; /* its names that a reader would take for its own */
+    xmlTextWriter *xml;                        /* NULL outside a document */
+    struct buffer text;                        /* lags a little until xml_end() */
+    const char *fields[XML_WRITER_MAX_FIELDS]; /* the open tag's, which a reader takes as its own */
     size_t field_count;
 };
 
+/* Starts a document. comment may be NULL. */
+void xml_begin(struct xml_writer *writer, const char *comment);
+/* Closes what is open, and hands the text to the caller. */
+struct buffer xml_end(struct xml_writer *writer);
+
 void xml_open(struct xml_writer *writer, const char *tag);
-void xml_close(struct xml_writer *writer, const char *tag);
+void xml_close(struct xml_writer *writer);
 
 /* A record's own fields. NULL, !has and a negative number stand for absent. */
 void xml_text(struct xml_writer *writer, const char *name, const char *value);
@@ -33,7 +38,7 @@ void xml_int(struct xml_writer *writer, const char *name, int64_t value);
 void xml_attributes(struct xml_writer *writer, const struct attributes *attributes);
 void xml_elements(struct xml_writer *writer, const struct elements *elements);
 
-/* A catalogue's records as gator's elements: the reverse of records.h. */
+/* A catalogue's records as gator's elements. */
 
 /* In the spelling of version 1 if it came from there, else of version 2. */
 void gator_render_pmu(struct xml_writer *out, const struct catalog_pmu *pmu);

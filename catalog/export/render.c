@@ -1,8 +1,24 @@
-/* A catalogue's records as gator's elements: the reverse of records.h. */
+/* A catalogue's records as gator's elements. */
+#include <string.h>
+
 #include "catalog/export/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+
+const char *const gator_pmu_tags[3] = {
+    [PMU_CORE] = "pmu", [PMU_UNCORE] = "uncore_pmu", [PMU_SMMUV3] = "smmuv3"};
+
+const char *gator_default_stem(const struct catalog_pmu *pmu)
+{
+    if (pmu->kind == PMU_CORE)
+        return pmu->id;
+    if (pmu->kind == PMU_UNCORE)
+        return pmu->core ? pmu->core : pmu->id;
+    if (pmu->id && strcasestr(pmu->id, "TBU"))
+        return "SMMUv3_TBU";
+    return pmu->id && strcasestr(pmu->id, "TCU") ? "SMMUv3_TCU" : pmu->id;
+}
 
 static void render_cpuid(struct xml_writer *out, const struct catalog_cpuid *cpuid)
 {
@@ -11,7 +27,7 @@ static void render_cpuid(struct xml_writer *out, const struct catalog_cpuid *cpu
     xml_text(out, "pattern", cpuid->pattern);
     xml_int(out, "min_revision", cpuid->min_revision);
     xml_attributes(out, &cpuid->attributes);
-    xml_close(out, "cpuid");
+    xml_close(out);
 }
 
 static bool is_plain(const struct catalog_cpuid *cpuid)
@@ -45,7 +61,7 @@ void gator_render_pmu(struct xml_writer *out, const struct catalog_pmu *pmu)
     for (size_t i = is_inline ? 1 : 0; i < pmu->cpuids.count; i++)
         render_cpuid(out, pmu->cpuids.items[i]);
     xml_elements(out, &pmu->elements);
-    xml_close(out, gator_pmu_tags[pmu->kind]);
+    xml_close(out);
 }
 
 void gator_render_set(struct xml_writer *out, const struct catalog_counter_set *set)
@@ -58,9 +74,9 @@ void gator_render_set(struct xml_writer *out, const struct catalog_counter_set *
         xml_open(out, "counter");
         xml_text(out, "name", set->slots.items[i]->name);
         xml_attributes(out, &set->slots.items[i]->attributes);
-        xml_close(out, "counter");
+        xml_close(out);
     }
-    xml_close(out, "counter_set");
+    xml_close(out);
 }
 
 static void render_option_set(struct xml_writer *out, const struct catalog_option_set *set)
@@ -76,9 +92,9 @@ static void render_option_set(struct xml_writer *out, const struct catalog_optio
         xml_text(out, "name", option->name);
         xml_text(out, "description", option->description);
         xml_attributes(out, &option->attributes);
-        xml_close(out, "option");
+        xml_close(out);
     }
-    xml_close(out, "option_set");
+    xml_close(out);
 }
 
 static void render_event(struct xml_writer *out, const struct catalog_event *event)
@@ -98,7 +114,7 @@ static void render_event(struct xml_writer *out, const struct catalog_event *eve
     xml_text(out, "description", event->description);
     xml_attributes(out, &event->attributes);
     xml_elements(out, &event->elements);
-    xml_close(out, "event");
+    xml_close(out);
 }
 
 void gator_render_category(struct xml_writer *out, const struct catalog *catalog,
@@ -116,7 +132,7 @@ void gator_render_category(struct xml_writer *out, const struct catalog *catalog
     for (size_t i = 0; i < category->events.count; i++)
         render_event(out, category->events.items[i]);
     xml_elements(out, &category->elements);
-    xml_close(out, "category");
+    xml_close(out);
 }
 
 void gator_render_metric(struct xml_writer *out, const struct catalog_metric *metric)
@@ -136,10 +152,10 @@ void gator_render_metric(struct xml_writer *out, const struct catalog_metric *me
     xml_text(out, "unsupported", metric->unsupported);
     if (metric->min_revision > 0)
         xml_int(out, "min_revision", metric->min_revision);
-    if (metric->max_revision < CATALOG_MAX_REVISION)
+    if (metric->max_revision < CPUID_MAX_REVISION)
         xml_int(out, "max_revision", metric->max_revision);
     xml_attributes(out, &metric->attributes);
-    xml_close(out, "metric");
+    xml_close(out);
 }
 
 void gator_render_metric_group(struct xml_writer *out, const struct catalog_metric_group *group)
@@ -150,7 +166,7 @@ void gator_render_metric_group(struct xml_writer *out, const struct catalog_metr
     xml_text(out, "title", group->title);
     xml_text(out, "description", group->description);
     xml_attributes(out, &group->attributes);
-    xml_close(out, "metric_group");
+    xml_close(out);
 }
 
 void gator_render_configuration(struct xml_writer *out, const struct configuration *configuration)
@@ -167,8 +183,17 @@ void gator_render_configuration(struct xml_writer *out, const struct configurati
         xml_int(out, "count", entry->count);
         xml_int(out, "cores", entry->cores);
         xml_attributes(out, &entry->attributes);
-        xml_close(out, "configuration");
+        xml_close(out);
     }
     xml_elements(out, &configuration->elements);
-    xml_close(out, "configurations");
+    xml_close(out);
+}
+
+struct buffer gator_configuration_xml(const struct configuration *configuration)
+{
+    struct xml_writer out;
+
+    xml_begin(&out, NULL);
+    gator_render_configuration(&out, configuration);
+    return xml_end(&out);
 }

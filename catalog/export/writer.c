@@ -1,69 +1,81 @@
-/* XML text that xml_parse() reads back to the same names and values. */
+/* XML text that an import reads back to the same names and values. */
 #include <assert.h>
+#include <libxml/chvalid.h>
 #include <libxml/tree.h>
-#include <string.h>
 
 #include "catalog/export/internal.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
 
-static void add_escaped(struct buffer *out, const char *text)
+/* Only a lack of memory can make the writer fail, and that ends the process as it does elsewhere.
+ */
+static void check(int written)
 {
-    for (; *text; text++) {
-        if (*text == '&')
-            buffer_add_text(out, "&amp;");
-        else if (*text == '<')
-            buffer_add_text(out, "&lt;");
-        else if (*text == '>')
-            buffer_add_text(out, "&gt;");
-        else if (*text == '"')
-            buffer_add_text(out, "&quot;");
-        else if (strchr("\t\n\r", *text))
-            buffer_printf(out, "&#%d;", *text);
-        else if ((unsigned char)*text < ' ') /* JSON can hold these, and XML cannot */
-            buffer_add_char(out, ' ');
-        else if (text_starts_with(text, "\xef\xbf\xbe") || text_starts_with(text, "\xef\xbf\xbf"))
-            buffer_add_char(out, ' '), text += 2;
-        else
-            buffer_add_char(out, *text);
-    }
+    if (written < 0)
+        abort();
+}
+
+static int append(void *text, const char *bytes, int size)
+{
+    buffer_add(text, bytes, (size_t)size);
+    return size;
+}
+
+void xml_begin(struct xml_writer *writer, const char *comment)
+{
+    *writer = (struct xml_writer){0};
+    writer->xml = xmlNewTextWriter(xmlOutputBufferCreateIO(append, NULL, &writer->text, NULL));
+    check(xmlTextWriterSetIndent(writer->xml, 1));
+    check(xmlTextWriterSetIndentString(writer->xml, BAD_CAST "  "));
+    check(xmlTextWriterStartDocument(writer->xml, NULL, "UTF-8", NULL));
+    if (comment)
+        check(xmlTextWriterWriteComment(writer->xml, BAD_CAST comment));
+}
+
+struct buffer xml_end(struct xml_writer *writer)
+{
+    check(xmlTextWriterEndDocument(writer->xml));
+    xmlFreeTextWriter(writer->xml);
+    writer->xml = NULL;
+    return writer->text;
 }
 
 void xml_open(struct xml_writer *writer, const char *tag)
 {
-    buffer_printf(&writer->text, "%s%*s<%s", writer->in_tag ? ">\n" : "", 2 * writer->depth, "",
-                  tag);
-    writer->depth++;
-    writer->in_tag = true;
+    check(xmlTextWriterStartElement(writer->xml, BAD_CAST tag));
     writer->field_count = 0;
 }
 
-void xml_close(struct xml_writer *writer, const char *tag)
+void xml_close(struct xml_writer *writer)
 {
-    writer->depth--;
-    if (writer->in_tag)
-        buffer_add_text(&writer->text, "/>\n");
-    else
-        buffer_printf(&writer->text, "%*s</%s>\n", 2 * writer->depth, "", tag);
-    writer->in_tag = false;
+    check(xmlTextWriterEndElement(writer->xml));
 }
 
-static void add_value(struct buffer *out, const char *value)
+/* Writes an attribute, or with no name text. What JSON can hold and XML cannot becomes a space. */
+static void write_value(struct xml_writer *writer, const char *name, const char *value)
 {
-    buffer_add_text(out, "=\"");
-    add_escaped(out, value);
-    buffer_add_char(out, '"');
+    char *clean = xstrdup(value), *to = clean;
+
+    for (; *value; value++) {
+        if (*value == '\xef' && value[1] == '\xbf' && (value[2] == '\xbe' || value[2] == '\xbf')) {
+            *to++ = ' ';
+            value += 2;
+        } else {
+            *to++ = xmlIsChar_ch((unsigned char)*value) ? *value : ' ';
+        }
+    }
+    *to = '\0';
+    check(name ? xmlTextWriterWriteAttribute(writer->xml, BAD_CAST name, BAD_CAST clean)
+               : xmlTextWriterWriteString(writer->xml, BAD_CAST clean));
+    free(clean);
 }
 
 void xml_text(struct xml_writer *writer, const char *name, const char *value)
 {
     assert(writer->field_count < XML_WRITER_MAX_FIELDS);
     writer->fields[writer->field_count++] = name;
-    if (value) {
-        buffer_printf(&writer->text, " %s", name);
-        add_value(&writer->text, value);
-    }
+    if (value)
+        write_value(writer, name, value);
 }
 
 /* An absent number leaves its name free, for the text that could not be read as one. */
@@ -93,22 +105,23 @@ static bool needs_escape(const struct xml_writer *writer, const char *name)
         if (text_equal(writer->fields[i], name))
             return true;
     return xmlValidateNCName((const xmlChar *)name, 0) != 0 || text_equal(name, "xmlns") ||
-           text_starts_with(name, XML_ESCAPED_NAME);
+           text_starts_with(name, GATOR_ESCAPED_NAME);
 }
 
 void xml_attributes(struct xml_writer *writer, const struct attributes *attributes)
 {
     for (size_t i = 0; i < attributes->count; i++) {
         const char *name = attributes->items[i].name;
+        struct buffer escaped = {0};
 
         if (needs_escape(writer, name)) {
-            buffer_add_text(&writer->text, " " XML_ESCAPED_NAME);
+            buffer_add_text(&escaped, GATOR_ESCAPED_NAME);
             for (; *name; name++)
-                buffer_printf(&writer->text, "%02x", (unsigned char)*name);
-        } else {
-            buffer_printf(&writer->text, " %s", name);
+                buffer_printf(&escaped, "%02x", (unsigned char)*name);
+            name = escaped.data;
         }
-        add_value(&writer->text, attributes->items[i].value);
+        write_value(writer, name, attributes->items[i].value);
+        buffer_free(&escaped);
     }
 }
 
@@ -119,13 +132,9 @@ void xml_elements(struct xml_writer *writer, const struct elements *elements)
 
         xml_open(writer, element->name);
         xml_attributes(writer, &element->attributes);
-        if (element->text) {
-            buffer_add_char(&writer->text, '>');
-            add_escaped(&writer->text, element->text);
-            buffer_add_char(&writer->text, '\n');
-            writer->in_tag = false;
-        }
+        if (element->text)
+            write_value(writer, NULL, element->text);
         xml_elements(writer, &element->children);
-        xml_close(writer, element->name);
+        xml_close(writer);
     }
 }

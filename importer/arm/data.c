@@ -1,5 +1,6 @@
 /* github.com/ARM-software/data: a file of events for each core, and cpus.json, which names cores.
  */
+#include "catalog/spelling/spelling.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
 #include "importer/reading/reading.h"
@@ -70,7 +71,7 @@ static uint32_t take_cpuid(const struct json_record *record)
 {
     uint64_t cpuid = 0;
 
-    json_record_number(record, "cpuid", CATALOG_MAX_CPUID, &cpuid);
+    json_record_number(record, "cpuid", CPUID_MAX, &cpuid);
     return (uint32_t)cpuid;
 }
 
@@ -165,8 +166,7 @@ static void finish(struct reading *reading, void *state)
 {
     struct catalog *catalog = reading->catalog;
     struct arm_data *data = state;
-    struct catalog_pmu **by_cpuid =
-        (struct catalog_pmu **)xcalloc(CATALOG_MAX_CPUID + 1, sizeof(void *));
+    struct catalog_pmu **by_cpuid = (struct catalog_pmu **)xcalloc(CPUID_MAX + 1, sizeof(void *));
 
     for (size_t i = 0; i < catalog->pmus.count; i++) {
         struct catalog_pmu *pmu = catalog->pmus.items[i];

@@ -174,7 +174,7 @@ static void read_product(const struct json_record *product, struct specification
 
     json_record_peek(product, "major_revision", 0xf, &major);
     json_record_peek(product, "minor_revision", 0xf, &minor);
-    spec->revision = CATALOG_REVISION(major, minor);
+    spec->revision = CPUID_REVISION(major, minor);
     spec->pmu = reading_add_core(reading, name ? name : json_record_file_name(reading), NULL);
     spec->pmu->counter_set = arena_printf(&reading->catalog->arena, "telemetry:%s_r%dp%d",
                                           spec->pmu->id, (int)major, (int)minor);
@@ -267,7 +267,7 @@ static int read_file(struct reading *reading, const struct document *document, v
 static void bound_revisions(struct reading *reading, const struct telemetry *telemetry,
                             const struct specification *spec)
 {
-    int min = 0, max = CATALOG_MAX_REVISION;
+    int min = 0, max = CPUID_MAX_REVISION;
 
     for (size_t i = 0; spec->cpuid && i < telemetry->specifications.count; i++) {
         const struct specification *other = telemetry->specifications.items[i];

@@ -55,7 +55,7 @@ static int update_capture(const struct merge *merge, struct arrival *arrival,
 
 static int bring(const struct merge *merge, struct arrival *arrival, struct error *err)
 {
-    struct capture *capture = capture_load_now(merge->other, arrival->their_id, err);
+    struct capture *capture = capture_load(merge->other, arrival->their_id, err);
     if (!capture)
         return -1;
     struct copy_source theirs = {.store = merge->other, .capture = capture};

@@ -1,4 +1,5 @@
 /* The elements of events files: counter sets, categories, options and events; and our metrics. */
+#include "catalog/spelling/spelling.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 #include "importer/gator/gator.h"
@@ -163,9 +164,9 @@ void gator_read_metric(struct reading *reading, struct xml_node *node)
     metric->unit = fields_text(&fields, "units");
     metric->groups = fields_text(&fields, "groups");
     metric->counter_set = fields_text(&fields, "counter_set");
-    metric->min_revision = fields_int(&fields, "min_revision", CATALOG_MAX_REVISION, 0);
+    metric->min_revision = fields_int(&fields, "min_revision", CPUID_MAX_REVISION, 0);
     metric->max_revision =
-        fields_int(&fields, "max_revision", CATALOG_MAX_REVISION, CATALOG_MAX_REVISION);
+        fields_int(&fields, "max_revision", CPUID_MAX_REVISION, CATALOG_MAX_REVISION);
     if (metric->max_revision < metric->min_revision) {
         reading_warn(reading, node->line, "max_revision is below min_revision");
         metric->max_revision = metric->min_revision;

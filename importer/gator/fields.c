@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "catalog/export/export.h"
 #include "catalog/spelling/spelling.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
@@ -118,11 +119,11 @@ const char *fields_pattern(const struct fields *fields, const char *name)
 /* The name that an export had to escape, to be freed; NULL for any other name. */
 static char *unescape(const char *name)
 {
-    if (!text_starts_with(name, XML_ESCAPED_NAME))
+    if (!text_starts_with(name, GATOR_ESCAPED_NAME))
         return NULL;
 
     struct buffer bytes = {0};
-    const char *hex = name + strlen(XML_ESCAPED_NAME);
+    const char *hex = name + strlen(GATOR_ESCAPED_NAME);
     uint64_t byte;
 
     for (; hex[0] && hex[1] && number_parse_u64((char[]){hex[0], hex[1], 0}, 16, &byte); hex += 2)

@@ -18,9 +18,6 @@ struct configuration *gator_configuration_read(const char *path, const struct re
 
 /* XML documents and rootless fragments, parsed into a small tree of our own. */
 
-/* An exported attribute whose name XML cannot hold is this, then the name's bytes in hex. */
-#define XML_ESCAPED_NAME "pmudb_x"
-
 struct xml_node {
     const char *name;
     const char *text;             /* trimmed character data; NULL if there is none */
@@ -91,13 +88,8 @@ enum {
     GATOR_MAX_OPTIONS = 1024,    /* of a set */
 };
 
-/* By enum pmu_kind. */
-extern const char *const gator_pmu_tags[3];
-
 /* Gives false, having done nothing, if the node is no kind of PMU. */
 bool gator_read_pmu(struct reading *reading, struct xml_node *node, int version);
-/* The stem of a PMU that has no counter_set attribute. May be NULL. */
-const char *gator_default_stem(const struct catalog_pmu *pmu);
 
 /* category is the one that the set is nested in, or NULL. */
 void gator_read_set(struct reading *reading, struct xml_node *node,

@@ -1,22 +1,10 @@
 /* The entries of pmus.xml, versions 1 and 2. */
 #include <string.h>
 
+#include "catalog/export/export.h"
+#include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
 #include "importer/gator/gator.h"
-
-const char *const gator_pmu_tags[3] = {
-    [PMU_CORE] = "pmu", [PMU_UNCORE] = "uncore_pmu", [PMU_SMMUV3] = "smmuv3"};
-
-const char *gator_default_stem(const struct catalog_pmu *pmu)
-{
-    if (pmu->kind == PMU_CORE)
-        return pmu->id;
-    if (pmu->kind == PMU_UNCORE)
-        return pmu->core ? pmu->core : pmu->id;
-    if (pmu->id && strcasestr(pmu->id, "TBU"))
-        return "SMMUv3_TBU";
-    return pmu->id && strcasestr(pmu->id, "TCU") ? "SMMUv3_TCU" : pmu->id;
-}
 
 /* The value of a PMU's `cpuid`, or of a nested element's `id`. Unreadable, it is kept as `id`. */
 static struct catalog_cpuid *take_cpuid(const struct fields *fields, struct catalog_pmu *pmu,
@@ -27,7 +15,7 @@ static struct catalog_cpuid *take_cpuid(const struct fields *fields, struct cata
     uint64_t value;
 
     /* To gator, 0 is an unknown core and all ones is any other. */
-    if (fields_number(fields, name, 0, CATALOG_MAX_CPUID - 1, &value)) {
+    if (fields_number(fields, name, 0, CPUID_MAX - 1, &value)) {
         cpuid->value = (uint32_t)value;
         if (value == 0)
             reading_warn(fields->reading, fields->node->line, "0 is not a cpuid");
@@ -51,7 +39,7 @@ static void read_nested_cpuid(struct reading *reading, struct xml_node *node,
 
     if (!has_id)
         cpuid->pattern = fields_pattern(&fields, "pattern");
-    cpuid->min_revision = fields_int(&fields, "min_revision", CATALOG_MAX_REVISION, -1);
+    cpuid->min_revision = fields_int(&fields, "min_revision", CPUID_MAX_REVISION, -1);
     fields_finish(&fields, NULL, &cpuid->attributes);
 }
 

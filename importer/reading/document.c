@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "catalog/export/export.h"
 #include "common/io/io.h"
 #include "common/text/text.h"
 #include "importer/reading/reading.h"
@@ -37,7 +38,7 @@ int document_decode(struct document *document, struct error *err)
 int document_load(struct document *document, struct error *err)
 {
     document_free(document);
-    if (file_read(document->path, READING_MAX_FILE_BYTES, &document->text, err) < 0)
+    if (file_read(document->path, CATALOG_MAX_FILE_BYTES, &document->text, err) < 0)
         return -1;
     return document_decode(document, err);
 }

@@ -38,7 +38,6 @@ bool document_is_pasted(const struct document *document, struct error *err);
 /* What the readers of one import share: the catalogue so far, the warnings and the limits. */
 
 enum {
-    READING_MAX_FILE_BYTES = 16 << 20,
     READING_MAX_BYTES = 256 << 20,    /* of all files, and of all that records inherit */
     READING_MAX_FILE_ITEMS = 1000000, /* XML elements and attributes, or JSON values */
     READING_MAX_RECORDS = 500000,

@@ -53,7 +53,7 @@ int job_warn(struct import_job *job, int64_t line, struct error *err, const char
 
 int job_report(struct import_job *job, int64_t id, const char *status, struct error *err)
 {
-    struct capture *capture = capture_load_now(job->store, id, err);
+    struct capture *capture = capture_load(job->store, id, err);
     if (!capture)
         return -1;
     json_array_append_new(job->captures,

@@ -34,6 +34,7 @@ static inline void fuzz_catalog(const char *path, const uint8_t *data, size_t si
     if (fuzz_read(&first, path, data, size) == 0) {
         const struct catalog *catalog = first.catalog;
 
+        xml_begin(&out, NULL);
         xml_open(&out, "events");
         for (size_t i = 0; i < catalog->pmus.count; i++)
             gator_render_pmu(&out, catalog->pmus.items[i]);
@@ -43,7 +44,7 @@ static inline void fuzz_catalog(const char *path, const uint8_t *data, size_t si
             gator_render_metric(&out, catalog->metrics.items[i]);
         for (size_t i = 0; i < catalog->configurations.count; i++)
             gator_render_configuration(&out, catalog->configurations.items[i]);
-        xml_close(&out, "events");
+        xml_end(&out);
         if (fuzz_read(&second, "export.xml", out.text.data, out.text.length) < 0)
             abort();
 
