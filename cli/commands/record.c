@@ -97,8 +97,7 @@ static int run(struct invocation *call, struct error *err)
             "--json goes only with --dry-run; `pmudb report --json` gives the results");
     struct recording *recording = invocation_recording(call, &store, err);
     if (recording && dry_run)
-        status =
-            output_answer(call->json, plan_describe(recording_plan(recording)), record_print_plan);
+        status = output_answer(call->json, plan_json(recording_plan(recording)), record_print_plan);
     else if (recording)
         status = record_until_signal(call, recording, store, err);
     recording_free(recording);

@@ -128,7 +128,7 @@ void findings_print_wrapped(const char *label, const char *text);
 
 /* What `record` says about its plan. */
 
-/* The body of plan_describe, as tables on stdout. */
+/* The body of plan_json, as tables on stdout. */
 void record_print_plan(const json_t *body);
 /* At most two lines on stderr: what is for other hardware, and what else was left out and why. */
 void record_note_omissions(const struct plan *plan);

@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "capture/model/model.h"
 #include "common/base/base.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
@@ -247,16 +248,8 @@ bool privileges_forbid_everything(const struct privileges *privileges);
 
 /* Whose work is counted. */
 
-enum scope_kind {
-    SCOPE_MACHINE,
-    SCOPE_CPUS,
-    SCOPE_CGROUP,
-    SCOPE_COMMAND,
-    SCOPE_PROCESS,
-};
-
 struct scope {
-    enum scope_kind kind;
+    enum capture_scope kind;
     struct cpu_list cpus; /* offline ones included */
     pid_t pid;            /* of the process or the waiting command; 0 before that is started */
     char *cgroup;         /* the folder, or NULL */

@@ -15,7 +15,7 @@
 
 void scope_init(struct scope *scope, const struct host *host)
 {
-    *scope = (struct scope){.kind = SCOPE_MACHINE, .cpus = host->present, .cgroup_fd = -1};
+    *scope = (struct scope){.kind = CAPTURE_SCOPE_MACHINE, .cpus = host->present, .cgroup_fd = -1};
 }
 
 static int refuse_cpus(const struct host *host, const char *problem, const char *list,
@@ -43,8 +43,8 @@ int scope_set_cpus(struct scope *scope, const struct host *host, const char *lis
     cpu_list_intersect(&usable, &host->online);
     if (cpu_list_count(&usable) == 0)
         return refuse_cpus(host, "names only offline CPUs", list, err);
-    if (scope->kind == SCOPE_MACHINE)
-        scope->kind = SCOPE_CPUS;
+    if (scope->kind == CAPTURE_SCOPE_MACHINE)
+        scope->kind = CAPTURE_SCOPE_CPUS;
     return 0;
 }
 
@@ -89,7 +89,7 @@ int scope_set_cgroup(struct scope *scope, const char *name, struct error *err)
 {
     char *mount;
 
-    scope->kind = SCOPE_CGROUP;
+    scope->kind = CAPTURE_SCOPE_CGROUP;
     if (name[0] == '/' && (scope->cgroup_fd = open_cgroup_folder(name)) >= 0) {
         scope->cgroup = xstrdup(name);
         return 0;
@@ -110,7 +110,7 @@ int scope_set_process(struct scope *scope, pid_t pid, struct error *err)
 {
     size_t count;
 
-    scope->kind = SCOPE_PROCESS;
+    scope->kind = CAPTURE_SCOPE_PROCESS;
     scope->pid = pid;
     free(scope_threads(scope, &count));
     if (count == 0)
@@ -128,33 +128,22 @@ void scope_free(struct scope *scope)
 
 bool scope_is_task(const struct scope *scope)
 {
-    return scope->kind == SCOPE_COMMAND || scope->kind == SCOPE_PROCESS;
+    return scope->kind == CAPTURE_SCOPE_COMMAND || scope->kind == CAPTURE_SCOPE_PROCESS;
 }
 
 bool scope_is_whole_cpus(const struct scope *scope)
 {
-    return scope->kind == SCOPE_MACHINE || scope->kind == SCOPE_CPUS;
+    return scope->kind == CAPTURE_SCOPE_MACHINE || scope->kind == CAPTURE_SCOPE_CPUS;
 }
 
 char *scope_describe(const struct scope *scope)
 {
-    char *list, *text;
+    char *subject = scope->kind == CAPTURE_SCOPE_PROCESS ? xasprintf("%d", (int)scope->pid)
+                    : scope->kind == CAPTURE_SCOPE_CPUS  ? cpu_list_format(&scope->cpus)
+                                                         : xstrdup(scope->cgroup);
+    char *text = capture_scope_format(scope->kind, subject);
 
-    switch (scope->kind) {
-    case SCOPE_MACHINE:
-        return xstrdup("machine");
-    case SCOPE_COMMAND:
-        return xstrdup("command");
-    case SCOPE_PROCESS:
-        return xasprintf("pid %d", (int)scope->pid);
-    case SCOPE_CGROUP:
-        return xasprintf("cgroup %s", scope->cgroup);
-    case SCOPE_CPUS:
-        break;
-    }
-    list = cpu_list_format(&scope->cpus);
-    text = xasprintf("cpus %s", list);
-    free(list);
+    free(subject);
     return text;
 }
 
@@ -167,7 +156,7 @@ pid_t *scope_threads(const struct scope *scope, size_t *count)
     int64_t id;
 
     *count = 0;
-    if (scope->kind == SCOPE_COMMAND) {
+    if (scope->kind == CAPTURE_SCOPE_COMMAND) {
         *ARRAY_PUSH(threads, *count) = scope->pid;
         return threads;
     }

@@ -1,6 +1,7 @@
 /* A counter as one PMU is to count it. */
 #include "common/text/text.h"
-#include "sampler/perf/perf.h"
+#include "sampler/host/host.h"
+#include "sampler/perf/internal.h"
 
 bool event_follows_tasks(const struct planned_event *event, const struct scope *scope)
 {
@@ -31,8 +32,8 @@ struct event_target event_target(const struct planned_event *event, const struct
     if (event_follows_tasks(event, scope)) {
         target.pid = thread;
         target.cpu = event->bound ? cpu : -1;
-        target.on_exec = scope->kind == SCOPE_COMMAND;
-    } else if (scope->kind == SCOPE_CGROUP && event->origin != ORIGIN_UNCORE) {
+        target.on_exec = scope->kind == CAPTURE_SCOPE_COMMAND;
+    } else if (scope->kind == CAPTURE_SCOPE_CGROUP && event->origin != ORIGIN_UNCORE) {
         target.pid = scope->cgroup_fd;
         target.cgroup = true;
     }

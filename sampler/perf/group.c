@@ -5,7 +5,7 @@
 
 #include "common/number/number.h"
 #include "sampler/host/host.h"
-#include "sampler/perf/perf.h"
+#include "sampler/perf/internal.h"
 
 /* While a child forks or exits its copy of the group is incomplete, and a read gives ECHILD. */
 enum {

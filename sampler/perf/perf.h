@@ -101,9 +101,6 @@ bool event_has_ring(const struct planned_event *event);
 /* thread matters only if the event follows tasks. */
 struct event_target event_target(const struct planned_event *event, const struct scope *scope,
                                  pid_t thread, int cpu);
-/* A leader starts disabled, and its members count whenever it does. */
-void event_attr(const struct planned_event *event, const struct event_target *target, bool leader,
-                struct perf_event_attr *attr);
 
 /*
  * Turns one interval's raw deltas into a sample. A series may be fed by many kernel events, one
@@ -142,7 +139,6 @@ struct ring {
 
 /* Takes a smaller size than `size` if no more memory may be locked. Gives -1 with errno set. */
 int ring_map(struct ring *ring, int fd, size_t size);
-void ring_unmap(struct ring *ring);
 
 /* Adds the waiting records to tally, by the event's method, and frees their room. */
 void ring_drain(struct ring *ring, const struct planned_event *event, struct tally *tally);

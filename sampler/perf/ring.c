@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "sampler/perf/perf.h"
+#include "sampler/perf/internal.h"
 
 /* A PERF_RECORD_SAMPLE with TIME, PERIOD and RAW: offsets from the start of its header. */
 enum {

@@ -6,6 +6,7 @@
 #include "common/io/io.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
+#include "sampler/host/host.h"
 #include "sampler/perf/perf.h"
 
 enum {

@@ -1,8 +1,9 @@
+/* Tells a command that lost its events at exec from one that sleeps. */
 #include <poll.h>
 #include <unistd.h>
 
 #include "sampler/host/host.h"
-#include "sampler/perf/perf.h"
+#include "sampler/perf/internal.h"
 
 void witness_open(struct witness *witness, pid_t pid)
 {

@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
+#include "sampler/host/host.h"
 #include "sampler/perf/perf.h"
 #include "sampler/plan/internal.h"
 

@@ -1,6 +1,7 @@
 /* The facts about the machine and the scope that formulas read as #name. */
 #include <math.h>
 
+#include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
@@ -52,7 +53,7 @@ void plan_find_constants(struct plan *plan)
     const struct host *host = plan->host;
 
     add_constant(plan, "target_cpu", !scope_is_task(&plan->scope));
-    add_constant(plan, "core_wide", plan->scope.kind == SCOPE_MACHINE);
+    add_constant(plan, "core_wide", plan->scope.kind == CAPTURE_SCOPE_MACHINE);
     add_constant(plan, "num_cpus", cpu_list_count(&host->present));
     add_constant(plan, "num_cpus_online", cpu_list_count(&host->online));
     if (host->threads_per_core)

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "catalog/lookup/lookup.h"
 #include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
 #include "sampler/plan/internal.h"

@@ -1,6 +1,7 @@
 /* Wish lists, of which we take what the machine has: a gator configuration, and the default set. */
 #include "catalog/lookup/lookup.h"
 #include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
 #include "sampler/plan/internal.h"

@@ -6,6 +6,9 @@
  * events; the rest go alone, which lets the kernel keep every counter busy. Braces are obeyed as
  * they stand.
  */
+#include "common/base/base.h"
+#include "common/number/number.h"
+#include "sampler/host/host.h"
 #include "sampler/perf/perf.h"
 #include "sampler/plan/internal.h"
 

@@ -1,10 +1,12 @@
 /* Finds which PMUs have a hardware event, in each of its spellings. */
 #include <string.h>
 
+#include "catalog/lookup/lookup.h"
 #include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
+#include "sampler/host/host.h"
 #include "sampler/plan/internal.h"
 
 /* "r08" or "0x08". */
@@ -142,17 +144,19 @@ static int resolve_unit_terms(struct planner *planner, struct pmu_unit *unit,
                               const struct want *want, struct parts *parts, struct error *err)
 {
     bool is_alias = unit->device && pmu_device_event(unit->device, want->terms);
-    enum resolution rc = is_alias || strchr(want->terms, '=')
-                             ? RESOLVE_UNKNOWN
-                             : resolve_on_unit(planner, unit, want, want->terms, parts, err);
     struct perf_name known;
     uint64_t code;
 
-    if (rc != RESOLVE_UNKNOWN)
-        return rc;
+    /* perf's names go first, as they do on their own: a catalogue calls BUS_CYCLES "Cycles" too. */
     if (!is_alias && unit->cluster && perf_name_find(want->terms, &known) &&
         known.type != PERF_TYPE_SOFTWARE)
         return encode_generic(planner, unit, want, known.type, known.config, parts, err);
+    if (!is_alias && !strchr(want->terms, '=')) {
+        enum resolution rc = resolve_on_unit(planner, unit, want, want->terms, parts, err);
+
+        if (rc != RESOLVE_UNKNOWN)
+            return rc == RESOLVE_DONE ? 0 : -1;
+    }
     if (!is_alias && parse_raw(want->terms, &code))
         return encode_code(planner, unit, want, code, parts, err);
     return encode_terms(planner, unit, want, spell_out(planner, unit, want->terms), parts, err);

@@ -1,9 +1,16 @@
 /* What the kernel counts without a PMU: software events, tracepoints, and the sources' files. */
 #include <string.h>
 
+#include "catalog/lookup/lookup.h"
+#include "catalog/model/model.h"
 #include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/perf/perf.h"
 #include "sampler/plan/internal.h"
+#include "sampler/sources/sources.h"
 
 #define CLUSTER "${cluster}"
 

@@ -1,9 +1,13 @@
 /* From a metric's name to the events that its formula needs, cluster by cluster. */
 #include <string.h>
 
+#include "catalog/formula/formula.h"
 #include "catalog/metrics/metrics.h"
+#include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
+#include "sampler/host/host.h"
 #include "sampler/plan/internal.h"
 
 struct metric_input {

@@ -2,7 +2,9 @@
 #include "catalog/lookup/lookup.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
+#include "sampler/host/host.h"
 #include "sampler/plan/internal.h"
+#include "sampler/sources/sources.h"
 #include "schema/schema.h"
 
 static int add_events(struct planner *planner, const struct event_list *list, struct error *err)

@@ -71,6 +71,6 @@ void plan_read_sources(struct plan *plan, int64_t dt_ns);
  * config2, cpus ("0-3", or null for a task on any CPU), group, mode, cpuid, unit, scale};
  * files[] {counter, event, cpu, device, kind, unit}; left_out[] {counter, reason}.
  */
-json_t *plan_describe(const struct plan *plan);
+json_t *plan_json(const struct plan *plan);
 
 #endif

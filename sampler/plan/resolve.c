@@ -1,4 +1,5 @@
 /* The order in which a name is tried. */
+#include "common/base/base.h"
 #include "sampler/plan/internal.h"
 
 static enum resolution resolve_hardware(struct planner *planner, const struct want *want,

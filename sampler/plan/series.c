@@ -2,10 +2,12 @@
 #include <string.h>
 
 #include "common/base/base.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
 #include "sampler/perf/perf.h"
 #include "sampler/plan/internal.h"
+#include "sampler/sources/sources.h"
 
 /*
  * A sum over unlike cores gets all their ids, as in "0x41d03+0x41d08". With none it would count as

@@ -3,6 +3,7 @@
 
 #include "catalog/lookup/lookup.h"
 #include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 #include "sampler/plan/internal.h"

@@ -2,8 +2,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "catalog/lookup/lookup.h"
+#include "common/base/base.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
-#include "sampler/perf/perf.h"
+#include "sampler/host/host.h"
 #include "sampler/plan/internal.h"
 
 #define ARCHITECTURAL_PMU "Other"

@@ -1,6 +1,8 @@
 /* What to say of a name that nothing here can count. */
 #include "catalog/lookup/lookup.h"
+#include "catalog/model/model.h"
 #include "catalog/spelling/spelling.h"
+#include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
 #include "sampler/plan/internal.h"

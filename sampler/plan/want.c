@@ -1,4 +1,5 @@
 /* What the events of one want start from. */
+#include "common/base/base.h"
 #include "common/number/number.h"
 #include "sampler/plan/internal.h"
 

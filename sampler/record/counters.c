@@ -238,12 +238,12 @@ struct counters *counters_open(struct plan *plan, struct error *err)
     if (scope_is_task(&plan->scope)) {
         rc = open_threads(counters, err);
     } else {
-        if (plan->scope.kind == SCOPE_CGROUP && plan->event_count)
+        if (plan->scope.kind == CAPTURE_SCOPE_CGROUP && plan->event_count)
             add_sentinels(counters);
         add_groups(counters, -1);
         rc = open_groups(counters, err);
     }
-    if (rc == 0 && plan->scope.kind == SCOPE_COMMAND && follows_any_task(plan))
+    if (rc == 0 && plan->scope.kind == CAPTURE_SCOPE_COMMAND && follows_any_task(plan))
         witness_open(&counters->witness, plan->scope.pid);
     if (rc == 0)
         return counters;

@@ -165,7 +165,7 @@ int record_options_scope(const struct params *params, const struct record_option
     if (cpus)
         return scope_set_cpus(scope, host, cpus, err);
     if (options->command && !cgroup && !params_get(params, "all-cpus"))
-        scope->kind = SCOPE_COMMAND;
+        scope->kind = CAPTURE_SCOPE_COMMAND;
     return 0;
 }
 

@@ -110,7 +110,7 @@ struct recorder *recorder_start(struct store *store, struct plan *plan,
     recorder->settings = settings;
     recorder->control = control;
     recorder->process = process;
-    if (plan->scope.kind == SCOPE_COMMAND)
+    if (plan->scope.kind == CAPTURE_SCOPE_COMMAND)
         plan->scope.pid = process->pid;
     recorder->counters = counters_open(plan, err);
     if (recorder->counters && open_capture(recorder, store, err) == 0 && begin(recorder, err) == 0)

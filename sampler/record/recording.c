@@ -124,7 +124,7 @@ static int run_once(struct recording *recording, const struct recording_control 
     outcome->capture = 0;
     if (recording->options.command)
         rc = process_spawn(process, recording->options.command, &recording->files, err);
-    else if (recording->scope.kind == SCOPE_PROCESS)
+    else if (recording->scope.kind == CAPTURE_SCOPE_PROCESS)
         process_watch(process, recording->scope.pid);
     if (rc == 0)
         rc = make_capture(recording, control, outcome, err);

@@ -47,6 +47,11 @@ def test_modifiers_set_the_mode_and_a_kernel_share_is_another_event(a53):
         ("INST_RETIRED", "user"), ("INST_RETIRED:k", "all"), ("INST_RETIRED", "all")]
 
 
+@pytest.mark.parametrize("pmu", ["cpu", "armv8_pmuv3"])
+def test_perfs_name_between_slashes_is_perfs_event(a53, pmu):
+    assert a53.opens("-e", f"{pmu}/cycles/") == a53.opens("-e", "cycles") == [(0, 0, "0-3")]
+
+
 def test_each_cluster_counts_on_its_own_pmu(big_little):
     assert big_little.opens("-e", "INST_RETIRED") == [(8, 8, "0-3"), (9, 8, "4-5")]
     assert big_little.opens("-e", "INST_RETIRED", "-C", "3,5") == [(8, 8, "3"), (9, 8, "5")]
@@ -277,6 +282,48 @@ def test_a_configuration_gives_what_the_machine_has(big_little, pmudb):
 def test_what_cannot_be_counted_says_why(a53, event, cause):
     a53.device("arm_spe_0", cpumask="0-3")
     assert cause in a53.refusal("-e", event)
+
+
+@pytest.mark.parametrize("event", ["normalised_ops", "malign", "arm_speed", "atraced", "androids"])
+def test_a_part_of_a_name_is_no_sign_of_its_hardware(a53, event):
+    assert f"cannot count {event}: unknown event" in a53.refusal("-e", event)
+
+
+def test_a_reason_holds_nothing_of_its_counters_name(a53, pmudb):
+    pmudb.write("c.xml", """<configurations revision="3"><configuration counter="page-faults"/>
+        <configuration counter="cycles: x"/>
+        </configurations>""")
+    (omission,) = a53.plan("--config", "c.xml")["left_out"]
+    assert omission == {"counter": "cycles: x",
+                        "reason": "its modifiers must be among u, k, h, I, G, H and D"}
+
+
+@pytest.mark.parametrize("model, virtual", [
+    ("linux,dummy-virt", True), ("KVM Virtual Machine", True), ("Xilinx Virtex-7 VC707", False)])
+def test_only_a_virtual_board_is_told_of_its_hypervisor(board, model, virtual):
+    bare = board([A7]).device("software")
+    bare.write("sys/firmware/devicetree/base/model", model)
+    assert ("hypervisor" in bare.refusal("-e", "cycles")) == virtual
+
+
+@pytest.mark.parametrize("spelling, event, mode", [
+    ("page-faults:uI", "page-faults:uI", "user"),
+    ("faults:Iu", "page-faults:uI", "user"),
+    ("faults:kD", "page-faults:k", "all"),
+    ("cpu-cycles:uH", "cycles", "user"),
+    ("cycles:uk", "cycles", "all"),
+    ("cycles:G", "cycles:G", "all"),
+    ("cpu/cycles/k", "cycles:k", "all"),
+    ("msr/tsc/k", "msr/tsc/k", "all"),
+])
+def test_modifiers_mean_the_same_recorded_and_imported(a53, pmudb, spelling, event, mode):
+    a53.device("msr", {"event": "config:0-63"}, {"tsc": "event=0x00"})
+    (planned,) = a53.plan("-e", spelling)["events"]
+    assert (planned["event"], planned["mode"]) == (event, mode)
+    pmudb.db = pmudb.folder / "imported.db"
+    pmudb.write("stat.csv", f"1.000000000,7,,{spelling},1000000000,100.00,,\n")
+    pmudb.run("import", "stat.csv")
+    assert pmudb.sql("SELECT event, mode FROM series") == [{"event": event, "mode": mode}]
 
 
 def test_no_pmu_is_the_cause_for_every_hardware_spelling(board):

@@ -1,5 +1,8 @@
 /* A plan as `record --dry-run` shows it. */
 #include "common/json/json.h"
+#include "common/number/number.h"
+#include "sampler/host/host.h"
+#include "sampler/perf/perf.h"
 #include "sampler/plan/internal.h"
 
 static json_t *owned_text(char *text)
@@ -17,7 +20,7 @@ static const char *pmu_name(const struct planned_event *event)
     return event->type == PERF_TYPE_TRACEPOINT ? "tracepoint" : "software";
 }
 
-static json_t *describe_event(const struct plan *plan, const struct planned_event *event)
+static json_t *event_json(const struct plan *plan, const struct planned_event *event)
 {
     bool on_any_cpu = event_follows_tasks(event, &plan->scope) && !event->bound;
     const struct series *series = &plan->row.series[event->slot];
@@ -33,7 +36,7 @@ static json_t *describe_event(const struct plan *plan, const struct planned_even
         json_text(series->unit), "scale", json_finite(event->scale));
 }
 
-static json_t *describe_file(const struct series *series)
+static json_t *file_json(const struct series *series)
 {
     return json_pack("{so so so so ss so}", "counter", json_text(series->counter), "event",
                      json_text(series->event), "cpu",
@@ -42,14 +45,14 @@ static json_t *describe_file(const struct series *series)
                      "unit", json_text(series->unit));
 }
 
-json_t *plan_describe(const struct plan *plan)
+json_t *plan_json(const struct plan *plan)
 {
     json_t *events = json_array(), *files = json_array(), *left_out = json_array();
 
     for (size_t i = 0; i < plan->event_count; i++)
-        json_array_append_new(events, describe_event(plan, &plan->events[i]));
+        json_array_append_new(events, event_json(plan, &plan->events[i]));
     for (size_t slot = 0; slot < plan->first_event_slot; slot++)
-        json_array_append_new(files, describe_file(&plan->row.series[slot]));
+        json_array_append_new(files, file_json(&plan->row.series[slot]));
     for (size_t i = 0; i < plan->omission_count; i++) {
         const struct plan_omission *omission = &plan->omissions[i];
 

@@ -1,0 +1,13 @@
+/* What the files of this folder share. */
+#ifndef PMUDB_SAMPLER_PERF_INTERNAL_H
+#define PMUDB_SAMPLER_PERF_INTERNAL_H
+
+#include "sampler/perf/perf.h"
+
+/* A leader starts disabled, and its members count whenever it does. */
+void event_attr(const struct planned_event *event, const struct event_target *target, bool leader,
+                struct perf_event_attr *attr);
+
+void ring_unmap(struct ring *ring);
+
+#endif
