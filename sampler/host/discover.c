@@ -1,28 +1,38 @@
 /* Reads a host from procfs and sysfs. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/base/base.h"
+#include "common/io/io.h"
 #include "common/text/text.h"
 #include "sampler/host/internal.h"
 
+/* A board's cpuinfo is often pasted into an editor, so it is decoded as a user's file is. */
+static int read_text(const char *path, struct buffer *text, struct error *err)
+{
+    if (file_read(path, SYSROOT_FILE_LIMIT, text, err) < 0)
+        return err->kind == ERROR_LIMIT
+                   ? -1
+                   : error_set(err, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (text_decode(text, NULL, err) < 0)
+        return error_prefix(err, "%s", path);
+    /* NULs at the very end are only padding. */
+    for (size_t i = strlen(text->data); i < text->length; i++)
+        if (text->data[i] && !isspace((unsigned char)text->data[i]))
+            return error_set(err, ERROR_INPUT, "%s holds NUL bytes; save it as UTF-8 text", path);
+    return 0;
+}
+
 static int read_cpuinfo(const char *path, struct cpuinfo *info, struct error *err)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *text = sysroot_read("%s", path);
+    struct buffer text = {0};
+    int rc = read_text(path, &text, err);
 
-    if (!text && errno == EFBIG)
-        return error_set(err, ERROR_LIMIT, "%s is larger than %zu MB", path,
-                         SYSROOT_FILE_LIMIT >> 20);
-    if (!text && errno == EILSEQ)
-        return error_set(err, ERROR_INPUT, "%s holds NUL bytes; save it as UTF-8 text", path);
-    if (!text)
-        return error_set(err, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-    /* A board's cpuinfo is often pasted into an editor. */
-    size_t skip = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
-    int rc = cpuinfo_parse(text + skip, path, info, err);
-    free(text);
+    if (rc == 0)
+        rc = cpuinfo_parse(text_trim(text.data), path, info, err);
+    buffer_free(&text);
     return rc;
 }
 

@@ -23,8 +23,8 @@
 #define SYSROOT_FILE_LIMIT ((size_t)32 * 1024 * 1024)
 
 /*
- * The file's text without trailing white space, for the caller to free. NULL and errno on failure:
- * EFBIG past the limit, EILSEQ if it holds a NUL byte.
+ * The file's text without trailing white space, for the caller to free. NULL if it cannot be read,
+ * is past the limit or holds a NUL byte.
  */
 char *sysroot_read(const char *format, ...) PRINTF_LIKE(1, 2);
 

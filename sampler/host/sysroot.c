@@ -26,20 +26,15 @@ static char *read_text(const char *path)
 {
     struct buffer text = {0};
     struct error err;
-    int failure = 0;
+    bool is_read = file_read(path, SYSROOT_FILE_LIMIT, &text, &err) == 0;
 
-    if (file_read(path, SYSROOT_FILE_LIMIT, &text, &err) < 0)
-        failure = err.kind == ERROR_LIMIT ? EFBIG : errno;
     /* Device-tree strings end in a NUL. */
     const char *bytes = buffer_text(&text);
     size_t length = text.length;
     while (length > 0 && (!bytes[length - 1] || isspace((unsigned char)bytes[length - 1])))
         length--;
-    if (!failure && memchr(bytes, '\0', length))
-        failure = EILSEQ;
-    char *result = failure ? NULL : xstrndup(bytes, length);
+    char *result = is_read && !memchr(bytes, '\0', length) ? xstrndup(bytes, length) : NULL;
     buffer_free(&text);
-    errno = failure;
     return result;
 }
 

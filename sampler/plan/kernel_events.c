@@ -119,22 +119,11 @@ static bool was_offered(const struct planner *planner, const char *label)
     return false;
 }
 
-static enum source_claim ask_sources(struct plan *plan, const struct source_request *request,
-                                     struct error *err)
-{
-    enum source_claim claim = SOURCE_NOT_MINE;
-
-    for (size_t i = 0; claim == SOURCE_NOT_MINE && source_table[i]; i++)
-        claim = source_table[i]->claim(&plan->source_states[i], request, &plan->row, err);
-    return claim;
-}
-
-static void describe_file(struct source_request *request, const struct lookup_event *record)
+static void take_file_settings(struct source_request *request, const struct lookup_event *record)
 {
     request->path = attributes_get(&record->attributes, "path");
     request->regex = attributes_get(&record->attributes, "regex");
     request->unit = record->unit;
-    request->absolute = is_level(record);
     request->multiplier = record->multiplier;
 }
 
@@ -157,9 +146,9 @@ static enum resolution offer_to_sources(struct planner *planner, const struct wa
         *ARRAY_PUSH(cpus, request.n_cpus) = cpu;
     request.cpus = cpus;
     if (record)
-        describe_file(&request, record);
+        take_file_settings(&request, record);
     plan->row.label = want->label;
-    claim = ask_sources(plan, &request, err);
+    claim = sources_claim(&plan->sources, &request, &plan->row, err);
     free(cpus);
     if (claim == SOURCE_NOT_MINE)
         return RESOLVE_UNKNOWN;

@@ -138,13 +138,9 @@ struct plan *plan_make(struct store *store, const struct host *host, const struc
 {
     struct plan *plan = xcalloc(1, sizeof(*plan));
     struct planner planner = {.plan = plan, .store = store, .dry_run = request->dry_run};
-    size_t source_count = 0;
     int rc = store_begin_read(store, err);
 
     *plan = (struct plan){.host = host, .scope = *scope, .reporter = reporter};
-    while (source_table[source_count])
-        source_count++;
-    plan->source_states = xcalloc(source_count + 1, sizeof(*plan->source_states));
     if (rc == 0) {
         planner.lookup = lookup_open(store, NULL, err);
         rc = planner.lookup ? fill_plan(&planner, request, err) : -1;
@@ -163,10 +159,7 @@ void plan_free(struct plan *plan)
 {
     if (!plan)
         return;
-    for (size_t i = 0; source_table[i]; i++)
-        if (plan->source_states[i])
-            source_table[i]->close(plan->source_states[i]);
-    free(plan->source_states);
+    sources_free(&plan->sources);
     free(plan->events);
     free(plan->omissions);
     free(plan->constants);
@@ -181,11 +174,4 @@ bool plan_leads_group(const struct plan *plan, const struct planned_event *event
         if (old->group == event->group)
             return false;
     return true;
-}
-
-void plan_read_sources(struct plan *plan, int64_t dt_ns)
-{
-    for (size_t i = 0; source_table[i]; i++)
-        if (plan->source_states[i])
-            source_table[i]->read(plan->source_states[i], dt_ns, &plan->row);
 }

@@ -34,7 +34,7 @@ struct plan {
 
     struct row row; /* the sources' series, then from first_event_slot the perf events' */
     size_t first_event_slot;
-    void **source_states; /* by index in source_table */
+    struct sources sources;
     struct planned_event *events;
     size_t event_count;
 
@@ -62,9 +62,6 @@ static inline const struct planned_event *plan_events_end(const struct plan *pla
 
 /* Whether event, one of the plan's, is the first of its group. */
 bool plan_leads_group(const struct plan *plan, const struct planned_event *event);
-
-/* Puts the sources' readings of the last dt_ns in the row. With 0 it takes their baselines. */
-void plan_read_sources(struct plan *plan, int64_t dt_ns);
 
 /*
  * Body: scope; series_count; events[] {counter, event, pmu, type, config, config1,

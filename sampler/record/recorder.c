@@ -81,7 +81,7 @@ static void read_row(struct recorder *recorder, int64_t dt_ns)
 {
     row_clear(&recorder->plan->row);
     counters_read(recorder->counters, dt_ns);
-    plan_read_sources(recorder->plan, dt_ns);
+    sources_read(&recorder->plan->sources, dt_ns, &recorder->plan->row);
 }
 
 static int begin(struct recorder *recorder, struct error *err)

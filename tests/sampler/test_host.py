@@ -131,6 +131,7 @@ def test_a_hybrid_x86_has_a_cluster_for_each_pmu(pmudb):
     lambda text: text.replace("\n", "\r\n"),
     lambda text: text.replace("\n", "\r"),
     lambda text: "\ufeff" + text,
+    lambda text: text.encode("utf-16"),
     lambda text: text.replace("\t", "   ").replace("\n\n", "\n"),
     lambda text: text.replace("\n", " \n\n"),
     lambda text: "$ cat /proc/cpuinfo\n" + text.replace("0xd0", "0xD0").strip(),
@@ -147,7 +148,7 @@ def test_a_pasted_cpuinfo_reads_the_same(pmudb, save):
     ("processor : 0\nprocessor : 0\n", "cpuinfo:2: processor 0 is listed twice"),
     ("processor : 99999\n", "below 8192"),
     ("processor : 0\nCPU part : 0xd03\nCPU part : 0xd08\n", "cpuinfo:3: a second CPU part"),
-    ("processor : 0\n".encode("utf-16"), "UTF-8"),
+    ("processor : 0\n".encode("utf-16-le"), "UTF-8"),
 ])
 def test_a_bad_cpuinfo_is_refused_with_the_cause(pmudb, cpuinfo, cause):
     assert cause in pmudb.run("host", "--sysroot", make_root(pmudb, cpuinfo), status=1).stderr
