@@ -47,30 +47,31 @@ int output_settle_format(struct params *options, bool as_json, struct error *err
     return as_json ? settle_shorthand(options, "json", err) : 0;
 }
 
-static bool stat_beside(const char *path, const char *suffix, struct stat *status)
+/* Whether path is the file whose name is base followed by suffix. */
+static bool is_named(const char *path, const char *base, const char *suffix)
 {
-    char *name = xasprintf("%s%s", path, suffix);
-    bool found = stat(name, status) == 0;
+    char *name = xasprintf("%s%s", base, suffix);
+    bool same = file_is_same(path, name);
 
     free(name);
-    return found;
+    return same;
 }
 
 int output_check_path(const char *database, const char *path, struct error *err)
 {
     static const char *const parts[] = {"", "-wal", "-shm", "-lock"};
-    struct stat target, part;
 
     if (!path)
         return 0;
-    bool exists = stat(path, &target) == 0;
-    for (size_t i = 0; exists && i < COUNT_OF(parts); i++)
-        if (stat_beside(database, parts[i], &part) && part.st_dev == target.st_dev &&
-            part.st_ino == target.st_ino)
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (is_named(path, database, parts[i]))
             return error_set(err, ERROR_USAGE, "%s is %sthe database itself", path,
                              i ? "part of " : "");
     /* SQLite would replay another database's log into the new file. */
-    if (stat_beside(path, "-wal", &part))
+    char *log = xasprintf("%s-wal", path);
+    bool in_use = access(log, F_OK) == 0;
+    free(log);
+    if (in_use)
         return error_set(err, ERROR_FAILED,
                          "%s is a database that may be in use, since %s-wal exists; remove both, "
                          "or choose another name",

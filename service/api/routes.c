@@ -63,7 +63,9 @@ static int openapi_reply(struct service *service, struct request *request, struc
 #define PARAMETER(symbol, its_name, its_type, ...) \
     static const struct parameter symbol = {       \
         .name = its_name, .type = its_type, .description = __VA_ARGS__}
-#define A_TIME "seconds since the start (90, 1.5m), before the end if negative, or RFC 3339"
+#define A_TIME                                                                          \
+    "a time since the start (90, 1.5m) or before the end (-30s), a date with its zone " \
+    "(2025-01-31T12:00:00Z), or the text of a mark"
 
 PARAMETER(p_limit, "limit", "integer", "The most items in a page; 1,000 by default");
 PARAMETER(p_offset, "offset", "integer", "Items to skip: the `next` of the page before");
@@ -97,7 +99,9 @@ PARAMETER(p_state, "state", "string", "Only captures in this state",
 PARAMETER(p_runs_a, "a", "string", "The baseline: an id, `latest`, or a name for all its runs");
 PARAMETER(p_runs_b, "b", "string", "What is compared with it");
 
-PARAMETER(p_counter, "counter", "string", "A counter or event of the capture; all by default",
+PARAMETER(p_counter, "counter", "string",
+          "A counter by its exact name; failing that, every counter that has the name in another "
+          "letter case, or as its event under any spelling (faults, cycles). All by default",
           .repeats = true);
 PARAMETER(p_metric, "metric", "string", "A metric that the capture's series allow, such as ipc",
           .repeats = true);
@@ -111,9 +115,7 @@ PARAMETER(p_by, "by", "string", "Keep CPUs or devices apart instead of combining
           .choices = "cpu device", .repeats = true);
 PARAMETER(p_from, "from", "string", "The start, by default 0: " A_TIME);
 PARAMETER(p_to, "to", "string", "The end, by default the last tick; written like from");
-PARAMETER(p_from_mark, "from", "string", "The start: a mark's text, or " A_TIME);
-PARAMETER(p_to_mark, "to", "string", "The end; written like from");
-PARAMETER(p_live_from, "from", "string", "Also send the ticks after this time: " A_TIME);
+PARAMETER(p_live_from, "from", "string", "Also send the ticks after " A_TIME);
 PARAMETER(p_step, "step", "string", "The exact length of a bucket, such as 1s or 250ms");
 PARAMETER(p_points, "points", "integer", "In place of step, the most buckets; 1,000 by default");
 PARAMETER(p_trend_points, "points", "integer", "The most points in each trend");
@@ -183,14 +185,13 @@ const struct route routes[] = {
      .schema = "Query", .other_types = "text/csv", .open = query_open},
     {API "/captures/{capture}/report", "reportCapture", "Captures",
      "Each counter's total, rate, extremes and coverage", API "/captures/latest/report",
-     TAKES(&p_capture, &p_counter, &p_cpu, &p_device, &p_by, &p_from_mark, &p_to_mark,
-           &p_trend_points),
+     TAKES(&p_capture, &p_counter, &p_cpu, &p_device, &p_by, &p_from, &p_to, &p_trend_points),
      .schema = "Report", .answer = capture_answer_report},
     {API "/captures/{a}/compare/{b}", "compareCaptures", "Captures",
      "Each counter's change, and whether it is beyond the noise",
      API "/captures/latest/compare/latest",
-     TAKES(&p_runs_a, &p_runs_b, &p_counter, &p_compare_agg, &p_cpu, &p_device, &p_by, &p_from_mark,
-           &p_to_mark),
+     TAKES(&p_runs_a, &p_runs_b, &p_counter, &p_compare_agg, &p_cpu, &p_device, &p_by, &p_from,
+           &p_to),
      .schema = "Comparison", .answer = capture_answer_compare},
     {API "/captures/{capture}/export", "exportCapture", "Captures", "Every sample, as a file",
      API "/captures/latest/export?format=csv", TAKES(&p_capture, &p_export_format),

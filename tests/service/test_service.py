@@ -28,6 +28,8 @@ def service(module_pmudb):
     ("captures?limit=1&limit=2", 400, "only once"),
     ("captures?limit=lots", 400, "limit"),
     ("captures?name=a%00b", 400, "NUL"),
+    ("captures?name%00=a", 400, "NUL"),
+    ("captures/1%00", 404, "no such route"),
     ("captures?%ff=1", 400, "unknown parameter '\ufffd'"),
     ("captures/99", 404, "99"),
     ("captures/1/query?" + "by=cpu&" * 300, 400, "more than 256 parameters"),
@@ -40,6 +42,13 @@ def test_an_error_is_json_that_names_its_cause(service, path, status, words):
 
 def test_a_path_is_split_before_it_is_decoded(service):
     assert service.get("cpuids/Exynos-M1%2FM2/events")["cpuid"] == "0x53001"
+
+
+@pytest.mark.parametrize("sent, meant", [
+    ("a+b%2Bc", "a b+c"), ("a%", "a%"), ("%zz%4", "%zz%4"), ("%2541", "%41"), ("%c3%A9", "\u00e9"),
+])
+def test_a_query_is_decoded_once_and_a_stray_percent_stays(service, sent, meant):
+    assert service.get(f"sql?q=SELECT+'{sent}'")["rows"] == [[meant]]
 
 
 def test_only_reading_methods_are_allowed(service):
