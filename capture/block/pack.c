@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "capture/block/block.h"
+#include "common/base/base.h"
 #include "common/number/number.h"
 
 /* Which fields a digest entry has. A fully measured run of integers needs the fewest. */

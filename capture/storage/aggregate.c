@@ -4,7 +4,10 @@
  * The scan goes chapter by chapter, and within one job by job, so each span's times are decoded
  * once and the blocks of neighbouring series are found in pages that were just read.
  */
+#include "capture/block/block.h"
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 #define NO_BUCKET SIZE_MAX
 

@@ -1,5 +1,8 @@
 /* Chapters and their digests: the summaries of many spans in one row for each slot. */
+#include "capture/block/block.h"
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 int chapter_insert(struct store *store, int64_t capture, struct chapter *chapter, struct error *err)
 {

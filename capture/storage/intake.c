@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
 #include "common/text/text.h"
 
 /* A bulk writer commits when this much is queued: about 10 ms of the writers' lock. */

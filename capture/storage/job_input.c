@@ -1,7 +1,9 @@
 /* Reads the inputs of an aggregate job: each one's series combined, tick by tick. */
 #include <string.h>
 
+#include "capture/block/block.h"
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
 #include "common/number/number.h"
 
 static const struct series *part_of(const struct capture *capture, const struct job_input *input,

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 /* Deletes some of what is left. Returns 1 if there may be more. */
 static int delete_some(struct store *store, int64_t capture, struct error *err)

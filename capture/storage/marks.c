@@ -1,6 +1,7 @@
 /* The part of a capture that is its marks. Retention leaves them. */
 #include "capture/storage/internal.h"
 #include "common/text/text.h"
+#include "schema/schema.h"
 
 int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *text,
                 struct error *err)

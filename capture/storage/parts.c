@@ -1,5 +1,6 @@
 /* The list of what a capture holds. */
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
 
 /* A part may refer to those before it, so they are removed last to first. */
 static const struct capture_part *const parts[] = {&series_part, &marks_part};

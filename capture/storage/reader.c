@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
+#include "schema/schema.h"
 
 #define NEAR_DISTANCE 2
 

@@ -1,7 +1,10 @@
 /* Reads and writes the rows of spans and blocks. */
 #include <inttypes.h>
 
+#include "capture/block/block.h"
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 struct sql_value rows_parameter(struct value value)
 {

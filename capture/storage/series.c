@@ -1,6 +1,8 @@
 /* The part of a capture that is its series, with their ticks and samples. */
 #include "capture/storage/internal.h"
 #include "catalog/model/model.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 /* About how many rows one transaction deletes: some milliseconds of the writers' lock. */
 #define ROWS_PER_STEP 4096

@@ -1,5 +1,7 @@
 /* The growing end of a capture: cuts ticks into spans and chapters, and stores them. */
+#include "capture/block/block.h"
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
 
 /* A span that would be shorter runs on past its end: the rows would outweigh the samples. */
 #define SPAN_MIN_TICKS 64

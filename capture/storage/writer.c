@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "capture/storage/internal.h"
+#include "common/base/base.h"
+#include "schema/schema.h"
 
 /* Retention drops whole spans, so a span is at most this part of what is kept. */
 #define SPANS_PER_KEEP 4
