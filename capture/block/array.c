@@ -142,18 +142,18 @@ static bool parse_element(const char *at, size_t length, struct value *value)
 
 /*
  * The number in the bytes that `mask` keeps of the eight before `end`, all converted at once. A
- * space reads as 0. Sets bits in *bad for a sign, a point or a letter.
+ * space reads as 0. A sign, a point or a letter sets the top bit of a byte in *bad.
  */
 static inline uint64_t parse_eight(const char *end, uint64_t mask, uint64_t *bad)
 {
     uint64_t bytes;
 
     memcpy(&bytes, end - 8, 8);
-    bytes = le64toh(bytes) & mask;
 
-    uint64_t digits = bytes & EVERY_BYTE(0x0f);
+    /* Without two bits a space is 0, a digit is its value, and the rest are above 9. */
+    uint64_t digits = le64toh(bytes) & (mask & EVERY_BYTE(0xcf));
 
-    *bad |= (bytes & EVERY_BYTE(0xc0)) | ((digits + EVERY_BYTE(6)) & EVERY_BYTE(0x10));
+    *bad |= digits | (digits + EVERY_BYTE(0x80 - 10));
     digits = (digits * (10 * 0x100 + 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
     digits = (digits * (100 * 0x10000 + 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
     return (digits * (10000 * UINT64_C(0x100000000) + 1)) >> 32;
@@ -178,15 +178,17 @@ static bool decode_counts(const char *text, size_t width, size_t count, int64_t 
             return false;
         values[i] = value.integer;
     }
+#pragma GCC unroll 4
     for (; reach == 8 && i < count; i++)
         values[i] = (int64_t)parse_eight(text + (i + 1) * width, mask, &bad);
+#pragma GCC unroll 4
     for (; i < count; i++) {
         const char *end = text + (i + 1) * width;
 
         values[i] = (int64_t)(parse_eight(end - 8, mask, &bad) * 100000000 +
                               parse_eight(end, UINT64_MAX, &bad));
     }
-    return bad == 0;
+    return (bad & EVERY_BYTE(0x80)) == 0;
 }
 
 bool array_decode_values(const char *text, size_t length, size_t count, struct column *column)
