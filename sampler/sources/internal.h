@@ -9,6 +9,24 @@
 #include "common/number/number.h"
 #include "sampler/sources/sources.h"
 
+/* A source is one file of this folder, and one row of the table in table.c. */
+struct source {
+    /*
+     * Offers one request. *state is NULL at first; the source allocates it when it first needs
+     * it, and gets it back with every later request. SOURCE_CLAIMED means that it declared at
+     * least one series; otherwise it must have declared none.
+     */
+    enum source_claim (*claim)(void **state, const struct source_request *request, struct row *row,
+                               struct error *err);
+    /*
+     * Reads one tick, dt_ns after the last. The first call (dt_ns 0) takes the baseline, and its
+     * values are dropped. It cannot fail: what cannot be read is left unset. Called only when
+     * state is not NULL, at up to 1,000 times a second, so keep files open.
+     */
+    void (*read)(void *state, int64_t dt_ns, struct row *row);
+    void (*close)(void *state); /* called only when state is not NULL */
+};
+
 /* The series that a source declares, and their values. */
 
 /* One series. The strings are copied; all but event may be NULL. */

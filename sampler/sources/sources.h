@@ -48,7 +48,6 @@ struct source_request {
     const char *path;
     const char *regex;
     const char *unit;
-    bool absolute;
     double multiplier; /* 1 when the catalogue gives none */
 };
 
@@ -57,26 +56,6 @@ enum source_claim {
     SOURCE_NOT_MINE = 0,
     SOURCE_CLAIMED = 1,
 };
-
-struct source {
-    /*
-     * Offers one request. *state is NULL at first; the source allocates it when it first needs
-     * it, and gets it back with every later request. SOURCE_CLAIMED means that it declared at
-     * least one series; otherwise it must have declared none.
-     */
-    enum source_claim (*claim)(void **state, const struct source_request *request, struct row *row,
-                               struct error *err);
-    /*
-     * Reads one tick, dt_ns after the last. The first call (dt_ns 0) takes the baseline, and its
-     * values are dropped. It cannot fail: what cannot be read is left unset. Called only when
-     * state is not NULL, at up to 1,000 times a second, so keep files open.
-     */
-    void (*read)(void *state, int64_t dt_ns, struct row *row);
-    void (*close)(void *state); /* called only when state is not NULL */
-};
-
-/* Every source, in the order in which requests are offered, ended by NULL. */
-extern const struct source *const source_table[];
 
 /* The sources that one row is read from. Zeroed, none has claimed anything. */
 struct sources {
