@@ -31,6 +31,7 @@ run,test,bench curl program curl
 test libcmocka-dev library cmocka
 run,test,bench,browser,arm,fleet sqlite3 program sqlite3
 test,bench,browser,arm,fleet python3-pytest module pytest
+test,arm python3-pytest-xdist module xdist
 test python3-jsonschema module jsonschema
 test,bench $perf_package program perf
 test libpfm4 package -

@@ -8,6 +8,9 @@ SHELL_FILES = $(wildcard .ci/run packaging/*.bash) $(shell find scripts tests pa
 WITH_TOOLS = PMUDB=$(abspath $(BUILD)/pmudb) PYTHONDONTWRITEBYTECODE=1 \
 	PATH="$$PATH:$(abspath $(PEERS))/usr/bin:$(abspath $(PEERS))/usr/sbin"
 PYTEST = $(WITH_TOOLS) $(PYTHON) -m pytest $(PYTEST_ARGS)
+# Tests spend much of their time waiting, so a worker more than there are CPUs keeps those busy.
+TEST_JOBS ?= $(shell echo $$(($$(nproc) + 1)))
+SIDE_BY_SIDE = -n $(TEST_JOBS) --dist loadfile
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 FUZZ_SECONDS ?= 10
 
@@ -22,7 +25,7 @@ test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
 test-e2e: $(BUILD)/pmudb
-	$(PYTEST) $(LAYER_TESTS)
+	$(PYTEST) $(SIDE_BY_SIDE) $(LAYER_TESTS)
 
 test-sanitize:
 	@+PMUDB_SANITIZED=1 $(MAKE_AGAIN) test BUILD=$(BUILD)/sanitize PEERS=$(PEERS) \
@@ -36,7 +39,7 @@ test-fleet test-browser: test-%:
 test-faults:
 	@$(PACKAGES) install build test
 	@+$(MAKE_AGAIN) all $(BUILD)/tests/faults/stop_at.so
-	$(PYTEST) tests/faults
+	$(PYTEST) $(SIDE_BY_SIDE) tests/faults
 
 $(BUILD)/tests/faults/stop_at.so: tests/faults/stop_at.c
 	@mkdir -p $(@D)

@@ -32,7 +32,7 @@ test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user
 	+$(call cross_make,$(ARM64),aarch64-linux-gnu)
 	tests/arm/initrd.sh $(ARM64)/sysroot/root $(ARM64)/guest \
 		$(ARM64)/pmudb $(ARM64)/loop $(ARM64)/as-user >$(ARM64)/initrd.cpio
-	PMUDB_ARM=$(abspath $(ARM64)) $(PYTEST) tests/arm
+	PMUDB_ARM=$(abspath $(ARM64)) $(PYTEST) $(SIDE_BY_SIDE) tests/arm
 
 check-arm32: $(ARM32)/sysroot/done
 	+$(call cross_make,$(ARM32),arm-linux-gnueabihf)
