@@ -1,3 +1,4 @@
+/* A capture as CSV. */
 #include "capture/export/internal.h"
 #include "catalog/spelling/spelling.h"
 #include "common/number/number.h"

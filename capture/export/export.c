@@ -1,7 +1,8 @@
-/* Captures out. */
+/* The table of export formats, and the stream that runs one. */
 #include <ctype.h>
 
 #include "capture/export/internal.h"
+#include "capture/select/select.h"
 #include "common/io/io.h"
 #include "common/json/json.h"
 
@@ -62,9 +63,8 @@ struct stream *capture_export_open(struct store *store, const struct params *par
                                    struct error *err)
 {
     const struct export_format *format = choose_format(params, err);
-    const char *reference = params_get(params, "capture");
     struct capture *capture =
-        format ? capture_open_now(store, reference ? reference : "latest", err) : NULL;
+        format ? capture_open(store, params_get(params, "capture"), err) : NULL;
     if (!capture)
         return NULL;
 

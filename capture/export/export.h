@@ -4,8 +4,7 @@
 
 #include "common/base/base.h"
 
-/* Captures out. */
-
+struct live;
 struct params;
 struct store;
 struct stream;
@@ -27,11 +26,6 @@ struct stream *capture_export_open(struct store *store, const struct params *par
  *   mark     t, t_ns, text. Every connection gets all the marks.
  *   end      state. Last; a client should close, or EventSource would connect again.
  */
-
-struct buffer;
-struct live;
-struct params;
-struct store;
 
 enum live_status {
     LIVE_FAILED = -1,
@@ -55,9 +49,6 @@ enum live_status live_pull(struct live *live, struct buffer *out, struct error *
 void live_close(struct live *live); /* accepts NULL */
 
 /* Live captures as Prometheus scrapes them. */
-
-struct buffer;
-struct store;
 
 #define SCRAPE_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 

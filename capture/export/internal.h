@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* The formats of export, and the text that they share. */
 #ifndef PMUDB_CAPTURE_EXPORT_INTERNAL_H
 #define PMUDB_CAPTURE_EXPORT_INTERNAL_H
 

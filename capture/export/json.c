@@ -1,3 +1,4 @@
+/* A capture as JSON. */
 #include "common/json/json.h"
 #include "capture/export/internal.h"
 

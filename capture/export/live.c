@@ -14,29 +14,16 @@ enum {
 struct live {
     struct store *store;
     int64_t id;
-    struct params counters; /* the request's, each under the name "counter" */
-    int64_t after_ns;       /* the last tick sent */
+    struct counter_set counters; /* as the request's names were matched at the start */
+    int64_t after_ns;            /* the last tick sent */
     bool announced;
     size_t series_announced;
-    json_t *marks_sent; /* a set of their events' text */
+    struct map marks_sent; /* a set of their events' text */
     size_t marks_seen;
 };
 
-static int keep_counters(struct live *live, const struct capture *capture,
-                         const struct params *params, struct error *err)
-{
-    const char *name = NULL;
-
-    params_foreach(params, "counter", name) {
-        if (filter_check_counter(capture, name, err) < 0)
-            return -1;
-        params_add(&live->counters, "counter", name);
-    }
-    return 0;
-}
-
-static int find_position(struct live *live, const struct capture *capture, const char *from,
-                         const char *last_event_id, struct error *err)
+static int find_position(struct live *live, const struct capture *capture,
+                         const struct params *params, const char *last_event_id, struct error *err)
 {
     if (last_event_id && *last_event_id) {
         if (!number_parse_int(last_event_id, &live->after_ns) || live->after_ns < 0)
@@ -44,27 +31,29 @@ static int find_position(struct live *live, const struct capture *capture, const
                              last_event_id);
         return 0;
     }
-    live->after_ns = capture->ticks > 0 ? capture->duration_ns : -1;
-    if (from && range_parse_time(capture, "from", from, &live->after_ns, err) < 0)
+
+    struct time_range range;
+
+    if (range_parse(live->store, capture, params, &range, err) < 0)
         return -1;
-    /* As in a query, a tick at 0 belongs to a range from 0. */
-    if (from && live->after_ns <= 0)
-        live->after_ns = -1;
+    if (!range.has_from)
+        live->after_ns = capture->ticks > 0 ? capture->duration_ns : -1;
+    else /* A tick at 0 belongs to a range from 0. */
+        live->after_ns = range.from_ns > 0 ? range.from_ns : -1;
     return 0;
 }
 
 struct live *live_open(struct store *store, const struct params *params, const char *last_event_id,
                        struct error *err)
 {
-    const char *reference = params_get(params, "capture");
-    struct capture *capture = capture_open_now(store, reference ? reference : "latest", err);
+    struct capture *capture = capture_open(store, params_get(params, "capture"), err);
     if (!capture)
         return NULL;
 
     struct live *live = xmalloc(sizeof(*live));
-    *live = (struct live){.store = store, .id = capture->id, .marks_sent = json_object()};
-    if (keep_counters(live, capture, params, err) < 0 ||
-        find_position(live, capture, params_get(params, "from"), last_event_id, err) < 0) {
+    *live = (struct live){.store = store, .id = capture->id};
+    if (counter_set_parse(&live->counters, capture, params, err) < 0 ||
+        find_position(live, capture, params, last_event_id, err) < 0) {
         live_close(live);
         live = NULL;
     }
@@ -76,8 +65,8 @@ void live_close(struct live *live)
 {
     if (!live)
         return;
-    params_free(&live->counters);
-    json_decref(live->marks_sent);
+    counter_set_free(&live->counters);
+    map_free(&live->marks_sent);
     free(live);
 }
 
@@ -86,13 +75,9 @@ static size_t select_series(const struct live *live, struct capture *capture)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < capture->series_count; i++) {
-        bool wanted = live->counters.count == 0;
-        for (size_t k = 0; !wanted && k < live->counters.count; k++)
-            wanted = filter_is_called(&capture->series[i], live->counters.items[k].value);
-        if (wanted)
+    for (size_t i = 0; i < capture->series_count; i++)
+        if (counter_set_keeps(&live->counters, &capture->series[i]))
             capture->series[count++] = capture->series[i];
-    }
     return count;
 }
 
@@ -138,10 +123,10 @@ static int add_marks(struct live *live, struct buffer *out, struct error *err)
         buffer_add_text(out, "event: mark\ndata: ");
         tick_text_mark(out, &marks[i]);
         buffer_add_text(out, "\n\n");
-        if (json_object_get(live->marks_sent, out->data + start))
+        void **sent = map_slot(&live->marks_sent, out->data + start, out->length - start);
+        if (*sent)
             buffer_truncate(out, start);
-        else
-            json_object_set_new(live->marks_sent, out->data + start, json_true());
+        *sent = live;
     }
     live->marks_seen = count;
     marks_free(marks, count);

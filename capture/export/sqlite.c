@@ -1,3 +1,4 @@
+/* A capture as a database of its own. */
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,5 +1,8 @@
 /* Binding formulas cluster by cluster, and joining the clusters that agree. */
+#include <string.h>
+
 #include "capture/metrics/internal.h"
+#include "catalog/formula/formula.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 
@@ -119,10 +122,8 @@ static struct formula *fit_metric(struct share *share, const char *name,
  * counts by CPU only for whole CPUs, and for cgroups, which are devices. */
 static bool is_wall_clock(const struct capture *capture, const struct series *series)
 {
-    const char *scope = capture->info.scope;
-
     return text_equal_nocase(series->event, "task-clock") && series->cpu != SERIES_NO_CPU &&
-           !series->device && !(scope && text_starts_with(scope, "cgroup"));
+           !series->device && capture->info.scope_kind != CAPTURE_SCOPE_CGROUP;
 }
 
 static int check_informative(const struct bound_metric *metric, const struct pool *pool,
@@ -280,7 +281,7 @@ int metric_bind_formula(struct metric_binder *binder, const char *text,
 }
 
 /* Binds the share's metrics whose names are not yet in `tried`, and adds them to it. */
-static int bind_untried(struct shares *shares, struct share *share, json_t *tried,
+static int bind_untried(struct shares *shares, struct share *share, struct map *tried,
                         struct bound_metrics *out, struct error *err)
 {
     struct metric_set *set = cluster_metrics(share->binder, share->cluster, err);
@@ -288,9 +289,9 @@ static int bind_untried(struct shares *shares, struct share *share, json_t *trie
     for (size_t i = 0; set && i < metric_set_count(set); i++) {
         const char *name = metric_set_at(set, i)->name;
 
-        if (!metric_set_is_first(set, i) || json_object_get(tried, name))
+        if (!metric_set_is_first(set, i) || map_get(tried, name, strlen(name)))
             continue;
-        json_object_set_new_nocheck(tried, name, json_true());
+        *map_slot(tried, name, strlen(name)) = set;
         if (bind_shares(shares, bind_metric, name, out, err) < 0 && err->kind == ERROR_FAILED)
             return -1;
     }
@@ -300,15 +301,15 @@ static int bind_untried(struct shares *shares, struct share *share, json_t *trie
 int metric_bind_all(struct metric_binder *binder, const struct selection *among,
                     struct bound_metrics *out, struct error *err)
 {
-    json_t *tried = json_object();
+    struct map tried = {0};
     struct shares shares;
     int rc = 0;
 
     shares_init(&shares, binder, among);
     for (size_t i = 0; i < shares.count && rc == 0; i++)
-        rc = bind_untried(&shares, &shares.items[i], tried, out, err);
+        rc = bind_untried(&shares, &shares.items[i], &tried, out, err);
     shares_free(&shares);
-    json_decref(tried);
+    map_free(&tried);
     return rc;
 }
 

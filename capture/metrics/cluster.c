@@ -1,5 +1,4 @@
 /* A capture's kinds of core, each with its own metrics. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "capture/metrics/internal.h"
@@ -11,7 +10,6 @@
 enum {
     SHARED_BY_ALL = -1,
     UNKNOWN_CORE = 0,
-    MAX_MAPPED_CPUS = 8192, /* the kernel's own limit */
 };
 
 static int cluster_for_core(struct metric_binder *binder, const struct series *series)
@@ -31,7 +29,7 @@ static int cluster_for_core(struct metric_binder *binder, const struct series *s
 static void assign_clusters(struct metric_binder *binder)
 {
     const struct capture *capture = binder->capture;
-    uint8_t of_cpu[MAX_MAPPED_CPUS] = {UNKNOWN_CORE};
+    uint8_t of_cpu[CPU_LIST_LIMIT] = {UNKNOWN_CORE};
 
     for (size_t i = 0; i < capture->series_count; i++) {
         const struct series *series = &capture->series[i];
@@ -39,25 +37,25 @@ static void assign_clusters(struct metric_binder *binder)
         if (!series->cpuid)
             continue;
         binder->cluster_of[i] = cluster_for_core(binder, series);
-        if (series->cpu >= 0 && series->cpu < MAX_MAPPED_CPUS)
+        if (series->cpu >= 0 && series->cpu < CPU_LIST_LIMIT)
             of_cpu[series->cpu] = (uint8_t)binder->cluster_of[i];
     }
     for (size_t i = 0; i < capture->series_count; i++) {
         const struct series *series = &capture->series[i];
 
-        if (!series->cpuid && series->cpu < MAX_MAPPED_CPUS)
+        if (!series->cpuid && series->cpu < CPU_LIST_LIMIT)
             binder->cluster_of[i] = series->cpu < 0 ? SHARED_BY_ALL : of_cpu[series->cpu];
     }
 }
 
 /* The cpuid, or the MIDR where two revisions of one core must be told apart. */
-static char *cluster_label(const struct metric_binder *binder, const struct cluster *cluster)
+static const char *cluster_label(struct metric_binder *binder, const struct cluster *cluster)
 {
     for (size_t i = 1; i < binder->cluster_count; i++)
         if (&binder->clusters[i] != cluster && cluster->midr &&
             text_equal(binder->clusters[i].cpuid, cluster->cpuid))
-            return xasprintf("0x%08" PRIx64, cluster->midr);
-    return xstrdup(cluster->cpuid ? cluster->cpuid : "unknown");
+            return midr_format(&binder->arena, (uint32_t)cluster->midr);
+    return cluster->cpuid ? cluster->cpuid : "unknown";
 }
 
 struct metric_binder *metric_binder_new(struct store *store, const struct capture *capture)
@@ -81,10 +79,9 @@ void metric_binder_free(struct metric_binder *binder)
 {
     if (!binder)
         return;
-    for (size_t i = 0; i < binder->cluster_count; i++) {
-        free(binder->clusters[i].label);
+    for (size_t i = 0; i < binder->cluster_count; i++)
         metric_set_free(binder->clusters[i].metrics);
-    }
+    arena_free(&binder->arena);
     pool_free(&binder->everything);
     free(binder->cluster_of);
     free(binder);

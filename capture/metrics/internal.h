@@ -1,11 +1,12 @@
-/* What the files of this folder share. */
+/* Bound metrics and clusters, as the binder builds them. */
 #ifndef PMUDB_CAPTURE_METRICS_INTERNAL_H
 #define PMUDB_CAPTURE_METRICS_INTERNAL_H
 
 #include "capture/metrics/metrics.h"
+#include "capture/select/select.h"
 #include "catalog/metrics/metrics.h"
 
-/* Building bound metrics. Private to the files of this folder. */
+/* Building bound metrics. */
 
 /* Gives `metric` the formula, which it takes even on failure, and the series of its inputs, each of
  * which is one of the pool's counters. ERROR_NOT_FOUND if they have no CPU in common. */
@@ -19,7 +20,7 @@ void bound_metric_merge(struct bound_metric *metric, const struct bound_metric *
 
 void bound_metric_clear(struct bound_metric *metric);
 
-/* A capture's kinds of core, each with its own metrics. Private to the files of this folder. */
+/* A capture's kinds of core, each with its own metrics. */
 
 /* Real machines have up to four; the series of any past this many count as of an unknown core. */
 #define CAPTURE_MAX_CLUSTERS 16
@@ -28,13 +29,14 @@ struct cluster {
     const struct metric_binder *binder;
     const char *cpuid; /* NULL for the CPUs whose core is unknown */
     uint64_t midr;
-    char *label;
+    const char *label;
     struct metric_set *metrics; /* see cluster_metrics */
 };
 
 struct metric_binder {
     struct store *store;
     const struct capture *capture;
+    struct arena arena;
     struct pool everything;
     struct cluster clusters[CAPTURE_MAX_CLUSTERS + 1]; /* the first is the unknown one */
     size_t cluster_count;

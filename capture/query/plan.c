@@ -1,22 +1,24 @@
 /* The series that a query answers with, and what goes into each. */
 #include <string.h>
 
-#include "capture/query/query.h"
+#include "capture/query/internal.h"
 #include "capture/select/select.h"
 #include "common/base/base.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
-#include "schema/schema.h"
 
-struct planner {
+struct query_planner {
     struct store *store;
     struct query_plan *plan;
     struct series_filter filter;
     enum agg agg;
     bool all_loaded;
     size_t series_used; /* each counted as often as it is used */
-    json_t *counters;   /* for each counter loaded, the indexes of its series */
+    struct pool all;    /* once all_loaded */
+    struct map loaded;  /* a selection for each counter loaded */
     struct metric_binder *binder;
+    struct capture *whole; /* a second copy, only for matching names that are not exact */
+    struct pool names;     /* of `whole` */
 };
 
 static bool is_formula(const char *parameter)
@@ -24,77 +26,66 @@ static bool is_formula(const char *parameter)
     return strcmp(parameter, "metric") == 0 || strcmp(parameter, "expr") == 0;
 }
 
-/* Loads one counter's series, or all for NULL. Loading only what is asked for keeps it quick. */
-static int load_series(struct planner *planner, const char *counter, struct error *err)
+static const struct selection *loaded_counter(const struct query_planner *planner,
+                                              const char *counter)
 {
-    struct capture *capture = planner->plan->capture;
-    const struct series_filter *filter = &planner->filter;
-    size_t next = capture->series_count;
+    return map_get(&planner->loaded, counter, strlen(counter));
+}
 
-    if (planner->all_loaded || (counter && json_object_get(planner->counters, counter)))
-        return 0;
-    planner->all_loaded = !counter;
-    if (counter && filter->cpu_count == 1 && filter->cpus->first == filter->cpus->last &&
-        capture_load_lone_series(planner->store, capture, counter, filter->cpus->first, err) < 0)
-        return -1;
-    /* Otherwise all, which is how the scan knows whether a selection is the whole counter. */
-    if (capture->series_count == next &&
-        capture_load_series(planner->store, capture, counter, err) < 0)
-        return -1;
-    for (; next < capture->series_count; next++) {
-        const char *name = capture->series[next].counter;
+static int load_all(struct query_planner *planner, struct error *err)
+{
+    struct pool *all = &planner->all;
 
-        if (!json_object_get(planner->counters, name))
-            json_object_set_new_nocheck(planner->counters, name, json_array());
-        json_array_append_new(json_object_get(planner->counters, name),
-                              json_integer((json_int_t)next));
+    if (capture_load_series(planner->store, planner->plan->capture, NULL, err) < 0)
+        return -1;
+    planner->all_loaded = true;
+    pool_init(all, planner->plan->capture, NULL);
+    for (size_t i = 0; i < all->counter_count; i++) {
+        const char *counter = pool_first(all, &all->counters[i])->counter;
+
+        *map_slot(&planner->loaded, counter, strlen(counter)) = &all->counters[i];
     }
     return 0;
 }
 
-static int compare_series(const void *a, const void *b, void *context)
+/* Loads the counter with exactly this name, if any. Loading only what is asked for keeps it quick.
+ */
+static int load_counter(struct query_planner *planner, const char *counter, struct error *err)
 {
-    const struct planner *planner = context;
-    const struct series *series = planner->plan->capture->series;
-    const struct series *left = &series[*(const size_t *)a], *right = &series[*(const size_t *)b];
-    int order = filter_compare(&planner->filter, left, right);
+    struct capture *capture = planner->plan->capture;
+    const struct series_filter *filter = &planner->filter;
+    size_t first = capture->series_count;
 
-    return order ? order : (left->slot > right->slot) - (left->slot < right->slot);
+    if (planner->all_loaded || loaded_counter(planner, counter))
+        return 0;
+    if (filter->cpu_count == 1 && filter->cpus->first == filter->cpus->last &&
+        capture_load_lone_series(planner->store, capture, counter, filter->cpus->first, err) < 0)
+        return -1;
+    /* Otherwise all, which is how the scan knows whether a selection is the whole counter. */
+    if (capture->series_count == first &&
+        capture_load_series(planner->store, capture, counter, err) < 0)
+        return -1;
+    if (capture->series_count == first)
+        return 0;
+
+    size_t count = capture->series_count - first;
+    size_t *series = arena_alloc(&planner->plan->arena, count * sizeof *series);
+    struct selection *selection = arena_alloc(&planner->plan->arena, sizeof *selection);
+
+    for (size_t i = 0; i < count; i++)
+        series[i] = first + i;
+    *selection = (struct selection){series, count};
+    *map_slot(&planner->loaded, counter, strlen(counter)) = selection;
+    return 0;
 }
 
-/* The series of a counter (NULL: of all) that the filter keeps, with each group's together. */
-static struct selection select_series(struct planner *planner, const char *counter)
+static struct series_groups groups_of(struct query_planner *planner, const struct selection *among)
 {
-    const struct capture *capture = planner->plan->capture;
-    const json_t *indexes = counter ? json_object_get(planner->counters, counter) : NULL;
-    size_t count = counter ? json_array_size(indexes) : capture->series_count, kept = 0;
-    size_t *series = arena_alloc(&planner->plan->arena, (count + 1) * sizeof *series);
-
-    for (size_t i = 0; i < count; i++) {
-        series[kept] = counter ? (size_t)json_integer_value(json_array_get(indexes, i)) : i;
-        kept += filter_keeps(&planner->filter, &capture->series[series[kept]]);
-    }
-    qsort_r(series, kept, sizeof *series, compare_series, planner);
-    return (struct selection){.series = series, .count = kept};
-}
-
-/* Takes the first group off `rest`. Returns false when none is left. */
-static bool next_group(const struct planner *planner, struct selection *rest,
-                       struct selection *group)
-{
-    const struct series *series = planner->plan->capture->series;
-
-    *group = (struct selection){.series = rest->series};
-    while (group->count < rest->count && filter_compare(&planner->filter, &series[rest->series[0]],
-                                                        &series[rest->series[group->count]]) == 0)
-        group->count++;
-    rest->series += group->count;
-    rest->count -= group->count;
-    return group->count > 0;
+    return filter_groups(&planner->filter, planner->plan->capture, among, &planner->plan->arena);
 }
 
 /* Adds an output for a group, with its CPU and device where the request singles them out. */
-static struct query_output *add_output(struct planner *planner, const struct selection *group)
+static struct query_output *add_output(struct query_planner *planner, const struct selection *group)
 {
     const struct series_filter *filter = &planner->filter;
     const struct series *series = planner->plan->capture->series, *first = &series[*group->series];
@@ -113,11 +104,12 @@ static struct query_output *add_output(struct planner *planner, const struct sel
     return output;
 }
 
-static void add_counter(struct planner *planner, const char *counter)
+static void add_counter(struct query_planner *planner, const struct selection *counter)
 {
-    struct selection rest = select_series(planner, counter), group;
+    struct series_groups groups = groups_of(planner, counter);
+    struct selection group;
 
-    while (next_group(planner, &rest, &group)) {
+    while (series_groups_next(&groups, &group)) {
         const struct series *first = &planner->plan->capture->series[*group.series];
         struct query_output *output = add_output(planner, &group);
 
@@ -136,63 +128,53 @@ static int nothing_selected(const char *what, struct error *err)
     return error_set(err, ERROR_NOT_FOUND, "%.200s has no series for that cpu and device", what);
 }
 
-static int add_all_counters(struct planner *planner, struct error *err)
+static int add_all_counters(struct query_planner *planner, struct error *err)
 {
-    const char *counter;
-    json_t *indexes;
-
-    json_object_foreach(planner->counters, counter, indexes)
-        add_counter(planner, counter);
+    for (size_t i = 0; i < planner->all.counter_count; i++)
+        add_counter(planner, &planner->all.counters[i]);
     if (planner->plan->output_count == 0 && planner->plan->capture->series_count > 0)
         return nothing_selected("the capture", err);
     return 0;
 }
 
-static int no_such_counter(struct planner *planner, const char *name, struct error *err)
+/* For a name that is not exact, which takes all the capture's series to judge. */
+static int add_counters_like(struct query_planner *planner, const char *name, struct error *err)
 {
-    struct capture *whole = capture_load(planner->store, planner->plan->capture->id, err);
+    struct counter_set like = {0};
 
-    if (whole)
-        filter_check_counter(whole, name, err);
-    capture_free(whole);
-    return -1;
-}
-
-/* Adds the counters that have this name in another letter case, or count an event of this name. */
-static int add_counters_like(struct planner *planner, const char *name, struct error *err)
-{
-    sqlite3_stmt *select =
-        store_query(planner->store, err,
-                    "SELECT counter FROM stored_series WHERE capture = ?1"
-                    " AND (counter = ?2 COLLATE NOCASE OR event = ?2 COLLATE NOCASE)"
-                    " GROUP BY counter ORDER BY min(slot)",
-                    "ls", planner->plan->capture->id, name);
-    bool found = false;
-    int rc;
-
-    while ((rc = store_step(planner->store, select, err)) > 0) {
-        if (load_series(planner, column_text(select, 0), err) < 0)
+    if (!planner->whole) {
+        planner->whole = capture_load(planner->store, planner->plan->capture->id, err);
+        if (!planner->whole)
             return -1;
-        add_counter(planner, column_text(select, 0));
-        found = true;
+        pool_init(&planner->names, planner->whole, NULL);
     }
-    return rc == 0 && !found ? no_such_counter(planner, name, err) : rc;
+
+    int rc = counter_set_add(&like, &planner->names, name, err);
+
+    for (size_t i = 0; rc == 0 && i < like.names.count; i++) {
+        rc = load_counter(planner, like.names.items[i], err);
+        if (rc == 0)
+            add_counter(planner, loaded_counter(planner, like.names.items[i]));
+    }
+    counter_set_free(&like);
+    return rc;
 }
 
-static int add_named_counter(struct planner *planner, const char *name, struct error *err)
+static int add_named_counter(struct query_planner *planner, const char *name, struct error *err)
 {
     size_t before = planner->plan->output_count;
 
-    if (load_series(planner, name, err) < 0)
+    if (load_counter(planner, name, err) < 0)
         return -1;
-    if (json_object_get(planner->counters, name))
-        add_counter(planner, name);
+    if (loaded_counter(planner, name))
+        add_counter(planner, loaded_counter(planner, name));
     else if (add_counters_like(planner, name, err) < 0)
         return -1;
     return planner->plan->output_count > before ? 0 : nothing_selected(name, err);
 }
 
-static void add_bound_metrics(struct planner *planner, const struct selection *group, size_t first)
+static void add_bound_metrics(struct query_planner *planner, const struct selection *group,
+                              size_t first)
 {
     for (size_t i = first; i < planner->plan->metrics.count; i++) {
         const struct bound_metric *metric = &planner->plan->metrics.items[i];
@@ -209,16 +191,17 @@ static void add_bound_metrics(struct planner *planner, const struct selection *g
 }
 
 /* A group that lacks the formula's inputs is passed over, as long as another has them. */
-static int add_formula(struct planner *planner, const struct param *param, struct error *err)
+static int add_formula(struct query_planner *planner, const struct param *param, struct error *err)
 {
     struct bound_metrics *metrics = &planner->plan->metrics;
-    struct selection rest = select_series(planner, NULL), group;
+    struct series_groups groups = groups_of(planner, NULL);
+    struct selection group;
     size_t before = metrics->count;
 
     if (!planner->binder)
         planner->binder = metric_binder_new(planner->store, planner->plan->capture);
     nothing_selected("the capture", err);
-    while (next_group(planner, &rest, &group)) {
+    while (series_groups_next(&groups, &group)) {
         size_t first = metrics->count;
         int rc = strcmp(param->name, "metric") == 0
                      ? metric_bind(planner->binder, param->value, &group, metrics, err)
@@ -231,7 +214,8 @@ static int add_formula(struct planner *planner, const struct param *param, struc
     return metrics->count > before ? 0 : -1;
 }
 
-static int add_outputs(struct planner *planner, const struct params *params, struct error *err)
+static int add_outputs(struct query_planner *planner, const struct params *params,
+                       struct error *err)
 {
     size_t formulas = params_count(params, "metric") + params_count(params, "expr");
     size_t counters = params_count(params, "counter");
@@ -239,7 +223,7 @@ static int add_outputs(struct planner *planner, const struct params *params, str
     if (formulas > QUERY_MAX_FORMULAS)
         return error_set(err, ERROR_LIMIT, "a query cannot have more than %d formulas",
                          QUERY_MAX_FORMULAS);
-    if ((formulas > 0 || counters == 0) && load_series(planner, NULL, err) < 0)
+    if ((formulas > 0 || counters == 0) && load_all(planner, err) < 0)
         return -1;
     if (formulas + counters == 0)
         return add_all_counters(planner, err);
@@ -269,7 +253,7 @@ static int read_agg(const struct params *params, enum agg *agg, struct error *er
     return 0;
 }
 
-static int load_capture(struct planner *planner, const char *reference, struct error *err)
+static int load_capture(struct query_planner *planner, const char *reference, struct error *err)
 {
     int64_t id = capture_resolve(planner->store, reference, err);
 
@@ -280,7 +264,7 @@ static int load_capture(struct planner *planner, const char *reference, struct e
 int query_plan_make(struct store *store, const struct params *params, struct query_plan *plan,
                     struct error *err)
 {
-    struct planner planner = {.store = store, .plan = plan, .counters = json_object()};
+    struct query_planner planner = {.store = store, .plan = plan};
     int rc = -1;
 
     *plan = (struct query_plan){0};
@@ -289,7 +273,10 @@ int query_plan_make(struct store *store, const struct params *params, struct que
         load_capture(&planner, params_get(params, "capture"), err) == 0)
         rc = add_outputs(&planner, params, err);
     metric_binder_free(planner.binder);
-    json_decref(planner.counters);
+    map_free(&planner.loaded);
+    pool_free(&planner.all);
+    pool_free(&planner.names);
+    capture_free(planner.whole);
     filter_free(&planner.filter);
     return rc;
 }

@@ -1,8 +1,7 @@
 /* Time series in buckets; docs/queries.md gives the meaning of each parameter. */
 #include <math.h>
 
-#include "capture/query/query.h"
-#include "capture/select/select.h"
+#include "capture/query/internal.h"
 #include "common/base/base.h"
 #include "common/json/json.h"
 #include "schema/schema.h"
@@ -74,7 +73,8 @@ struct query_result *query_run(struct store *store, const struct params *params,
     struct query_plan *plan = &result->plan;
 
     if (query_plan_make(store, params, plan, err) < 0 ||
-        range_buckets(plan->capture, params, plan->output_count, &result->buckets, err) < 0 ||
+        query_buckets(store, plan->capture, params, plan->output_count, &result->buckets, err) <
+            0 ||
         fill_cells(store, result, err) < 0) {
         query_result_free(result);
         result = NULL;
@@ -92,18 +92,4 @@ void query_result_free(struct query_result *result)
     free(result->cells);
     query_plan_free(&result->plan);
     free(result);
-}
-
-struct stream *query_open(struct store *store, const struct params *params, struct error *err)
-{
-    static const char *const formats[] = {
-        [QUERY_JSON] = "json", [QUERY_CSV] = "csv", [QUERY_ROWS] = "rows", NULL};
-    int format = QUERY_JSON;
-
-    if (params_choice(params, "format", formats, &format, err) < 0)
-        return NULL;
-
-    struct query_result *result = query_run(store, params, err);
-
-    return result ? query_result_stream(result, (enum query_format)format) : NULL;
 }

@@ -33,14 +33,6 @@ struct query_plan {
     struct arena arena;
 };
 
-/*
- * Reads capture, counter, metric, expr, cpu, device, by and agg, in the caller's snapshot. Returns
- * -1 on failure. Free the plan either way.
- */
-int query_plan_make(struct store *store, const struct params *params, struct query_plan *plan,
-                    struct error *err);
-void query_plan_free(struct query_plan *plan);
-
 /* Time series in buckets; docs/queries.md gives the meaning of each parameter. */
 
 #define QUERY_DEFAULT_POINTS 1000
@@ -49,14 +41,10 @@ void query_plan_free(struct query_plan *plan);
 #define QUERY_MAX_SERIES 65536   /* that go into the answer, repeats included */
 #define QUERY_MAX_FORMULAS 256   /* metric and expr parameters together */
 
-struct params;
-struct store;
-struct stream;
-
 /*
  * GET /captures/{capture}/query. Parameters: capture; counter, metric, expr, cpu (a number or a
- * list such as 0-3,8), device and by (cpu or device), all repeatable; from, to, step, points,
- * agg (sum, rate, mean, min, max, last, time_mean), format (json, csv, rows).
+ * list such as 0-3,8), device and by (cpu or device), all repeatable; from and to (times or marks),
+ * step, points, agg (sum, rate, mean, min, max, last, time_mean), format (json, csv, rows).
  *
  * json: capture, from, to, step, t[], series[] {counter, cpu, device, unit, kind, agg, title, mode,
  *   values[], coverage[] if any is below 1}. A formula's series has its name or text as `counter`,
@@ -69,13 +57,7 @@ struct stream;
  */
 struct stream *query_open(struct store *store, const struct params *params, struct error *err);
 
-/* A query's answer in memory, and its three text forms. */
-
-enum query_format {
-    QUERY_JSON,
-    QUERY_CSV,
-    QUERY_ROWS,
-};
+/* A query's answer in memory. */
 
 /* The values of one output. */
 struct query_cells {
@@ -105,8 +87,5 @@ static inline const struct bound_metric *query_metric(const struct query_result 
 {
     return output->metric == NO_METRIC ? NULL : &result->plan.metrics.items[output->metric];
 }
-
-/* The stream takes the result. */
-struct stream *query_result_stream(struct query_result *result, enum query_format format);
 
 #endif

@@ -1,4 +1,4 @@
-/* Numbers go straight into the text: a tree of JSON values would cost more than the query. */
+/* A query as text, written directly: a tree of JSON values would cost more than the query. */
 #include <string.h>
 
 #include "capture/query/query.h"
@@ -8,6 +8,12 @@
 
 #define PIECE_BYTES (256 << 10)
 #define RUN_ELEMENTS 64 /* written without a check for room */
+
+enum query_format {
+    QUERY_JSON,
+    QUERY_CSV,
+    QUERY_ROWS,
+};
 
 struct result_stream {
     struct stream stream;
@@ -228,7 +234,8 @@ static void close_stream(struct stream *stream)
     free(self);
 }
 
-struct stream *query_result_stream(struct query_result *result, enum query_format format)
+/* The stream takes the result. */
+static struct stream *stream_of(struct query_result *result, enum query_format format)
 {
     struct result_stream *self = xcalloc(1, sizeof *self);
 
@@ -239,4 +246,18 @@ struct stream *query_result_stream(struct query_result *result, enum query_forma
     self->result = result;
     self->format = format;
     return &self->stream;
+}
+
+struct stream *query_open(struct store *store, const struct params *params, struct error *err)
+{
+    static const char *const formats[] = {
+        [QUERY_JSON] = "json", [QUERY_CSV] = "csv", [QUERY_ROWS] = "rows", NULL};
+    int format = QUERY_JSON;
+
+    if (params_choice(params, "format", formats, &format, err) < 0)
+        return NULL;
+
+    struct query_result *result = query_run(store, params, err);
+
+    return result ? stream_of(result, (enum query_format)format) : NULL;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "capture/report/internal.h"
+#include "capture/select/select.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
 
@@ -14,7 +15,7 @@ struct comparison {
     const struct params *params;
     struct pairs *pairs;
     json_t *notes;
-    json_t *first_runs[SIDES]; /* each as capture_json gives it */
+    struct capture *first_runs[SIDES];
 };
 
 static const char *const side_names[SIDES] = {"a", "b"};
@@ -80,37 +81,37 @@ static int find_runs(struct comparison *comparison, enum side side, int64_t **id
     return keep_complete(comparison, side, *ids, count, err);
 }
 
-static bool differ_in(const json_t *a, const json_t *b, const char *key)
+static void note_run(struct comparison *comparison, enum side side, const struct capture_info *run)
 {
-    return !text_equal(json_get_text(a, key), json_get_text(b, key));
-}
+    const struct capture_info *first = &comparison->first_runs[side]->info;
 
-static void note_run(struct comparison *comparison, enum side side, json_t *run)
-{
-    if (!comparison->first_runs[side])
-        comparison->first_runs[side] = json_incref(run);
-
-    const json_t *first = comparison->first_runs[side];
-    if (differ_in(first, run, "command") || differ_in(first, run, "host"))
+    if (!text_equal(first->command, run->command) || !text_equal(first->host, run->host))
         add_note(comparison, json_sprintf("%s: its runs are not all of one command on one host",
                                           side_names[side]));
-    if (json_integer_value(json_object_get(run, "exit_status")) != 0)
+    if (run->has_exit_status && run->exit_status != 0)
         add_note(comparison, json_sprintf("%s: a run's command failed", side_names[side]));
 }
 
 static int add_run(struct comparison *comparison, enum side side, int64_t id, struct error *err)
 {
     struct capture *capture = capture_load(comparison->store, id, err);
-    json_t *report =
-        capture ? capture_report(comparison->store, capture, comparison->params, 1, err) : NULL;
+    struct report report;
 
-    capture_free(capture);
-    if (!report)
+    if (!capture)
         return -1;
-    pairs_add_run(comparison->pairs, side, report);
-    note_run(comparison, side, json_object_get(report, "capture"));
-    json_decref(report);
-    return 0;
+    if (!comparison->first_runs[side])
+        comparison->first_runs[side] = capture;
+
+    int rc = report_make(comparison->store, capture, comparison->params, 1, &report, err);
+
+    if (rc == 0) {
+        pairs_add_run(comparison->pairs, side, &report);
+        note_run(comparison, side, &capture->info);
+    }
+    report_free(&report);
+    if (capture != comparison->first_runs[side])
+        capture_free(capture);
+    return rc;
 }
 
 static int add_side(struct comparison *comparison, enum side side, json_t *body, struct error *err)
@@ -124,39 +125,35 @@ static int add_side(struct comparison *comparison, enum side side, json_t *body,
         rc = add_run(comparison, side, ids[i], err);
         json_array_append_new(captures, json_integer(ids[i]));
     }
+
+    const struct capture *first = comparison->first_runs[side];
+
     json_object_set_new(body, side_names[side],
-                        json_pack("{so so}", "name",
-                                  json_text(json_get_text(comparison->first_runs[side], "name")),
+                        json_pack("{so so}", "name", json_text(first ? first->info.name : NULL),
                                   "captures", captures));
     free(ids);
     return rc;
 }
 
-static double mean_duration(const json_t *body, enum side side)
+static void note_lengths(struct comparison *comparison)
 {
-    const json_t *runs = json_object_get(json_object_get(body, "duration"), side_names[side]);
+    double a = pairs_duration(comparison->pairs, SIDE_A);
+    double b = pairs_duration(comparison->pairs, SIDE_B);
 
-    return json_number_value(json_object_get(runs, "value"));
-}
-
-static void note_lengths(struct comparison *comparison, const json_t *body)
-{
-    double a = mean_duration(body, SIDE_A), b = mean_duration(body, SIDE_B);
-
-    if (!json_get_text(comparison->first_runs[SIDE_A], "command") &&
-        fmax(a, b) > fmin(a, b) * UNEQUAL_LENGTHS)
+    if (!comparison->first_runs[SIDE_A]->info.command && fmax(a, b) > fmin(a, b) * UNEQUAL_LENGTHS)
         add_note(comparison, json_string("the captures differ in length, so their totals do too; "
                                          "agg rate compares them by the second"));
 }
 
-/* A scope's first word is its kind: one process may fairly be set beside another. */
+/* Only the kind matters: one process may fairly be set beside another. */
 static void note_scopes(struct comparison *comparison)
 {
-    const char *a = json_get_text(comparison->first_runs[SIDE_A], "scope");
-    const char *b = json_get_text(comparison->first_runs[SIDE_B], "scope");
+    const struct capture_info *a = &comparison->first_runs[SIDE_A]->info;
+    const struct capture_info *b = &comparison->first_runs[SIDE_B]->info;
 
-    if (a && b && strncmp(a, b, strcspn(a, " ")) != 0)
-        add_note(comparison, json_sprintf("the scopes differ: '%s' in a, '%s' in b", a, b));
+    if (a->scope && b->scope && a->scope_kind != b->scope_kind)
+        add_note(comparison,
+                 json_sprintf("the scopes differ: '%s' in a, '%s' in b", a->scope, b->scope));
 }
 
 json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err)
@@ -175,13 +172,13 @@ json_t *capture_answer_compare(struct store *store, const struct params *params,
         pairs_judge(comparison.pairs, body);
         note_scopes(&comparison);
         if (!rates)
-            note_lengths(&comparison, body);
+            note_lengths(&comparison);
     } else {
         json_decref(body);
         body = NULL;
     }
     pairs_free(comparison.pairs);
-    json_decref(comparison.first_runs[SIDE_A]);
-    json_decref(comparison.first_runs[SIDE_B]);
+    capture_free(comparison.first_runs[SIDE_A]);
+    capture_free(comparison.first_runs[SIDE_B]);
     return body;
 }

@@ -1,13 +1,47 @@
-/* What the files of this folder share. */
+/* A report in memory, and the comparison of many. */
 #ifndef PMUDB_CAPTURE_REPORT_INTERNAL_H
 #define PMUDB_CAPTURE_REPORT_INTERNAL_H
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "capture/metrics/metrics.h"
 #include "capture/report/report.h"
+
+/* One capture's figures, from which come both its JSON and a comparison. */
+
+struct report_row {
+    const struct series *series;       /* a counter's first; NULL for a metric */
+    struct selection selection;        /* of a counter */
+    const struct bound_metric *metric; /* NULL for a counter */
+    int cpu;                           /* or SERIES_NO_CPU, where CPUs are combined */
+    const char *device;
+    struct summary *totals; /* of the whole range, for each input */
+    struct value *trend;    /* one for each of the report's times */
+    size_t trend_count;
+};
+
+struct report {
+    const struct capture *capture;
+    struct buckets buckets;
+    int64_t *times_ns; /* the end of each bucket that has a tick */
+    size_t time_count;
+    struct report_row *rows; /* the counters, then the metrics */
+    size_t row_count;
+    struct bound_metrics metrics;
+    struct arena arena;
+};
+
+/*
+ * Reads the parameters of capture_answer_report but `capture`, with `points` as the default. The
+ * capture must outlive the report. Free the report even on failure, which is -1.
+ */
+int report_make(struct store *store, const struct capture *capture, const struct params *params,
+                int64_t points, struct report *report, struct error *err);
+void report_free(struct report *report);
+
+/* Its first step: adds the rows that counter, cpu, device and by ask for, without figures. */
+int report_add_rows(struct store *store, const struct params *params, struct report *report,
+                    struct error *err);
+
+double report_row_coverage(const struct report_row *row);
 
 /* Matching the rows of many runs' reports, and judging each pair. */
 
@@ -27,34 +61,13 @@ struct pairs *pairs_new(bool rates);
 void pairs_free(struct pairs *pairs);
 
 /* Adds one run, from its report. */
-void pairs_add_run(struct pairs *pairs, enum side side, const json_t *report);
+void pairs_add_run(struct pairs *pairs, enum side side, const struct report *report);
+
+/* The mean length of a side's runs, in seconds. */
+double pairs_duration(const struct pairs *pairs, enum side side);
 
 /* Sets duration, counters and metrics in `body`, as report.h describes them. */
 void pairs_judge(struct pairs *pairs, json_t *body);
-
-/* Which counters and metrics a report has a row for. */
-
-struct params;
-
-struct report_row {
-    const struct series *series; /* a counter's first; NULL for a metric */
-    struct selection selection;  /* of a counter */
-    size_t metric;               /* its index in `metrics` */
-    int cpu;                     /* or SERIES_NO_CPU, where CPUs are combined */
-    const char *device;
-};
-
-struct report_rows {
-    struct report_row *items; /* the counters, then the metrics */
-    size_t count;
-    struct bound_metrics metrics;
-    struct pool kept;
-};
-
-/* Reads counter, cpu, device and by. Free the rows even on failure. */
-int report_rows_plan(struct store *store, const struct capture *capture,
-                     const struct params *params, struct report_rows *rows, struct error *err);
-void report_rows_free(struct report_rows *rows);
 
 /* Whether two sets of runs differ by more than their noise. */
 

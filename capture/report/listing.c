@@ -1,6 +1,7 @@
 /* The answers that describe captures. */
 #include "capture/metrics/metrics.h"
 #include "capture/report/report.h"
+#include "capture/select/select.h"
 #include "common/base/base.h"
 #include "common/json/json.h"
 #include "common/number/number.h"

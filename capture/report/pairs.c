@@ -1,23 +1,41 @@
 /* Matching the rows of many runs' reports, and judging each pair. */
 #include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 #include "capture/metrics/metrics.h"
 #include "capture/report/internal.h"
 #include "catalog/spelling/spelling.h"
 #include "common/json/json.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
 
-struct runs {
-    json_t *row; /* the first run's; NULL if no run has it */
+enum measure_kind {
+    MEASURE_TIME, /* the run's length */
+    MEASURE_DELTA,
+    MEASURE_GAUGE,
+    MEASURE_METRIC,
+};
+
+/* What a row of a report measures, and how. */
+struct measure {
+    enum measure_kind kind;
+    const char *name, *device, *unit;
+    const char *event; /* of a counter */
+    const char *cpuid; /* of a metric */
+    int cpu;
+    bool user_only;
+};
+
+struct pair_side {
+    const struct measure *measure; /* the first run's; NULL if no run has it */
     struct spread spread;
     double coverage; /* the lowest */
 };
 
 struct pair {
-    const char *list; /* the key of the body that it goes under */
-    char *subject;    /* what is counted; rows pair up if they also count it alike */
-    struct runs sides[SIDES];
+    const char *subject; /* what is counted; rows pair up if they also count it alike */
+    struct pair_side sides[SIDES];
     bool fractional;
     bool unlike; /* the sides count it in different ways */
     size_t last_run;
@@ -25,10 +43,10 @@ struct pair {
 
 struct pairs {
     bool rates;
-    struct pair *items;
-    size_t count;
-    json_t *index; /* from a key to a position in items */
+    ARENA_LIST(struct pair) all; /* the runs' length is first */
+    struct map by_key;
     size_t runs;
+    struct arena arena;
 };
 
 struct pairs *pairs_new(bool rates)
@@ -36,76 +54,75 @@ struct pairs *pairs_new(bool rates)
     struct pairs *pairs = xcalloc(1, sizeof *pairs);
 
     pairs->rates = rates;
-    pairs->index = json_object();
     return pairs;
 }
 
 void pairs_free(struct pairs *pairs)
 {
-    for (size_t i = 0; i < pairs->count; i++) {
-        free(pairs->items[i].subject);
-        json_decref(pairs->items[i].sides[SIDE_A].row);
-        json_decref(pairs->items[i].sides[SIDE_B].row);
-    }
-    free(pairs->items);
-    json_decref(pairs->index);
+    map_free(&pairs->by_key);
+    arena_free(&pairs->arena);
     free(pairs);
 }
 
-static const char *text_of(const json_t *row, const char *key)
+static const char *or_empty(const char *text)
 {
-    const char *text = json_get_text(row, key);
-
     return text ? text : "";
 }
 
-static char *subject_of(const char *list, const json_t *row)
+static bool is_counter(const struct measure *measure)
 {
-    const char *counter = json_get_text(row, "counter");
-    const char *name = text_of(row, counter ? "event" : "name");
-    const json_t *cpu = json_object_get(row, "cpu");
+    return measure->kind == MEASURE_DELTA || measure->kind == MEASURE_GAUGE;
+}
+
+/* One name for all the spellings of a counter's event. */
+static const char *event_of(const struct measure *counter)
+{
+    const char *event = or_empty(counter->event), *synonym = arm_event_synonym(event);
     struct perf_name generic;
 
-    if (counter && series_excludes_user(&(struct series){.counter = counter}))
-        name = counter;
-    else if (counter && arm_event_synonym(name) && !perf_name_find(name, &generic))
-        name = arm_event_synonym(name);
+    if (event_flags_exclude_user(perf_spelling_flags(counter->name)))
+        return counter->name;
+    return synonym && !perf_name_find(event, &generic) ? synonym : event;
+}
 
-    char *subject = xasprintf("%s\n%s\n%lld\n%s\n%s", list, name,
-                              json_is_integer(cpu) ? json_integer_value(cpu) : -1,
-                              text_of(row, "device"), text_of(row, "cpuid"));
+static char *subject_of(const struct measure *measure)
+{
+    bool counter = is_counter(measure);
+    char *subject = xasprintf("%d\n%s\n%d\n%s\n%s", (int)(counter ? MEASURE_DELTA : measure->kind),
+                              counter ? event_of(measure) : measure->name, measure->cpu,
+                              or_empty(measure->device), or_empty(measure->cpuid));
+
     for (char *c = subject; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     return subject;
 }
 
 /* The software clocks run in either mode. */
-static const char *mode_of(const json_t *row)
+static bool misses_kernel(const struct measure *measure)
 {
     struct perf_name generic;
 
-    return perf_name_find(text_of(row, "event"), &generic) && generic.unit ? "all"
-                                                                           : text_of(row, "mode");
+    return measure->user_only &&
+           !(perf_name_find(or_empty(measure->event), &generic) && generic.unit);
 }
 
 /* A run's second counter of one event, such as a copy in another group, pairs with the other runs'
  * second. */
-static struct pair *pair_for(struct pairs *pairs, const char *list, const json_t *row)
+static struct pair *pair_for(struct pairs *pairs, const struct measure *measure)
 {
-    char *subject = subject_of(list, row);
+    char *subject = subject_of(measure);
     struct pair *pair = NULL;
 
     for (int repeat = 0; !pair || pair->last_run == pairs->runs; repeat++) {
-        char *key = xasprintf("%s\n%s\n%s\n%s\n%d", subject, mode_of(row), text_of(row, "unit"),
-                              text_of(row, "kind"), repeat);
-        const json_t *position = json_object_get(pairs->index, key);
+        char *key = xasprintf("%s\n%d\n%s\n%d\n%d", subject, misses_kernel(measure),
+                              or_empty(measure->unit), (int)measure->kind, repeat);
+        void **slot = map_slot(&pairs->by_key, key, strlen(key));
 
-        if (position) {
-            pair = &pairs->items[json_integer_value(position)];
-        } else {
-            json_object_set_new_nocheck(pairs->index, key, json_integer((json_int_t)pairs->count));
-            pair = ARRAY_PUSH(pairs->items, pairs->count);
-            *pair = (struct pair){.list = list, .subject = xstrdup(subject)};
+        pair = *slot;
+        if (!pair) {
+            *slot = pair = arena_alloc(&pairs->arena, sizeof *pair);
+            pair->subject = arena_strdup(&pairs->arena, subject);
+            ARENA_APPEND(&pairs->arena, &pairs->all, pair);
         }
         free(key);
     }
@@ -114,63 +131,101 @@ static struct pair *pair_for(struct pairs *pairs, const char *list, const json_t
     return pair;
 }
 
-static void add_row(struct pairs *pairs, enum side side, const char *list, json_t *row)
+/* A copy that outlives the report, in the unit that the comparison shows. */
+static const struct measure *keep_measure(struct pairs *pairs, const struct measure *measure)
 {
-    const char *kind = json_get_text(row, "kind");
-    const char *figure = text_equal(kind, "gauge")    ? "mean"
-                         : !text_equal(kind, "delta") ? "value"
-                         : pairs->rates               ? "rate"
-                                                      : "total";
-    const json_t *value = json_object_get(row, figure);
-    struct pair *pair = pair_for(pairs, list, row);
-    struct runs *runs = &pair->sides[side];
+    struct arena *arena = &pairs->arena;
+    struct measure *copy = arena_alloc(arena, sizeof *copy);
 
-    if (!runs->row)
-        *runs = (struct runs){.row = json_incref(row), .coverage = 1};
-    runs->coverage = fmin(runs->coverage, json_number_value(json_object_get(row, "coverage")));
-    if (json_is_number(value))
-        spread_add(&runs->spread, json_number_value(value));
-    pair->fractional |= json_is_real(value) || !text_equal(figure, "total");
+    *copy = *measure;
+    copy->name = arena_strdup(arena, measure->name);
+    copy->device = arena_strdup(arena, measure->device);
+    copy->event = arena_strdup(arena, measure->event);
+    copy->cpuid = arena_strdup(arena, measure->cpuid);
+    copy->unit = pairs->rates && measure->kind == MEASURE_DELTA
+                     ? arena_printf(arena, "%s/s", or_empty(measure->unit))
+                     : arena_strdup(arena, measure->unit);
+    return copy;
 }
 
-void pairs_add_run(struct pairs *pairs, enum side side, const json_t *report)
+static void add_value(struct pairs *pairs, enum side side, const struct measure *measure,
+                      struct value value, double coverage)
 {
-    static const char *const lists[] = {"counters", "metrics"};
-    double seconds = json_number_value(json_object_get(report, "to")) -
-                     json_number_value(json_object_get(report, "from"));
-    json_t *row = json_pack("{ss ss ss sf si}", "name", "duration", "kind", "time", "unit", "s",
-                            "value", seconds, "coverage", 1);
-    size_t i;
+    struct pair *pair = pair_for(pairs, measure);
+    struct pair_side *runs = &pair->sides[side];
+
+    if (!runs->measure)
+        *runs = (struct pair_side){.measure = keep_measure(pairs, measure), .coverage = 1};
+    runs->coverage = fmin(runs->coverage, coverage);
+    if (value.type != VALUE_NULL)
+        spread_add(&runs->spread, value_as_double(value));
+    pair->fractional |= value.type == VALUE_REAL || measure->kind != MEASURE_DELTA || pairs->rates;
+}
+
+static void add_row(struct pairs *pairs, enum side side, const struct report_row *row)
+{
+    struct measure measure = {.cpu = row->cpu, .device = row->device};
+    struct value value;
+
+    if (row->metric) {
+        measure.kind = MEASURE_METRIC;
+        measure.name = row->metric->name;
+        measure.cpuid = row->metric->cpuid;
+        measure.unit = row->metric->unit;
+        measure.user_only = row->metric->user_only;
+        value = bound_metric_value(row->metric, row->totals);
+    } else {
+        bool gauge = row->series->kind == SERIES_GAUGE;
+        enum agg of_delta = pairs->rates ? AGG_RATE : AGG_SUM;
+
+        measure.kind = gauge ? MEASURE_GAUGE : MEASURE_DELTA;
+        measure.name = row->series->counter;
+        measure.event = row->series->event;
+        measure.unit = row->series->unit;
+        measure.user_only = row->series->user_only;
+        value = summary_value(row->totals, gauge ? AGG_TIME_MEAN : of_delta, row->series->kind);
+    }
+    add_value(pairs, side, &measure, value, report_row_coverage(row));
+}
+
+void pairs_add_run(struct pairs *pairs, enum side side, const struct report *report)
+{
+    static const struct measure duration = {
+        .kind = MEASURE_TIME, .name = "duration", .unit = "s", .cpu = SERIES_NO_CPU};
+    double seconds =
+        (double)report->buckets.to_ns / NS_PER_S - (double)report->buckets.from_ns / NS_PER_S;
 
     pairs->runs++;
-    add_row(pairs, side, "duration", row);
-    json_decref(row);
-    for (size_t k = 0; k < COUNT_OF(lists); k++)
-        json_array_foreach(json_object_get(report, lists[k]), i, row)
-            add_row(pairs, side, lists[k], row);
+    add_value(pairs, side, &duration, value_real(seconds), 1);
+    for (size_t i = 0; i < report->row_count; i++)
+        add_row(pairs, side, &report->rows[i]);
+}
+
+double pairs_duration(const struct pairs *pairs, enum side side)
+{
+    return pairs->all.items[0]->sides[side].spread.mean;
 }
 
 /* Puts on one row what each side alone has of one subject, so that the mismatch is seen. */
 static void join_unlike(struct pairs *pairs)
 {
-    json_t *only_in_a = json_object();
+    struct map only_in_a = {0};
 
-    for (size_t i = 0; i < pairs->count; i++) {
-        struct pair *pair = &pairs->items[i];
-        const json_t *position = json_object_get(only_in_a, pair->subject);
+    for (size_t i = 0; i < pairs->all.count; i++) {
+        struct pair *pair = pairs->all.items[i];
+        void **slot = map_slot(&only_in_a, pair->subject, strlen(pair->subject));
+        struct pair *earlier = *slot;
 
-        if (!pair->sides[SIDE_B].row && !position) {
-            json_object_set_new_nocheck(only_in_a, pair->subject, json_integer((json_int_t)i));
-        } else if (!pair->sides[SIDE_A].row && position) {
-            struct pair *earlier = &pairs->items[json_integer_value(position)];
-
+        if (!pair->sides[SIDE_B].measure && !earlier) {
+            *slot = pair;
+        } else if (!pair->sides[SIDE_A].measure && earlier) {
             earlier->sides[SIDE_B] = pair->sides[SIDE_B];
             earlier->unlike = true;
-            pair->sides[SIDE_B].row = NULL;
-            json_object_del(only_in_a, pair->subject);
+            pair->sides[SIDE_B].measure = NULL;
+            *slot = NULL;
         }
     }
-    json_decref(only_in_a);
+    map_free(&only_in_a);
 }
 
 static json_t *number_json(double number)
@@ -178,35 +233,35 @@ static json_t *number_json(double number)
     return value_json(value_real(number));
 }
 
-static json_t *unit_json(const struct pairs *pairs, const json_t *row)
+static json_t *mode_json(const struct measure *measure)
 {
-    if (pairs->rates && text_equal(json_get_text(row, "kind"), "delta"))
-        return json_sprintf("%s/s", text_of(row, "unit"));
-    return json_text(json_get_text(row, "unit"));
+    if (measure->kind == MEASURE_TIME)
+        return json_null();
+    return json_string(measure->user_only ? "user" : "all");
 }
 
-static json_t *runs_json(const struct pairs *pairs, const struct runs *runs)
+static json_t *runs_json(const struct pair_side *runs)
 {
     const struct spread *spread = &runs->spread;
 
-    if (!runs->row)
+    if (!runs->measure)
         return json_null();
     return json_pack("{so so so so sI so so so}", "value",
                      number_json(spread->count ? spread->mean : NAN), "stddev",
                      number_json(spread_stddev(spread)), "min",
                      number_json(spread->count ? spread->min : NAN), "max",
                      number_json(spread->count ? spread->max : NAN), "runs",
-                     (json_int_t)spread->count, "mode", json_text(json_get_text(runs->row, "mode")),
-                     "unit", unit_json(pairs, runs->row), "coverage", number_json(runs->coverage));
+                     (json_int_t)spread->count, "mode", mode_json(runs->measure), "unit",
+                     json_text(runs->measure->unit), "coverage", number_json(runs->coverage));
 }
 
 /* Why a pair has no change to show, or NULL if it has one. */
 static const char *obstacle(const struct pair *pair)
 {
-    const struct runs *a = &pair->sides[SIDE_A], *b = &pair->sides[SIDE_B];
+    const struct pair_side *a = &pair->sides[SIDE_A], *b = &pair->sides[SIDE_B];
 
-    if (!a->row || !b->row)
-        return a->row ? "only in a" : "only in b";
+    if (!a->measure || !b->measure)
+        return a->measure ? "only in a" : "only in b";
     if (pair->unlike)
         return "not comparable";
     return a->spread.count && b->spread.count ? NULL : "not measured";
@@ -217,10 +272,10 @@ static const char *reason(const struct pair *pair)
     if (!pair->unlike)
         return NULL;
 
-    const json_t *a = pair->sides[SIDE_A].row, *b = pair->sides[SIDE_B].row;
-    if (text_equal(mode_of(a), mode_of(b)))
+    bool a_user = misses_kernel(pair->sides[SIDE_A].measure);
+    if (a_user == misses_kernel(pair->sides[SIDE_B].measure))
         return "the units or kinds differ";
-    return text_equal(mode_of(a), "user") ? "a counts user mode only" : "b counts user mode only";
+    return a_user ? "a counts user mode only" : "b counts user mode only";
 }
 
 static void add_judgement(json_t *item, const struct pair *pair, double p)
@@ -242,53 +297,57 @@ static void add_judgement(json_t *item, const struct pair *pair, double p)
     json_object_set_new(item, "reason", json_text(reason(pair)));
 }
 
-static json_t *pair_json(const struct pairs *pairs, const struct pair *pair, const json_t *row)
+static json_t *pair_json(const struct pair *pair, const struct measure *measure)
 {
-    const char *counter = json_get_text(row, "counter"), *kind = json_get_text(row, "kind");
-    json_t *cpu = json_object_get(row, "cpu");
-    json_t *item = json_pack("{so}", "name", json_text(counter ? counter : text_of(row, "name")));
+    static const char *const kinds[] = {[MEASURE_TIME] = "time",
+                                        [MEASURE_DELTA] = "delta",
+                                        [MEASURE_GAUGE] = "gauge",
+                                        [MEASURE_METRIC] = "metric"};
+    json_t *item = json_pack("{so}", "name", json_text(measure->name));
 
-    if (counter) {
-        json_object_set_new(item, "counter", json_text(counter));
-        json_object_set_new(item, "event", json_text(json_get_text(row, "event")));
+    if (is_counter(measure)) {
+        json_object_set_new(item, "counter", json_text(measure->name));
+        json_object_set_new(item, "event", json_text(measure->event));
     }
-    json_object_set(item, "cpu", cpu ? cpu : json_null());
-    json_object_set_new(item, "device", json_text(json_get_text(row, "device")));
-    json_object_set_new(item, "cpuid", json_text(json_get_text(row, "cpuid")));
-    json_object_set_new(item, "kind", json_text(kind ? kind : "metric"));
-    json_object_set_new(item, "unit", unit_json(pairs, row));
-    json_object_set_new(item, "a", runs_json(pairs, &pair->sides[SIDE_A]));
-    json_object_set_new(item, "b", runs_json(pairs, &pair->sides[SIDE_B]));
+    json_object_set_new(item, "cpu", measure->cpu < 0 ? json_null() : json_integer(measure->cpu));
+    json_object_set_new(item, "device", json_text(measure->device));
+    json_object_set_new(item, "cpuid", json_text(measure->cpuid));
+    json_object_set_new(item, "kind", json_string(kinds[measure->kind]));
+    json_object_set_new(item, "unit", json_text(measure->unit));
+    json_object_set_new(item, "a", runs_json(&pair->sides[SIDE_A]));
+    json_object_set_new(item, "b", runs_json(&pair->sides[SIDE_B]));
     return item;
 }
 
 void pairs_judge(struct pairs *pairs, json_t *body)
 {
-    double *p = xcalloc(pairs->count, sizeof *p);
+    double *p = xcalloc(pairs->all.count, sizeof *p);
+    json_t *counters = json_array(), *metrics = json_array();
 
     join_unlike(pairs);
-    for (size_t i = 0; i < pairs->count; i++) {
-        const struct pair *pair = &pairs->items[i];
+    for (size_t i = 0; i < pairs->all.count; i++) {
+        const struct pair *pair = pairs->all.items[i];
 
         p[i] = obstacle(pair) ? NAN
                               : spread_p_value(&pair->sides[SIDE_A].spread,
                                                &pair->sides[SIDE_B].spread, !pair->fractional);
     }
-    p_values_adjust(p, pairs->count);
-    json_object_set_new(body, "counters", json_array());
-    json_object_set_new(body, "metrics", json_array());
-    for (size_t i = 0; i < pairs->count; i++) {
-        const struct pair *pair = &pairs->items[i];
-        const json_t *row = pair->sides[pair->sides[SIDE_A].row ? SIDE_A : SIDE_B].row;
+    p_values_adjust(p, pairs->all.count);
+    json_object_set_new(body, "counters", counters);
+    json_object_set_new(body, "metrics", metrics);
+    for (size_t i = 0; i < pairs->all.count; i++) {
+        const struct pair *pair = pairs->all.items[i];
+        const struct measure *measure =
+            pair->sides[pair->sides[SIDE_A].measure ? SIDE_A : SIDE_B].measure;
 
-        if (!row)
+        if (!measure)
             continue;
-        json_t *item = pair_json(pairs, pair, row), *list = json_object_get(body, pair->list);
+        json_t *item = pair_json(pair, measure);
         add_judgement(item, pair, p[i]);
-        if (list)
-            json_array_append_new(list, item);
+        if (measure->kind == MEASURE_TIME)
+            json_object_set_new(body, "duration", item);
         else
-            json_object_set_new(body, pair->list, item);
+            json_array_append_new(is_counter(measure) ? counters : metrics, item);
     }
     free(p);
 }

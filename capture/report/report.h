@@ -47,12 +47,9 @@ json_t *seconds_json(int64_t ns);
 #define REPORT_MAX_VALUES 1000000 /* rows times points */
 #define COMPARE_MAX_RUNS 200      /* on one side; of more, the newest are taken */
 
-struct params;
-
 /*
- * GET /captures/{capture}/report. Parameters: capture; from and to (a time as in a query, or a
- * mark's text); counter, cpu, device and by (cpu or device), all repeatable; points (of each
- * trend).
+ * GET /captures/{capture}/report. Parameters: capture; from and to (as in a query);
+ * counter, cpu, device and by (cpu or device), all repeatable; points (of each trend).
  *
  * Body: capture {as in the list}, from, to (seconds), t[] (the end of each point of the trends),
  * counters[] {counter, event, title, cpu, device, kind, unit, mode, total, rate, mean, min, max,
@@ -60,10 +57,6 @@ struct params;
  * cpu, device, value, coverage, trend[]}, marks[] {t, text}.
  */
 json_t *capture_answer_report(struct store *store, const struct params *params, struct error *err);
-
-/* The same for a capture that is loaded, with `points` as the default. */
-json_t *capture_report(struct store *store, const struct capture *capture,
-                       const struct params *params, int64_t points, struct error *err);
 
 /*
  * GET /captures/{a}/compare/{b}. A name stands for all its runs. Parameters: a, b; agg (sum or

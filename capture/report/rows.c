@@ -1,134 +1,93 @@
 /* Which counters and metrics a report has a row for. */
-#include <string.h>
+#include <inttypes.h>
 
 #include "capture/report/internal.h"
 #include "capture/select/select.h"
 #include "common/base/base.h"
-#include "common/json/json.h"
 
-struct planner {
-    const struct capture *capture;
-    struct series_filter filter;
-    struct metric_binder *binder;
-    struct report_rows *rows;
-};
-
-static int by_group(const void *left, const void *right, void *context)
+static struct report_row *add_row(struct report *report, const struct series_filter *filter,
+                                  const struct selection *group)
 {
-    const struct planner *planner = context;
-    const struct series *all = planner->capture->series;
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    int order = filter_compare(&planner->filter, &all[a], &all[b]);
+    const struct series *first = &report->capture->series[group->series[0]];
+    struct report_row *row = ARRAY_PUSH(report->rows, report->row_count);
 
-    return order ? order : (a > b) - (a < b);
+    row->cpu = filter->by_cpu ? first->cpu : SERIES_NO_CPU;
+    row->device = filter->by_device ? first->device : NULL;
+    return row;
 }
 
-typedef int group_function(struct planner *planner, const struct selection *group,
-                           struct report_row row, struct error *err);
-
-/* Sorts the series, and calls `add` for each run that `by` sets apart. */
-static int for_each_group(struct planner *planner, size_t *series, size_t count,
-                          group_function *add, struct error *err)
+static void add_counters(struct report *report, const struct series_filter *filter,
+                         const struct selection *kept)
 {
-    const struct series *all = planner->capture->series;
-    const struct series_filter *filter = &planner->filter;
+    struct selection group;
+    struct pool pool;
 
-    qsort_r(series, count, sizeof *series, by_group, planner);
-    for (size_t begin = 0, end = 0; begin < count; begin = end) {
-        const struct series *first = &all[series[begin]];
-        struct report_row row = {.cpu = filter->by_cpu ? first->cpu : SERIES_NO_CPU,
-                                 .device = filter->by_device ? first->device : NULL};
+    pool_init(&pool, report->capture, kept);
+    for (size_t i = 0; i < pool.counter_count; i++) {
+        struct series_groups groups =
+            filter_groups(filter, report->capture, &pool.counters[i], &report->arena);
 
-        while (end < count && filter_compare(filter, first, &all[series[end]]) == 0)
-            end++;
-        if (add(planner, &(struct selection){series + begin, end - begin}, row, err) < 0)
-            return -1;
+        while (series_groups_next(&groups, &group)) {
+            struct report_row *row = add_row(report, filter, &group);
+
+            row->series = pool_first(&pool, &group);
+            row->selection = group;
+        }
     }
-    return 0;
+    pool_free(&pool);
 }
 
-static int add_counter(struct planner *planner, const struct selection *group,
-                       struct report_row row, struct error *err)
+static int add_metrics(struct store *store, struct report *report,
+                       const struct series_filter *filter, const struct selection *kept,
+                       struct error *err)
 {
-    (void)err;
-    row.series = &planner->capture->series[group->series[0]];
-    row.selection = *group;
-    *ARRAY_PUSH(planner->rows->items, planner->rows->count) = row;
-    return 0;
-}
+    struct metric_binder *binder = metric_binder_new(store, report->capture);
+    struct series_groups groups = filter_groups(filter, report->capture, kept, &report->arena);
+    struct selection group;
+    size_t first = report->row_count;
+    int rc = 0;
 
-static int add_metrics(struct planner *planner, const struct selection *group,
-                       struct report_row row, struct error *err)
-{
-    struct report_rows *rows = planner->rows;
-
-    row.metric = rows->metrics.count;
-    if (metric_bind_all(planner->binder, group, &rows->metrics, err) < 0)
-        return -1;
-    for (; row.metric < rows->metrics.count; row.metric++)
-        *ARRAY_PUSH(rows->items, rows->count) = row;
-    return 0;
-}
-
-static bool is_wanted(const struct params *params, const struct series *series)
-{
-    const char *name;
-
-    params_foreach(params, "counter", name)
-        if (filter_is_called(series, name))
-            return true;
-    return !params_get(params, "counter");
-}
-
-static int keep_series(struct planner *planner, const struct params *params, size_t *series,
-                       size_t *count, struct error *err)
-{
-    const struct capture *capture = planner->capture;
-    const char *name;
-
-    if (filter_parse(params, &planner->filter, err) < 0)
-        return -1;
-    params_foreach(params, "counter", name)
-        if (filter_check_counter(capture, name, err) < 0)
-            return -1;
-    for (size_t i = 0; i < capture->series_count; i++)
-        if (filter_keeps(&planner->filter, &capture->series[i]) &&
-            is_wanted(params, &capture->series[i]))
-            series[(*count)++] = i;
-    if (*count == 0 && capture->series_count > 0)
-        return error_set(err, ERROR_NOT_FOUND, "capture %lld has no series on that CPU or device",
-                         (long long)capture->id);
-    return 0;
-}
-
-int report_rows_plan(struct store *store, const struct capture *capture,
-                     const struct params *params, struct report_rows *rows, struct error *err)
-{
-    struct planner planner = {
-        .capture = capture, .binder = metric_binder_new(store, capture), .rows = rows};
-    size_t *series = xcalloc(capture->series_count, sizeof *series);
-    struct pool *kept = &rows->kept;
-    size_t count = 0;
-
-    *rows = (struct report_rows){0};
-    int rc = keep_series(&planner, params, series, &count, err);
-    pool_init(kept, capture, &(struct selection){series, count});
-    for (size_t i = 0; rc == 0 && i < kept->counter_count; i++) {
-        size_t *run = kept->series + (kept->counters[i].series - kept->series);
-
-        rc = for_each_group(&planner, run, kept->counters[i].count, add_counter, err);
+    while (rc == 0 && series_groups_next(&groups, &group)) {
+        rc = metric_bind_all(binder, &group, &report->metrics, err);
+        while (report->row_count - first < report->metrics.count)
+            add_row(report, filter, &group);
     }
-    if (rc == 0)
-        rc = for_each_group(&planner, series, count, add_metrics, err);
-    free(series);
-    filter_free(&planner.filter);
-    metric_binder_free(planner.binder);
+    /* Only now has the list of metrics stopped moving. */
+    for (size_t i = 0; i < report->metrics.count; i++)
+        report->rows[first + i].metric = &report->metrics.items[i];
+    metric_binder_free(binder);
     return rc;
 }
 
-void report_rows_free(struct report_rows *rows)
+static int add_rows(struct store *store, struct report *report, const struct series_filter *filter,
+                    const struct counter_set *counters, struct error *err)
 {
-    free(rows->items);
-    bound_metrics_free(&rows->metrics);
-    pool_free(&rows->kept);
+    const struct capture *capture = report->capture;
+    size_t *series = arena_alloc(&report->arena, (capture->series_count + 1) * sizeof *series);
+    struct selection kept = {.series = series};
+
+    for (size_t i = 0; i < capture->series_count; i++)
+        if (filter_keeps(filter, &capture->series[i]) &&
+            counter_set_keeps(counters, &capture->series[i]))
+            series[kept.count++] = i;
+    if (kept.count == 0 && capture->series_count > 0)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "capture %" PRId64 " has no series on that CPU or device", capture->id);
+    add_counters(report, filter, &kept);
+    return add_metrics(store, report, filter, &kept, err);
+}
+
+int report_add_rows(struct store *store, const struct params *params, struct report *report,
+                    struct error *err)
+{
+    struct counter_set counters = {0};
+    struct series_filter filter;
+    int rc = -1;
+
+    if (filter_parse(params, &filter, err) == 0 &&
+        counter_set_parse(&counters, report->capture, params, err) == 0)
+        rc = add_rows(store, report, &filter, &counters, err);
+    counter_set_free(&counters);
+    filter_free(&filter);
+    return rc;
 }

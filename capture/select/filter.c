@@ -1,5 +1,4 @@
 /* Which series a request's cpu and device parameters keep, and how `by` sets them apart. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "capture/select/select.h"
@@ -8,36 +7,29 @@
 #include "common/number/number.h"
 #include "common/text/text.h"
 
-#define NEAR_DISTANCE 3
-
-static bool add_cpus(struct series_filter *filter, char *item)
+static bool add_cpus(struct series_filter *filter, const char *list)
 {
-    const char *first = strsep(&item, "-");
-    struct cpu_range *range = ARRAY_PUSH(filter->cpus, filter->cpu_count);
-
-    return number_parse_int(first, &range->first) &&
-           number_parse_int(item ? item : first, &range->last) && range->first <= range->last;
+    while (list)
+        if (!cpu_range_parse(&list, ARRAY_PUSH(filter->cpus, filter->cpu_count)))
+            return false;
+    return true;
 }
 
-static bool add_by(struct series_filter *filter, char *item)
-{
-    bool cpu = text_equal_nocase(text_trim(item), "cpu");
-    bool device = text_equal_nocase(text_trim(item), "device");
-
-    filter->by_cpu = filter->by_cpu || cpu;
-    filter->by_device = filter->by_device || device;
-    return cpu || device;
-}
-
-/* Hands each item of a comma-separated list to `add`, and returns whether it took them all. */
-static bool add_list(struct series_filter *filter, const char *list,
-                     bool (*add)(struct series_filter *, char *))
+static bool add_by(struct series_filter *filter, const char *list)
 {
     char *copy = xstrdup(list), *rest = copy;
     bool good = true;
 
-    while (good && rest)
-        good = add(filter, strsep(&rest, ","));
+    while (good && rest) {
+        const char *item = text_trim(strsep(&rest, ","));
+
+        if (text_equal_nocase(item, "cpu"))
+            filter->by_cpu = true;
+        else if (text_equal_nocase(item, "device"))
+            filter->by_device = true;
+        else
+            good = false;
+    }
     free(copy);
     return good;
 }
@@ -48,11 +40,11 @@ int filter_parse(const struct params *params, struct series_filter *filter, stru
 
     *filter = (struct series_filter){0};
     params_foreach(params, "cpu", value)
-        if (!add_list(filter, value, add_cpus))
+        if (!add_cpus(filter, value))
             return error_set(err, ERROR_USAGE,
                              "cpu: '%.100s' is not a CPU's number or a list such as 0-3,8", value);
     params_foreach(params, "by", value)
-        if (!add_list(filter, value, add_by))
+        if (!add_by(filter, value))
             return error_set(err, ERROR_USAGE, "by: '%.100s' is not cpu or device", value);
     params_foreach(params, "device", value)
         *ARRAY_PUSH(filter->devices, filter->device_count) = value;
@@ -79,8 +71,9 @@ bool filter_keeps(const struct series_filter *filter, const struct series *serie
     return cpu && device;
 }
 
-int filter_compare(const struct series_filter *filter, const struct series *a,
-                   const struct series *b)
+/* 0 for two series that are to be combined. */
+static int compare_groups(const struct series_filter *filter, const struct series *a,
+                          const struct series *b)
 {
     if (filter->by_cpu && a->cpu != b->cpu)
         return a->cpu < b->cpu ? -1 : 1;
@@ -89,29 +82,44 @@ int filter_compare(const struct series_filter *filter, const struct series *a,
     return strverscmp(a->device ? a->device : "", b->device ? b->device : "");
 }
 
-bool filter_is_called(const struct series *series, const char *name)
+static int by_group(const void *left, const void *right, void *context)
 {
-    return text_equal_nocase(series->counter, name) || text_equal_nocase(series->event, name);
+    const struct series_groups *groups = context;
+    const struct series *a = &groups->capture->series[*(const size_t *)left];
+    const struct series *b = &groups->capture->series[*(const size_t *)right];
+    int order = compare_groups(groups->filter, a, b);
+
+    return order ? order : (a->slot > b->slot) - (a->slot < b->slot);
 }
 
-int filter_check_counter(const struct capture *capture, const char *name, struct error *err)
+struct series_groups filter_groups(const struct series_filter *filter,
+                                   const struct capture *capture, const struct selection *among,
+                                   struct arena *arena)
 {
-    for (size_t i = 0; i < capture->series_count; i++)
-        if (filter_is_called(&capture->series[i], name))
-            return 0;
+    size_t count = among ? among->count : capture->series_count, kept = 0;
+    size_t *series = arena_alloc(arena, (count + 1) * sizeof *series);
 
-    json_t *offered = json_object();
-
-    error_format(err, ERROR_NOT_FOUND, "capture %" PRId64 " has no counter '%.200s'%s", capture->id,
-                 name, strchr(name, ',') ? "; for several, repeat the option" : "");
-    for (size_t i = 0; i < capture->series_count; i++) {
-        const char *counter = capture->series[i].counter;
-
-        if (!json_object_get(offered, counter) &&
-            (text_distance(name, counter) <= NEAR_DISTANCE || (*name && strcasestr(counter, name))))
-            error_add_near(err, "%s", counter);
-        json_object_set_new_nocheck(offered, counter, json_true());
+    for (size_t i = 0; i < count; i++) {
+        series[kept] = among ? among->series[i] : i;
+        kept += filter_keeps(filter, &capture->series[series[kept]]);
     }
-    json_decref(offered);
-    return -1;
+
+    struct series_groups groups = {.filter = filter, .capture = capture, .rest = {series, kept}};
+
+    qsort_r(series, kept, sizeof *series, by_group, &groups);
+    return groups;
+}
+
+bool series_groups_next(struct series_groups *groups, struct selection *group)
+{
+    const struct series *all = groups->capture->series;
+    struct selection *rest = &groups->rest;
+
+    *group = (struct selection){.series = rest->series};
+    while (group->count < rest->count && compare_groups(groups->filter, &all[rest->series[0]],
+                                                        &all[rest->series[group->count]]) == 0)
+        group->count++;
+    rest->series += group->count;
+    rest->count -= group->count;
+    return group->count > 0;
 }

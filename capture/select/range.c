@@ -1,16 +1,12 @@
-/* From a request's times to buckets. */
+/* Which times a request selects. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "capture/query/query.h"
 #include "capture/select/select.h"
-#include "capture/storage/storage.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
-
-/* Up to this many spans are quick to decode, so a step need not line up with them. */
-#define FEW_SPANS 256
+#include "common/text/text.h"
 
 /* A URL turns the + of a zone into a space. */
 static bool parse_date(const char *text, struct date *date)
@@ -54,91 +50,50 @@ int range_parse_time(const struct capture *capture, const char *name, const char
     return 0;
 }
 
-static int read_range(const struct capture *capture, const struct params *params,
-                      struct buckets *buckets, struct error *err)
+/* Of several marks with one text, the first after `after_ns` is taken, so that one text can both
+ * open and close a range. */
+static int parse_bound(struct store *store, const struct capture *capture, const char *name,
+                       const char *text, int64_t after_ns, int64_t *t_ns, struct error *err)
+{
+    struct error no_time;
+    struct mark *marks;
+    size_t count;
+    bool found = false;
+
+    if (range_parse_time(capture, name, text, t_ns, &no_time) == 0)
+        return 0;
+    if (capture_read_marks(store, capture->id, &marks, &count, err) < 0)
+        return -1;
+    for (size_t i = 0; i < count && !(found && *t_ns > after_ns); i++) {
+        if (text_equal(marks[i].text, text)) {
+            *t_ns = marks[i].t_ns;
+            found = true;
+        }
+    }
+    if (!found) {
+        error_format(err, ERROR_USAGE, "%s. It is no mark of capture %" PRId64 " either",
+                     no_time.message, capture->id);
+        for (size_t i = 0; i < count; i++)
+            error_add_near(err, "%s", marks[i].text);
+    }
+    marks_free(marks, count);
+    return found ? 0 : -1;
+}
+
+int range_parse(struct store *store, const struct capture *capture, const struct params *params,
+                struct time_range *range, struct error *err)
 {
     const char *from = params_get(params, "from"), *to = params_get(params, "to");
 
-    *buckets = (struct buckets){
-        .from_ns = capture->info.kept_from_ns, .to_ns = capture->duration_ns, .closed = !from};
-    if ((from && range_parse_time(capture, "from", from, &buckets->from_ns, err) < 0) ||
-        (to && range_parse_time(capture, "to", to, &buckets->to_ns, err) < 0))
+    *range = (struct time_range){.from_ns = capture->info.kept_from_ns,
+                                 .to_ns = capture->duration_ns,
+                                 .has_from = from != NULL};
+    if (from && parse_bound(store, capture, "from", from, -1, &range->from_ns, err) < 0)
         return -1;
-    if (from && to && buckets->from_ns >= buckets->to_ns)
+    if (to &&
+        parse_bound(store, capture, "to", to, from ? range->from_ns : -1, &range->to_ns, err) < 0)
+        return -1;
+    if (from && to && range->from_ns >= range->to_ns)
         return error_set(err, ERROR_USAGE, "from (%.100s) must be before to (%.100s)", from, to);
-    return 0;
-}
-
-static int64_t divide_up(int64_t ns, int64_t unit)
-{
-    return ns <= 0 ? 0 : (ns - 1) / unit + 1;
-}
-
-/*
- * The shortest whole number of intervals that needs no more than `points` buckets. Over a long
- * range it is a whole number of spans if that costs at most half the points: the stored summaries
- * then answer without a block being read.
- */
-static void pick_step(const struct capture *capture, int64_t points, struct buckets *buckets)
-{
-    int64_t unit = capture->info.interval_ns > 0 ? capture->info.interval_ns : NS_PER_MS;
-    int64_t intervals = divide_up(buckets->to_ns - buckets->from_ns, unit);
-
-    if (intervals / SPAN_INTERVALS > FEW_SPANS && intervals / points >= SPAN_INTERVALS / 2) {
-        unit *= SPAN_INTERVALS;
-        if (buckets->closed)
-            buckets->from_ns -= buckets->from_ns % unit;
-    } else if (buckets->closed) {
-        buckets->from_ns -= buckets->from_ns % unit;
-    }
-
-    int64_t units = divide_up(divide_up(buckets->to_ns - buckets->from_ns, unit), points);
-
-    buckets->step_ns = (units > 0 ? units : 1) * unit;
-}
-
-static int read_step(const struct capture *capture, const struct params *params,
-                     int64_t most_buckets, struct buckets *buckets, struct error *err)
-{
-    int64_t points = QUERY_DEFAULT_POINTS;
-
-    if (params_int(params, "points", 1, QUERY_MAX_POINTS, &points, err) < 0 ||
-        params_duration(params, "step", &buckets->step_ns, err) < 0)
-        return -1;
-    if (buckets->step_ns == 0) {
-        pick_step(capture, points < most_buckets ? points : most_buckets, buckets);
-        return 0;
-    }
-    if (params_get(params, "points"))
-        return error_set(err, ERROR_USAGE, "give step or points, not both");
-    if (buckets->step_ns > CAPTURE_MAX_TIME_NS)
-        return error_set(err, ERROR_USAGE, "step cannot be longer than 73 years");
-    /* What retention keeps starts anywhere; buckets stay where they would be from 0. */
-    if (buckets->closed)
-        buckets->from_ns -= buckets->from_ns % buckets->step_ns;
-    return 0;
-}
-
-int range_buckets(const struct capture *capture, const struct params *params, size_t series_count,
-                  struct buckets *buckets, struct error *err)
-{
-    int64_t most = QUERY_MAX_VALUES / (int64_t)(series_count > 0 ? series_count : 1);
-
-    most = most < QUERY_MAX_POINTS ? most : QUERY_MAX_POINTS;
-    if (read_range(capture, params, buckets, err) < 0 ||
-        read_step(capture, params, most, buckets, err) < 0)
-        return -1;
-
-    int64_t count = divide_up(buckets->to_ns - buckets->from_ns, buckets->step_ns);
-
-    /* The capture's only tick is at 0. */
-    if (buckets->closed && capture->duration_ns == 0 && capture->ticks > 0 && buckets->to_ns == 0)
-        count = 1;
-    if (count > most)
-        return error_set(err, ERROR_LIMIT,
-                         "this step gives %" PRId64 " points, and the limit for %zu series is "
-                         "%" PRId64 "; use a longer step, a shorter range or points",
-                         count, series_count, most);
-    buckets->count = (size_t)count;
     return 0;
 }

@@ -1,18 +1,80 @@
-/* Which captures, series and times a request selects. */
+/* Which captures, series and times a request selects. Functions give -1 or NULL on failure. */
 #ifndef PMUDB_CAPTURE_SELECT_SELECT_H
 #define PMUDB_CAPTURE_SELECT_SELECT_H
 
 #include "capture/storage/storage.h"
-
-/* Which series a request's cpu and device parameters keep, and how `by` sets them apart. */
-
-#define FILTER_MAX_ITEMS 4096 /* CPU ranges and devices together */
+#include "common/number/number.h"
 
 struct params;
 
-struct cpu_range {
-    int64_t first, last;
+/* Captures. */
+
+/* The id for an id, a name (its newest capture), or "latest" or NULL. Else ERROR_NOT_FOUND. */
+int64_t capture_resolve(struct store *store, const char *reference, struct error *err);
+/* capture_resolve, then capture_load. */
+struct capture *capture_open(struct store *store, const char *reference, struct error *err);
+
+/*
+ * Counters by name. A name is a counter's own, else that in another letter case, else its event
+ * under any spelling: perf's aliases, Arm's mnemonic or a raw code.
+ */
+
+/* Counts of different modes must not meet in one metric: their ratio means nothing. */
+enum pool_mode {
+    POOL_ALL_MODES,
+    POOL_USER_MODE,
+    POOL_ANY_MODE, /* for a user's formula, which is taken at its word */
 };
+
+/* Series grouped by counter. */
+struct pool {
+    const struct capture *capture;
+    size_t *series;             /* sorted by counter, then slot */
+    struct selection *counters; /* runs of `series`, in order of their first slot */
+    size_t counter_count;
+};
+
+/* `among` may be NULL, for all the series. */
+void pool_init(struct pool *pool, const struct capture *capture, const struct selection *among);
+void pool_free(struct pool *pool);
+
+/* What the series of one of the pool's counters have in common. */
+static inline const struct series *pool_first(const struct pool *pool,
+                                              const struct selection *counter)
+{
+    return &pool->capture->series[counter->series[0]];
+}
+
+/* For a formula: the one counter that the name fits best, or NULL. */
+const struct selection *pool_find(const struct pool *pool, const char *name, enum pool_mode mode);
+
+/* Whether the name fits two counters that differ only in letter case. */
+bool pool_is_ambiguous(const struct pool *pool, const char *name);
+
+/* The counters that some names select, in the order found. It owns its text; zeroed, it is empty.
+ */
+struct counter_set {
+    ARENA_LIST(char) names;
+    struct map members;
+    struct arena arena;
+};
+
+/*
+ * Adds the counter with exactly this name, or else all that the name fits. Fails, with
+ * ERROR_NOT_FOUND and near names, if there is none.
+ */
+int counter_set_add(struct counter_set *set, const struct pool *pool, const char *name,
+                    struct error *err);
+/* Adds each `counter` parameter. The capture has all its series loaded. */
+int counter_set_parse(struct counter_set *set, const struct capture *capture,
+                      const struct params *params, struct error *err);
+/* An empty set keeps all. */
+bool counter_set_keeps(const struct counter_set *set, const struct series *series);
+void counter_set_free(struct counter_set *set);
+
+/* Which series the cpu and device parameters keep, and how `by` sets them apart. */
+
+#define FILTER_MAX_ITEMS 4096 /* CPU ranges and devices together */
 
 /* An empty list keeps all. */
 struct series_filter {
@@ -23,44 +85,42 @@ struct series_filter {
     bool by_cpu, by_device;
 };
 
-/* Reads cpu, device and by. Returns -1 on failure. Free the filter either way. */
+/* Reads cpu, device and by. Free the filter even on failure. */
 int filter_parse(const struct params *params, struct series_filter *filter, struct error *err);
 void filter_free(struct series_filter *filter);
 
 bool filter_keeps(const struct series_filter *filter, const struct series *series);
 
-/* Orders series by what `by` sets apart; 0 for two that are to be combined. */
-int filter_compare(const struct series_filter *filter, const struct series *a,
-                   const struct series *b);
+/* Series in the groups that `by` sets apart. */
+struct series_groups {
+    const struct series_filter *filter;
+    const struct capture *capture;
+    struct selection rest;
+};
 
-/* Whether `name` is the series' counter or event, in any letter case. */
-bool filter_is_called(const struct series *series, const char *name);
+/* The groups of the series in `among` (NULL: all) that the filter keeps. They live in the arena. */
+struct series_groups filter_groups(const struct series_filter *filter,
+                                   const struct capture *capture, const struct selection *among,
+                                   struct arena *arena);
+/* Takes the next group. False when none is left. */
+bool series_groups_next(struct series_groups *groups, struct selection *group);
 
-/* Fails, with ERROR_NOT_FOUND and near names, unless a loaded series is called so. */
-int filter_check_counter(const struct capture *capture, const char *name, struct error *err);
-
-/* From a request's times to buckets. Functions return -1, with ERROR_USAGE or ERROR_LIMIT. */
-
-struct params;
+/* Times, in nanoseconds since the capture's start. What is no time is ERROR_USAGE. */
 
 /*
- * Reads a time since the start (90, 1.5m), before the end (-30s; at the earliest the start) or in
- * RFC 3339, which may lie before the start. `name` is what the message calls it.
+ * Reads a time since the start (90, 1.5m), before the end (-30s; at the earliest the start) or a
+ * date with its zone, which may lie before the start. `name` is what the message calls it.
  */
 int range_parse_time(const struct capture *capture, const char *name, const char *text,
                      int64_t *t_ns, struct error *err);
 
-/* The buckets that from, to, step and points ask for, for an answer of series_count series. */
-int range_buckets(const struct capture *capture, const struct params *params, size_t series_count,
-                  struct buckets *buckets, struct error *err);
+struct time_range {
+    int64_t from_ns, to_ns; /* by default, all that the capture has kept */
+    bool has_from;
+};
 
-/* The part of a capture that a report covers. */
-
-struct params;
-
-/* Reads from and to, each a time or a mark's text, into at most `points` buckets. Returns the marks
- * in that range as JSON, or NULL on failure. */
-json_t *window_read(struct store *store, const struct capture *capture, const struct params *params,
-                    size_t points, struct buckets *buckets, struct error *err);
+/* Reads from and to, each a time or a mark's text. Either may lie outside the capture. */
+int range_parse(struct store *store, const struct capture *capture, const struct params *params,
+                struct time_range *range, struct error *err);
 
 #endif

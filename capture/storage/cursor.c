@@ -3,22 +3,6 @@
 #include "common/base/base.h"
 #include "schema/schema.h"
 
-struct capture *capture_load_now(struct store *store, int64_t id, struct error *err)
-{
-    if (store_begin_read(store, err) < 0)
-        return NULL;
-    struct capture *capture = capture_load(store, id, err);
-    store_end_read(store);
-    return capture;
-}
-
-struct capture *capture_open_now(struct store *store, const char *reference, struct error *err)
-{
-    int64_t id = capture_resolve(store, reference, err);
-
-    return id < 0 ? NULL : capture_load_now(store, id, err);
-}
-
 struct cursor *cursor_new(struct store *store, const struct capture *capture,
                           const struct series *series, size_t count, int64_t after_ns,
                           int64_t until_ns)

@@ -8,45 +8,6 @@
 #include "common/text/text.h"
 #include "schema/schema.h"
 
-#define NEAR_DISTANCE 2
-
-static void suggest_names(struct store *store, const char *name, struct error *err)
-{
-    struct error ignored;
-    sqlite3_stmt *select = store_statement(store, "SELECT DISTINCT name FROM captures", &ignored);
-
-    while (store_step(store, select, &ignored) > 0)
-        if (text_distance(name, column_text(select, 0)) <= NEAR_DISTANCE)
-            error_add_near(err, "%s", column_text(select, 0));
-}
-
-int64_t capture_resolve(struct store *store, const char *reference, struct error *err)
-{
-    int64_t id = 0;
-    int found;
-
-    if (!reference || text_equal_nocase(reference, "latest")) {
-        found = store_get_int(store, err, &id, "SELECT max(id) FROM captures", "");
-        if (found == 0)
-            error_set(err, ERROR_NOT_FOUND, "there is no capture yet; `pmudb record` makes one");
-    } else if (capture_is_id(reference)) {
-        found =
-            number_parse_int(reference, &id)
-                ? store_get_int(store, err, &id, "SELECT id FROM captures WHERE id = ?", "l", id)
-                : 0;
-        if (found == 0)
-            error_set(err, ERROR_NOT_FOUND, "no capture has the id %s", reference);
-    } else {
-        found = store_get_int(store, err, &id, "SELECT max(id) FROM captures WHERE name = ?", "s",
-                              reference);
-        if (found == 0) {
-            error_set(err, ERROR_NOT_FOUND, "no capture is named '%s'", reference);
-            suggest_names(store, reference, err);
-        }
-    }
-    return found > 0 ? id : -1;
-}
-
 int64_t capture_find_uid(struct store *store, const char *uid, struct error *err)
 {
     int64_t id = 0;
@@ -289,13 +250,6 @@ struct capture *capture_load(struct store *store, int64_t id, struct error *err)
     }
     store_end_read(store);
     return capture;
-}
-
-struct capture *capture_open(struct store *store, const char *reference, struct error *err)
-{
-    int64_t id = capture_resolve(store, reference, err);
-
-    return id < 0 ? NULL : capture_load(store, id, err);
 }
 
 void capture_free(struct capture *capture)

@@ -39,9 +39,6 @@ struct mark {
     char *text;
 };
 
-/* The id for a CAPTURE: an id, a name (its newest capture) or "latest". Else ERROR_NOT_FOUND. */
-int64_t capture_resolve(struct store *store, const char *reference, struct error *err);
-
 /* The id of the visible capture with this uid, or 0 if there is none. */
 int64_t capture_find_uid(struct store *store, const char *uid, struct error *err);
 
@@ -65,8 +62,6 @@ int capture_load_series(struct store *store, struct capture *capture, const char
 /* In place of that, adds the counter's series on one CPU if there is exactly one, else nothing. */
 int capture_load_lone_series(struct store *store, struct capture *capture, const char *counter,
                              int64_t cpu, struct error *err);
-/* capture_resolve, then capture_load. */
-struct capture *capture_open(struct store *store, const char *reference, struct error *err);
 void capture_free(struct capture *capture); /* accepts NULL */
 
 /* The marks in time order. */
@@ -87,10 +82,6 @@ int capture_read_column(struct store *store, const struct span *span, size_t slo
                         struct column *column, struct error *err);
 
 /* Walks a capture tick by tick, holding no snapshot between calls. */
-
-/* capture_load and capture_open, each in a snapshot of its own. NULL on failure. */
-struct capture *capture_load_now(struct store *store, int64_t id, struct error *err);
-struct capture *capture_open_now(struct store *store, const char *reference, struct error *err);
 
 struct cursor {
     /* The current tick. */

@@ -1,4 +1,5 @@
 /* `pmudb remove`: deleting a capture or a catalogue. */
+#include "capture/select/select.h"
 #include "capture/storage/storage.h"
 #include "catalog/model/model.h"
 #include "cli/invocation/invocation.h"

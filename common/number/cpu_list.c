@@ -48,43 +48,54 @@ void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other)
         list->words[i] &= other->words[i];
 }
 
-/* Returns -1, and does not move, if text is not at a CPU number. */
-static int take_number(const char **text)
+void cpu_list_unite(struct cpu_list *list, const struct cpu_list *other)
+{
+    for (size_t i = 0; i < WORD_COUNT; i++)
+        list->words[i] |= other->words[i];
+}
+
+/* Returns -1, and does not move, if text is not at a number. */
+static int64_t take_number(const char **text)
 {
     const char *start = text_skip_spaces(*text);
     char *end;
 
     if (!isdigit((unsigned char)*start))
         return -1;
-    unsigned long number = strtoul(start, &end, 10);
-    if (number >= CPU_LIST_LIMIT)
-        return -1;
+    int64_t number = strtoll(start, &end, 10);
     *text = text_skip_spaces(end);
-    return (int)number;
+    return number;
+}
+
+bool cpu_range_parse(const char **text, struct cpu_range *range)
+{
+    range->first = range->last = take_number(text);
+    if (**text == '-') {
+        (*text)++;
+        range->last = take_number(text);
+    }
+    if (range->first < 0 || range->last < range->first || (**text && **text != ','))
+        return false;
+    *text = **text ? *text + 1 : NULL;
+    return true;
 }
 
 bool cpu_list_parse(struct cpu_list *list, const char *text)
 {
+    struct cpu_range range;
+
     memset(list, 0, sizeof(*list));
     if (!*text_skip_spaces(text))
         return true;
-    for (;; text++) {
-        int first = take_number(&text);
-        int last = first;
-
-        if (*text == '-') {
-            text++;
-            last = take_number(&text);
-        }
-        if (first < 0 || last < first || (*text && *text != ',')) {
+    while (text) {
+        if (!cpu_range_parse(&text, &range) || range.last >= CPU_LIST_LIMIT) {
             memset(list, 0, sizeof(*list));
             return false;
         }
-        for (int cpu = first; cpu <= last; cpu++)
+        for (int cpu = (int)range.first; cpu <= range.last; cpu++)
             cpu_list_add(list, cpu);
-        if (!*text)
-            return true;
     }
+    return true;
 }
 
 char *cpu_list_format(const struct cpu_list *list)

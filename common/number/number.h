@@ -143,6 +143,17 @@ int cpu_list_next(const struct cpu_list *list, int cpu);
 
 /* Keeps only the members that are in other too. */
 void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other);
+void cpu_list_unite(struct cpu_list *list, const struct cpu_list *other);
+
+struct cpu_range {
+    int64_t first, last;
+};
+
+/*
+ * Reads one item of a list, "8" or "0-3", of any size: an imported capture's CPUs may lie past the
+ * limit. Moves *text to the next item, or to NULL after the last.
+ */
+bool cpu_range_parse(const char **text, struct cpu_range *range);
 
 /* Blank text is the empty set. Returns false, and leaves list empty, for any other non-list. */
 bool cpu_list_parse(struct cpu_list *list, const char *text);

@@ -1,3 +1,4 @@
+#include "capture/select/select.h"
 #include "tests/unit.h"
 
 #include <pthread.h>
