@@ -36,6 +36,9 @@ struct store *store_open_memory(struct error *err);
 /* Rolls back an open transaction and releases the locks. Accepts NULL. */
 void store_close(struct store *store);
 
+/* What ends the name of each file of a database, its own ("") first. NULL ends the list. */
+extern const char *const store_file_suffixes[];
+
 sqlite3 *store_db(const struct store *store);
 /* The absolute path, or NULL for a database in memory. */
 const char *store_path(const struct store *store);

@@ -289,3 +289,5 @@ void store_close(struct store *store)
     free(store->path);
     free(store);
 }
+
+const char *const store_file_suffixes[] = {"", "-wal", "-shm", "-lock", "-journal", NULL};

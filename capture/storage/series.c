@@ -1,5 +1,6 @@
 /* The part of a capture that is its series, with their ticks and samples. */
 #include "capture/storage/internal.h"
+#include "catalog/change/change.h"
 #include "catalog/model/model.h"
 #include "common/base/base.h"
 #include "schema/schema.h"

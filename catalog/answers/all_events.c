@@ -1,4 +1,6 @@
 /* Every catalogue's events, listed or searched, each with the hardware that has it. */
+#include <string.h>
+
 #include "catalog/answers/internal.h"
 
 /* Both statements give an event's id and its categories as a JSON array, from ?3 on alike. */
@@ -31,13 +33,14 @@
     " ORDER BY iif(best < 0, -count(*), 0), best - 6.0 * count(*) / (count(*) + 8), e.id"
 // clang-format on
 
-struct listing {
+struct event_listing {
     struct lookup *lookup;
     struct filter filter;
     struct page page;
     int64_t total;
     json_t *events;
-    json_t *owners; /* {cores, pmus} by categories: most events share theirs with the last */
+    struct map owners;  /* {cores, pmus} by categories, since most events share theirs */
+    json_t *all_owners; /* an array, which holds their references */
 };
 
 /* A confined listing names other catalogues' PMUs only where its own has none for the category. */
@@ -56,7 +59,7 @@ static json_t *read_owners(struct lookup *lookup, const char *categories, struct
         "  (SELECT 1 FROM pmu_category m JOIN pmu o ON o.id = m.pmu"
         "   WHERE m.category = l.category AND o.catalog = ?2))"
         " GROUP BY coalesce(i.cpuid, p.name) ORDER BY 1, 2",
-        "sl", categories, lookup->catalog_id);
+        "sl", categories, lookup_catalog_id(lookup));
 
     while (scan_next(&scan)) {
         const char *cpuid = column_text(scan.statement, 0);
@@ -74,10 +77,11 @@ static json_t *read_owners(struct lookup *lookup, const char *categories, struct
     return NULL;
 }
 
-static int add_event(struct listing *listing, int64_t id, const char *categories, struct error *err)
+static int add_event(struct event_listing *listing, int64_t id, const char *categories,
+                     struct error *err)
 {
-    const struct lookup_event *event = event_read(listing->lookup, id, err);
-    json_t *owners = json_object_get(listing->owners, categories);
+    const struct lookup_event *event = lookup_event_by_id(listing->lookup, id, err);
+    json_t *owners = map_get(&listing->owners, categories, strlen(categories));
 
     if (!event)
         return -1;
@@ -85,10 +89,11 @@ static int add_event(struct listing *listing, int64_t id, const char *categories
         owners = read_owners(listing->lookup, categories, err);
         if (!owners)
             return -1;
-        json_object_set_new(listing->owners, categories, owners);
+        json_array_append_new(listing->all_owners, owners);
+        *map_slot(&listing->owners, categories, strlen(categories)) = owners;
     }
 
-    json_t *object = describe_event(event, filter_option(&listing->filter, event));
+    json_t *object = lookup_event_json(event, filter_option(&listing->filter, event));
     json_t *own_cores = json_object_get(object, "cores");
 
     /* gator has an attribute of that name too: the number of a GPU's units. */
@@ -98,13 +103,13 @@ static int add_event(struct listing *listing, int64_t id, const char *categories
     return json_array_append_new(listing->events, object);
 }
 
-static int run_listing(struct listing *listing, const char *query, struct error *err)
+static int run_listing(struct event_listing *listing, const char *query, struct error *err)
 {
     const struct filter *filter = &listing->filter;
     struct scan scan =
         LOOKUP_SCAN(listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, "sslssil", query,
-                    filter->search, listing->lookup->catalog_id, filter->title, filter->counter,
-                    (int)filter->has_code, (int64_t)filter->code);
+                    filter->search, lookup_catalog_id(listing->lookup), filter->title,
+                    filter->counter, (int)filter->has_code, (int64_t)filter->code);
 
     while (scan_next(&scan)) {
         int64_t at = listing->total++ - listing->page.offset;
@@ -118,13 +123,13 @@ static int run_listing(struct listing *listing, const char *query, struct error 
 
 static json_t *answer_events(struct lookup *lookup, const struct params *params, struct error *err)
 {
-    struct listing listing = {.lookup = lookup};
+    struct event_listing listing = {.lookup = lookup};
 
     if (params_page(params, &listing.page, err) < 0 ||
-        filter_read(&lookup->arena, params, &listing.filter, err) < 0)
+        filter_read(lookup_arena(lookup), params, &listing.filter, err) < 0)
         return NULL;
     listing.events = json_array();
-    listing.owners = json_object();
+    listing.all_owners = json_array();
 
     json_t *body = json_pack("{so}", "events", listing.events);
     int status = listing.filter.search ? 0 : run_listing(&listing, NULL, err);
@@ -135,7 +140,8 @@ static json_t *answer_events(struct lookup *lookup, const struct params *params,
             json_object_set_new(body, "note", json_string(SEARCH_ANY_WORD_NOTE));
     }
     page_describe(&listing.page, listing.total, body);
-    json_decref(listing.owners);
+    json_decref(listing.all_owners);
+    map_free(&listing.owners);
     if (status == 0)
         return body;
     json_decref(body);

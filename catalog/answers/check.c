@@ -1,7 +1,9 @@
 /* Finds the entries of a configuration that would not count what their author meant. */
 #include <inttypes.h>
+#include <string.h>
 
-#include "catalog/answers/answers.h"
+#include "catalog/answers/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
 
 enum severity {
@@ -13,8 +15,8 @@ struct checking {
     struct lookup *lookup;
     const struct lookup_pmu *core; /* NULL to check each entry against its own PMU */
     json_t *findings;
-    json_t *first_lines; /* of each counter, and each event, seen so far */
-    json_int_t found[2]; /* by severity */
+    struct map first_entries; /* of each counter, and each event, seen so far */
+    json_int_t found[2];      /* by severity */
     json_int_t checked, on_core;
 };
 
@@ -29,22 +31,24 @@ static void report(struct checking *checking, const struct configuration_entry *
     va_end(args);
 
     checking->found[severity]++;
-    json_array_append_new(
-        checking->findings,
-        json_pack("{so ss ss so so}", "line", describe_count(entry ? entry->line : -1), "severity",
-                  severity == SEVERITY_ERROR ? "error" : "warning", "kind", kind, "counter",
-                  json_text(entry ? entry->counter : NULL), "message", json_text(message)));
+    json_array_append_new(checking->findings,
+                          json_pack("{so ss ss so so}", "line",
+                                    optional_count_json(entry ? entry->line : -1), "severity",
+                                    severity == SEVERITY_ERROR ? "error" : "warning", "kind", kind,
+                                    "counter", json_text(entry ? entry->counter : NULL), "message",
+                                    json_text(message)));
     free(message);
 }
 
 /* The line at which key was first seen, or -1 if this is the first. */
-static int earlier_line(struct checking *checking, const char *key, int line)
+static int earlier_line(struct checking *checking, const char *key,
+                        const struct configuration_entry *entry)
 {
-    const json_t *first = json_object_get(checking->first_lines, key);
+    void **first = map_slot(&checking->first_entries, key, strlen(key));
 
-    if (first)
-        return (int)json_integer_value(first);
-    json_object_set_new_nocheck(checking->first_lines, key, json_integer(line));
+    if (*first)
+        return ((const struct configuration_entry *)*first)->line;
+    *first = (void *)entry;
     return -1;
 }
 
@@ -52,7 +56,7 @@ static int earlier_line(struct checking *checking, const char *key, int line)
 static void check_duplicate(struct checking *checking, const struct configuration_entry *entry,
                             const struct lookup_match *match)
 {
-    struct arena *arena = &checking->lookup->arena;
+    struct arena *arena = lookup_arena(checking->lookup);
     bool on_pmu = match->pmu && counter_name_parse(arena, entry->counter).prefix;
     /* Each instance of a wildcard PMU has counters of its own. */
     const char *owner = on_pmu && match->pmu->kind == PMU_CORE
@@ -60,7 +64,7 @@ static void check_duplicate(struct checking *checking, const struct configuratio
                             : counter_key(arena, counter_name_parse(arena, entry->counter).prefix);
     const char *key = on_pmu && owner ? arena_printf(arena, "slot %d of %s", match->slot, owner)
                                       : counter_key(arena, entry->counter);
-    int line = earlier_line(checking, key, entry->line);
+    int line = earlier_line(checking, key, entry);
 
     if (line >= 0) {
         report(checking, entry, SEVERITY_ERROR, "duplicate",
@@ -70,7 +74,7 @@ static void check_duplicate(struct checking *checking, const struct configuratio
     if (!on_pmu || !owner || !match->has_code)
         return;
     line = earlier_line(checking, arena_printf(arena, "code %" PRIx64 " of %s", match->code, owner),
-                        entry->line);
+                        entry);
     if (line >= 0)
         report(checking, entry, SEVERITY_WARNING, "duplicate_event",
                "%s is a duplicate: event 0x%02" PRIx64 " is counted on line %d already",
@@ -144,7 +148,7 @@ static int check_entry(struct checking *checking, const struct configuration_ent
         return 0;
     }
 
-    struct counter_name name = counter_name_parse(&checking->lookup->arena, entry->counter);
+    struct counter_name name = counter_name_parse(lookup_arena(checking->lookup), entry->counter);
 
     checking->checked++;
     checking->on_core += name.prefix != NULL;
@@ -203,18 +207,17 @@ json_t *catalog_check_configuration(struct store *store, const struct params *pa
                                     const struct configuration *configuration, struct error *err)
 {
     struct checking checking = {.lookup = lookup_open(store, params_get(params, "catalog"), err),
-                                .findings = json_array(),
-                                .first_lines = json_object()};
+                                .findings = json_array()};
     json_t *body = NULL;
 
     if (checking.lookup && check_all(&checking, params, configuration, err) == 0)
         body = json_pack("{so so sI sI sI sI sO}", "file", json_text(configuration->file),
-                         "revision", describe_count(configuration->revision), "entries",
+                         "revision", optional_count_json(configuration->revision), "entries",
                          (json_int_t)configuration->entries.count, "checked", checking.checked,
                          "errors", checking.found[SEVERITY_ERROR], "warnings",
                          checking.found[SEVERITY_WARNING], "findings", checking.findings);
     json_decref(checking.findings);
-    json_decref(checking.first_lines);
+    map_free(&checking.first_entries);
     lookup_close(checking.lookup);
     return body;
 }

@@ -4,31 +4,31 @@
 
 #include "catalog/answers/internal.h"
 
-static json_t *describe_entry(const struct lookup_pmu *core,
-                              const struct configuration_entry *entry,
-                              const struct lookup_match *match)
+static json_t *entry_json(const struct lookup_pmu *core, const struct configuration_entry *entry,
+                          const struct lookup_match *match)
 {
     json_t *object = json_object();
 
     json_object_set_new(object, "counter", json_text(entry->counter));
     json_object_set_new(object, "code",
                         entry->has_code ? json_code(entry->code)
-                                        : describe_code(match->has_code, match->code));
-    json_object_set_new(object, "slot", describe_count(match->slot));
+                                        : optional_code_json(match->has_code, match->code));
+    json_object_set_new(object, "slot", optional_count_json(match->slot));
     json_object_set_new(object, "fits",
                         json_boolean(core->counters < 0 || match->slot < core->counters));
     if (entry->count >= 0)
         json_object_set_new(object, "count", json_integer(entry->count));
     if (entry->cores >= 0)
         json_object_set_new(object, "cores", json_integer(entry->cores));
-    json_object_set_new(object, "event", describe_event(match->event, NULL));
-    json_object_set_new(object, "option", describe_option(match->option));
+    json_object_set_new(object, "event", lookup_event_json(match->event, NULL));
+    json_object_set_new(object, "option", lookup_option_json(match->option));
     return object;
 }
 
-static json_t *describe_entries(struct lookup *lookup, const struct lookup_pmu *core,
-                                const struct configuration *configuration, struct error *err)
+static json_t *entries_json(struct lookup *lookup, const struct lookup_pmu *core,
+                            const struct configuration *configuration, struct error *err)
 {
+    static const struct lookup_match unknown = {.slot = -1};
     json_t *entries = json_array();
 
     for (size_t i = 0; i < configuration->entries.count; i++) {
@@ -39,9 +39,7 @@ static json_t *describe_entries(struct lookup *lookup, const struct lookup_pmu *
             json_decref(entries);
             return NULL;
         }
-        json_array_append_new(
-            entries,
-            describe_entry(core, entry, match ? match : match_new(lookup, NULL, NULL, NULL)));
+        json_array_append_new(entries, entry_json(core, entry, match ? match : &unknown));
     }
     return entries;
 }
@@ -59,12 +57,12 @@ static json_t *answer_configuration(struct lookup *lookup, const struct params *
     const struct configuration *configuration =
         is_new ? configuration_make(lookup, core, params, err)
                : lookup_configuration(lookup, core, &catalog, err);
-    json_t *entries = configuration ? describe_entries(lookup, core, configuration, err) : NULL;
+    json_t *entries = configuration ? entries_json(lookup, core, configuration, err) : NULL;
 
     if (!entries)
         return NULL;
 
-    json_t *body = describe_core(core);
+    json_t *body = lookup_core_json(core);
     const char *note = NULL;
 
     if (json_array_size(entries) == 0)
@@ -72,11 +70,11 @@ static json_t *answer_configuration(struct lookup *lookup, const struct params *
     else if (is_new && core->counters < 0)
         note = "the number of counters of %s is not known, so these may not fit";
     json_object_set_new(body, "catalog", json_text(catalog));
-    json_object_set_new(body, "revision", describe_count(configuration->revision));
+    json_object_set_new(body, "revision", optional_count_json(configuration->revision));
     json_object_set_new(body, "entries", entries);
     if (note)
         json_object_set_new(body, "note",
-                            json_text(arena_printf(&lookup->arena, note, pmu_label(core))));
+                            json_text(arena_printf(lookup_arena(lookup), note, pmu_label(core))));
     return body;
 }
 

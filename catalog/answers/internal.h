@@ -3,6 +3,34 @@
 #define PMUDB_CATALOG_ANSWERS_INTERNAL_H
 
 #include "catalog/answers/answers.h"
+#include "catalog/lookup/lookup.h"
+
+/* The JSON forms that several answers share. Each gives a new reference. */
+
+json_t *lookup_revision_json(int revision); /* "r0p4", or null if it is negative */
+/* Both give null for NULL. With `only`, the event lists that option alone. */
+json_t *lookup_option_json(const struct lookup_option *option);
+json_t *lookup_event_json(const struct lookup_event *event, const struct lookup_option *only);
+json_t *lookup_pmu_json(const struct lookup_pmu *pmu);
+/* The start of an answer about a core: cpuid, pmu and others. */
+json_t *lookup_core_json(const struct lookup_pmu *core);
+
+typedef json_t *lookup_answer_fn(struct lookup *lookup, const struct params *params,
+                                 struct error *err);
+/* Runs answer on a look-up that the parameter `catalog` confines. */
+json_t *answer_with_lookup(lookup_answer_fn *answer, struct store *store,
+                           const struct params *params, struct error *err);
+/* The core that a parameter names. */
+const struct lookup_pmu *param_core(struct lookup *lookup, const struct params *params,
+                                    const char *name, struct error *err);
+/* NULL, with ERROR_USAGE, if it is absent. */
+const char *param_required(const struct params *params, const char *name, struct error *err);
+
+/* Reads "0x61" or perf's "r61" as hex, and "97" as decimal. */
+bool code_parse(const char *text, uint64_t *code);
+
+/* {key: the page's part of items, total, next}. Releases items. */
+json_t *paged_json(const char *key, json_t *items, const struct page *page);
 
 /* The parameters that narrow a list of events: q, title, counter and code. */
 

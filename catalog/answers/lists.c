@@ -1,8 +1,9 @@
 /* The lists of catalogues and of PMUs. */
-#include "catalog/answers/answers.h"
-#include "common/text/text.h"
+#include <string.h>
 
-static json_t *describe_catalog(sqlite3_stmt *statement)
+#include "catalog/answers/internal.h"
+
+static json_t *catalog_json(sqlite3_stmt *statement)
 {
     static const char *const counted[] = {"cpuids", "uncore_pmus", "events", "options",
                                           "configuration_entries"};
@@ -43,16 +44,16 @@ json_t *catalog_list(struct store *store, const struct params *params, struct er
     int status;
 
     while ((status = store_step(store, statement, err)) > 0)
-        json_array_append_new(catalogs, describe_catalog(statement));
+        json_array_append_new(catalogs, catalog_json(statement));
     if (status == 0)
-        return describe_page("catalogs", catalogs, &page);
+        return paged_json("catalogs", catalogs, &page);
     json_decref(catalogs);
     return NULL;
 }
 
-static json_t *describe_with_cpuids(const struct lookup_pmu *pmu)
+static json_t *pmu_with_cpuids_json(const struct lookup_pmu *pmu)
 {
-    json_t *object = describe_pmu(pmu);
+    json_t *object = lookup_pmu_json(pmu);
 
     json_object_set_new(object, "cpuids", json_array());
     return object;
@@ -68,29 +69,25 @@ static void add_cpuid(json_t *pmu, const char *cpuid, const char *core)
 static void list_cores(struct lookup *lookup, json_t *pmus)
 {
     const struct lookup_pmus *cores = lookup_cores(lookup);
-    json_t *by_id = json_object();
+    const struct lookup_pmus *others = lookup_cores_without_cpuid(lookup);
+    struct map by_id = {0};
 
     for (size_t i = 0; i < cores->count; i++) {
         const struct lookup_pmu *core = cores->items[i];
         const char *id = core->id ? core->id : core->cpuid;
-        json_t *pmu = json_object_get(by_id, id);
+        json_t *pmu = map_get(&by_id, id, strlen(id));
 
         if (!pmu) {
-            pmu = describe_with_cpuids(core);
+            pmu = pmu_with_cpuids_json(core);
             json_array_append_new(pmus, pmu);
-            json_object_set_nocheck(by_id, id, pmu);
+            *map_slot(&by_id, id, strlen(id)) = pmu;
         }
         add_cpuid(pmu, core->cpuid, core->core);
     }
-    for (size_t i = 0; i < lookup->visible.count; i++) {
-        const struct pmu_row *row = lookup->visible.items[i];
-        struct pmu_rows alone = {.items = &lookup->visible.items[i], .count = 1};
-
-        if (row->kind == PMU_CORE && !row->cpuid && row->name && !json_object_get(by_id, row->name))
-            json_array_append_new(
-                pmus, describe_with_cpuids(pmu_from_rows(lookup, alone, row, NULL, -1)));
-    }
-    json_decref(by_id);
+    for (size_t i = 0; i < others->count; i++)
+        if (!map_get(&by_id, others->items[i]->id, strlen(others->items[i]->id)))
+            json_array_append_new(pmus, pmu_with_cpuids_json(others->items[i]));
+    map_free(&by_id);
 }
 
 static json_t *answer_pmus(struct lookup *lookup, const struct params *params, struct error *err)
@@ -110,30 +107,13 @@ static json_t *answer_pmus(struct lookup *lookup, const struct params *params, s
         list_cores(lookup, pmus);
     for (size_t i = 0; i < uncores->count; i++)
         if (kind < 0 || kind == (int)uncores->items[i]->kind)
-            json_array_append_new(pmus, describe_with_cpuids(uncores->items[i]));
-    return describe_page("pmus", pmus, &page);
+            json_array_append_new(pmus, pmu_with_cpuids_json(uncores->items[i]));
+    return paged_json("pmus", pmus, &page);
 }
 
 json_t *catalog_pmus(struct store *store, const struct params *params, struct error *err)
 {
     return answer_with_lookup(answer_pmus, store, params, err);
-}
-
-/* Every cpuid that any catalogue gives that id, with the newest name for it. */
-static void add_cpuids_of_id(const struct lookup *lookup, const char *id, json_t *pmu)
-{
-    const struct pmu_rows *rows = lookup->visible.count ? &lookup->visible : &lookup->rows;
-    json_t *seen = json_object();
-
-    for (size_t i = 0; i < rows->count; i++) {
-        const struct pmu_row *row = rows->items[i];
-
-        if (row->cpuid && text_equal_nocase(row->name, id) && !json_object_get(seen, row->cpuid)) {
-            json_object_set_new_nocheck(seen, row->cpuid, json_true());
-            add_cpuid(pmu, row->cpuid, row->core);
-        }
-    }
-    json_decref(seen);
 }
 
 static json_t *answer_pmu(struct lookup *lookup, const struct params *params, struct error *err)
@@ -145,14 +125,14 @@ static json_t *answer_pmu(struct lookup *lookup, const struct params *params, st
     if (!events)
         return NULL;
 
-    const struct pmu_rows *rows = &pmu->links->rows;
-    json_t *body = describe_with_cpuids(pmu);
+    struct lookup_cpuids cpuids = lookup_cpuids(lookup, pmu);
+    json_t *body = pmu_with_cpuids_json(pmu);
     json_t *catalogs = json_array();
 
-    add_cpuids_of_id(lookup, pmu->id, body);
-    for (size_t i = 0; i < rows->count; i++)
-        if (i == 0 || rows->items[i]->catalog_id != rows->items[i - 1]->catalog_id)
-            json_array_append_new(catalogs, json_text(rows->items[i]->catalog));
+    for (size_t i = 0; i < cpuids.count; i++)
+        add_cpuid(body, cpuids.items[i]->cpuid, cpuids.items[i]->core);
+    for (const char *const *name = lookup_pmu_catalogs(lookup, pmu); *name; name++)
+        json_array_append_new(catalogs, json_text(*name));
     json_object_set_new(body, "catalogs", catalogs);
     json_object_set_new(body, "event_count", json_integer((json_int_t)events->count));
     return body;

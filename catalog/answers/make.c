@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "catalog/answers/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
 
 struct making {
@@ -17,12 +18,15 @@ struct making {
 static const char *core_name(const struct making *making, const char *name)
 {
     const char *own = NULL;
+    struct perf_name generic;
     struct error lacking;
 
-    if (text_equal_nocase(name, "cycles") || text_equal_nocase(name, "cpu-cycles"))
-        own = arena_printf(&making->lookup->arena, "%s_ccnt", making->core->links->prefix);
-    else if (text_equal_nocase(name, "instructions"))
-        own = "INST_RETIRED";
+    if (!perf_name_find(name, &generic))
+        return name;
+    if (text_equal(generic.canonical, "cycles"))
+        own = arena_printf(lookup_arena(making->lookup), "%s_ccnt", making->core->prefix);
+    else if (text_equal(generic.canonical, "instructions"))
+        own = arm_event_for_generic(generic.canonical);
     return own && lookup_event(making->lookup, making->core, own, &lacking) ? own : name;
 }
 
@@ -53,12 +57,12 @@ static const struct lookup_match *find_event(const struct making *making, const 
 static const char *own_counter(const struct making *making, const struct lookup_event *event)
 {
     static const char cluster[] = "${cluster}";
-    const char *prefix = making->core->links->prefix;
+    const char *prefix = making->core->prefix;
 
     if (event->is_cycles)
-        return arena_printf(&making->lookup->arena, "%s_ccnt", prefix);
+        return arena_printf(lookup_arena(making->lookup), "%s_ccnt", prefix);
     if (event->counter && text_starts_with(event->counter, cluster))
-        return arena_printf(&making->lookup->arena, "%s%s", prefix,
+        return arena_printf(lookup_arena(making->lookup), "%s%s", prefix,
                             event->counter + strlen(cluster));
     return event->counter;
 }
@@ -67,7 +71,7 @@ static bool is_present(const struct making *making, const char *counter, uint64_
 {
     for (size_t i = 0; i < making->configuration->entries.count; i++) {
         const struct configuration_entry *entry = making->configuration->entries.items[i];
-        bool is_slot = counter_name_parse(&making->lookup->arena, entry->counter).slot >= 0;
+        bool is_slot = counter_name_parse(lookup_arena(making->lookup), entry->counter).slot >= 0;
 
         if (counter ? text_equal(entry->counter, counter) : is_slot && entry->code == code)
             return true;
@@ -78,7 +82,7 @@ static bool is_present(const struct making *making, const char *counter, uint64_
 static int add_match(struct making *making, const char *name, const struct lookup_match *match,
                      struct error *err)
 {
-    struct arena *arena = &making->lookup->arena;
+    struct arena *arena = lookup_arena(making->lookup);
     const char *counter = own_counter(making, match->event);
 
     if (!counter && (!match->has_code || match->event->config1 != 0))
@@ -89,7 +93,7 @@ static int add_match(struct making *making, const char *name, const struct looku
     if (!counter) {
         if (making->core->counters >= 0 && making->slots >= making->core->counters)
             buffer_printf(&making->left_over, "%s%s", making->left_over.length ? ", " : "", name);
-        counter = arena_printf(arena, "%s_cnt%d", making->core->links->prefix, making->slots++);
+        counter = arena_printf(arena, "%s_cnt%d", making->core->prefix, making->slots++);
     }
 
     struct configuration_entry *entry = arena_alloc(arena, sizeof(*entry));
@@ -120,7 +124,7 @@ static int add_name(struct making *making, const char *name, struct error *err)
 /* A list is split at its commas, unless the whole of it is one event's name. */
 static int add_list(struct making *making, const char *list, struct error *err)
 {
-    char *rest = arena_strdup(&making->lookup->arena, list);
+    char *rest = arena_strdup(lookup_arena(making->lookup), list);
 
     if (strchr(list, ',') && lookup_event(making->lookup, making->core, list, err))
         return add_name(making, list, err);
@@ -138,7 +142,7 @@ static int add_lists(struct making *making, const struct params *params, struct 
     const struct lookup_pmu *core = making->core;
     const char *list;
 
-    if (!core->links->prefix)
+    if (!core->prefix)
         return error_set(err, ERROR_INPUT, "gator has no name for the counters of %s",
                          pmu_label(core));
     params_foreach(params, "event", list)
@@ -159,8 +163,10 @@ static int add_lists(struct making *making, const struct params *params, struct 
 const struct configuration *configuration_make(struct lookup *lookup, const struct lookup_pmu *core,
                                                const struct params *params, struct error *err)
 {
-    struct making making = {
-        .lookup = lookup, .core = core, .configuration = LOOKUP_NEW(lookup, struct configuration)};
+    struct making making = {.lookup = lookup,
+                            .core = core,
+                            .configuration =
+                                arena_alloc(lookup_arena(lookup), sizeof(struct configuration))};
     int status = add_lists(&making, params, err);
 
     making.configuration->revision = CONFIGURATION_LATEST;

@@ -1,7 +1,7 @@
 /* The answer that lists a core's metrics. */
 #include <string.h>
 
-#include "catalog/answers/answers.h"
+#include "catalog/answers/internal.h"
 #include "catalog/metrics/metrics.h"
 
 static json_t *groups_json(const char *groups)
@@ -52,11 +52,11 @@ static json_t *metric_json(struct metric_set *set, size_t index)
     return item;
 }
 
-static json_t *describe_subject(const struct lookup_pmu *core, const char *cpuid)
+static json_t *subject_json(const struct lookup_pmu *core, const char *cpuid)
 {
     if (core)
         return json_pack("{so so so}", "cpuid", json_text(core->cpuid), "core",
-                         json_text(core->core), "revision", describe_revision(core->revision));
+                         json_text(core->core), "revision", lookup_revision_json(core->revision));
     return json_pack("{so sn sn ss}", "cpuid", json_text(cpuid), "core", "revision", "note",
                      "no catalogue has this core, so these are the metrics of perf's generic "
                      "events; Linux's tools/perf/pmu-events may have its own");
@@ -81,7 +81,7 @@ json_t *catalog_core_metrics(struct store *store, const struct params *params, s
             metric_set_choose(set, metric_set_at(set, i)->name, &chosen, &lacking))
             json_array_append_new(metrics, metric_json(set, chosen));
     }
-    json_t *body = describe_subject(metric_set_core(set), target.cpuid);
+    json_t *body = subject_json(metric_set_core(set), target.cpuid);
 
     json_object_set_new(body, "metrics", metrics);
     metric_set_free(set);

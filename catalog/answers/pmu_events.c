@@ -18,27 +18,19 @@ static int offer_event(struct lookup *lookup, const struct filter *filter,
 
     const struct lookup_option *option = filter_option(filter, event);
     bool has_bare_code = event->has_code && event->code == filter->code && !event->options.count;
-    char *title = filter->title ? arena_strdup(&lookup->arena, event->title) : NULL;
+    char *title = filter->title ? arena_strdup(lookup_arena(lookup), event->title) : NULL;
 
     if ((!filter->has_code || option || has_bare_code) &&
         text_equal_nocase(title ? text_trim(title) : NULL, filter->title))
-        json_array_append_new(out, describe_event(event, option));
+        json_array_append_new(out, lookup_event_json(event, option));
     return 0;
-}
-
-static bool has_text(const struct merged_event *event, int64_t text)
-{
-    for (size_t i = 0; i < event->records.count; i++)
-        if (event->records.items[i]->text == text)
-            return true;
-    return false;
 }
 
 /* An event is found by the words of any catalogue that has it, and ranks by the best. */
 static int search_events(struct lookup *lookup, const struct filter *filter, const char *query,
                          const struct merged_events *events, json_t *out, struct error *err)
 {
-    bool *taken = arena_alloc(&lookup->arena, events->count * sizeof(*taken));
+    bool *taken = arena_alloc(lookup_arena(lookup), events->count * sizeof(*taken));
     struct scan scan =
         LOOKUP_SCAN(lookup, err, SEARCH_HITS " SELECT text FROM hit ORDER BY score, text", "ss",
                     query, filter->search);
@@ -47,7 +39,7 @@ static int search_events(struct lookup *lookup, const struct filter *filter, con
         int64_t text = scan_id(&scan);
 
         for (size_t i = 0; i < events->count; i++) {
-            if (taken[i] || !has_text(events->items[i], text))
+            if (taken[i] || !merged_event_has_text(events->items[i], text))
                 continue;
             taken[i] = true;
             if (offer_event(lookup, filter, events->items[i], out, err) < 0)
@@ -96,16 +88,17 @@ static const char *explain(struct lookup *lookup, const struct lookup_pmus *pmus
     const char *label = pmu_label(pmus->items[0]);
 
     if (pmus->count > 1)
-        return arena_printf(&lookup->arena,
+        return arena_printf(lookup_arena(lookup),
                             "%s is a hybrid: an event holds only on the kind of core that its PMU "
                             "names",
                             label);
     if (!is_empty)
         return NULL;
-    if (lookup->catalog)
-        return arena_printf(&lookup->arena, "catalogue '%s' has no events for %s", lookup->catalog,
-                            label);
-    return arena_printf(&lookup->arena, "%s is known, but no catalogue has events for it", label);
+    if (lookup_catalog(lookup))
+        return arena_printf(lookup_arena(lookup), "catalogue '%s' has no events for %s",
+                            lookup_catalog(lookup), label);
+    return arena_printf(lookup_arena(lookup), "%s is known, but no catalogue has events for it",
+                        label);
 }
 
 /* Adds events[] and any note to body, which it releases on failure. */
@@ -118,7 +111,7 @@ static json_t *with_events(struct lookup *lookup, const struct lookup_pmu *pmu,
     struct filter filter;
 
     json_object_set_new(body, "events", out);
-    if (!own || filter_read(&lookup->arena, params, &filter, err) < 0)
+    if (!own || filter_read(lookup_arena(lookup), params, &filter, err) < 0)
         goto fail;
     if (!filter.search && list_with_kinds(lookup, pmus, &filter, NULL, out, err) < 0)
         goto fail;
@@ -147,11 +140,11 @@ static json_t *answer_core(struct lookup *lookup, const struct params *params, s
         return NULL;
 
     const struct lookup_pmus *uncores = lookup_uncores(lookup, core);
-    json_t *body = describe_core(core);
+    json_t *body = lookup_core_json(core);
     json_t *ids = json_array();
 
     if (core->revision >= 0)
-        json_object_set_new(body, "revision", describe_revision(core->revision));
+        json_object_set_new(body, "revision", lookup_revision_json(core->revision));
     for (size_t i = 0; i < uncores->count; i++)
         if (!pmu_is_core_kind(uncores->items[i]))
             json_array_append_new(ids, json_text(uncores->items[i]->id));
@@ -171,7 +164,7 @@ static json_t *answer_pmu(struct lookup *lookup, const struct params *params, st
 
     if (!pmu)
         return NULL;
-    return with_events(lookup, pmu, params, json_pack("{so}", "pmu", describe_pmu(pmu)), err);
+    return with_events(lookup, pmu, params, json_pack("{so}", "pmu", lookup_pmu_json(pmu)), err);
 }
 
 json_t *catalog_pmu_events(struct store *store, const struct params *params, struct error *err)

@@ -1,8 +1,11 @@
 /* The built-in catalogue, read from the embedded files of catalog/data. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "catalog/builtin/internal.h"
+#include "catalog/change/change.h"
+#include "catalog/storage/storage.h"
 
 #define DATA_FOLDER "catalog/data/"
 
@@ -12,14 +15,13 @@ enum {
     EDITION_SIZE = 32,
 };
 
-/* An FNV-1a hash of the digests that the build made, so no data is touched. */
+/* A hash of the digests that the build made, so no data is touched. */
 static void edition(char out[EDITION_SIZE])
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    uint64_t hash = 0;
 
     for (const struct asset *file = NULL; (file = asset_next(DATA_FOLDER, file));)
-        for (const char *digit = file->digest; *digit; digit++)
-            hash = (hash ^ (unsigned char)*digit) * UINT64_C(0x100000001b3);
+        hash = hash_bytes(hash, file->digest, strlen(file->digest));
     snprintf(out, EDITION_SIZE, "%d-%016" PRIx64, READER_REVISION, hash);
 }
 

@@ -3,6 +3,7 @@
 #define PMUDB_CATALOG_BUILTIN_BUILTIN_H
 
 #include "catalog/model/model.h"
+#include "schema/schema.h"
 
 /* Saves it as CATALOG_BUILTIN, the oldest catalogue, unless the store already has this binary's
  * edition; that case reads one row. Call it outside any transaction. */

@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* The reader of the built-in catalogue's text format, which catalog/data/README.md describes. */
 #ifndef PMUDB_CATALOG_BUILTIN_INTERNAL_H
 #define PMUDB_CATALOG_BUILTIN_INTERNAL_H
 
@@ -6,8 +6,6 @@
 #include "catalog/model/model.h"
 #include "common/base/base.h"
 #include "common/io/io.h"
-
-/* The reader of the built-in catalogue's text format, which catalog/data/README.md describes. */
 
 /* Reads those of `files` (which end with a NULL path) that lie in the events/, pmus/ and metrics/
  * folders under `root`. NULL, with file and line, on the first fault. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "catalog/builtin/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 
@@ -50,7 +51,7 @@ static int parse_revision(const char *text, int *revision, struct error *err)
 
     if (!text)
         return 0;
-    if (builtin_parse_code(text, &value, err) < 0 || value > CATALOG_MAX_REVISION)
+    if (builtin_parse_code(text, &value, err) < 0 || value > CPUID_MAX_REVISION)
         return error_set(err, ERROR_INPUT, "'%s' is not a revision such as 0x12, for r1p2", text);
     *revision = (int)value;
     return 0;
@@ -68,7 +69,7 @@ static int read_for(struct builtin_reader *reader, char **fields, struct error *
 {
     struct builtin_context *in = &reader->in;
 
-    *in = (struct builtin_context){.group = in->group, .max_revision = CATALOG_MAX_REVISION};
+    *in = (struct builtin_context){.group = in->group, .max_revision = CPUID_MAX_REVISION};
     for (char *word; (word = builtin_next_word(&fields[0]));) {
         struct metric_scope *scope = arena_alloc(reader->arena, sizeof(*scope));
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "catalog/builtin/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 
@@ -91,7 +92,7 @@ static int read_pmu(struct builtin_reader *reader, char **fields, struct error *
     for (const char *word; (word = builtin_next_word(&fields[2]));) {
         uint64_t cpuid = 0;
 
-        if (builtin_parse_code(word, &cpuid, err) < 0 || !cpuid || cpuid >= CATALOG_MAX_CPUID)
+        if (builtin_parse_code(word, &cpuid, err) < 0 || !cpuid || cpuid >= CPUID_MAX)
             return error_set(err, ERROR_INPUT, "'%s' is not a cpuid such as 0x41d03", word);
         catalog_add_cpuid(reader->catalog, pmu, (uint32_t)cpuid, NULL);
     }

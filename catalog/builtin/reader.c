@@ -2,16 +2,12 @@
 #include <string.h>
 
 #include "catalog/builtin/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
-#include "common/number/number.h"
 #include "common/text/text.h"
 
-enum {
-    CONFIGURATION_REVISION = 3
-};
-
 /* In this order, since each refers to the one before. */
-static const struct folder {
+static const struct data_folder {
     const char *name;
     const struct builtin_statement *statements;
 } folders[] = {
@@ -19,35 +15,6 @@ static const struct folder {
     {"pmus/", builtin_pmu_statements},
     {"metrics/", builtin_metric_statements},
 };
-
-char *builtin_next_word(char **text)
-{
-    char *word = strsep(text, " \t");
-
-    while (word && !*word)
-        word = strsep(text, " \t");
-    return word;
-}
-
-int builtin_parse_code(const char *text, uint64_t *code, struct error *err)
-{
-    if (!text_starts_with(text, "0x") || !number_parse_u64(text, 16, code))
-        return error_set(err, ERROR_INPUT, "'%s' is not a code such as 0x1b", text);
-    return 0;
-}
-
-int builtin_parse_attributes(struct builtin_reader *reader, char *text,
-                             struct attributes *attributes, struct error *err)
-{
-    for (char *value; (value = builtin_next_word(&text));) {
-        const char *name = strsep(&value, "=");
-
-        if (!*name || !value)
-            return error_set(err, ERROR_INPUT, "'%s' is not NAME=VALUE", name);
-        attributes_set(reader->arena, attributes, name, value);
-    }
-    return 0;
-}
 
 static int split_fields(const struct builtin_statement *statement, char *text, char **fields,
                         struct error *err)
@@ -91,7 +58,7 @@ static int read_file(struct builtin_reader *reader, const struct asset *file,
     char *rest = arena_strndup(reader->arena, file->data, file->size);
 
     reader->file = catalog_text(reader->catalog, file->path);
-    reader->in = (struct builtin_context){.max_revision = CATALOG_MAX_REVISION};
+    reader->in = (struct builtin_context){.max_revision = CPUID_MAX_REVISION};
     for (reader->line = 1; rest; reader->line++) {
         char *text = text_trim(strsep(&rest, "\n"));
 
@@ -108,7 +75,7 @@ struct catalog *builtin_read(const struct asset *files, const char *root, struct
         .catalog = catalog, .arena = &catalog->arena, .defaults = configuration_new(NULL)};
 
     catalog->format = "built-in";
-    reader.defaults->revision = CONFIGURATION_REVISION;
+    reader.defaults->revision = CONFIGURATION_LATEST;
     catalog_add_configuration(catalog, reader.defaults);
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         const char *prefix = arena_printf(reader.arena, "%s%s", root, folders[i].name);

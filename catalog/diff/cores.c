@@ -1,8 +1,8 @@
 /* Two cores' merged events, compared by code. */
 #include <inttypes.h>
 
-#include "catalog/answers/answers.h"
 #include "catalog/diff/internal.h"
+#include "catalog/spelling/spelling.h"
 
 static const char *event_key(struct arena *arena, const struct lookup_event *event)
 {
@@ -21,7 +21,7 @@ static void add_event(struct diff_items *items, const struct lookup_pmu *pmu,
     struct diff_item *item = diff_item_add(items, "event", event_key(items->arena, event), NULL);
 
     item->keys[1] = event->is_cycles ? "cycles" : NULL;
-    diff_item_value(item, "code", describe_code(event->has_code, event->code));
+    diff_item_value(item, "code", optional_code_json(event->has_code, event->code));
     if (event->has_config1)
         diff_item_value(item, "config1", json_code(event->config1));
     diff_item_text(item, "mnemonic", event->mnemonic);
@@ -40,15 +40,9 @@ static void add_event(struct diff_items *items, const struct lookup_pmu *pmu,
         item->keys[0] = arena_printf(items->arena, "%s %s", pmu->device, item->keys[0]);
 }
 
-static int read_side(struct lookup *lookup, const char *cpuid, const char *side,
-                     struct diff_items *items, json_t *body, struct error *err)
+static int read_side(struct lookup *lookup, const struct lookup_pmu *core, struct diff_items *items,
+                     struct error *err)
 {
-    const struct lookup_pmu *core = lookup_core(lookup, cpuid, err);
-
-    if (!core)
-        return -1;
-    json_object_set_new(body, side, describe_core(core));
-
     const struct lookup_pmus *pmus = lookup_with_kinds(lookup, core);
 
     for (size_t i = 0; i < pmus->count; i++) {
@@ -62,34 +56,16 @@ static int read_side(struct lookup *lookup, const char *cpuid, const char *side,
     return 0;
 }
 
-json_t *diff_cores(struct lookup *before, const char *a, struct lookup *after, const char *b,
-                   struct error *err)
+int diff_cores(struct lookup *before, const struct lookup_pmu *a, struct lookup *after,
+               const struct lookup_pmu *b, json_t *body, struct error *err)
 {
-    struct diff_items old = {.arena = &before->arena};
-    struct diff_items new = {.arena = &after->arena};
-    json_t *body = json_object();
+    struct diff_items old = {.arena = lookup_arena(before)};
+    struct diff_items new = {.arena = lookup_arena(after)};
+    int status = read_side(before, a, &old, err) < 0 ? -1 : read_side(after, b, &new, err);
 
-    if (read_side(before, a, "a", &old, body, err) == 0 &&
-        read_side(after, b, "b", &new, body, err) == 0) {
+    if (status == 0)
         diff_compare(&old, &new, body);
-    } else {
-        json_decref(body);
-        body = NULL;
-    }
     diff_items_free(&old);
     diff_items_free(&new);
-    return body;
-}
-
-static json_t *answer_diff(struct lookup *lookup, const struct params *params, struct error *err)
-{
-    const char *a = param_required(params, "a", err);
-    const char *b = a ? param_required(params, "b", err) : NULL;
-
-    return b ? diff_cores(lookup, a, lookup, b, err) : NULL;
-}
-
-json_t *catalog_core_diff(struct store *store, const struct params *params, struct error *err)
-{
-    return answer_with_lookup(answer_diff, store, params, err);
+    return status;
 }

@@ -2,7 +2,8 @@
 #ifndef PMUDB_CATALOG_DIFF_INTERNAL_H
 #define PMUDB_CATALOG_DIFF_INTERNAL_H
 
-#include "catalog/answers/answers.h"
+#include "catalog/diff/diff.h"
+#include "common/json/json.h"
 
 /* The comparison of two lists of records, whatever they describe. */
 
@@ -12,8 +13,7 @@ enum {
 
 struct diff_item {
     const char *kind, *label;
-    /* Items of one kind pair by the first key, and those left over by the second; it may be NULL.
-     */
+    /* Items of one kind pair by the first key, and the rest by the second, which may be NULL. */
     const char *keys[DIFF_KEYS];
     json_t *values;  /* what is compared; absent and null are the same */
     json_t *context; /* shown with them */
@@ -43,15 +43,11 @@ void diff_compare(const struct diff_items *before, const struct diff_items *afte
 /* An event for people: its code, and the best name that it has. */
 const char *diff_event_label(struct arena *arena, const json_t *values);
 
-/* The events of the core `a` in one look-up against those of `b` in another, or the same. */
-json_t *diff_cores(struct lookup *before, const char *a, struct lookup *after, const char *b,
-                   struct error *err);
-
 /* A catalogue's records as items to compare. Where a record was written is not part of it. */
 
 struct diff_side {
     struct catalog *catalog;
-    json_t *renamed;           /* the keys of its counter sets that the other side has renamed */
+    struct map renamed;        /* the other side's key for a counter set, where it differs */
     struct diff_items records; /* PMUs, events, options and configuration entries */
     struct diff_items other;   /* counter sets, categories, metrics and unknown elements */
 };

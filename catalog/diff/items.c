@@ -1,5 +1,4 @@
 /* The comparison of two lists of records, whatever they describe. */
-#include <search.h>
 #include <string.h>
 
 #include "catalog/diff/internal.h"
@@ -53,29 +52,30 @@ void diff_items_free(struct diff_items *items)
 }
 
 /* The old side's unpaired items of one kind and key. */
-struct bucket {
-    const char *kind, *key;
+struct item_bucket {
     ARENA_LIST(struct diff_item) items;
     size_t first_free;
 };
 
-static int compare_buckets(const void *left, const void *right)
+/* Where the bucket of the item's kind and key is. name is scratch. */
+static void **bucket_slot(struct map *buckets, const struct diff_item *item, int key,
+                          struct buffer *name)
 {
-    const struct bucket *a = left;
-    const struct bucket *b = right;
-    int order = strcmp(a->key, b->key);
-
-    return order ? order : strcmp(a->kind, b->kind);
+    buffer_truncate(name, 0);
+    buffer_add(name, item->kind, strlen(item->kind) + 1);
+    buffer_add_text(name, item->keys[key]);
+    return map_slot(buckets, name->data, name->length);
 }
 
-enum likeness {
+enum item_likeness {
     SAME_VALUES,
     SAME_NAME,
     SAME_KEY,
     LIKENESS_COUNT
 };
 
-static bool is_like(const struct diff_item *a, const struct diff_item *b, enum likeness likeness)
+static bool is_like(const struct diff_item *a, const struct diff_item *b,
+                    enum item_likeness likeness)
 {
     const char *field = json_get_text(a->values, "mnemonic") ? "mnemonic" : "name";
 
@@ -84,7 +84,8 @@ static bool is_like(const struct diff_item *a, const struct diff_item *b, enum l
     return likeness == SAME_KEY || json_equal(a->values, b->values);
 }
 
-static void pair_in_bucket(struct bucket *bucket, struct diff_item *item, enum likeness likeness)
+static void pair_in_bucket(struct item_bucket *bucket, struct diff_item *item,
+                           enum item_likeness likeness)
 {
     while (bucket->first_free < bucket->items.count &&
            bucket->items.items[bucket->first_free]->partner)
@@ -103,7 +104,8 @@ static void pair_in_bucket(struct bucket *bucket, struct diff_item *item, enum l
 
 static void pair_by_key(const struct diff_items *before, const struct diff_items *after, int key)
 {
-    void *buckets = NULL;
+    struct map buckets = {0};
+    struct buffer name = {0};
 
     for (size_t i = 0; i < before->count; i++) {
         struct diff_item *item = before->items[i];
@@ -111,27 +113,24 @@ static void pair_by_key(const struct diff_items *before, const struct diff_items
         if (item->partner || !item->keys[key])
             continue;
 
-        struct bucket *bucket = arena_alloc(before->arena, sizeof(*bucket));
+        void **slot = bucket_slot(&buckets, item, key, &name);
+        struct item_bucket *bucket = *slot ? *slot : arena_alloc(before->arena, sizeof(*bucket));
 
-        *bucket = (struct bucket){.kind = item->kind, .key = item->keys[key]};
-
-        struct bucket **found = tsearch(bucket, &buckets, compare_buckets);
-
-        if (found)
-            ARENA_APPEND(before->arena, &(*found)->items, item);
+        *slot = bucket;
+        ARENA_APPEND(before->arena, &bucket->items, item);
     }
-    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+    for (enum item_likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
         for (size_t i = 0; i < after->count; i++) {
             struct diff_item *item = after->items[i];
-            struct bucket wanted = {.kind = item->kind, .key = item->keys[key]};
-            struct bucket **found =
-                item->partner || !wanted.key ? NULL : tfind(&wanted, &buckets, compare_buckets);
+            struct item_bucket *bucket =
+                item->partner || !item->keys[key] ? NULL : *bucket_slot(&buckets, item, key, &name);
 
-            if (found)
-                pair_in_bucket(*found, item, likeness);
+            if (bucket)
+                pair_in_bucket(bucket, item, likeness);
         }
     }
-    arena_tree_free(buckets);
+    buffer_free(&name);
+    map_free(&buckets);
 }
 
 static json_t *changed_fields(json_t *before, json_t *after)
@@ -152,7 +151,7 @@ static json_t *changed_fields(json_t *before, json_t *after)
     return fields;
 }
 
-static json_t *describe_item(const struct diff_item *item)
+static json_t *item_json(const struct diff_item *item)
 {
     json_t *object = json_pack("{ss so}", "kind", item->kind, "label", json_text(item->label));
 
@@ -167,7 +166,7 @@ static json_t *list_unpaired(const struct diff_items *items)
 
     for (size_t i = 0; i < items->count; i++)
         if (!items->items[i]->partner)
-            json_array_append_new(list, describe_item(items->items[i]));
+            json_array_append_new(list, item_json(items->items[i]));
     return list;
 }
 
@@ -182,7 +181,7 @@ void diff_compare(const struct diff_items *before, const struct diff_items *afte
         json_t *fields = item->partner ? changed_fields(item->partner->values, item->values) : NULL;
 
         if (json_object_size(fields) > 0) {
-            json_t *object = describe_item(item);
+            json_t *object = item_json(item);
 
             json_object_set(object, "fields", fields);
             json_array_append_new(changed, object);

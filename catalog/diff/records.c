@@ -1,7 +1,9 @@
 /* A catalogue's records as items to compare. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "catalog/diff/internal.h"
+#include "catalog/spelling/spelling.h"
 
 static const char *or_empty(const char *text)
 {
@@ -13,7 +15,7 @@ static const char *set_key(const struct diff_side *side, const char *counter_set
 {
     struct arena *arena = &side->catalog->arena;
     const char *key = or_empty(counter_key(arena, counter_set_stem(arena, counter_set)));
-    const char *renamed = json_get_text(side->renamed, key);
+    const char *renamed = map_get(&side->renamed, key, strlen(key));
 
     return renamed ? renamed : key;
 }
@@ -40,11 +42,7 @@ static void list_pmu(struct diff_side *side, const struct catalog_pmu *pmu,
                      const struct catalog_cpuid *cpuid)
 {
     struct arena *arena = &side->catalog->arena;
-    const char *id = NULL;
-
-    if (cpuid)
-        id = cpuid->value ? cpuid_format(arena, cpuid->value) : cpuid->pattern;
-
+    const char *id = cpuid ? catalog_cpuid_format(arena, cpuid) : NULL;
     struct diff_item *item = diff_item_add(
         &side->records, "pmu", id ? id : counter_key(arena, pmu->id),
         id ? arena_printf(arena, "%s %s", id, or_empty(pmu->core ? pmu->core : pmu->id)) : pmu->id);
@@ -54,7 +52,7 @@ static void list_pmu(struct diff_side *side, const struct catalog_pmu *pmu,
     diff_item_text(item, "cpuid", id);
     diff_item_text(item, "core", pmu->core);
     diff_item_text(item, "counter_set", pmu->counter_set);
-    diff_item_value(item, "counters", describe_count(pmu->counters));
+    diff_item_value(item, "counters", optional_count_json(pmu->counters));
     diff_item_value(item, "has_cycles", json_boolean(pmu->has_cycles));
     if (pmu->kind != PMU_CORE) {
         diff_item_text(item, "device", pmu->device);
@@ -115,7 +113,7 @@ static void list_event(struct diff_side *side, const struct catalog_category *ca
     set_event_keys(side, category, event, item);
     json_object_set_new(item->context, "category", json_text(category->name));
     json_object_set_new(item->context, "counter_set", json_text(category->counter_set));
-    diff_item_value(item, "code", describe_code(event->has_code, event->code));
+    diff_item_value(item, "code", optional_code_json(event->has_code, event->code));
     diff_item_text(item, "counter", event->counter);
     diff_item_text(item, "mnemonic", event->mnemonic);
     diff_item_text(item, "title", event->title);
@@ -123,7 +121,7 @@ static void list_event(struct diff_side *side, const struct catalog_category *ca
     diff_item_text(item, "description", event->description);
     diff_item_text(item, "option_set", event->option_set);
     diff_item_text(item, "terms", event->terms);
-    diff_item_value(item, "config1", describe_code(event->has_config1, event->config1));
+    diff_item_value(item, "config1", optional_code_json(event->has_config1, event->config1));
     item->label = arena_printf(arena, "%s %s", place_of(arena, category),
                                diff_event_label(arena, item->values));
     add_extras(item, &event->attributes, &event->elements);
@@ -145,7 +143,7 @@ static void list_option(struct diff_side *side, const struct catalog_category *c
     json_object_set_new(item->context, "counter_set", json_text(category->counter_set));
     diff_item_text(item, "option_set", set->name);
     diff_item_text(item, "name", option->name);
-    diff_item_value(item, "delta", describe_code(option->has_delta, option->delta));
+    diff_item_value(item, "delta", optional_code_json(option->has_delta, option->delta));
     diff_item_text(item, "description", option->description);
     diff_item_attributes(item, &option->attributes);
     if (set->attributes.count > 0)
@@ -215,9 +213,9 @@ static void list_configuration(struct diff_side *side, const struct configuratio
                           counter_key(&side->catalog->arena, entry->counter), entry->counter);
 
         diff_item_text(item, "counter", entry->counter);
-        diff_item_value(item, "code", describe_code(entry->has_code, entry->code));
-        diff_item_value(item, "count", describe_count(entry->count));
-        diff_item_value(item, "cores", describe_count(entry->cores));
+        diff_item_value(item, "code", optional_code_json(entry->has_code, entry->code));
+        diff_item_value(item, "count", optional_count_json(entry->count));
+        diff_item_value(item, "cores", optional_count_json(entry->cores));
         diff_item_attributes(item, &entry->attributes);
     }
     list_elements(side, &configuration->elements);

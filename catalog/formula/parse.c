@@ -14,7 +14,7 @@
 #include "catalog/formula/internal.h"
 #include "common/base/base.h"
 
-struct parser {
+struct formula_parser {
     const char *text;
     const char *at;
     int depth;
@@ -22,7 +22,7 @@ struct parser {
     struct error *err;
 };
 
-static const struct function {
+static const struct formula_function {
     const char *name;
     enum node_kind kind;
     int operand_count; /* 0: it takes one name */
@@ -40,16 +40,16 @@ static const char *const constants[] = {
     "num_cpus_online", "num_cores", "num_dies",  "num_packages",
 };
 
-static int parse_formula(struct parser *p);
-static int parse_signed(struct parser *p);
+static int parse_formula(struct formula_parser *p);
+static int parse_signed(struct formula_parser *p);
 
-static char peek(struct parser *p)
+static char peek(struct formula_parser *p)
 {
     p->at += strspn(p->at, " \t\r\n");
     return *p->at;
 }
 
-static int expected(struct parser *p, const char *what)
+static int expected(struct formula_parser *p, const char *what)
 {
     if (!peek(p))
         return error_set(p->err, ERROR_INPUT, "expected %s at the end of the formula", what);
@@ -57,7 +57,7 @@ static int expected(struct parser *p, const char *what)
                      p->at - p->text + 1);
 }
 
-static bool take(struct parser *p, char c)
+static bool take(struct formula_parser *p, char c)
 {
     if (peek(p) != c)
         return false;
@@ -65,7 +65,7 @@ static bool take(struct parser *p, char c)
     return true;
 }
 
-static bool at_keyword(struct parser *p, const char *word)
+static bool at_keyword(struct formula_parser *p, const char *word)
 {
     size_t length = strlen(word);
 
@@ -74,7 +74,7 @@ static bool at_keyword(struct parser *p, const char *word)
            p->at[length] != '\\' && p->at[length] != '@';
 }
 
-static bool take_keyword(struct parser *p, const char *word)
+static bool take_keyword(struct formula_parser *p, const char *word)
 {
     if (!at_keyword(p, word))
         return false;
@@ -83,7 +83,7 @@ static bool take_keyword(struct parser *p, const char *word)
 }
 
 /* All recursion of unbounded depth passes through here. */
-static int nested(struct parser *p, int (*parse)(struct parser *))
+static int nested(struct formula_parser *p, int (*parse)(struct formula_parser *))
 {
     if (p->depth == FORMULA_MAX_DEPTH)
         return error_set(p->err, ERROR_LIMIT, "the formula is nested more than %d deep",
@@ -94,7 +94,7 @@ static int nested(struct parser *p, int (*parse)(struct parser *))
     return node;
 }
 
-static char *parse_name(struct parser *p)
+static char *parse_name(struct formula_parser *p)
 {
     peek(p);
     const char *start = p->at;
@@ -107,7 +107,7 @@ static char *parse_name(struct parser *p)
     return name;
 }
 
-static int parse_constant(struct parser *p)
+static int parse_constant(struct formula_parser *p)
 {
     char *name = parse_name(p);
 
@@ -124,7 +124,7 @@ static int parse_constant(struct parser *p)
     return -1;
 }
 
-static int parse_operands(struct parser *p, const struct function *function)
+static int parse_operands(struct formula_parser *p, const struct formula_function *function)
 {
     struct node node = {.kind = function->kind, .operand_count = function->operand_count};
 
@@ -138,7 +138,7 @@ static int parse_operands(struct parser *p, const struct function *function)
     return tree_add(p->tree, node, p->err);
 }
 
-static int parse_word_operand(struct parser *p, const struct function *function)
+static int parse_word_operand(struct formula_parser *p, const struct formula_function *function)
 {
     char *word = parse_name(p);
     int node = word ? tree_add_word(p->tree, function->kind, word, p->err) : -1;
@@ -147,10 +147,10 @@ static int parse_word_operand(struct parser *p, const struct function *function)
     return node;
 }
 
-static int parse_call(struct parser *p, const char *name)
+static int parse_call(struct formula_parser *p, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        const struct function *function = &functions[i];
+        const struct formula_function *function = &functions[i];
 
         if (strcasecmp(name, function->name) != 0)
             continue;
@@ -161,7 +161,7 @@ static int parse_call(struct parser *p, const char *name)
     return error_set(p->err, ERROR_INPUT, "the function %s() is not known", name);
 }
 
-static int parse_input_or_call(struct parser *p)
+static int parse_input_or_call(struct formula_parser *p)
 {
     bool quoted = peek(p) == '"';
     char *name = parse_name(p);
@@ -174,7 +174,7 @@ static int parse_input_or_call(struct parser *p)
     return node;
 }
 
-static int parse_number(struct parser *p)
+static int parse_number(struct formula_parser *p)
 {
     char *end;
     double number = strtod(p->at, &end);
@@ -187,7 +187,7 @@ static int parse_number(struct parser *p)
     return tree_add_number(p->tree, number, p->err);
 }
 
-static int parse_signed(struct parser *p)
+static int parse_signed(struct formula_parser *p)
 {
     if (take(p, '+'))
         return nested(p, parse_signed);
@@ -215,7 +215,7 @@ static int parse_signed(struct parser *p)
     return expected(p, "a number, a name or '('");
 }
 
-static const struct infix *take_infix(struct parser *p, enum precedence at_least)
+static const struct infix *take_infix(struct formula_parser *p, enum precedence at_least)
 {
     peek(p);
     for (const struct infix *infix = formula_infixes; infix->symbol; infix++) {
@@ -229,7 +229,7 @@ static const struct infix *take_infix(struct parser *p, enum precedence at_least
     return NULL;
 }
 
-static int parse_infix(struct parser *p, enum precedence at_least)
+static int parse_infix(struct formula_parser *p, enum precedence at_least)
 {
     int left = parse_signed(p);
     const struct infix *infix;
@@ -242,7 +242,7 @@ static int parse_infix(struct parser *p, enum precedence at_least)
     return left;
 }
 
-static int parse_formula(struct parser *p)
+static int parse_formula(struct formula_parser *p)
 {
     int value = parse_infix(p, BINDS_OR);
 
@@ -267,7 +267,8 @@ struct formula *formula_parse(const char *text, struct error *err)
         error_set(err, ERROR_LIMIT, "the formula is longer than %d bytes", FORMULA_MAX_LENGTH);
         return NULL;
     }
-    struct parser p = {.text = text, .at = text, .tree = xcalloc(1, sizeof *p.tree), .err = err};
+    struct formula_parser p = {
+        .text = text, .at = text, .tree = xcalloc(1, sizeof *p.tree), .err = err};
     int root = parse_formula(&p);
 
     if (root >= 0 && peek(&p))

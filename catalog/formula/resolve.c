@@ -5,16 +5,16 @@
 #include "catalog/formula/internal.h"
 #include "common/base/base.h"
 
-struct copy {
+struct formula_copy {
     const struct formula *from;
     const struct formula_scope *scope;
     struct formula *to;
     struct error *err;
 };
 
-static int copy_node(const struct copy *copy, int index);
+static int copy_node(const struct formula_copy *copy, int index);
 
-static int copy_input(const struct copy *copy, const char *name)
+static int copy_input(const struct formula_copy *copy, const char *name)
 {
     static const struct formula_scope verbatim = {.keep_unknown = true};
     const struct formula_scope *scope = copy->scope;
@@ -25,13 +25,13 @@ static int copy_input(const struct copy *copy, const char *name)
     if (!meaning)
         return tree_add_input(copy->to, name, copy->err);
 
-    struct copy inner = {meaning, &verbatim, copy->to, copy->err};
+    struct formula_copy inner = {meaning, &verbatim, copy->to, copy->err};
     int node = copy_node(&inner, meaning->node_count - 1);
     formula_free(meaning);
     return node;
 }
 
-static int copy_constant(const struct copy *copy, const struct node *node)
+static int copy_constant(const struct formula_copy *copy, const struct node *node)
 {
     const struct formula_scope *scope = copy->scope;
     double (*ask)(void *, const char *) = node->kind == NODE_CONSTANT    ? scope->constant
@@ -67,7 +67,7 @@ static int add_folded(struct formula *to, struct node node, struct error *err)
     return tree_add_number(to, value, err);
 }
 
-static int copy_operator(const struct copy *copy, const struct node *original)
+static int copy_operator(const struct formula_copy *copy, const struct node *original)
 {
     struct node node = *original;
 
@@ -87,7 +87,7 @@ static int copy_operator(const struct copy *copy, const struct node *original)
     return add_folded(copy->to, node, copy->err);
 }
 
-static int copy_node(const struct copy *copy, int index)
+static int copy_node(const struct formula_copy *copy, int index)
 {
     const struct node *node = &copy->from->nodes[index];
 
@@ -103,7 +103,7 @@ static int copy_node(const struct copy *copy, int index)
 struct formula *formula_resolve(const struct formula *formula, const struct formula_scope *scope,
                                 double scale, struct error *err)
 {
-    struct copy copy = {formula, scope, xcalloc(1, sizeof *copy.to), err};
+    struct formula_copy copy = {formula, scope, xcalloc(1, sizeof *copy.to), err};
     int root = copy_node(&copy, formula->node_count - 1);
 
     if (root >= 0 && scale != 1) {

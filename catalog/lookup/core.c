@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/lookup/lookup.h"
+#include "catalog/lookup/internal.h"
 #include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
 
@@ -163,7 +163,7 @@ static void offer_number(struct near *near, const struct pmu_row *row, uint32_t 
         near_offer(near, row->cpuid, row->core);
 }
 
-static void describe_miss(struct lookup *lookup, const char *text, struct error *err)
+static void explain_miss(struct lookup *lookup, const char *text, struct error *err)
 {
     struct near near = {.wanted = text};
     uint32_t cpuid;
@@ -210,7 +210,7 @@ const struct lookup_pmu *lookup_core(struct lookup *lookup, const char *cpuid, s
     int usable = core ? pmu_may_borrow(lookup, core, err) : 0;
 
     if (usable == 0)
-        describe_miss(lookup, text, err);
+        explain_miss(lookup, text, err);
     return usable > 0 ? core : NULL;
 }
 
@@ -235,4 +235,41 @@ const struct lookup_pmus *lookup_cores(struct lookup *lookup)
             ARENA_APPEND(&lookup->arena, cores,
                          core_exactly(lookup, &lookup->visible, rows.items[i]->cpuid, -1));
     return cores;
+}
+
+const struct lookup_pmus *lookup_cores_without_cpuid(struct lookup *lookup)
+{
+    struct lookup_pmus *cores = LOOKUP_NEW(lookup, struct lookup_pmus);
+
+    for (size_t i = 0; i < lookup->visible.count; i++) {
+        const struct pmu_row *row = lookup->visible.items[i];
+        struct pmu_rows alone = {.items = &lookup->visible.items[i], .count = 1};
+
+        if (row->kind == PMU_CORE && !row->cpuid && row->name)
+            ARENA_APPEND(&lookup->arena, cores, pmu_from_rows(lookup, alone, row, NULL, -1));
+    }
+    return cores;
+}
+
+struct lookup_cpuids lookup_cpuids(struct lookup *lookup, const struct lookup_pmu *pmu)
+{
+    const struct pmu_rows *rows = lookup->visible.count ? &lookup->visible : &lookup->rows;
+    struct lookup_cpuids cpuids = {0};
+    struct map seen = {0};
+
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct pmu_row *row = rows->items[i];
+
+        if (!row->cpuid || !text_equal_nocase(row->name, pmu->id) ||
+            map_get(&seen, row->cpuid, strlen(row->cpuid)))
+            continue;
+
+        struct lookup_cpuid *cpuid = LOOKUP_NEW(lookup, struct lookup_cpuid);
+
+        *cpuid = (struct lookup_cpuid){row->cpuid, row->core};
+        *map_slot(&seen, row->cpuid, strlen(row->cpuid)) = cpuid;
+        ARENA_APPEND(&lookup->arena, &cpuids, cpuid);
+    }
+    map_free(&seen);
+    return cpuids;
 }

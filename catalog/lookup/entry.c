@@ -1,5 +1,6 @@
 /* Configurations: what an entry selects, and which entries are a PMU's. */
-#include "catalog/lookup/lookup.h"
+#include "catalog/lookup/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
 
 static const struct lookup_pmu *find_owner(struct lookup *lookup, const struct lookup_pmu *pmu,

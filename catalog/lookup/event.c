@@ -1,6 +1,7 @@
 /* Reading whole events, one catalogue's or merged. */
-#include "catalog/lookup/lookup.h"
+#include "catalog/lookup/internal.h"
 #include "catalog/model/model.h"
+#include "catalog/spelling/spelling.h"
 
 static int read_options(struct lookup *lookup, struct lookup_event *event, struct error *err)
 {
@@ -53,7 +54,7 @@ static void read_columns(struct lookup *lookup, struct scan *scan, struct lookup
     event->is_cycles = counter_name_parse(&lookup->arena, event->counter).is_cycles;
 }
 
-struct lookup_event *event_read(struct lookup *lookup, int64_t id, struct error *err)
+struct lookup_event *lookup_event_by_id(struct lookup *lookup, int64_t id, struct error *err)
 {
     struct lookup_event *event = LOOKUP_NEW(lookup, struct lookup_event);
     struct scan scan = LOOKUP_SCAN(
@@ -84,7 +85,7 @@ static int borrow_details(struct lookup *lookup, struct lookup_event *event,
     if (!record->has_code || (event->has_code && !(lacks_options && record->code == event->code)))
         return 0;
 
-    const struct lookup_event *older = event_read(lookup, record->id, err);
+    const struct lookup_event *older = lookup_event_by_id(lookup, record->id, err);
 
     if (!older)
         return -1;
@@ -104,7 +105,7 @@ const struct lookup_event *merged_event_read(struct lookup *lookup, struct merge
     if (merged->event)
         return merged->event;
 
-    struct lookup_event *event = event_read(lookup, merged->records.items[0]->id, err);
+    struct lookup_event *event = lookup_event_by_id(lookup, merged->id, err);
 
     if (!event)
         return NULL;

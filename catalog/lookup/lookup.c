@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/lookup/lookup.h"
+#include "catalog/lookup/internal.h"
 #include "common/text/text.h"
 
 static const struct pmu_row *read_row(struct lookup *lookup, struct scan *scan)
@@ -75,9 +75,29 @@ void lookup_close(struct lookup *lookup)
 {
     if (!lookup)
         return;
-    arena_tree_free(lookup->categories);
+    map_free(&lookup->categories);
     arena_free(&lookup->arena);
     free(lookup);
+}
+
+struct arena *lookup_arena(struct lookup *lookup)
+{
+    return &lookup->arena;
+}
+
+const char *lookup_catalog(const struct lookup *lookup)
+{
+    return lookup->catalog;
+}
+
+int64_t lookup_catalog_id(const struct lookup *lookup)
+{
+    return lookup->catalog_id;
+}
+
+struct store *lookup_store(const struct lookup *lookup)
+{
+    return lookup->store;
 }
 
 /* gator names a wildcard PMU's slots after the device, so take its first instance. */
@@ -111,8 +131,8 @@ static void fill_gaps(struct lookup *lookup, struct lookup_pmu *pmu)
             pmu->counters = row->counters;
         if (!pmu->core)
             pmu->core = row->core;
-        if (!links->prefix && !row->is_local)
-            links->prefix = slot_prefix(lookup, row);
+        if (!pmu->prefix && !row->is_local)
+            pmu->prefix = slot_prefix(lookup, row);
     }
 }
 
@@ -151,6 +171,7 @@ struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
         .attributes = attributes_decode(&lookup->arena, identity->attributes),
         .cpuid = arena_strdup(&lookup->arena, cpuid),
         .revision = revision,
+        .row = identity->id,
         .links = LOOKUP_NEW(lookup, struct pmu_links),
     };
     if (pmu->kind != PMU_CORE)
@@ -179,4 +200,16 @@ const char *pmu_label(const struct lookup_pmu *pmu)
     if (first || second)
         return first ? first : second;
     return pmu->cpuid ? pmu->cpuid : "the PMU";
+}
+
+const char *const *lookup_pmu_catalogs(struct lookup *lookup, const struct lookup_pmu *pmu)
+{
+    const struct pmu_rows *rows = &pmu->links->rows;
+    ARENA_LIST(const char) names = {0};
+
+    for (size_t i = 0; i < rows->count; i++)
+        if (i == 0 || rows->items[i]->catalog_id != rows->items[i - 1]->catalog_id)
+            ARENA_APPEND(&lookup->arena, &names, rows->items[i]->catalog);
+    ARENA_APPEND(&lookup->arena, &names, NULL);
+    return names.items;
 }

@@ -10,10 +10,8 @@
 
 #include "catalog/model/model.h"
 #include "catalog/spelling/spelling.h"
-#include "catalog/storage/storage.h"
 #include "common/base/base.h"
-
-struct lookup;
+#include "schema/schema.h"
 
 struct lookup_option {
     const char *name, *description;
@@ -58,13 +56,22 @@ struct lookup_pmu {
     struct attributes attributes;
     /* Cores only. "0x41d03", or an x86 or RISC-V id as given; a pattern if found by name. */
     const char *cpuid;
-    int revision;                  /* CATALOG_REVISION, if a whole MIDR was given; else -1 */
+    int revision;                  /* CPUID_REVISION, if a whole MIDR was given; else -1 */
     ARENA_LIST(const char) others; /* the lower cpuids that the name also fits */
-    struct pmu_links *links;       /* private */
+    int64_t row;                   /* of its identity, in the table `pmu` */
+    const char *prefix;      /* of its slots in a gator configuration; NULL if gator has none */
+    struct pmu_links *links; /* private */
 };
 
 struct lookup_pmus {
     struct lookup_pmu **items;
+    size_t count;
+};
+
+struct lookup_cpuids {
+    struct lookup_cpuid {
+        const char *cpuid, *core;
+    } * *items;
     size_t count;
 };
 
@@ -93,6 +100,15 @@ struct lookup_metrics {
 struct lookup *lookup_open(struct store *store, const char *catalog, struct error *err);
 /* Accepts NULL. */
 void lookup_close(struct lookup *lookup);
+/* For what a caller wants to live as long as the look-up. */
+struct arena *lookup_arena(struct lookup *lookup);
+/* The catalogue that confines it, and the id of its row; NULL and 0 if none does. */
+const char *lookup_catalog(const struct lookup *lookup);
+int64_t lookup_catalog_id(const struct lookup *lookup);
+struct store *lookup_store(const struct lookup *lookup);
+/* A scan of the look-up's store, whose texts the look-up keeps. */
+#define LOOKUP_SCAN(lookup, err, ...) \
+    SCAN(lookup_store(lookup), lookup_arena(lookup), err, __VA_ARGS__)
 
 /* cpuid is "0x41d03", "41D03", a MIDR, a name, or an x86 or RISC-V id. A miss names near ones. */
 const struct lookup_pmu *lookup_core(struct lookup *lookup, const char *cpuid, struct error *err);
@@ -111,6 +127,12 @@ const struct lookup_pmu *lookup_device(struct lookup *lookup, const char *device
                                        struct error *err);
 /* A core for each cpuid and pattern, in their order. Never NULL. */
 const struct lookup_pmus *lookup_cores(struct lookup *lookup);
+/* The core PMUs that have an id but no cpuid. Never NULL. */
+const struct lookup_pmus *lookup_cores_without_cpuid(struct lookup *lookup);
+/* Every cpuid that any catalogue gives the PMU's id, with the newest name for it. */
+struct lookup_cpuids lookup_cpuids(struct lookup *lookup, const struct lookup_pmu *pmu);
+/* The catalogues that describe the PMU, newest first. NULL ends the list. */
+const char *const *lookup_pmu_catalogs(struct lookup *lookup, const struct lookup_pmu *pmu);
 /* The uncore PMUs that come with this core model; with NULL, every uncore PMU. Never NULL. */
 const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct lookup_pmu *core);
 /*
@@ -120,6 +142,11 @@ const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct loo
 bool pmu_is_core_kind(const struct lookup_pmu *pmu);
 /* The PMUs that hold a core's events: itself, then any kinds of core. Never NULL. */
 const struct lookup_pmus *lookup_with_kinds(struct lookup *lookup, const struct lookup_pmu *pmu);
+
+/* Whether a configuration's <prefix>_cntN or <prefix>_ccnt means this PMU. */
+bool pmu_has_prefix(struct lookup *lookup, const struct lookup_pmu *pmu, const char *prefix);
+/* The PMU's name in a sentence. */
+const char *pmu_label(const struct lookup_pmu *pmu);
 
 /* A PMU's merged events, by code. Read once for each PMU, and some 100 kB for a large core. */
 const struct lookup_events *lookup_events(struct lookup *lookup, const struct lookup_pmu *pmu,
@@ -139,8 +166,7 @@ const struct lookup_match *lookup_code(struct lookup *lookup, const struct looku
  */
 const struct lookup_match *lookup_counter(struct lookup *lookup, const char *name,
                                           struct error *err);
-/* 1 if lookup_counter would find it, 0 if not, or -1. It spares a miss the search for near names.
- */
+/* 1 if lookup_counter would find it, 0 if not, or -1. A miss costs no search for near names. */
 int lookup_has_counter(struct lookup *lookup, const char *name, struct error *err);
 /* Some PMU that has an event of that mnemonic or counter name, to explain a miss. */
 const struct lookup_pmu *lookup_owner(struct lookup *lookup, const char *name, struct error *err);
@@ -169,88 +195,22 @@ const struct configuration *lookup_configuration(struct lookup *lookup,
 const struct lookup_metrics *lookup_metrics(struct lookup *lookup, const struct lookup_pmu *pmu,
                                             struct error *err);
 
-/* What the look-up's files share with each other, with the answers and with the derived tables. */
+/* For those that walk many events and want few of them whole. */
 
-/* One catalogue's word on one cpuid, or on one PMU that has none. */
-struct pmu_row {
-    int64_t id, catalog_id;
-    const char *catalog;
-    enum pmu_kind kind;
-    const char *name, *name_key, *core, *counter_set, *set_key;
-    int counters, version;
-    bool has_cycles, is_stated, is_local;
-    bool owns_stem; /* no other PMU of its catalogue has the stem as its id */
-    const char *device, *parent, *compat;
-    const char *attributes; /* encoded */
-    const char *cpuid;
-    bool is_pattern;
-    int min_revision;
-};
-
-struct pmu_rows {
-    const struct pmu_row **items;
-    size_t count;
-};
-
-/* What merging needs of one catalogue's event. */
-struct event_record {
-    int64_t id, text, recency;
-    bool has_code, has_options;
-    uint64_t code, config1;
-    uint64_t first_code; /* with the lowest option, since a bare code may repeat */
-    const char *counter, *mnemonic, *name;
-};
-
+/* Enough of an event to choose it by. */
 struct merged_event {
-    ARENA_LIST(const struct event_record) records; /* newest first; at most one a catalogue */
+    int64_t id; /* of the newest record, which speaks for it */
     bool has_code;
     uint64_t code;
     const char *counter, *mnemonic;
-    struct lookup_event *event; /* NULL until merged_event_read() */
+    ARENA_LIST(const struct event_record) records; /* private: newest first, one a catalogue */
+    struct lookup_event *event;                    /* private: NULL until it is read */
 };
 
 struct merged_events {
     struct merged_event **items;
     size_t count;
 };
-
-struct pmu_links {
-    const struct pmu_row *identity;
-    struct pmu_rows rows; /* newest first */
-    const char *prefix;   /* of its slots in a gator configuration; NULL if gator has none */
-    struct merged_events *merged;
-    struct lookup_events *events;
-};
-
-struct lookup {
-    struct store *store;
-    struct arena arena;
-    const char *catalog; /* NULL, with an id of 0, unless it is confined */
-    int64_t catalog_id;
-    struct pmu_rows rows;    /* of every catalogue, newest first, then in the input's order */
-    struct pmu_rows visible; /* those that confinement leaves */
-    struct lookup_pmus pmus; /* all made so far, so that each is merged once */
-    void *categories;        /* a tsearch tree of the records read so far */
-};
-
-#define LOOKUP_SCAN(lookup, err, ...) SCAN((lookup)->store, &(lookup)->arena, err, __VA_ARGS__)
-#define LOOKUP_NEW(lookup, type) ((type *)arena_alloc(&(lookup)->arena, sizeof(type)))
-
-/* The PMU that rows describe. identity is one of them, or NULL for the newest that states one. */
-struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
-                                 const struct pmu_row *identity, const char *cpuid, int revision);
-/* The rows of `from` for one cpuid or pattern, given as they spell it. */
-struct pmu_rows core_rows(struct lookup *lookup, const struct pmu_rows *from, const char *cpuid,
-                          int revision);
-/*
- * A confined look-up may use another catalogue's PMU, so that a file of events alone still
- * answers. 1 if it may use this one, else 0; -1 on failure.
- */
-int pmu_may_borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct error *err);
-/* Whether a configuration's <prefix>_cntN or <prefix>_ccnt means this PMU. */
-bool pmu_has_prefix(struct lookup *lookup, const struct lookup_pmu *pmu, const char *prefix);
-/* The PMU's name in a sentence. */
-const char *pmu_label(const struct lookup_pmu *pmu);
 
 /* Ordered by code. NULL on failure. */
 const struct merged_events *merged_events(struct lookup *lookup, const struct lookup_pmu *pmu,
@@ -260,13 +220,11 @@ const struct lookup_event *merged_event_read(struct lookup *lookup, struct merge
 /* Whether any catalogue gives the event that mnemonic or counter name. */
 bool merged_event_is_named(struct lookup *lookup, const struct merged_event *merged,
                            const char *name);
+/* Whether any catalogue gives it that row of `event_text`, which is what a search finds. */
+bool merged_event_has_text(const struct merged_event *merged, int64_t text);
 /* One catalogue's event, by its id. */
-struct lookup_event *event_read(struct lookup *lookup, int64_t id, struct error *err);
+struct lookup_event *lookup_event_by_id(struct lookup *lookup, int64_t id, struct error *err);
 /* The event's option that has that finished code, or NULL. */
 const struct lookup_option *event_option_of_code(const struct lookup_event *event, uint64_t code);
-/* A match with the event's own code, or its option's. Any of the three may be NULL. */
-struct lookup_match *match_new(struct lookup *lookup, const struct lookup_pmu *pmu,
-                               const struct lookup_event *event,
-                               const struct lookup_option *option);
 
 #endif

@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "catalog/lookup/lookup.h"
+#include "catalog/lookup/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
 
 struct lookup_match *match_new(struct lookup *lookup, const struct lookup_pmu *pmu,
@@ -37,6 +38,14 @@ bool merged_event_is_named(struct lookup *lookup, const struct merged_event *mer
     return is_same_counter(lookup, merged->counter, name);
 }
 
+bool merged_event_has_text(const struct merged_event *merged, int64_t text)
+{
+    for (size_t i = 0; i < merged->records.count; i++)
+        if (merged->records.items[i]->text == text)
+            return true;
+    return false;
+}
+
 /* What was asked for, and the events that fit it best so far. */
 struct naming {
     const struct lookup_pmu *pmu;
@@ -51,6 +60,7 @@ enum {
     SCORE_LABEL = 1,
     SCORE_COUNTER = 2
 };
+
 enum {
     MAX_NAME_LENGTH = 256
 };
@@ -129,8 +139,8 @@ static int find_with_option(struct lookup *lookup, const struct merged_events *e
     return status;
 }
 
-static void describe_miss(const struct lookup_pmu *pmu, const struct merged_events *events,
-                          const char *name, struct error *err)
+static void explain_miss(const struct lookup_pmu *pmu, const struct merged_events *events,
+                         const char *name, struct error *err)
 {
     struct near near = {.wanted = name};
 
@@ -155,7 +165,7 @@ const struct lookup_match *lookup_event(struct lookup *lookup, const struct look
     if (!events || find_with_option(lookup, events, &naming, err) < 0)
         return NULL;
     if (!naming.best) {
-        describe_miss(pmu, events, name, err);
+        explain_miss(pmu, events, name, err);
         return NULL;
     }
     if (naming.best_score == SCORE_LABEL && naming.ties > 0) {
@@ -264,7 +274,7 @@ static int64_t find_cluster_counter(struct lookup *lookup, const char *name,
     return (*pmu)->kind == PMU_CORE ? id : 0;
 }
 
-static void describe_missing_counter(struct lookup *lookup, const char *name, struct error *err)
+static void explain_missing_counter(struct lookup *lookup, const char *name, struct error *err)
 {
     struct near near = {.wanted = name};
     struct scan scan =
@@ -304,9 +314,9 @@ const struct lookup_match *lookup_counter(struct lookup *lookup, const char *nam
     if (id == 0)
         id = find_cluster_counter(lookup, name, &pmu, err);
     if (id == 0)
-        describe_missing_counter(lookup, name, err);
+        explain_missing_counter(lookup, name, err);
 
-    const struct lookup_event *event = id > 0 ? event_read(lookup, id, err) : NULL;
+    const struct lookup_event *event = id > 0 ? lookup_event_by_id(lookup, id, err) : NULL;
 
     return event ? match_new(lookup, pmu, event, NULL) : NULL;
 }

@@ -3,12 +3,12 @@
  * event, and a record without a code joins the event of the same name. Two records of one
  * catalogue never merge, so where a catalogue has several for one code, like names pair first.
  */
-#include <search.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "catalog/lookup/lookup.h"
+#include "catalog/lookup/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
 
 /* Real catalogues give a code to a handful of records; this keeps a freak from costing n². */
@@ -16,25 +16,14 @@ enum {
     MAX_PARTNERS = 64
 };
 
-struct records {
+struct event_records {
     const struct event_record **items;
     size_t count;
-};
-
-struct category {
-    int64_t id;
-    struct records records;
 };
 
 static int compare_numbers(uint64_t a, uint64_t b)
 {
     return (a > b) - (a < b);
-}
-
-static int compare_categories(const void *a, const void *b)
-{
-    return compare_numbers((uint64_t)((const struct category *)a)->id,
-                           (uint64_t)((const struct category *)b)->id);
 }
 
 static const struct event_record *read_record(struct lookup *lookup, struct scan *scan,
@@ -57,17 +46,14 @@ static const struct event_record *read_record(struct lookup *lookup, struct scan
 }
 
 /* Many cores share a category, so each is read once. */
-static const struct records *read_category(struct lookup *lookup, int64_t id, int64_t recency,
+static struct event_records *read_category(struct lookup *lookup, int64_t id, int64_t recency,
                                            struct error *err)
 {
-    struct category *category = LOOKUP_NEW(lookup, struct category);
+    struct event_records *records = map_get(&lookup->categories, &id, sizeof id);
 
-    category->id = id;
-
-    struct category **known = tfind(category, &lookup->categories, compare_categories);
-
-    if (known)
-        return &(*known)->records;
+    if (records)
+        return records;
+    records = LOOKUP_NEW(lookup, struct event_records);
 
     struct scan scan =
         LOOKUP_SCAN(lookup, err,
@@ -79,16 +65,16 @@ static const struct records *read_category(struct lookup *lookup, int64_t id, in
                     "l", id);
 
     while (scan_next(&scan))
-        ARENA_APPEND(&lookup->arena, &category->records, read_record(lookup, &scan, recency));
+        ARENA_APPEND(&lookup->arena, records, read_record(lookup, &scan, recency));
     if (scan.status < 0)
         return NULL;
-    (void)tsearch(category, &lookup->categories, compare_categories);
-    return &category->records;
+    *map_slot(&lookup->categories, &id, sizeof id) = records;
+    return records;
 }
 
 /* A row with no id stands for a counter set that no PMU claims. */
-static int collect_records(struct lookup *lookup, const struct pmu_row *row, void **seen,
-                           struct records *all, struct error *err)
+static int collect_records(struct lookup *lookup, const struct pmu_row *row, struct map *seen,
+                           struct event_records *all, struct error *err)
 {
     struct scan scan = LOOKUP_SCAN(
         lookup, err,
@@ -99,17 +85,16 @@ static int collect_records(struct lookup *lookup, const struct pmu_row *row, voi
         "lsl", row->id, row->set_key, lookup->catalog_id);
 
     while (scan_next(&scan)) {
-        struct category *mark = LOOKUP_NEW(lookup, struct category);
+        int64_t id = scan_id(&scan);
 
-        mark->id = scan_id(&scan);
-        if (tfind(mark, seen, compare_categories))
+        if (map_get(seen, &id, sizeof id))
             continue;
-        (void)tsearch(mark, seen, compare_categories);
 
-        const struct records *records = read_category(lookup, mark->id, scan_id(&scan), err);
+        struct event_records *records = read_category(lookup, id, scan_id(&scan), err);
 
         if (!records)
             return -1;
+        *map_slot(seen, &id, sizeof id) = records;
         for (size_t i = 0; i < records->count; i++)
             ARENA_APPEND(&lookup->arena, all, records->items[i]);
     }
@@ -161,7 +146,7 @@ static struct merged_event *start_event(struct lookup *lookup, struct merged_eve
     return ARENA_APPEND(&lookup->arena, events, event);
 }
 
-enum likeness {
+enum record_likeness {
     SAME_MNEMONIC,
     SAME_SORT,
     SAME_CODE,
@@ -169,7 +154,7 @@ enum likeness {
 };
 
 static bool is_like(const struct merged_event *event, const struct event_record *record,
-                    enum likeness likeness)
+                    enum record_likeness likeness)
 {
     for (size_t i = 0; likeness == SAME_MNEMONIC && i < event->records.count; i++)
         if (record->mnemonic &&
@@ -185,7 +170,7 @@ static void merge_same_code(struct lookup *lookup, struct merged_events *events,
 {
     size_t end = events->count - first > MAX_PARTNERS ? first + MAX_PARTNERS : events->count;
 
-    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+    for (enum record_likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
         for (size_t i = 0; i < count; i++)
             for (size_t at = first; records[i] && at < end; at++)
                 if (is_like(events->items[at], records[i], likeness) &&
@@ -197,7 +182,8 @@ static void merge_same_code(struct lookup *lookup, struct merged_events *events,
 }
 
 /* Merges the sorted records that have a code, and gives their number. */
-static size_t merge_coded(struct lookup *lookup, struct merged_events *events, struct records *all)
+static size_t merge_coded(struct lookup *lookup, struct merged_events *events,
+                          struct event_records *all)
 {
     const struct event_record *previous = NULL;
     size_t first = 0;
@@ -219,14 +205,15 @@ static size_t merge_coded(struct lookup *lookup, struct merged_events *events, s
     return at;
 }
 
-struct named_event {
-    const char *key;
-    struct merged_event *event;
-};
-
-static int compare_names(const void *a, const void *b)
+/* Where the event of that name is, in any letter case. */
+static void **name_slot(struct lookup *lookup, struct map *names, const char *name)
 {
-    return strcasecmp(((const struct named_event *)a)->key, ((const struct named_event *)b)->key);
+    char *key = arena_strdup(&lookup->arena, name);
+    size_t length = 0;
+
+    for (; key[length]; length++)
+        key[length] = (char)tolower((unsigned char)key[length]);
+    return map_slot(names, key, length);
 }
 
 /* A PMU has one cycle counter, however its prefix is spelt. */
@@ -237,37 +224,36 @@ static const char *counter_identity(struct lookup *lookup, const char *counter)
     return counter_key(&lookup->arena, counter);
 }
 
-static void index_names(struct lookup *lookup, void **names, struct merged_event *event,
+static void index_names(struct lookup *lookup, struct map *names, struct merged_event *event,
                         const struct event_record *record)
 {
     const char *keys[] = {counter_identity(lookup, record->counter), record->mnemonic};
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct named_event *name = LOOKUP_NEW(lookup, struct named_event);
+        void **slot = keys[i] ? name_slot(lookup, names, keys[i]) : NULL;
 
-        *name = (struct named_event){keys[i], event};
-        if (name->key)
-            (void)tsearch(name, names, compare_names);
+        if (slot && !*slot)
+            *slot = event;
     }
 }
 
 static void merge_uncoded(struct lookup *lookup, struct merged_events *events,
                           const struct event_record *const *records, size_t count)
 {
-    void *names = NULL;
+    struct map names = {0};
 
     for (size_t i = 0; i < events->count; i++)
         for (size_t j = 0; j < events->items[i]->records.count; j++)
             index_names(lookup, &names, events->items[i], events->items[i]->records.items[j]);
     for (size_t i = 0; i < count; i++) {
         const char *counter = counter_identity(lookup, records[i]->counter);
-        struct named_event wanted = {.key = counter ? counter : records[i]->mnemonic};
-        struct named_event **found = wanted.key ? tfind(&wanted, &names, compare_names) : NULL;
+        const char *name = counter ? counter : records[i]->mnemonic;
+        struct merged_event *found = name ? *name_slot(lookup, &names, name) : NULL;
 
-        if (!found || !join(lookup, (*found)->event, records[i]))
+        if (!found || !join(lookup, found, records[i]))
             index_names(lookup, &names, start_event(lookup, events, records[i]), records[i]);
     }
-    arena_tree_free(names);
+    map_free(&names);
 }
 
 /* Where cores share a set, gator gives each its cycle counter under the core's own id. */
@@ -275,7 +261,7 @@ static const char *own_counter(struct lookup *lookup, const struct lookup_pmu *p
                                const char *counter)
 {
     struct counter_name name = counter_name_parse(&lookup->arena, counter);
-    const char *prefix = pmu->links->prefix;
+    const char *prefix = pmu->prefix;
 
     if (pmu->kind != PMU_CORE || !name.is_cycles || !prefix ||
         text_equal(counter_key(&lookup->arena, name.prefix), counter_key(&lookup->arena, prefix)))
@@ -283,10 +269,10 @@ static const char *own_counter(struct lookup *lookup, const struct lookup_pmu *p
     return arena_printf(&lookup->arena, "%s_ccnt", prefix);
 }
 
-/* The newest record speaks for the event, and older ones supply the names and code that it lacks.
- */
+/* The newest record speaks for the event; older ones supply the names and code that it lacks. */
 static void borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct merged_event *event)
 {
+    event->id = event->records.items[0]->id;
     for (size_t i = 0; i < event->records.count; i++) {
         const struct event_record *record = event->records.items[i];
 
@@ -304,15 +290,15 @@ static void borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct m
 const struct merged_events *merged_events(struct lookup *lookup, const struct lookup_pmu *pmu,
                                           struct error *err)
 {
-    struct records all = {0};
-    void *seen = NULL;
+    struct event_records all = {0};
+    struct map seen = {0};
     int status = 0;
 
     if (pmu->links->merged)
         return pmu->links->merged;
     for (size_t i = 0; status == 0 && i < pmu->links->rows.count; i++)
         status = collect_records(lookup, pmu->links->rows.items[i], &seen, &all, err);
-    arena_tree_free(seen);
+    map_free(&seen);
     if (status < 0)
         return NULL;
     if (all.count > 0)

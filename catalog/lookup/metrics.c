@@ -1,5 +1,6 @@
 /* The metrics that may apply to a PMU. */
-#include "catalog/lookup/lookup.h"
+#include "catalog/lookup/internal.h"
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/number/number.h"
 
@@ -23,7 +24,7 @@ const struct lookup_metrics *lookup_metrics(struct lookup *lookup, const struct 
                                             struct error *err)
 {
     struct lookup_metrics *metrics = LOOKUP_NEW(lookup, struct lookup_metrics);
-    int revision = pmu && pmu->revision >= 0 ? pmu->revision : CATALOG_MAX_REVISION;
+    int revision = pmu && pmu->revision >= 0 ? pmu->revision : CPUID_MAX_REVISION;
     struct scan scan = LOOKUP_SCAN(
         lookup, err,
         "SELECT c.name, " METRIC_COLUMNS " FROM metric m JOIN catalog c ON c.id = m.catalog"

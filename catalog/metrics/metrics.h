@@ -2,16 +2,13 @@
 #ifndef PMUDB_CATALOG_METRICS_METRICS_H
 #define PMUDB_CATALOG_METRICS_METRICS_H
 
-#include <jansson.h>
 #include <stdint.h>
 
 #include "catalog/formula/formula.h"
+#include "catalog/lookup/lookup.h"
+#include "schema/schema.h"
 
 #define METRIC_MAX_REFERENCES 32 /* the longest chain of metrics that refer to one another */
-
-struct lookup_pmu;
-struct params;
-struct store;
 
 /* Whose metrics. All zero gives those that belong to no core. */
 struct metric_target {
@@ -57,12 +54,5 @@ const struct metric *metric_set_choose(struct metric_set *set, const char *name,
 /* A definition's formula for the caller to free: references expanded, scale applied, and constants
  * replaced where they are known. NULL, with the reason, if it is unsupported. */
 struct formula *metric_set_formula(struct metric_set *set, size_t index, struct error *err);
-
-/* GET /cpuids/{cpuid}/metrics. Parameters: cpuid, catalog.
- * Body: cpuid, core, revision ("r0p3", or null: the newest is assumed), metrics[] {name, title,
- * description, formula (as written), scale, expanded (the formula that is evaluated, or null),
- * unit, groups[], events[], catalog, supported, reason (null if supported)}, and a note if no
- * catalogue has the core. */
-json_t *catalog_core_metrics(struct store *store, const struct params *params, struct error *err);
 
 #endif

@@ -1,8 +1,6 @@
 /* A core's metric definitions, each fitted to the core when it is first asked for. */
-#include <inttypes.h>
 #include <linux/perf_event.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "catalog/lookup/lookup.h"
@@ -11,10 +9,6 @@
 #include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-
-enum {
-    NEAR_NAME_DISTANCE = 3
-};
 
 struct definition {
     struct metric metric;
@@ -90,14 +84,11 @@ static bool is_machine_id(const char *text)
 
 static int find_core(struct metric_set *set, struct error *err)
 {
-    char midr[NUMBER_TEXT_MAX];
-    const char *cpuid = set->target.cpuid;
-    uint64_t value;
+    uint32_t midr = (uint32_t)set->target.midr;
+    const char *cpuid = midr ? midr_format(&set->arena, midr) : set->target.cpuid;
+    uint32_t value;
+    int revision;
 
-    if (set->target.midr) {
-        snprintf(midr, sizeof midr, "0x%08" PRIx64, set->target.midr);
-        cpuid = midr;
-    }
     if (!cpuid)
         return 0;
     set->core = lookup_core(set->lookup, cpuid, err);
@@ -105,8 +96,8 @@ static int find_core(struct metric_set *set, struct error *err)
         return -1;
     if (!set->core)
         return set->target.is_listing && (set->target.catalog || !is_machine_id(cpuid)) ? -1 : 0;
-    if (text_starts_with(set->core->cpuid, "0x") && number_parse_u64(set->core->cpuid, 16, &value))
-        set->arm_cpuid = (uint32_t)value;
+    if (cpuid_parse(set->core->cpuid, &value, &revision))
+        set->arm_cpuid = value;
     return 0;
 }
 
@@ -230,13 +221,13 @@ static double scope_constant(void *context, const char *name)
 static double scope_is_cpuid(void *context, const char *id)
 {
     const struct metric_set *set = context;
-    uint64_t midr;
+    uint32_t cpuid;
+    int first;
 
-    if (!set->arm_cpuid || !number_parse_u64(id, 16, &midr))
+    if (!set->arm_cpuid || !cpuid_parse(id, &cpuid, &first))
         return NAN;
-    uint64_t cpuid = (midr >> 24 & 0xff) << 12 | (midr >> 4 & 0xfff);
-    int revision = set->core->revision < 0 ? CATALOG_MAX_REVISION : set->core->revision;
-    return cpuid == set->arm_cpuid && revision >= CATALOG_REVISION(midr >> 20 & 0xf, midr & 0xf);
+    return first >= 0 && cpuid == set->arm_cpuid &&
+           (set->core->revision < 0 || set->core->revision >= first);
 }
 
 static bool is_for_one_kind(const struct definition *definition)
@@ -353,14 +344,12 @@ static const char *first_lacking(struct metric_set *set, const struct definition
 
 static void explain_unknown(const struct metric_set *set, const char *name, struct error *err)
 {
-    error_set(err, ERROR_NOT_FOUND, "no metric is called '%s'", name);
-    for (size_t i = 0; i < set->count; i++) {
-        const char *other = set->items[i].metric.name;
+    struct near near = {.wanted = name};
 
-        if ((text_distance(name, other) < NEAR_NAME_DISTANCE || strcasestr(other, name)) &&
-            metric_set_is_first(set, i))
-            error_add_near(err, "%s", other);
-    }
+    for (size_t i = 0; i < set->count; i++)
+        near_offer(&near, set->items[i].metric.name, NULL);
+    error_format(err, ERROR_NOT_FOUND, "no metric is called '%s'", name);
+    near_report(&near, err);
 }
 
 const struct metric *metric_set_choose(struct metric_set *set, const char *name, size_t *index,

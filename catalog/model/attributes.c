@@ -46,6 +46,16 @@ bool attributes_flag(const struct attributes *attributes, const char *name, bool
     return text && number_parse_bool(text, &value) ? value : fallback;
 }
 
+json_t *optional_code_json(bool has_code, uint64_t code)
+{
+    return has_code ? json_code(code) : json_null();
+}
+
+json_t *optional_count_json(int64_t count)
+{
+    return count < 0 ? json_null() : json_integer(count);
+}
+
 json_t *attributes_to_json(const struct attributes *attributes)
 {
     json_t *object = json_object();

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "catalog/model/model.h"
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 
@@ -113,7 +114,7 @@ struct catalog_metric *catalog_add_metric(struct catalog *catalog, const char *n
     metric->name = catalog_text(catalog, name);
     metric->formula = catalog_text(catalog, formula);
     metric->scale = 1;
-    metric->max_revision = CATALOG_MAX_REVISION;
+    metric->max_revision = CPUID_MAX_REVISION;
     return ARENA_APPEND(&catalog->arena, &catalog->metrics, metric);
 }
 
@@ -160,6 +161,11 @@ struct catalog_counts catalog_count(const struct catalog *catalog)
     for (size_t i = 0; i < catalog->configurations.count; i++)
         counts.configuration_entries += catalog->configurations.items[i]->entries.count;
     return counts;
+}
+
+const char *catalog_cpuid_format(struct arena *arena, const struct catalog_cpuid *cpuid)
+{
+    return cpuid->value ? cpuid_format(arena, cpuid->value) : cpuid->pattern;
 }
 
 const char *pmu_kind_name(enum pmu_kind kind)

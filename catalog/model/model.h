@@ -41,6 +41,10 @@ const char *attributes_get(const struct attributes *attributes, const char *name
 /* Reads a boolean as gator does; fallback if it is absent or neither true nor false. */
 bool attributes_flag(const struct attributes *attributes, const char *name, bool fallback);
 
+/* A record's optional numbers as JSON: null if it is absent, or negative. */
+json_t *optional_code_json(bool has_code, uint64_t code);
+json_t *optional_count_json(int64_t count);
+
 /* A new JSON object of strings. */
 json_t *attributes_to_json(const struct attributes *attributes);
 /* The stored form, which is that object's text. Both take and give NULL for "none". */
@@ -103,9 +107,6 @@ void configuration_free(struct configuration *configuration);
  * counter_set is "S_cnt" (or "S_cntX", or plain "S"), in any catalogue, by counter_key().
  */
 
-struct error;
-struct store;
-
 #define CATALOG_BUILTIN "builtin"
 
 /* A MIDR's variant and revision as one number: r1p2 is 0x12. */
@@ -113,13 +114,6 @@ struct store;
 enum {
     CATALOG_MAX_REVISION = 0xff,
     CATALOG_MAX_CPUID = 0xfffff
-};
-
-enum {
-    CATALOG_MAX_NAME = 200,
-    CATALOG_MAX_PMUS = 4096, /* and as many cpuids, in one catalogue */
-    CATALOG_MAX_RECORDED_CPUIDS = 64,
-    CATALOG_MAX_LINKS = 1000000, /* pairs of a core and an event, in one database */
 };
 
 enum pmu_kind {
@@ -227,7 +221,7 @@ struct catalog_metric {
     const char *groups;             /* ";"-separated */
     const char *unsupported;        /* why the formula cannot be computed; NULL if it can */
     const char *counter_set;        /* links as a category's does; NULL for any machine */
-    int min_revision, max_revision; /* inclusive; 0 and CATALOG_MAX_REVISION at first */
+    int min_revision, max_revision; /* inclusive; 0 and CPUID_MAX_REVISION at first */
     const char *file;
     struct attributes attributes;
 };
@@ -291,34 +285,11 @@ void catalog_add_configuration(struct catalog *catalog, struct configuration *co
 struct catalog_option_set *catalog_find_option_set(const struct catalog_category *category,
                                                    const char *name);
 struct catalog_counts catalog_count(const struct catalog *catalog);
+/* "0x41d03", else its pattern, which may be NULL. */
+const char *catalog_cpuid_format(struct arena *arena, const struct catalog_cpuid *cpuid);
 /* "core", "uncore" or "smmuv3". */
 const char *pmu_kind_name(enum pmu_kind kind);
 enum pmu_kind pmu_kind_parse(const char *name);
-
-/* ERROR_USAGE unless it is UTF-8 text of a fit length. name may be NULL. */
-int catalog_check_name(const char *name, struct error *err);
-/*
- * Stores the catalogue as the newest (the oldest, if it is named CATALOG_BUILTIN), in place of
- * any of the same name. It takes the write lock for one transaction of its own; on failure
- * nothing has changed.
- */
-int catalog_save(struct store *store, const struct catalog *catalog, struct error *err);
-/* NULL with ERROR_NOT_FOUND if there is none of that name. The caller holds a read snapshot. */
-struct catalog *catalog_load(struct store *store, const char *name, struct error *err);
-/* One transaction of its own. The built-in catalogue is refused. */
-int catalog_remove(struct store *store, const char *name, struct error *err);
-/*
- * Gives an x86 or RISC-V id rows in `cpu_events`, now and after every import, so that a series of
- * that CPU joins to them. Any other text, and NULL, is ignored. The caller has a transaction open.
- */
-int catalog_note_cpuid(struct store *store, const char *cpuid, struct error *err);
-/* The id of its row, or -1 with ERROR_NOT_FOUND and the near names. */
-int64_t catalog_find(struct store *store, const char *name, struct error *err);
-/* 1 if a catalogue of that name is stored with that version, else 0; -1 on failure. */
-int catalog_is_current(struct store *store, const char *name, const char *version,
-                       struct error *err);
-/* A number that grows whenever any catalogue changes (one row is read); -1 on failure. */
-int64_t catalog_generation(struct store *store, struct error *err);
 
 /* How an event's samples are combined and shown, from the attributes of any gator release. */
 

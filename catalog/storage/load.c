@@ -1,48 +1,70 @@
 /* A stored catalogue, back in memory. */
-#include <stdlib.h>
-
 #include "catalog/model/model.h"
 #include "catalog/spelling/spelling.h"
 #include "catalog/storage/storage.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 
-/* The records loaded from one table, in the order of their ids. */
-struct index {
-    struct index_entry {
-        int64_t id;
-        void *record;
-    } * entries;
-    size_t count;
+struct attributes scan_attributes(struct scan *scan)
+{
+    return attributes_decode(scan->arena, column_text(scan->statement, scan->column++));
+}
+
+void scan_entry(struct scan *scan, struct configuration_entry *entry)
+{
+    entry->counter = scan_text(scan);
+    entry->has_code = scan_code(scan, &entry->code);
+    entry->count = scan_optional(scan);
+    entry->cores = scan_optional(scan);
+    entry->line = scan_int(scan);
+    entry->attributes = scan_attributes(scan);
+}
+
+void scan_metric(struct scan *scan, struct catalog_metric *metric)
+{
+    metric->name = scan_text(scan);
+    metric->title = scan_text(scan);
+    metric->description = scan_text(scan);
+    metric->formula = scan_text(scan);
+    metric->unit = scan_text(scan);
+    metric->scale = scan_real(scan);
+    metric->groups = scan_text(scan);
+    metric->unsupported = scan_text(scan);
+    metric->counter_set = scan_text(scan);
+    metric->min_revision = scan_int(scan);
+    metric->max_revision = scan_int(scan);
+    metric->file = scan_text(scan);
+    metric->attributes = scan_attributes(scan);
+}
+
+/* The kinds of record that others refer to. */
+enum owner_kind {
+    OWNER_PMU,
+    OWNER_CATEGORY,
+    OWNER_COUNTER_SET,
+    OWNER_OPTION_SET,
+    OWNER_EVENT,
+    OWNER_CONFIGURATION,
+    OWNER_ELEMENT,
 };
 
 struct loading {
     struct catalog *catalog;
-    struct index pmus, categories, counter_sets, option_sets, events, configurations, elements;
+    struct map owners; /* by kind and id */
 };
 
-static void index_add(struct loading *loading, struct index *index, int64_t id, void *record)
+static void add_owner(struct loading *loading, enum owner_kind kind, int64_t id, void *record)
 {
-    index->entries =
-        arena_grow(&loading->catalog->arena, index->entries, index->count, sizeof(*index->entries));
-    index->entries[index->count++] = (struct index_entry){id, record};
+    int64_t key[] = {kind, id};
+
+    *map_slot(&loading->owners, key, sizeof key) = record;
 }
 
-static int compare_id(const void *id, const void *entry)
+static void *find_owner(const struct loading *loading, enum owner_kind kind, int64_t id)
 {
-    int64_t a = *(const int64_t *)id;
-    int64_t b = ((const struct index_entry *)entry)->id;
+    int64_t key[] = {kind, id};
 
-    return (a > b) - (a < b);
-}
-
-static void *index_find(const struct index *index, int64_t id)
-{
-    const struct index_entry *entry =
-        index->count ? bsearch(&id, index->entries, index->count, sizeof(*entry), compare_id)
-                     : NULL;
-
-    return entry ? entry->record : NULL;
+    return map_get(&loading->owners, key, sizeof key);
 }
 
 /* Each reader takes one row, and gives false if the record that owns it is missing. */
@@ -59,7 +81,7 @@ static bool read_pmu(struct loading *loading, struct scan *row)
 {
     struct catalog_pmu *pmu = catalog_add_pmu(loading->catalog, PMU_CORE, NULL);
 
-    index_add(loading, &loading->pmus, scan_id(row), pmu);
+    add_owner(loading, OWNER_PMU, scan_id(row), pmu);
     pmu->kind = pmu_kind_parse(scan_text(row));
     pmu->id = scan_text(row);
     pmu->core = scan_text(row);
@@ -80,7 +102,7 @@ static bool read_pmu(struct loading *loading, struct scan *row)
 
 static bool read_cpuid(struct loading *loading, struct scan *row)
 {
-    struct catalog_pmu *pmu = index_find(&loading->pmus, scan_id(row));
+    struct catalog_pmu *pmu = find_owner(loading, OWNER_PMU, scan_id(row));
 
     if (!pmu)
         return false;
@@ -101,7 +123,7 @@ static bool read_category(struct loading *loading, struct scan *row)
 {
     struct catalog_category *category = catalog_add_category(loading->catalog, NULL, NULL);
 
-    index_add(loading, &loading->categories, scan_id(row), category);
+    add_owner(loading, OWNER_CATEGORY, scan_id(row), category);
     category->name = scan_text(row);
     category->counter_set = scan_text(row);
     category->file = scan_text(row);
@@ -114,8 +136,8 @@ static bool read_counter_set(struct loading *loading, struct scan *row)
 {
     struct catalog_counter_set *set = catalog_add_counter_set(loading->catalog, NULL);
 
-    index_add(loading, &loading->counter_sets, scan_id(row), set);
-    set->category = index_find(&loading->categories, scan_id(row));
+    add_owner(loading, OWNER_COUNTER_SET, scan_id(row), set);
+    set->category = find_owner(loading, OWNER_CATEGORY, scan_id(row));
     set->name = scan_text(row);
     set->count = (int)scan_optional(row);
     set->file = scan_text(row);
@@ -126,7 +148,7 @@ static bool read_counter_set(struct loading *loading, struct scan *row)
 
 static bool read_slot(struct loading *loading, struct scan *row)
 {
-    struct catalog_counter_set *set = index_find(&loading->counter_sets, scan_id(row));
+    struct catalog_counter_set *set = find_owner(loading, OWNER_COUNTER_SET, scan_id(row));
 
     if (!set)
         return false;
@@ -139,14 +161,14 @@ static bool read_slot(struct loading *loading, struct scan *row)
 
 static bool read_option_set(struct loading *loading, struct scan *row)
 {
-    struct catalog_category *category = index_find(&loading->categories, scan_id(row));
+    struct catalog_category *category = find_owner(loading, OWNER_CATEGORY, scan_id(row));
 
     if (!category)
         return false;
 
     struct catalog_option_set *set = catalog_add_option_set(loading->catalog, category, NULL);
 
-    index_add(loading, &loading->option_sets, scan_id(row), set);
+    add_owner(loading, OWNER_OPTION_SET, scan_id(row), set);
     set->name = scan_text(row);
     set->attributes = scan_attributes(row);
     return true;
@@ -154,7 +176,7 @@ static bool read_option_set(struct loading *loading, struct scan *row)
 
 static bool read_option(struct loading *loading, struct scan *row)
 {
-    struct catalog_option_set *set = index_find(&loading->option_sets, scan_id(row));
+    struct catalog_option_set *set = find_owner(loading, OWNER_OPTION_SET, scan_id(row));
 
     if (!set)
         return false;
@@ -169,14 +191,14 @@ static bool read_option(struct loading *loading, struct scan *row)
 
 static bool read_event(struct loading *loading, struct scan *row)
 {
-    struct catalog_category *category = index_find(&loading->categories, scan_id(row));
+    struct catalog_category *category = find_owner(loading, OWNER_CATEGORY, scan_id(row));
 
     if (!category)
         return false;
 
     struct catalog_event *event = catalog_add_event(loading->catalog, category);
 
-    index_add(loading, &loading->events, scan_id(row), event);
+    add_owner(loading, OWNER_EVENT, scan_id(row), event);
     event->has_code = scan_code(row, &event->code);
     event->has_config1 = scan_code(row, &event->config1);
     event->terms = scan_text(row);
@@ -196,7 +218,7 @@ static bool read_configuration(struct loading *loading, struct scan *row)
     struct configuration *configuration = configuration_new(NULL);
 
     catalog_add_configuration(loading->catalog, configuration);
-    index_add(loading, &loading->configurations, scan_id(row), configuration);
+    add_owner(loading, OWNER_CONFIGURATION, scan_id(row), configuration);
     configuration->revision = (int)scan_optional(row);
     configuration->file = scan_text(row);
     configuration->attributes = scan_attributes(row);
@@ -205,7 +227,7 @@ static bool read_configuration(struct loading *loading, struct scan *row)
 
 static bool read_entry(struct loading *loading, struct scan *row)
 {
-    struct configuration *configuration = index_find(&loading->configurations, scan_id(row));
+    struct configuration *configuration = find_owner(loading, OWNER_CONFIGURATION, scan_id(row));
 
     if (configuration)
         scan_entry(row, configuration_add(configuration, NULL));
@@ -231,10 +253,10 @@ static bool read_metric_group(struct loading *loading, struct scan *row)
 
 static struct elements *find_place(struct loading *loading, const char *place, int64_t owner)
 {
-    struct catalog_pmu *pmu = index_find(&loading->pmus, owner);
-    struct catalog_category *category = index_find(&loading->categories, owner);
-    struct catalog_event *event = index_find(&loading->events, owner);
-    struct configuration *configuration = index_find(&loading->configurations, owner);
+    struct catalog_pmu *pmu = find_owner(loading, OWNER_PMU, owner);
+    struct catalog_category *category = find_owner(loading, OWNER_CATEGORY, owner);
+    struct catalog_event *event = find_owner(loading, OWNER_EVENT, owner);
+    struct configuration *configuration = find_owner(loading, OWNER_CONFIGURATION, owner);
 
     if (text_equal(place, "pmu"))
         return pmu ? &pmu->elements : NULL;
@@ -250,7 +272,7 @@ static struct elements *find_place(struct loading *loading, const char *place, i
 
 static bool read_element(struct loading *loading, struct scan *row)
 {
-    struct element *parent = index_find(&loading->elements, scan_id(row));
+    struct element *parent = find_owner(loading, OWNER_ELEMENT, scan_id(row));
     const char *place = scan_text(row);
     int64_t owner = scan_id(row);
     struct elements *siblings = parent ? &parent->children : find_place(loading, place, owner);
@@ -260,7 +282,7 @@ static bool read_element(struct loading *loading, struct scan *row)
 
     struct element *element = elements_add(row->arena, siblings, scan_text(row));
 
-    index_add(loading, &loading->elements, scan_id(row), element);
+    add_owner(loading, OWNER_ELEMENT, scan_id(row), element);
     element->text = scan_text(row);
     element->attributes = scan_attributes(row);
     return true;
@@ -315,7 +337,7 @@ struct catalog *catalog_load(struct store *store, const char *name, struct error
 
     struct loading loading = {.catalog = catalog_new(name)};
 
-    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+    for (size_t i = 0; loading.catalog && i < COUNT_OF(readers); i++) {
         struct scan row = SCAN(store, &loading.catalog->arena, err, readers[i].sql, "l", id);
         bool whole = true;
 
@@ -325,8 +347,9 @@ struct catalog *catalog_load(struct store *store, const char *name, struct error
             error_format(err, ERROR_FAILED, "catalogue '%s' is damaged: import it again", name);
         if (!whole || row.status < 0) {
             catalog_free(loading.catalog);
-            return NULL;
+            loading.catalog = NULL;
         }
     }
+    map_free(&loading.owners);
     return loading.catalog;
 }

@@ -1,6 +1,7 @@
 /* `pmudb diff`: how two catalogues or two cores differ. */
 #include "catalog/answers/answers.h"
 #include "catalog/model/model.h"
+#include "catalog/storage/storage.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"

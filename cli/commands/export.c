@@ -6,6 +6,7 @@
 #include "capture/export/export.h"
 #include "catalog/export/export.h"
 #include "catalog/model/model.h"
+#include "catalog/storage/storage.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"

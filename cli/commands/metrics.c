@@ -1,5 +1,5 @@
 /* `pmudb metrics`: a core's derived metrics. */
-#include "catalog/metrics/metrics.h"
+#include "catalog/answers/answers.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"

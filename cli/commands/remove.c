@@ -1,6 +1,7 @@
 /* `pmudb remove`: deleting a capture or a catalogue. */
 #include "capture/select/select.h"
 #include "capture/storage/storage.h"
+#include "catalog/change/change.h"
 #include "catalog/model/model.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"

@@ -2,6 +2,7 @@
 #include <libgen.h>
 #include <string.h>
 
+#include "catalog/change/change.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
 #include "importer/import/internal.h"

@@ -1,5 +1,6 @@
 /* Replying for a route that is an answer or a stream over the database. */
 #include "catalog/model/model.h"
+#include "catalog/storage/storage.h"
 #include "sampler/host/host.h"
 #include "service/api/internal.h"
 #include "service/http/http.h"

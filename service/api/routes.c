@@ -5,6 +5,7 @@
 #include "catalog/answers/answers.h"
 #include "catalog/metrics/metrics.h"
 #include "catalog/model/model.h"
+#include "catalog/storage/storage.h"
 #include "sampler/describe/describe.h"
 #include "service/api/internal.h"
 #include "service/http/http.h"

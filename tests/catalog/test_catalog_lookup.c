@@ -1,5 +1,7 @@
 /* The typed look-ups that no command reaches, and saving under faults. */
+#include "catalog/change/change.h"
 #include "catalog/lookup/lookup.h"
+#include "catalog/storage/storage.h"
 #include "schema/schema.h"
 #include "tests/unit.h"
 

@@ -1,19 +1,9 @@
-/* The JSON forms that several answers share. */
-#include "catalog/answers/answers.h"
+/* The JSON forms and the parameters that several answers share. */
+#include "catalog/answers/internal.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 
-json_t *describe_code(bool has_code, uint64_t code)
-{
-    return has_code ? json_code(code) : json_null();
-}
-
-json_t *describe_count(int64_t count)
-{
-    return count < 0 ? json_null() : json_integer(count);
-}
-
-json_t *describe_revision(int revision)
+json_t *lookup_revision_json(int revision)
 {
     return revision < 0 ? json_null() : json_sprintf("r%dp%d", revision >> 4, revision & 0xf);
 }
@@ -28,16 +18,16 @@ static json_t *with_attributes(json_t *object, const struct attributes *attribut
     return object;
 }
 
-json_t *describe_option(const struct lookup_option *option)
+json_t *lookup_option_json(const struct lookup_option *option)
 {
     if (!option)
         return json_null();
     return json_pack("{so so so}", "name", json_text(option->name), "code",
-                     describe_code(option->has_code, option->code), "description",
+                     optional_code_json(option->has_code, option->code), "description",
                      json_text(option->description));
 }
 
-json_t *describe_event(const struct lookup_event *event, const struct lookup_option *only)
+json_t *lookup_event_json(const struct lookup_event *event, const struct lookup_option *only)
 {
     if (!event)
         return json_null();
@@ -46,7 +36,7 @@ json_t *describe_event(const struct lookup_event *event, const struct lookup_opt
     json_t *options = json_array();
 
     json_object_set_new(object, "catalog", json_text(event->catalog));
-    json_object_set_new(object, "code", describe_code(event->has_code, event->code));
+    json_object_set_new(object, "code", optional_code_json(event->has_code, event->code));
     json_object_set_new(object, "counter", json_text(event->counter));
     json_object_set_new(object, "mnemonic", json_text(event->mnemonic));
     json_object_set_new(object, "title", json_text(event->title));
@@ -67,22 +57,22 @@ json_t *describe_event(const struct lookup_event *event, const struct lookup_opt
     if (event->option_set)
         json_object_set_new(object, "option_set", json_text(event->option_set));
     if (only)
-        json_object_set_new(object, "option", describe_option(only));
+        json_object_set_new(object, "option", lookup_option_json(only));
     for (size_t i = 0; i < event->options.count; i++)
         if (!only || only == event->options.items[i])
-            json_array_append_new(options, describe_option(event->options.items[i]));
+            json_array_append_new(options, lookup_option_json(event->options.items[i]));
     json_object_set_new(object, "options", options);
     return with_attributes(object, &event->attributes);
 }
 
-json_t *describe_pmu(const struct lookup_pmu *pmu)
+json_t *lookup_pmu_json(const struct lookup_pmu *pmu)
 {
     json_t *object = json_object();
 
     json_object_set_new(object, "id", json_text(pmu->id));
     json_object_set_new(object, "kind", json_text(pmu_kind_name(pmu->kind)));
     json_object_set_new(object, "core", json_text(pmu->core));
-    json_object_set_new(object, "counters", describe_count(pmu->counters));
+    json_object_set_new(object, "counters", optional_count_json(pmu->counters));
     json_object_set_new(object, "has_cycles", json_boolean(pmu->has_cycles));
     json_object_set_new(object, "counter_set", json_text(pmu->counter_set));
     json_object_set_new(object, "catalog", json_text(pmu->catalog));
@@ -91,13 +81,13 @@ json_t *describe_pmu(const struct lookup_pmu *pmu)
     return with_attributes(object, &pmu->attributes);
 }
 
-json_t *describe_core(const struct lookup_pmu *core)
+json_t *lookup_core_json(const struct lookup_pmu *core)
 {
     json_t *others = json_array();
 
     for (size_t i = 0; i < core->others.count; i++)
         json_array_append_new(others, json_text(core->others.items[i]));
-    return json_pack("{so so so}", "cpuid", json_text(core->cpuid), "pmu", describe_pmu(core),
+    return json_pack("{so so so}", "cpuid", json_text(core->cpuid), "pmu", lookup_pmu_json(core),
                      "others", others);
 }
 
@@ -136,7 +126,7 @@ bool code_parse(const char *text, uint64_t *code)
     return number_parse_u64(text, text_starts_with_nocase(text, "0x") ? 16 : 10, code);
 }
 
-json_t *describe_page(const char *key, json_t *items, const struct page *page)
+json_t *paged_json(const char *key, json_t *items, const struct page *page)
 {
     int64_t total = (int64_t)json_array_size(items);
     json_t *part = json_array();

@@ -1,5 +1,4 @@
 /* A catalogue's records, as rows. Ids follow the records' order, which loading relies on. */
-#include <search.h>
 #include <string.h>
 
 #include "catalog/spelling/spelling.h"
@@ -10,20 +9,12 @@ struct saving {
     struct sql_writer *writer;
     const struct catalog *catalog;
     int64_t id;
-    void *categories; /* a tsearch tree of struct category_row */
+    struct map category_ids; /* by the category's address */
 };
 
-struct category_row {
-    const struct catalog_category *category;
-    int64_t id;
-};
-
-static int compare_categories(const void *left, const void *right)
+static const char *encoded(struct sql_writer *writer, const struct attributes *attributes)
 {
-    uintptr_t a = (uintptr_t)((const struct category_row *)left)->category;
-    uintptr_t b = (uintptr_t)((const struct category_row *)right)->category;
-
-    return (a > b) - (a < b);
+    return attributes_encode(&writer->arena, attributes);
 }
 
 /* A local stem's key starts with a capital, so it is never a key under the rule. */
@@ -61,8 +52,9 @@ static void write_tree(struct sql_writer *writer, const struct elements *element
     }
 }
 
-void elements_write(struct sql_writer *writer, const struct elements *elements, int64_t id,
-                    const char *place, int64_t owner)
+/* owner is 0 for the elements of a root. */
+static void write_elements(struct sql_writer *writer, const struct elements *elements, int64_t id,
+                           const char *place, int64_t owner)
 {
     write_tree(writer, elements, id, place, owner, 0);
 }
@@ -83,12 +75,11 @@ static void write_pmu(struct saving *saving, const struct catalog_pmu *pmu, int6
         const struct catalog_cpuid *cpuid = pmu->cpuids.items[i];
 
         sql_write(saving->writer, "INSERT INTO pmu_cpuid VALUES (?,?,?,?,?,?)", "lltiot",
-                  first_cpuid + (int64_t)cpuid->position, id,
-                  cpuid->value ? cpuid_format(arena, cpuid->value) : cpuid->pattern,
+                  first_cpuid + (int64_t)cpuid->position, id, catalog_cpuid_format(arena, cpuid),
                   !cpuid->value && cpuid->pattern, (int64_t)cpuid->min_revision,
                   encoded(saving->writer, &cpuid->attributes));
     }
-    elements_write(saving->writer, &pmu->elements, saving->id, "pmu", id);
+    write_elements(saving->writer, &pmu->elements, saving->id, "pmu", id);
 }
 
 static void write_pmus(struct saving *saving)
@@ -116,25 +107,25 @@ static void write_option_set(struct sql_writer *writer, const struct catalog_opt
 
 static void write_category(struct saving *saving, const struct catalog_category *category)
 {
-    struct category_row *row = arena_alloc(&saving->writer->arena, sizeof(*row));
+    int64_t *id = arena_alloc(&saving->writer->arena, sizeof(*id));
+    uintptr_t address = (uintptr_t)category;
 
-    row->category = category;
-    row->id = sql_write(saving->writer, "INSERT INTO category VALUES (NULL,?,?,?,?,?,?,?)",
-                        "lttttrt", saving->id, category->name, category->counter_set,
-                        set_key(saving, category->counter_set), category->file,
-                        (int64_t)category->line, encoded(saving->writer, &category->attributes));
-    (void)tsearch(row, &saving->categories, compare_categories);
+    *id = sql_write(saving->writer, "INSERT INTO category VALUES (NULL,?,?,?,?,?,?,?)", "lttttrt",
+                    saving->id, category->name, category->counter_set,
+                    set_key(saving, category->counter_set), category->file, (int64_t)category->line,
+                    encoded(saving->writer, &category->attributes));
+    *map_slot(&saving->category_ids, &address, sizeof address) = id;
     for (size_t i = 0; i < category->option_sets.count; i++)
-        write_option_set(saving->writer, category->option_sets.items[i], row->id);
-    elements_write(saving->writer, &category->elements, saving->id, "category", row->id);
+        write_option_set(saving->writer, category->option_sets.items[i], *id);
+    write_elements(saving->writer, &category->elements, saving->id, "category", *id);
 }
 
 static void write_counter_set(struct saving *saving, const struct catalog_counter_set *set)
 {
-    struct category_row wanted = {.category = set->category};
-    struct category_row **parent = tfind(&wanted, &saving->categories, compare_categories);
+    uintptr_t address = (uintptr_t)set->category;
+    const int64_t *parent = map_get(&saving->category_ids, &address, sizeof address);
     int64_t id = sql_write(saving->writer, "INSERT INTO counter_set VALUES (NULL,?,?,?,?,?,?,?,?)",
-                           "lrttotrt", saving->id, parent ? (*parent)->id : 0, set->name,
+                           "lrttotrt", saving->id, parent ? *parent : 0, set->name,
                            set_key(saving, set->name), (int64_t)set->count, set->file,
                            (int64_t)set->line, encoded(saving->writer, &set->attributes));
 
@@ -159,7 +150,7 @@ static void write_configuration(struct saving *saving, const struct configuratio
                   entry->count, entry->cores, (int64_t)entry->line,
                   encoded(saving->writer, &entry->attributes));
     }
-    elements_write(saving->writer, &configuration->elements, saving->id, "configuration", id);
+    write_elements(saving->writer, &configuration->elements, saving->id, "configuration", id);
 }
 
 static void write_metrics(struct saving *saving)
@@ -183,7 +174,116 @@ static void write_metrics(struct saving *saving)
     }
 }
 
-void records_write(struct sql_writer *writer, const struct catalog *catalog, int64_t id)
+/* Events that read alike share a row of `event_text`. */
+struct shared_text {
+    const struct catalog_event *event;
+    int64_t id;
+};
+
+struct shared_texts {
+    struct map by_hash;
+    int64_t last_id, catalog;
+    struct sql_batch batch;
+};
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text)) : hash;
+}
+
+static uint64_t hash_event(const struct catalog_event *event)
+{
+    const char *texts[] = {event->mnemonic, event->counter, event->title, event->name,
+                           event->description};
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        hash = hash_text(hash, texts[i]);
+    for (size_t i = 0; i < event->attributes.count; i++)
+        hash = hash_text(hash, event->attributes.items[i].value);
+    return hash;
+}
+
+static bool is_same_text(const struct catalog_event *a, const struct catalog_event *b)
+{
+    if (a->attributes.count != b->attributes.count)
+        return false;
+    for (size_t i = 0; i < a->attributes.count; i++)
+        if (strcmp(a->attributes.items[i].name, b->attributes.items[i].name) != 0 ||
+            strcmp(a->attributes.items[i].value, b->attributes.items[i].value) != 0)
+            return false;
+    return text_equal(a->mnemonic, b->mnemonic) && text_equal(a->counter, b->counter) &&
+           text_equal(a->title, b->title) && text_equal(a->name, b->name) &&
+           text_equal(a->description, b->description);
+}
+
+/* The id of the event's text, which is written if it is new. */
+static int64_t share_text(struct shared_texts *texts, const struct catalog_event *event)
+{
+    uint64_t hash = hash_event(event);
+    struct shared_text *text;
+
+    /* The key is a hash, so that no text is copied. Another text of that hash takes the next. */
+    for (; (text = map_get(&texts->by_hash, &hash, sizeof hash)); hash++)
+        if (is_same_text(text->event, event))
+            return text->id;
+
+    struct presentation shown = presentation_read(&event->attributes);
+
+    text = arena_alloc(&texts->batch.writer->arena, sizeof(*text));
+    *text = (struct shared_text){event, ++texts->last_id};
+    *map_slot(&texts->by_hash, &hash, sizeof hash) = text;
+    sql_batch_add(&texts->batch, texts->last_id, texts->catalog, event->mnemonic, event->counter,
+                  event->title, event->name, event->description, shown.unit, shown.class,
+                  shown.display, shown.multiplier,
+                  encoded(texts->batch.writer, &event->attributes));
+    return texts->last_id;
+}
+
+/* Gives the id of each event's text, in the events' order. */
+static const int64_t *write_texts(struct sql_writer *writer, const struct catalog *catalog,
+                                  int64_t id)
+{
+    size_t events = catalog_count(catalog).events;
+    int64_t *ids = arena_alloc(&writer->arena, events * sizeof(*ids));
+    struct shared_texts texts = {.last_id =
+                                     sql_writer_get(writer, "SELECT max(id) FROM event_text", 0),
+                                 .catalog = id,
+                                 .batch = sql_batch_start(writer, "event_text", "llttttttttdt")};
+    size_t at = 0;
+
+    for (size_t i = 0; i < catalog->categories.count; i++)
+        for (size_t j = 0; j < catalog->categories.items[i]->events.count; j++)
+            ids[at++] = share_text(&texts, catalog->categories.items[i]->events.items[j]);
+    sql_batch_finish(&texts.batch);
+    map_free(&texts.by_hash);
+    return ids;
+}
+
+/* Nearly all of the rows, so they go in batches. The categories have consecutive ids. */
+static void write_events(struct sql_writer *writer, const struct catalog *catalog, int64_t id,
+                         int64_t first_category)
+{
+    const int64_t *texts = write_texts(writer, catalog, id);
+    int64_t event_id = sql_writer_get(writer, "SELECT max(id) FROM event", 0);
+    struct sql_batch batch = sql_batch_start(writer, "event", "lllccttr");
+
+    for (size_t i = 0; i < catalog->categories.count; i++) {
+        const struct catalog_category *category = catalog->categories.items[i];
+
+        for (size_t j = 0; j < category->events.count; j++) {
+            const struct catalog_event *event = category->events.items[j];
+
+            sql_batch_add(&batch, ++event_id, first_category + (int64_t)i, *texts++,
+                          event->has_code, event->code, event->has_config1, event->config1,
+                          event->terms, event->option_set, (int64_t)event->line);
+            write_elements(writer, &event->elements, id, "event", event_id);
+        }
+    }
+    sql_batch_finish(&batch);
+}
+
+void records_insert(struct sql_writer *writer, const struct catalog *catalog, int64_t id)
 {
     struct saving saving = {.writer = writer, .catalog = catalog, .id = id};
     int64_t last_category = sql_writer_get(writer, "SELECT max(id) FROM category", 0);
@@ -191,13 +291,13 @@ void records_write(struct sql_writer *writer, const struct catalog *catalog, int
     write_pmus(&saving);
     for (size_t i = 0; i < catalog->categories.count; i++)
         write_category(&saving, catalog->categories.items[i]);
-    events_write(writer, catalog, id, last_category + 1);
+    write_events(writer, catalog, id, last_category + 1);
     for (size_t i = 0; i < catalog->counter_sets.count; i++)
         write_counter_set(&saving, catalog->counter_sets.items[i]);
     for (size_t i = 0; i < catalog->configurations.count; i++)
         write_configuration(&saving, catalog->configurations.items[i]);
     write_metrics(&saving);
-    elements_write(writer, &catalog->elements, id, "events_root", 0);
-    elements_write(writer, &catalog->pmu_elements, id, "pmus_root", 0);
-    arena_tree_free(saving.categories);
+    write_elements(writer, &catalog->elements, id, "events_root", 0);
+    write_elements(writer, &catalog->pmu_elements, id, "pmus_root", 0);
+    map_free(&saving.category_ids);
 }

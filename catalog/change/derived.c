@@ -1,8 +1,8 @@
 /* The tables that hold the links between catalogues, and their merged answer. */
 #include <string.h>
 
+#include "catalog/change/internal.h"
 #include "catalog/lookup/lookup.h"
-#include "catalog/storage/internal.h"
 
 void derived_clear(struct sql_writer *writer)
 {
@@ -52,13 +52,13 @@ static int64_t write_core(struct sql_batch *batch, struct lookup *lookup,
     }
 
     int64_t id = sql_write(writer, "INSERT INTO merged_core VALUES (NULL,?,?,?)", "ssl", cpuid,
-                           core->core, core->links->identity->id);
+                           core->core, core->row);
 
     for (size_t i = 0; i < events->count; i++) {
         const struct merged_event *event = events->items[i];
 
-        sql_batch_add(batch, id, (int64_t)i, event->records.items[0]->id, event->has_code,
-                      event->code, event->counter, event->mnemonic);
+        sql_batch_add(batch, id, (int64_t)i, event->id, event->has_code, event->code,
+                      event->counter, event->mnemonic);
     }
     return (int64_t)events->count;
 }
@@ -84,7 +84,7 @@ static void write_recorded_cores(struct sql_batch *batch, struct lookup *lookup)
                                    "");
 
     while (scan_next(&scan))
-        ARENA_APPEND(&lookup->arena, &cpuids, scan_text(&scan));
+        ARENA_APPEND(lookup_arena(lookup), &cpuids, scan_text(&scan));
     writer->failed |= scan.status < 0;
     for (size_t i = 0; i < cpuids.count && !writer->failed; i++) {
         struct error unknown;
