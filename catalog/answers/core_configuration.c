@@ -1,8 +1,28 @@
 /* A core's configuration, stored or newly made, as JSON and as gator's XML. */
-#include <libxml/entities.h>
-#include <libxml/globals.h>
-
 #include "catalog/answers/internal.h"
+#include "catalog/export/export.h"
+
+/* The one that the `event` parameters make, else the stored one. */
+static const struct configuration *choose(struct lookup *lookup, const struct lookup_pmu *core,
+                                          const struct params *params, const char **catalog,
+                                          struct error *err)
+{
+    if (params_count(params, "event") > 0)
+        return configuration_make(lookup, core, params, err);
+    return lookup_configuration(lookup, core, catalog, err);
+}
+
+/* An entry that no catalogue explains is still listed, with an empty match. */
+static const struct lookup_match *resolve_entry(struct lookup *lookup,
+                                                const struct lookup_pmu *core,
+                                                const struct configuration_entry *entry,
+                                                struct error *err)
+{
+    static const struct lookup_match unknown = {.slot = -1};
+    const struct lookup_match *match = lookup_entry(lookup, core, entry, err);
+
+    return match || err->kind != ERROR_NOT_FOUND ? match : &unknown;
+}
 
 static json_t *entry_json(const struct lookup_pmu *core, const struct configuration_entry *entry,
                           const struct lookup_match *match)
@@ -28,18 +48,17 @@ static json_t *entry_json(const struct lookup_pmu *core, const struct configurat
 static json_t *entries_json(struct lookup *lookup, const struct lookup_pmu *core,
                             const struct configuration *configuration, struct error *err)
 {
-    static const struct lookup_match unknown = {.slot = -1};
     json_t *entries = json_array();
 
     for (size_t i = 0; i < configuration->entries.count; i++) {
         const struct configuration_entry *entry = configuration->entries.items[i];
-        const struct lookup_match *match = lookup_entry(lookup, core, entry, err);
+        const struct lookup_match *match = resolve_entry(lookup, core, entry, err);
 
-        if (!match && err->kind != ERROR_NOT_FOUND) {
+        if (!match) {
             json_decref(entries);
             return NULL;
         }
-        json_array_append_new(entries, entry_json(core, entry, match ? match : &unknown));
+        json_array_append_new(entries, entry_json(core, entry, match));
     }
     return entries;
 }
@@ -54,9 +73,7 @@ static json_t *answer_configuration(struct lookup *lookup, const struct params *
     if (!core)
         return NULL;
 
-    const struct configuration *configuration =
-        is_new ? configuration_make(lookup, core, params, err)
-               : lookup_configuration(lookup, core, &catalog, err);
+    const struct configuration *configuration = choose(lookup, core, params, &catalog, err);
     json_t *entries = configuration ? entries_json(lookup, core, configuration, err) : NULL;
 
     if (!entries)
@@ -84,44 +101,47 @@ json_t *catalog_core_configuration(struct store *store, const struct params *par
     return answer_with_lookup(answer_configuration, store, params, err);
 }
 
-static void write_entry(struct buffer *out, const json_t *entry)
+/* Only what gatord reads, in the latest revision, with the codes that the catalogues know. */
+static int fill_for_gator(struct lookup *lookup, const struct params *params,
+                          struct configuration *out, struct error *err)
 {
-    static const char *const numbers[] = {"count", "cores"};
-    xmlChar *counter =
-        xmlEncodeSpecialChars(NULL, (const xmlChar *)json_get_text(entry, "counter"));
-    const char *code = json_get_text(entry, "code");
+    const struct lookup_pmu *core = param_core(lookup, params, "cpuid", err);
+    const struct configuration *chosen = core ? choose(lookup, core, params, NULL, err) : NULL;
 
-    buffer_printf(out, "  <configuration counter=\"%s\"", counter ? (const char *)counter : "");
-    xmlFree(counter);
-    if (code)
-        buffer_printf(out, " event=\"%s\"", code);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (json_object_get(entry, numbers[i]))
-            buffer_printf(out, " %s=\"%" JSON_INTEGER_FORMAT "\"", numbers[i],
-                          json_integer_value(json_object_get(entry, numbers[i])));
-    buffer_add_text(out, "/>\n");
+    out->revision = CONFIGURATION_LATEST;
+    for (size_t i = 0; chosen && i < chosen->entries.count; i++) {
+        const struct configuration_entry *entry = chosen->entries.items[i];
+        const struct lookup_match *match = resolve_entry(lookup, core, entry, err);
+        struct configuration_entry *copy = configuration_add(out, entry->counter);
+
+        if (!match)
+            return -1;
+        copy->has_code = entry->has_code || match->has_code;
+        copy->code = entry->has_code ? entry->code : match->code;
+        copy->count = entry->count;
+        copy->cores = entry->cores;
+    }
+    return chosen ? 0 : -1;
 }
 
 struct stream *catalog_configuration_xml_open(struct store *store, const struct params *params,
                                               struct error *err)
 {
-    json_t *body = answer_run(catalog_core_configuration, store, params, err);
-    struct buffer out = {0};
-    json_t *entry;
-    size_t i;
-
-    if (!body)
+    if (store_begin_read(store, err) < 0)
         return NULL;
-    buffer_printf(&out,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<configurations revision=\"%d\">\n",
-                  CONFIGURATION_LATEST);
-    json_array_foreach(json_object_get(body, "entries"), i, entry)
-        write_entry(&out, entry);
-    buffer_add_text(&out, "</configurations>\n");
-    json_decref(body);
 
-    struct stream *stream = stream_from_buffer(&out, "application/xml; charset=utf-8");
+    struct lookup *lookup = lookup_open(store, params_get(params, "catalog"), err);
+    struct configuration *configuration = configuration_new(NULL);
+    struct stream *stream = NULL;
 
-    stream->filename = "configuration.xml";
+    if (lookup && fill_for_gator(lookup, params, configuration, err) == 0) {
+        struct buffer xml = gator_configuration_xml(configuration);
+
+        stream = stream_from_buffer(&xml, "application/xml; charset=utf-8");
+        stream->filename = "configuration.xml";
+    }
+    configuration_free(configuration);
+    lookup_close(lookup);
+    store_end_read(store);
     return stream;
 }
