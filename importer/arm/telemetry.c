@@ -8,6 +8,7 @@
 #include "catalog/spelling/spelling.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
+#include "importer/arm/arm.h"
 #include "importer/reading/reading.h"
 
 enum {

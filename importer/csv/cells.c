@@ -121,11 +121,14 @@ static int refuse(const struct csv_cells *cells, const char *column, const char 
     return job_error(cells->job, cells->line, err, "%s '%.60s' %s", column, text, why);
 }
 
+/* The start of the year 2201. */
+#define END_OF_DATES_NS (INT64_C(7289654400) * NS_PER_S)
+
 static int read_time(struct csv_cells *cells, const char *text, int64_t *ns, enum time_form *form,
                      struct error *err)
 {
     struct cell_number number;
-    struct cell_date date;
+    struct date date;
 
     if (read_number(cells, text, &number)) {
         if (!cell_number_ns(&number, ns) || *ns < 0)
@@ -133,7 +136,8 @@ static int read_time(struct csv_cells *cells, const char *text, int64_t *ns, enu
         *form = *ns >= FIRST_UNIX_NS ? TIME_UNIX : TIME_SECONDS;
         return 0;
     }
-    if (!cell_date_parse(text, (enum date_order)convention_current(&cells->date), &date))
+    if (!date_parse(text, (enum date_order)convention_current(&cells->date), &date) ||
+        date.ns < 0 || date.ns >= END_OF_DATES_NS)
         return refuse(cells, "time", text,
                       "is neither seconds nor a date such as 2024-01-31T12:00:00Z", err);
     convention_note(&cells->date, (int)date.order, date.ambiguous, text, cells->line);

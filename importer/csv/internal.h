@@ -1,13 +1,62 @@
-/*
- * Reads a CSV file's numbers and times. Some, like 1.234 and 01/02/2024, mean one thing or another
- * by the file's convention, which a later row may be the first to show. So they are read on trial,
- * and the file is read again if the trial was wrong.
- */
+/* What the files of this folder share. */
 #ifndef PMUDB_IMPORTER_CSV_INTERNAL_H
 #define PMUDB_IMPORTER_CSV_INTERNAL_H
 
 #include "importer/csv/csv.h"
 #include "importer/staging/staging.h"
+
+/* Finds a capture CSV's header, and splits its rows into cells. */
+
+enum {
+    CSV_MAX_CELLS = 256
+};
+
+enum csv_column {
+    CSV_TIME,
+    CSV_COUNTER,
+    CSV_VALUE,
+    CSV_CPU, /* this one and the rest may be absent */
+    CSV_DEVICE,
+    CSV_KIND,
+    CSV_UNIT,
+    CSV_DT,
+    CSV_COVERAGE,
+    CSV_EVENT,
+    CSV_MODE,
+    CSV_COLUMNS,
+};
+
+extern const char *const csv_column_names[CSV_COLUMNS];
+
+struct csv_layout {
+    char separator;
+    int cells;                 /* up to the last that has a name */
+    int position[CSV_COLUMNS]; /* or -1 */
+    int known;                 /* how many columns have one */
+    const char *repeated;      /* a column that the header names twice, or NULL */
+    char unknown[48];          /* the first other name, or "" */
+};
+
+/* Reads `line` as a header, with whichever separator makes the most of it. */
+void csv_layout_read(const char *line, struct csv_layout *layout);
+
+/* The name of the first column that must be there and is not, or NULL. */
+const char *csv_layout_missing(const struct csv_layout *layout);
+
+/* Whether `line` ends inside a quoted cell, so that the row goes on in the next line. */
+bool csv_is_unfinished(const char *line, char separator);
+
+/*
+ * Splits `line` in place into trimmed, unquoted cells. Gives their number, or -1 if there are more
+ * than CSV_MAX_CELLS or a quote is out of place.
+ */
+int csv_split(char *line, char separator, char *cells[CSV_MAX_CELLS]);
+
+/*
+ * Reads a CSV file's numbers and times. Some, like 1.234 and 01/02/2024, mean one thing or another
+ * by the file's convention, which a later row may be the first to show. So they are read on trial,
+ * and the file is read again if the trial was wrong.
+ */
 
 /* A choice of two, by the values 1 and 2 of enum decimal_mark or enum date_order. */
 struct convention {

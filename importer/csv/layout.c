@@ -4,7 +4,7 @@
 
 #include "common/base/base.h"
 #include "common/text/text.h"
-#include "importer/csv/csv.h"
+#include "importer/csv/internal.h"
 
 const char *const csv_column_names[CSV_COLUMNS] = {
     "time", "counter", "value", "cpu", "device", "kind", "unit", "dt", "coverage", "event", "mode"};

@@ -1,3 +1,4 @@
+/* Reads a capture CSV's rows into staging. */
 #include <string.h>
 
 #include "common/text/text.h"
@@ -13,7 +14,7 @@ struct csv_reader {
     int cells_needed;
     struct csv_cells cells;
     struct staging staging;
-    json_t *counters; /* each counter's first slot, by its name in lower case */
+    struct map counters; /* each counter's first slot, by its name in lower case */
     /* The first line with each thing that is worth a warning. */
     int64_t uncovered_line, recased_line, totalled_line;
 };
@@ -91,15 +92,11 @@ static int check_series(const struct csv_reader *reader, char *const *fields,
 /* The slot of the first series of the counter that is about to get `slot`, or -1. */
 static int find_sibling(struct csv_reader *reader, const char *counter, size_t slot)
 {
-    char *key = xstrdup(counter);
+    char *key = text_lower(xstrdup(counter));
+    int sibling = slot_map_find(&reader->counters, key, strlen(key));
 
-    for (char *p = key; *p; p++)
-        if (*p >= 'A' && *p <= 'Z')
-            *p += 'a' - 'A';
-    const json_t *first = json_object_get(reader->counters, key);
-    int sibling = first ? (int)json_integer_value(first) : -1;
-    if (!first)
-        json_object_set_new_nocheck(reader->counters, key, json_integer((json_int_t)slot));
+    if (sibling < 0)
+        slot_map_add(&reader->counters, key, strlen(key), slot);
     free(key);
     if (sibling < 0 || text_equal(reader->staging.series.items[sibling].counter, counter))
         return sibling;
@@ -174,7 +171,7 @@ static int read_sample(struct csv_reader *reader, char *const *fields, struct sa
 
 static int read_fields(struct csv_reader *reader, char *const *fields, struct error *err)
 {
-    struct row row = {.line = reader->cells.line, .dt_ns = ROW_NO_DT};
+    struct staged_row row = {.line = reader->cells.line, .dt_ns = ROW_NO_DT};
 
     if (csv_cells_time(&reader->cells, fields[CSV_TIME], &row.t_ns, err) < 0 ||
         (*fields[CSV_DT] && csv_cells_dt(&reader->cells, fields[CSV_DT], &row.dt_ns, err) < 0) ||
@@ -299,7 +296,7 @@ static int read_file(struct csv_reader *reader, struct error *err)
     return staging_store(&reader->staging, "csv", reader->input->written_ns, err);
 }
 
-int csv_import(struct import_job *job, struct text_input *input, struct error *err)
+static int csv_import(struct import_job *job, struct text_input *input, struct error *err)
 {
     int rc = 1;
 
@@ -308,12 +305,24 @@ int csv_import(struct import_job *job, struct text_input *input, struct error *e
                                     .input = input,
                                     .cells = {.job = job,
                                               .decimal.chosen = (int)job->decimal,
-                                              .date.chosen = (int)job->date_order},
-                                    .counters = json_object()};
+                                              .date.chosen = (int)job->date_order}};
         staging_init(&reader.staging, job);
         rc = read_file(&reader, err);
         staging_free(&reader.staging);
-        json_decref(reader.counters);
+        map_free(&reader.counters);
     }
     return rc;
 }
+
+static enum resemblance recognise(const char *line)
+{
+    struct csv_layout layout;
+
+    csv_layout_read(line, &layout);
+    if (!csv_layout_missing(&layout))
+        return RESEMBLES_SURELY;
+    return layout.known >= 2 ? RESEMBLES_FAINTLY : RESEMBLES_NOT;
+}
+
+const struct capture_format csv_format = {
+    .name = "csv", .recognise = recognise, .read = csv_import};

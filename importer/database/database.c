@@ -1,3 +1,5 @@
+/* Merges the captures of another pmudb database into ours. */
+#include "importer/database/database.h"
 #include "capture/storage/storage.h"
 #include "common/base/base.h"
 #include "importer/staging/staging.h"
@@ -85,8 +87,9 @@ static int bring_all(const struct merge *merge, struct error *err)
     return 0;
 }
 
-int database_import(struct import_job *job, struct error *err)
+static int database_import(struct import_job *job, struct text_input *input, struct error *err)
 {
+    (void)input;
     struct merge merge = {.job = job, .other = store_open(job->path, STORE_READ, err)};
     if (!merge.other)
         return -1;
@@ -101,3 +104,6 @@ int database_import(struct import_job *job, struct error *err)
     store_close(merge.other);
     return rc;
 }
+
+const struct capture_format database_format = {
+    .name = "pmudb", .magic = "SQLite format 3", .read = database_import};

@@ -1,23 +1,35 @@
 /* Irregularities that only show between records. Records of the JSON formats have no line. */
 #include <inttypes.h>
+#include <string.h>
 
+#include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "importer/gator/internal.h"
 
 /* Adds a name to a set, and gives whether it was there. */
-static bool is_repeated(json_t *seen, const char *name)
+static bool is_repeated(struct map *seen, const char *name)
 {
-    return name && (json_object_get(seen, name) ||
-                    json_object_set_new_nocheck(seen, name, json_true()) < 0);
+    if (!name)
+        return false;
+    void **slot = map_slot(seen, name, strlen(name));
+    bool repeated = *slot != NULL;
+
+    *slot = seen;
+    return repeated;
 }
 
-static bool has_stem(struct reading *reading, const json_t *sets, const char *stem)
+static bool has_name(const struct map *seen, const char *name)
 {
-    return stem && json_object_get(sets, arena_printf(&reading->scratch, "%s_cnt", stem));
+    return map_get(seen, name, strlen(name)) != NULL;
 }
 
-static void check_pmu(struct reading *reading, struct catalog_pmu *pmu, const json_t *sets,
-                      json_t *cpuids)
+static bool has_stem(struct reading *reading, const struct map *sets, const char *stem)
+{
+    return stem && has_name(sets, arena_printf(&reading->scratch, "%s_cnt", stem));
+}
+
+static void check_pmu(struct reading *reading, struct catalog_pmu *pmu, const struct map *sets,
+                      struct map *cpuids)
 {
     /* Release 6.7 alone names an uncore's set after pmnc_name. */
     if (pmu->kind == PMU_UNCORE && pmu->version == 1 &&
@@ -31,7 +43,8 @@ static void check_pmu(struct reading *reading, struct catalog_pmu *pmu, const js
             arena_printf(&reading->scratch, "%" PRIx32 " %d", cpuid->value, cpuid->min_revision);
 
         if (cpuid->value && !pmu->local && is_repeated(cpuids, key))
-            reading_warn(reading, pmu->line, "the cpuid 0x%05" PRIx32 " is repeated", cpuid->value);
+            reading_warn(reading, pmu->line, "the cpuid %s is repeated",
+                         cpuid_format(&reading->scratch, cpuid->value));
     }
 }
 
@@ -59,9 +72,9 @@ static void check_options(struct reading *reading, const struct catalog_category
 }
 
 static void check_category(struct reading *reading, const struct catalog_category *category,
-                           const json_t *sets, json_t *counters)
+                           const struct map *sets, struct map *counters)
 {
-    if (category->counter_set && !json_object_get(sets, category->counter_set))
+    if (category->counter_set && !has_name(sets, category->counter_set))
         reading_warn(reading, category->line, "no file declares the counter set \"%.80s\"",
                      category->counter_set);
     for (size_t i = 0; i < category->events.count; i++) {
@@ -76,42 +89,43 @@ static void check_category(struct reading *reading, const struct catalog_categor
 
 static void check_configuration(struct reading *reading, const struct configuration *configuration)
 {
-    json_t *seen = json_object();
+    struct map seen = {0};
 
     for (size_t i = 0; i < configuration->entries.count; i++) {
         const struct configuration_entry *entry = configuration->entries.items[i];
         char *key = arena_strdup(&reading->scratch, entry->counter);
 
-        if (key && is_repeated(seen, text_lower(key)))
+        if (key && is_repeated(&seen, text_lower(key)))
             reading_warn(reading, entry->line, "the counter \"%.80s\" is repeated", entry->counter);
     }
-    json_decref(seen);
+    map_free(&seen);
 }
 
 void gator_check(struct reading *reading)
 {
     const struct catalog *catalog = reading->catalog;
-    json_t *sets = reading_hold(reading, json_object());
-    json_t *cpuids = reading_hold(reading, json_object());
-    json_t *counters = reading_hold(reading, json_object());
+    struct map sets = {0}, cpuids = {0}, counters = {0};
 
     for (size_t i = 0; i < catalog->counter_sets.count; i++) {
         const struct catalog_counter_set *set = catalog->counter_sets.items[i];
 
         reading->file = set->file;
-        if (is_repeated(sets, set->name) && set->line)
+        if (is_repeated(&sets, set->name) && set->line)
             reading_warn(reading, set->line, "the counter set \"%.80s\" is repeated", set->name);
     }
     for (size_t i = 0; i < catalog->pmus.count; i++) {
         reading->file = catalog->pmus.items[i]->file;
-        check_pmu(reading, catalog->pmus.items[i], sets, cpuids);
+        check_pmu(reading, catalog->pmus.items[i], &sets, &cpuids);
     }
     for (size_t i = 0; i < catalog->categories.count; i++) {
         reading->file = catalog->categories.items[i]->file;
-        check_category(reading, catalog->categories.items[i], sets, counters);
+        check_category(reading, catalog->categories.items[i], &sets, &counters);
     }
     for (size_t i = 0; i < catalog->configurations.count; i++) {
         reading->file = catalog->configurations.items[i]->file;
         check_configuration(reading, catalog->configurations.items[i]);
     }
+    map_free(&sets);
+    map_free(&cpuids);
+    map_free(&counters);
 }

@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "importer/gator/internal.h"
 
 static int64_t take_decimal(const struct fields *fields, const char *name, int64_t max)
 {

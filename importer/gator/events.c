@@ -2,7 +2,7 @@
 #include "catalog/spelling/spelling.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "importer/gator/internal.h"
 
 static void read_slot(struct reading *reading, struct xml_node *node,
                       struct catalog_counter_set *set)

@@ -6,7 +6,7 @@
 #include "catalog/spelling/spelling.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "importer/gator/internal.h"
 
 struct fields fields_of(struct reading *reading, struct xml_node *node)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "importer/gator/internal.h"
 #include "importer/reading/reading.h"
 
 static const char *const first_tags[] = {

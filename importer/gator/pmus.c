@@ -4,7 +4,7 @@
 #include "catalog/export/export.h"
 #include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "importer/gator/internal.h"
 
 /* The value of a PMU's `cpuid`, or of a nested element's `id`. Unreadable, it is kept as `id`. */
 static struct catalog_cpuid *take_cpuid(const struct fields *fields, struct catalog_pmu *pmu,

@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 #include "common/text/text.h"
-#include "importer/gator/gator.h"
+#include "importer/gator/internal.h"
 #include "importer/reading/reading.h"
 
 #define ROOT "pmudb-file"

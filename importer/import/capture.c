@@ -9,13 +9,65 @@
 #include "common/io/io.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
+#include "importer/csv/csv.h"
+#include "importer/database/database.h"
 #include "importer/import/internal.h"
+#include "importer/perf_stat/perf_stat.h"
 #include "importer/staging/staging.h"
 #include "schema/schema.h"
 
-static const char *const format_names[] = {[CAPTURE_FORMAT_CSV] = "csv",
-                                           [CAPTURE_FORMAT_PERF_STAT] = "perf-stat",
-                                           [CAPTURE_FORMAT_DATABASE] = "pmudb"};
+static const struct capture_format *const formats[] = {&csv_format, &perf_stat_format,
+                                                       &database_format};
+
+/* Every text format shows itself in ASCII, so a file is recognised without knowing its encoding. */
+static void keep_ascii(char *head, size_t size)
+{
+    char *out = head;
+
+    for (size_t i = 0; i < size; i++)
+        if (head[i] && !(head[i] & 0x80))
+            *out++ = head[i];
+    *out = '\0';
+}
+
+static const struct capture_format *recognise_text(char *head)
+{
+    const struct capture_format *format = NULL;
+    enum resemblance best = RESEMBLES_NOT;
+    char *state = NULL;
+    char *line = strtok_r(head, "\r\n", &state);
+
+    for (int n = 0; line && n < READER_MAX_PREAMBLE; n++, line = strtok_r(NULL, "\r\n", &state)) {
+        for (size_t i = 0; i < COUNT_OF(formats) && best != RESEMBLES_SURELY; i++) {
+            enum resemblance found =
+                formats[i]->recognise ? formats[i]->recognise(line) : RESEMBLES_NOT;
+
+            if (found > best) {
+                best = found;
+                format = formats[i];
+            }
+        }
+    }
+    return format;
+}
+
+const struct capture_format *capture_sniff(int fd)
+{
+    char *head = xcalloc(TEXT_MAX_LINE + 1, 1);
+    ssize_t size = pread(fd, head, TEXT_MAX_LINE, 0);
+    const struct capture_format *format = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (text_equal(head, formats[i]->magic))
+            format = formats[i];
+    if (!format && size > 0) {
+        keep_ascii(head, (size_t)size);
+        if (*text_skip_spaces(head) != '<')
+            format = recognise_text(head);
+    }
+    free(head);
+    return format;
+}
 
 static bool is_standard_input(const char *path)
 {
@@ -35,7 +87,7 @@ bool capture_import_recognises(const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool recognised = capture_sniff(fd) != CAPTURE_FORMAT_NONE;
+    bool recognised = capture_sniff(fd) != NULL;
     close(fd);
     return recognised;
 }
@@ -81,10 +133,10 @@ static bool is_own_database(const struct store *store, const char *path)
            file_is_same(store_path(store), is_standard_input(path) ? "/dev/stdin" : path);
 }
 
-static int read_text(struct import_job *job, struct text_input *input, enum capture_format format,
-                     const char *path, struct error *err)
+static int read_text(struct import_job *job, struct text_input *input,
+                     const struct capture_format *format, const char *path, struct error *err)
 {
-    if (format == CAPTURE_FORMAT_NONE)
+    if (!format)
         return job_error(job, 1, err,
                          "%s: not a CSV file with the header time,counter,cpu,value, output of "
                          "`perf stat -I` with -x or -j, or a pmudb database",
@@ -92,16 +144,14 @@ static int read_text(struct import_job *job, struct text_input *input, enum capt
     char *name = default_name(path);
     if (!job->name)
         job->name = name;
-    int rc = format == CAPTURE_FORMAT_CSV ? csv_import(job, input, err)
-                                          : perf_stat_import(job, input, err);
+    int rc = format->read(job, input, err);
     job->name = NULL;
     free(name);
     return rc;
 }
 
-/* Gives the format that it read, or -1. */
 static int read_path(struct import_job *job, const char *path, const char *encoding,
-                     struct error *err)
+                     const struct capture_format **format, struct error *err)
 {
     struct text_input input;
     struct stat status;
@@ -113,17 +163,17 @@ static int read_path(struct import_job *job, const char *path, const char *encod
     if (fd < 0)
         return error_errno(err, "cannot open %s", job->path);
     int rc = text_input_open(&input, job, fd, encoding, err);
-    enum capture_format format = rc < 0 ? CAPTURE_FORMAT_NONE : capture_sniff(input.fd);
-    if (rc == 0 && format != CAPTURE_FORMAT_DATABASE)
-        rc = read_text(job, &input, format, path, err);
+    *format = rc < 0 ? NULL : capture_sniff(input.fd);
+    bool is_binary = *format && (*format)->magic;
+    if (rc == 0 && !is_binary)
+        rc = read_text(job, &input, *format, path, err);
     text_input_close(&input);
 
-    if (format == CAPTURE_FORMAT_DATABASE) {
-        if (is_standard_input(path) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-            return job_error(job, 0, err, "a database must be named by its file, not piped");
-        rc = database_import(job, err);
-    }
-    return rc < 0 ? -1 : (int)format;
+    if (!is_binary)
+        return rc;
+    if (is_standard_input(path) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return job_error(job, 0, err, "a database must be named by its file, not piped");
+    return (*format)->read(job, NULL, err);
 }
 
 json_t *capture_import(struct store *store, const char *path, const struct params *params,
@@ -133,15 +183,16 @@ json_t *capture_import(struct store *store, const char *path, const struct param
                              .path = is_standard_input(path) ? "stdin" : path,
                              .reporter = reporter,
                              .captures = json_array()};
-    int format = read_params(&job, params, err) < 0
-                     ? -1
-                     : read_path(&job, path, params_get(params, "encoding"), err);
+    const struct capture_format *format = NULL;
+    int rc = read_params(&job, params, err);
 
+    if (rc == 0)
+        rc = read_path(&job, path, params_get(params, "encoding"), &format, err);
     reporter_progress(reporter, NULL, 0, 0);
-    if (format < 0) {
+    if (rc < 0 || !format) {
         json_decref(job.captures);
         return NULL;
     }
-    return json_pack("{ss so si}", "format", format_names[format], "captures", job.captures,
-                     "warnings", job.warnings);
+    return json_pack("{ss so si}", "format", format->name, "captures", job.captures, "warnings",
+                     job.warnings);
 }

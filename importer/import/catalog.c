@@ -85,7 +85,7 @@ struct catalog_import *catalog_import_read(const struct catalog_import_options *
     return NULL;
 }
 
-static json_t *describe_counts(const struct catalog *catalog)
+static json_t *counts_json(const struct catalog *catalog)
 {
     struct catalog_counts counts = catalog_count(catalog);
     json_int_t unsupported = 0;
@@ -109,7 +109,7 @@ json_t *catalog_import_save(const struct catalog_import *import, struct store *s
         return NULL;
     return json_pack("{so so sI so sI sO}", "name", json_text(catalog->name), "format",
                      json_text(catalog->format), "files", (json_int_t)reading->file_count, "counts",
-                     describe_counts(catalog), "warning_count", (json_int_t)reading->warning_count,
+                     counts_json(catalog), "warning_count", (json_int_t)reading->warning_count,
                      "warnings", reading->warnings);
 }
 

@@ -2,6 +2,10 @@
 #include <string.h>
 
 #include "common/text/text.h"
+#include "importer/arm/arm.h"
+#include "importer/gator/gator.h"
+#include "importer/import/internal.h"
+#include "importer/pmu_events/pmu_events.h"
 #include "importer/reading/reading.h"
 
 static const struct catalog_format *const table[] = {&gator_format, &arm_data_format,

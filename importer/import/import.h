@@ -6,11 +6,12 @@
 #include <stdbool.h>
 
 #include "common/base/base.h"
+#include "common/json/json.h"
+#include "schema/schema.h"
 
 /* Files and folders in, one catalogue out. docs/catalogue-formats.md describes what is read. */
 
 struct catalog_import;
-struct store;
 
 struct catalog_import_options {
     const char *const *paths; /* files and folders; at least one */
@@ -39,10 +40,6 @@ json_t *catalog_import_save(const struct catalog_import *import, struct store *s
 void catalog_import_free(struct catalog_import *import);
 
 /* Captures in: the capture CSV, `perf stat -I` output and other pmudb databases. */
-
-struct params;
-struct reporter;
-struct store;
 
 /*
  * Whether `path` is for capture_import, by its first bytes. A pipe, and "-" for standard input,

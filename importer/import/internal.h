@@ -4,6 +4,7 @@
 
 #include "importer/import/import.h"
 #include "importer/reading/reading.h"
+#include "importer/staging/staging.h"
 
 /* Finding the catalogue files among the paths that the user gave. */
 
@@ -14,16 +15,22 @@ enum {
 /* Reads each file once, and each folder in name order, then finishes the formats. */
 int walk_paths(struct reading *reading, const char *const *paths, size_t count, struct error *err);
 
-/* Tells a capture's format from its first bytes. */
-
-enum capture_format {
-    CAPTURE_FORMAT_NONE,
-    CAPTURE_FORMAT_CSV,
-    CAPTURE_FORMAT_PERF_STAT,
-    CAPTURE_FORMAT_DATABASE,
+/* The states of the formats that an import has met. Zeroed, it has met none. */
+struct formats {
+    void **states;
 };
 
-/* A near miss counts, so that its reader can say what is wrong. fd must be able to seek. */
-enum capture_format capture_sniff(int fd);
+/* Whether the start of a file, from document_peek(), shows that it is a catalogue. */
+bool formats_claim(const struct document *start);
+/* Whether the rest of the file could still show that. */
+bool formats_may_claim(const struct document *start);
+/* Reads a loaded file. One of no known format is passed over, unless it is expected. */
+int formats_read(struct formats *formats, struct reading *reading, struct document *document,
+                 struct error *err);
+/* After the last file. Sets the catalogue's format. */
+void formats_finish(struct formats *formats, struct reading *reading);
+
+/* A capture's format by its first bytes, or NULL. fd must be able to seek. */
+const struct capture_format *capture_sniff(int fd);
 
 #endif

@@ -17,12 +17,12 @@ enum {
 struct walk {
     struct reading *reading;
     struct formats formats;
-    json_t *seen; /* files and folders, as keys */
+    struct map seen; /* files and folders, as keys */
     size_t entries;
 };
 
 /* Where a file or folder is. Symbolic links below the user's path stay unresolved. */
-struct place {
+struct walk_place {
     const char *path, *absolute;
     int depth;
     bool in_gator; /* in or below a folder of gator's fragments */
@@ -39,15 +39,18 @@ static const char *join(struct walk *walk, const char *folder, const char *name)
                         text_ends_with(folder, "/") ? "" : "/", name);
 }
 
-static bool has_entry(struct walk *walk, const struct place *folder, const char *name)
+static bool has_entry(struct walk *walk, const struct walk_place *folder, const char *name)
 {
     return access(join(walk, folder->path, name), F_OK) == 0;
 }
 
 static bool is_first_visit(struct walk *walk, const char *key)
 {
-    return !json_object_get(walk->seen, key) &&
-           json_object_set_new_nocheck(walk->seen, key, json_true()) == 0;
+    void **slot = map_slot(&walk->seen, key, strlen(key));
+    bool is_first = !*slot;
+
+    *slot = walk;
+    return is_first;
 }
 
 /* Gives 1, or 0 to pass the file over: unless it looks like a catalogue, it may be huge or binary.
@@ -71,7 +74,7 @@ static int load(struct document *document, struct error *err)
     return is_claimed ? -1 : 0;
 }
 
-static int read_file(struct walk *walk, const struct place *place, struct error *err)
+static int read_file(struct walk *walk, const struct walk_place *place, struct error *err)
 {
     struct document document = {.path = place->path, .absolute = place->absolute};
     const char *name = document_name(&document);
@@ -91,10 +94,10 @@ static int read_file(struct walk *walk, const struct place *place, struct error 
     return result;
 }
 
-static int read_folder(struct walk *walk, const struct place *folder, const struct stat *status,
-                       struct error *err);
+static int read_folder(struct walk *walk, const struct walk_place *folder,
+                       const struct stat *status, struct error *err);
 
-static int read_entry(struct walk *walk, const struct place *place, bool may_descend,
+static int read_entry(struct walk *walk, const struct walk_place *place, bool may_descend,
                       struct error *err)
 {
     struct stat status;
@@ -112,8 +115,8 @@ static int read_entry(struct walk *walk, const struct place *place, bool may_des
     return S_ISREG(status.st_mode) ? read_file(walk, place, err) : 0;
 }
 
-static int read_folder(struct walk *walk, const struct place *folder, const struct stat *status,
-                       struct error *err)
+static int read_folder(struct walk *walk, const struct walk_place *folder,
+                       const struct stat *status, struct error *err)
 {
     struct dirent **entries;
     int result = 0;
@@ -134,8 +137,8 @@ static int read_folder(struct walk *walk, const struct place *folder, const stru
         return error_errno(err, "%s", folder->path);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        struct place place = {join(walk, folder->path, name), join(walk, folder->absolute, name),
-                              folder->depth + 1, in_gator};
+        struct walk_place place = {join(walk, folder->path, name),
+                                   join(walk, folder->absolute, name), folder->depth + 1, in_gator};
 
         if (result == 0 && !text_matches_any(name, leftovers))
             result = read_entry(walk, &place, !is_checkout || text_equal(name, "daemon"), err);
@@ -164,7 +167,7 @@ static int read_path(struct walk *walk, const char *path, struct error *err)
     if (!real)
         return error_errno(err, "%s", path);
 
-    struct place place = {.path = path, .absolute = is_folder ? real : join(walk, real, name)};
+    struct walk_place place = {.path = path, .absolute = is_folder ? real : join(walk, real, name)};
     int result = is_folder ? read_folder(walk, &place, &status, err) : read_file(walk, &place, err);
 
     free(real);
@@ -173,11 +176,13 @@ static int read_path(struct walk *walk, const char *path, struct error *err)
 
 int walk_paths(struct reading *reading, const char *const *paths, size_t count, struct error *err)
 {
-    struct walk walk = {.reading = reading, .seen = reading_hold(reading, json_object())};
+    struct walk walk = {.reading = reading};
+    int result = 0;
 
-    for (size_t i = 0; i < count; i++)
-        if (read_path(&walk, paths[i], err) < 0)
-            return -1;
-    formats_finish(&walk.formats, reading);
-    return 0;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = read_path(&walk, paths[i], err);
+    if (result == 0)
+        formats_finish(&walk.formats, reading);
+    map_free(&walk.seen);
+    return result;
 }

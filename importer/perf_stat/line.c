@@ -1,3 +1,4 @@
+/* Parses one line of `perf stat -I`. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -5,7 +6,7 @@
 #include "common/json/json.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "importer/perf_stat/perf_stat.h"
+#include "importer/perf_stat/internal.h"
 #include "importer/staging/staging.h"
 
 #define DIGITS "0123456789"

@@ -1,3 +1,4 @@
+/* Reads the counts of `perf stat -I` into staging. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 #include "common/base/base.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-#include "importer/perf_stat/perf_stat.h"
+#include "importer/perf_stat/internal.h"
 #include "importer/staging/staging.h"
 
 enum {
@@ -71,11 +72,11 @@ static int add_count(struct perf_reader *reader, const struct perf_line *line, i
     int slot = find_slot(reader, line, err);
     if (slot < 0)
         return job_locate(reader->job, number, err);
-    struct row row = {.t_ns = line->t_ns,
-                      .dt_ns = ROW_NO_DT,
-                      .sample = line->sample,
-                      .line = number,
-                      .slot = (uint32_t)slot};
+    struct staged_row row = {.t_ns = line->t_ns,
+                             .dt_ns = ROW_NO_DT,
+                             .sample = line->sample,
+                             .line = number,
+                             .slot = (uint32_t)slot};
     return staging_add(&reader->staging, &row, err);
 }
 
@@ -141,7 +142,7 @@ static int read_file(struct perf_reader *reader, struct text_input *input, struc
     return staging_store(&reader->staging, "perf-stat", input->written_ns, err);
 }
 
-int perf_stat_import(struct import_job *job, struct text_input *input, struct error *err)
+static int perf_stat_import(struct import_job *job, struct text_input *input, struct error *err)
 {
     struct perf_reader reader = {.job = job};
 
@@ -152,3 +153,22 @@ int perf_stat_import(struct import_job *job, struct text_input *input, struct er
     free(reader.seen_ns);
     return rc;
 }
+
+static bool has_banner(const char *line)
+{
+    return text_starts_with(line, "# started on ") || strstr(line, "\"counter-value\"") ||
+           strstr(line, "Performance counter stats") ||
+           (*line == '#' && strstr(line, "counts unit events"));
+}
+
+static enum resemblance recognise(const char *text)
+{
+    struct perf_line line;
+
+    if (perf_line_parse(text, &line) == PERF_LINE_COUNT)
+        return RESEMBLES_SURELY;
+    return has_banner(text) ? RESEMBLES_CLOSELY : RESEMBLES_NOT;
+}
+
+const struct capture_format perf_stat_format = {
+    .name = "perf-stat", .recognise = recognise, .read = perf_stat_import};

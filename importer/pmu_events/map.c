@@ -4,7 +4,7 @@
 
 #include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
-#include "importer/pmu_events/pmu_events.h"
+#include "importer/pmu_events/internal.h"
 
 /* Splits off the next cell, without the spaces and quotes that a spreadsheet may add. */
 static char *next_cell(char **rest, const char *separator)
@@ -73,7 +73,7 @@ static int read_row(struct tree *tree, struct reading *reading, struct architect
     row->line = line;
     row->cpuid = arm_cpuid(id);
     row->is_valid = row->cpuid || pattern_is_usable(row->id);
-    row->model = tree_add_model(tree, reading, architecture, folder);
+    row->model = model_add(tree, reading, architecture, folder);
     row->model->kind = MODEL_CORE;
     row->model->is_x86 |= is_x86_id(id);
     ARENA_APPEND(&reading->scratch, &architecture->rows, row);

@@ -21,8 +21,8 @@ struct topic {
 
 /* What an entry says of its PMU. */
 struct owner {
-    const char *unit_name; /* NULL if it has none */
-    struct unit *unit;     /* NULL for the core, or where units are no PMUs */
+    const char *unit_name;    /* NULL if it has none */
+    struct uncore_unit *unit; /* NULL for the core, or where units are no PMUs */
 };
 
 static const char *const naming_keys[] = {"EventName", "MetricName", "ArchStdEvent"};

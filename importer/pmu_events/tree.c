@@ -5,26 +5,12 @@
 
 #include "common/json/json.h"
 #include "common/text/text.h"
-#include "importer/pmu_events/pmu_events.h"
+#include "importer/pmu_events/internal.h"
 #include "importer/reading/reading.h"
 
 enum {
     MAX_MODEL_DEPTH = 3 /* vendor/model/sys */
 };
-
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
-static char *parent_of(struct arena *arena, const char *path)
-{
-    size_t length = (size_t)(last_part(path) - path);
-
-    return arena_strndup(arena, path, length > 0 ? length - 1 : 0);
-}
 
 static void add_standard(struct architecture *architecture, json_t *entry, const char *key)
 {
@@ -95,7 +81,7 @@ static struct architecture *open_architecture(struct tree *tree, struct reading 
         text_ends_with(document->path, below)
             ? arena_strndup(scratch, document->path, strlen(document->path) - strlen(below))
             : root;
-    architecture->name = last_part(root);
+    architecture->name = basename(root);
     architecture->standards = reading_hold(reading, json_object());
     ARENA_APPEND(scratch, &tree->architectures, architecture);
 
@@ -106,49 +92,15 @@ static struct architecture *open_architecture(struct tree *tree, struct reading 
     return failed ? NULL : architecture;
 }
 
-static enum model_kind kind_of(const struct architecture *architecture, const char *folder)
-{
-    if (!architecture)
-        return text_ends_with(folder, "/common/common") ? MODEL_COMMON : MODEL_STRAY;
-    if (!*folder)
-        return MODEL_STANDARD;
-    return text_equal(last_part(folder), "sys") ? MODEL_SYSTEM : MODEL_STRAY;
-}
-
-struct model *tree_add_model(struct tree *tree, struct reading *reading,
-                             struct architecture *architecture, const char *folder)
-{
-    /* From the end, as a folder's files come together. */
-    for (size_t i = tree->models.count; i-- > 0;)
-        if (tree->models.items[i]->architecture == architecture &&
-            text_equal(tree->models.items[i]->folder, folder))
-            return tree->models.items[i];
-
-    struct arena *scratch = &reading->scratch;
-    struct model *model = arena_alloc(scratch, sizeof(*model));
-
-    model->kind = kind_of(architecture, folder);
-    model->architecture = architecture;
-    model->folder = arena_strdup(scratch, folder);
-    model->name = reading_repair(
-        reading, last_part(model->kind == MODEL_SYSTEM ? parent_of(scratch, folder) : folder));
-    model->stem = reading_repair(
-        reading, architecture ? arena_printf(scratch, "linux:%s/%s", architecture->name, folder)
-                              : arena_printf(scratch, "linux:%s", model->name));
-    model->is_x86 = architecture && text_equal(architecture->name, "x86");
-    model->counters = -1;
-    return ARENA_APPEND(scratch, &tree->models, model);
-}
-
 struct model *tree_model(struct tree *tree, struct reading *reading,
                          const struct document *document, struct error *err)
 {
     struct arena *scratch = &reading->scratch;
 
     if (!document->absolute)
-        return tree_add_model(tree, reading, NULL, "");
+        return model_add(tree, reading, NULL, "");
 
-    const char *folder = parent_of(scratch, document->absolute);
+    const char *folder = path_parent(scratch, document->absolute);
     const char *root = folder;
 
     for (int depth = 0; *root && depth <= MAX_MODEL_DEPTH; depth++) {
@@ -157,12 +109,12 @@ struct model *tree_model(struct tree *tree, struct reading *reading,
                 open_architecture(tree, reading, document, root, err);
             const char *below = folder + strlen(root);
 
-            return architecture ? tree_add_model(tree, reading, architecture, below + (depth > 0))
+            return architecture ? model_add(tree, reading, architecture, below + (depth > 0))
                                 : NULL;
         }
-        root = parent_of(scratch, root);
+        root = path_parent(scratch, root);
     }
-    return tree_add_model(tree, reading, NULL, folder);
+    return model_add(tree, reading, NULL, folder);
 }
 
 json_t *tree_standard(const struct model *model, const char *name)

@@ -3,7 +3,7 @@
 
 #include "catalog/spelling/spelling.h"
 #include "common/text/text.h"
-#include "importer/pmu_events/pmu_events.h"
+#include "importer/pmu_events/internal.h"
 
 bool unit_is_core(const char *name)
 {
@@ -46,8 +46,8 @@ static const char *id_of(struct arena *arena, const struct model *model, const c
     return namesakes ? arena_printf(arena, "%s.%zu", id, namesakes + 1) : id;
 }
 
-struct unit *unit_find(struct reading *reading, struct model *model, const char *name,
-                       const char *compat, struct error *err)
+struct uncore_unit *unit_find(struct reading *reading, struct model *model, const char *name,
+                              const char *compat, struct error *err)
 {
     struct arena *arena = &reading->catalog->arena;
 
@@ -67,7 +67,7 @@ struct unit *unit_find(struct reading *reading, struct model *model, const char 
         return NULL;
     }
 
-    struct unit *unit = arena_alloc(&reading->scratch, sizeof(*unit));
+    struct uncore_unit *unit = arena_alloc(&reading->scratch, sizeof(*unit));
     struct catalog_pmu *pmu =
         catalog_add_pmu(reading->catalog, PMU_UNCORE, id_of(&reading->scratch, model, name));
 
@@ -79,6 +79,6 @@ struct unit *unit_find(struct reading *reading, struct model *model, const char 
     pmu->parent = model->kind == MODEL_CORE ? model->stem : NULL;
     pmu->compat = arena_strdup(arena, compat);
     pmu->file = reading->file;
-    *unit = (struct unit){pmu->core, reading_add_set(reading, pmu->counter_set, -1), pmu};
+    *unit = (struct uncore_unit){pmu->core, reading_add_set(reading, pmu->counter_set, -1), pmu};
     return ARENA_APPEND(&reading->scratch, &model->units, unit);
 }

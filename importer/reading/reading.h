@@ -84,7 +84,7 @@ struct catalog_category *reading_add_category(struct reading *reading, const cha
 /* A core PMU that is named by its core and links to a stem of this catalogue alone. */
 struct catalog_pmu *reading_add_core(struct reading *reading, const char *core, const char *stem);
 
-/* The catalogue formats. To add one, define its struct and list it in format.c. */
+/* A catalogue format. To add one, define its struct in a folder and list it in import/format.c. */
 
 struct catalog_format {
     const char *name;
@@ -99,24 +99,6 @@ struct catalog_format {
     /* Links and checks what spans files. Called once, if any file was read. May be NULL. */
     void (*finish)(struct reading *reading, void *state);
 };
-
-extern const struct catalog_format gator_format, arm_data_format, telemetry_format,
-    pmu_events_format;
-
-/* The states of the formats that an import has met. Zeroed, it has met none. */
-struct formats {
-    void **states;
-};
-
-/* Whether the start of a file, from document_peek(), shows that it is a catalogue. */
-bool formats_claim(const struct document *start);
-/* Whether the rest of the file could still show that. */
-bool formats_may_claim(const struct document *start);
-/* Reads a loaded file. One of no known format is passed over, unless it is expected. */
-int formats_read(struct formats *formats, struct reading *reading, struct document *document,
-                 struct error *err);
-/* After the last file. Sets the catalogue's format. */
-void formats_finish(struct formats *formats, struct reading *reading);
 
 /* What the JSON formats share: parsing, and taking an object apart into a record. */
 

@@ -29,7 +29,7 @@ static size_t separator_length(const char *p)
 }
 
 /* Runs of digits, and the first byte of the separator before each. */
-struct runs {
+struct digit_runs {
     char digits[MAX_DIGITS + 1];
     size_t digit_count;
     size_t count;
@@ -37,7 +37,7 @@ struct runs {
     char before[MAX_DIGITS + 1];
 };
 
-static const char *read_runs(const char *p, struct runs *runs)
+static const char *read_runs(const char *p, struct digit_runs *runs)
 {
     size_t skip = 0;
 
@@ -57,7 +57,7 @@ static const char *read_runs(const char *p, struct runs *runs)
 }
 
 /* Whether the first `count` runs are one whole number in groups of three. */
-static bool is_grouped(const struct runs *runs, size_t count)
+static bool is_grouped(const struct digit_runs *runs, size_t count)
 {
     if (count > 1 && (runs->length[0] < 1 || runs->length[0] > 3 || runs->digits[0] == '0'))
         return false;
@@ -75,7 +75,7 @@ static enum decimal_mark mark_of(char separator)
 }
 
 /* Decides whether the last run is a fraction. */
-static bool read_fraction(const struct runs *runs, bool has_exponent, enum decimal_mark mark,
+static bool read_fraction(const struct digit_runs *runs, bool has_exponent, enum decimal_mark mark,
                           struct cell_number *number)
 {
     size_t last = runs->count - 1;
@@ -125,7 +125,7 @@ static const char *read_sign(const char *p, bool *negative)
 
 bool cell_number_parse(const char *text, enum decimal_mark mark, struct cell_number *number)
 {
-    struct runs runs;
+    struct digit_runs runs;
 
     number->inexact = number->ambiguous = false;
     number->exponent = number->dropped = 0;

@@ -13,8 +13,8 @@ int job_locate(const struct import_job *job, int64_t line, struct error *err)
 }
 
 PRINTF_LIKE(4, 0)
-static void describe(const struct import_job *job, int64_t line, struct error *err,
-                     const char *format, va_list args)
+static void set_error(const struct import_job *job, int64_t line, struct error *err,
+                      const char *format, va_list args)
 {
     char *cause = xvasprintf(format, args);
 
@@ -33,7 +33,7 @@ void job_format_error(const struct import_job *job, int64_t line, struct error *
     va_list args;
 
     va_start(args, format);
-    describe(job, line, err, format, args);
+    set_error(job, line, err, format, args);
     va_end(args);
 }
 
@@ -42,7 +42,7 @@ int job_warn(struct import_job *job, int64_t line, struct error *err, const char
     va_list args;
 
     va_start(args, format);
-    describe(job, line, err, format, args);
+    set_error(job, line, err, format, args);
     va_end(args);
     if (job->strict)
         return -1;

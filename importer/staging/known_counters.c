@@ -1,11 +1,13 @@
 /* What the catalogues say of a file's counters: a clock rate is averaged over CPUs, not summed. */
+#include <string.h>
+
 #include "catalog/lookup/lookup.h"
 #include "common/text/text.h"
 #include "importer/staging/internal.h"
 #include "schema/schema.h"
 
-static int describe(struct import_job *job, struct lookup *lookup, struct arena *texts,
-                    struct series *series, struct error *err)
+static int apply_entry(struct import_job *job, struct lookup *lookup, struct arena *texts,
+                       struct series *series, struct error *err)
 {
     int known = lookup_has_counter(lookup, series->event, err);
     if (known <= 0)
@@ -30,29 +32,28 @@ static int describe(struct import_job *job, struct lookup *lookup, struct arena 
     return 0;
 }
 
-static int describe_all(struct import_job *job, struct lookup *lookup, struct series_table *table,
-                        struct error *err)
+static int apply_all(struct import_job *job, struct lookup *lookup, struct series_table *table,
+                     struct error *err)
 {
-    json_t *first_slots = json_object();
+    struct map firsts = {0}; /* the first series of each counter */
     int rc = 0;
 
     for (size_t slot = 0; rc == 0 && slot < table->count; slot++) {
         struct series *series = &table->items[slot];
-        const json_t *first_slot = json_object_get(first_slots, series->counter);
+        void **known = map_slot(&firsts, series->counter, strlen(series->counter));
+        const struct series *first = *known;
 
-        if (first_slot) {
-            const struct series *first = &table->items[json_integer_value(first_slot)];
+        if (first) {
             series->title = first->title;
             series->name = first->name;
             series->agg = first->agg;
             series->average_cores = first->average_cores;
         } else {
-            json_object_set_new_nocheck(first_slots, series->counter,
-                                        json_integer((json_int_t)slot));
-            rc = describe(job, lookup, &table->texts, series, err);
+            *known = series;
+            rc = apply_entry(job, lookup, &table->texts, series, err);
         }
     }
-    json_decref(first_slots);
+    map_free(&firsts);
     return rc;
 }
 
@@ -61,7 +62,7 @@ int known_counters_apply(struct import_job *job, struct series_table *table, str
     if (store_begin_read(job->store, err) < 0)
         return -1;
     struct lookup *lookup = lookup_open(job->store, NULL, err);
-    int rc = lookup ? describe_all(job, lookup, table, err) : -1;
+    int rc = lookup ? apply_all(job, lookup, table, err) : -1;
     lookup_close(lookup);
     store_end_read(job->store);
     return rc;

@@ -7,37 +7,35 @@
 #include "importer/staging/staging.h"
 
 enum {
-    INDEX_SIZE = 2 * CAPTURE_MAX_SERIES
+    KEY_SIZE = sizeof(int) + 2L * CAPTURE_MAX_TEXT + 2
 };
 
-static uint32_t hash_text(uint32_t hash, const char *text)
+int slot_map_find(const struct map *map, const void *key, size_t size)
 {
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 16777619U;
-    return hash;
+    return (int)(uintptr_t)map_get(map, key, size) - 1;
 }
 
-/* The entry that holds the series, or the empty one where it belongs. */
-static uint16_t *find_entry(const struct series_table *table, const char *counter, int cpu,
-                            const char *device)
+void slot_map_add(struct map *map, const void *key, size_t size, size_t slot)
 {
-    uint32_t hash = hash_text(hash_text((uint32_t)cpu * 2654435761U, counter), device);
+    *map_slot(map, key, size) = (void *)(slot + 1); /* NOLINT(performance-no-int-to-ptr) */
+}
 
-    for (hash ^= hash >> 16;; hash++) {
-        uint16_t *entry = &table->index[hash % INDEX_SIZE];
-        if (!*entry)
-            return entry;
-        const struct series *series = &table->items[*entry - 1];
-        if (series->cpu == cpu && strcmp(series->counter, counter) == 0 &&
-            strcmp(series->device, device) == 0)
-            return entry;
-    }
+/* Gives the key's size, or 0 if no series can have such long names. */
+static size_t make_key(char key[KEY_SIZE], const char *counter, int cpu, const char *device)
+{
+    char *end = memccpy(mempcpy(key, &cpu, sizeof(cpu)), counter, '\0', CAPTURE_MAX_TEXT + 1);
+
+    if (end && *device)
+        end = memccpy(end, device, '\0', CAPTURE_MAX_TEXT + 1);
+    return end ? (size_t)(end - key) : 0;
 }
 
 int series_table_find(const struct series_table *table, const char *counter, int cpu,
                       const char *device)
 {
-    return table->index ? *find_entry(table, counter, cpu, device) - 1 : -1;
+    char key[KEY_SIZE];
+
+    return slot_map_find(&table->slots, key, make_key(key, counter, cpu, device));
 }
 
 static int check_text(const char *what, const char *text, struct error *err)
@@ -66,9 +64,10 @@ int series_table_add(struct series_table *table, const struct series *series, st
         check_text("device", series->device, err) < 0 ||
         check_text("event", series->event, err) < 0 || check_text("unit", series->unit, err) < 0)
         return -1;
-    if (!table->index)
-        table->index = xcalloc(INDEX_SIZE, sizeof(*table->index));
-    *find_entry(table, series->counter, series->cpu, series->device) = (uint16_t)(table->count + 1);
+
+    char key[KEY_SIZE];
+    slot_map_add(&table->slots, key, make_key(key, series->counter, series->cpu, series->device),
+                 table->count);
 
     struct series *copy = ARRAY_PUSH(table->items, table->count);
     *copy = *series;
@@ -99,6 +98,6 @@ const char *series_table_describe(struct series_table *table, size_t slot)
 void series_table_free(struct series_table *table)
 {
     free(table->items);
-    free(table->index);
+    map_free(&table->slots);
     arena_free(&table->texts);
 }

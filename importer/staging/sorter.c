@@ -1,7 +1,9 @@
+/* Puts rows in time order with a fixed amount of memory. */
 #include <string.h>
 #include <unistd.h>
 
 #include "common/io/io.h"
+#include "common/number/number.h"
 #include "importer/staging/staging.h"
 
 enum {
@@ -19,22 +21,23 @@ enum {
     FLAG_BITS = 4
 };
 
-struct run {
+struct sorted_run {
     int64_t offset, end; /* in the file */
     uint8_t *data;
     size_t at, size;
-    struct row head; /* while writing, the last row: times and lines are packed as differences */
+    struct staged_row
+        head; /* while writing, the last row: times and lines are packed as differences */
 };
 
 struct sorter {
     char *beside;
     int fd;
     int64_t file_size;
-    struct row *rows, *spare;
+    struct staged_row *rows, *spare;
     size_t count, capacity;
-    struct run *runs;
+    struct sorted_run *runs;
     size_t run_count, read_size;
-    struct run **heap; /* the runs that have a head, earliest first */
+    struct sorted_run **heap; /* the runs that have a head, earliest first */
     size_t heap_count;
 };
 
@@ -44,8 +47,8 @@ struct sorter *sorter_new(const char *beside, size_t run_rows)
 
     *sorter = (struct sorter){.beside = xstrdup(beside),
                               .fd = -1,
-                              .rows = xrealloc(NULL, run_rows, sizeof(struct row)),
-                              .spare = xrealloc(NULL, run_rows, sizeof(struct row)),
+                              .rows = xrealloc(NULL, run_rows, sizeof(struct staged_row)),
+                              .spare = xrealloc(NULL, run_rows, sizeof(struct staged_row)),
                               .capacity = run_rows};
     return sorter;
 }
@@ -66,46 +69,33 @@ void sorter_free(struct sorter *sorter)
     free(sorter);
 }
 
-/* Seven bits a byte, with the sign in the lowest bit. */
-static uint8_t *pack_int(uint8_t *p, int64_t value)
+/* The file is our own, so each number in it is whole. */
+static inline int64_t unpack_int(const uint8_t **p)
 {
-    uint64_t bits = value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1;
+    int64_t value = 0;
 
-    for (; bits >= 0x80; bits >>= 7)
-        *p++ = (uint8_t)(bits | 0x80);
-    *p++ = (uint8_t)bits;
-    return p;
+    varint_get(p, *p + VARINT_MAX_BYTES, &value);
+    return value;
 }
 
-static int64_t unpack_int(const uint8_t **p)
-{
-    uint64_t bits = 0;
-
-    for (int shift = 0;; shift += 7) {
-        uint8_t byte = *(*p)++;
-        bits |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return (int64_t)(bits & 1 ? ~(bits >> 1) : bits >> 1);
-    }
-}
-
-static uint8_t *pack_row(uint8_t *p, const struct row *row, const struct row *previous)
+static uint8_t *pack_row(uint8_t *p, const struct staged_row *row,
+                         const struct staged_row *previous)
 {
     enum value_type type = row->sample.value.type;
     uint32_t flags = type | (row->sample.coverage != (type != VALUE_NULL) ? HAS_COVERAGE : 0) |
                      (row->dt_ns != ROW_NO_DT ? HAS_DT : 0);
 
-    p = pack_int(p, row->slot << FLAG_BITS | flags);
-    p = pack_int(p, row->t_ns - previous->t_ns);
-    p = pack_int(p, row->line - previous->line);
-    p = pack_int(p, row->sample.value.integer); /* which carries the bits of a real too */
+    p = varint_put(p, row->slot << FLAG_BITS | flags);
+    p = varint_put(p, row->t_ns - previous->t_ns);
+    p = varint_put(p, row->line - previous->line);
+    p = varint_put(p, row->sample.value.integer); /* which carries the bits of a real too */
     if (flags & HAS_DT)
-        p = pack_int(p, row->dt_ns);
+        p = varint_put(p, row->dt_ns);
     return flags & HAS_COVERAGE ? mempcpy(p, &row->sample.coverage, sizeof(double)) : p;
 }
 
 /* `row` holds the previous row. */
-static const uint8_t *unpack_row(const uint8_t *p, struct row *row)
+static const uint8_t *unpack_row(const uint8_t *p, struct staged_row *row)
 {
     uint32_t flags = (uint32_t)unpack_int(&p);
 
@@ -122,7 +112,8 @@ static const uint8_t *unpack_row(const uint8_t *p, struct row *row)
     return p + sizeof(double);
 }
 
-static const struct row *end_of_order(const struct row *row, const struct row *end)
+static const struct staged_row *end_of_order(const struct staged_row *row,
+                                             const struct staged_row *end)
 {
     while (row < end && ++row < end && row[-1].t_ns <= row->t_ns)
         continue;
@@ -133,15 +124,15 @@ static const struct row *end_of_order(const struct row *row, const struct row *e
 static void sort_rows(struct sorter *sorter)
 {
     for (;;) {
-        const struct row *end = sorter->rows + sorter->count;
-        struct row *out = sorter->spare;
+        const struct staged_row *end = sorter->rows + sorter->count;
+        struct staged_row *out = sorter->spare;
 
-        for (const struct row *a = sorter->rows; a < end;) {
-            const struct row *a_end = end_of_order(a, end);
+        for (const struct staged_row *a = sorter->rows; a < end;) {
+            const struct staged_row *a_end = end_of_order(a, end);
             if (a == sorter->rows && a_end == end)
                 return;
-            const struct row *b = a_end;
-            const struct row *b_end = end_of_order(b, end);
+            const struct staged_row *b = a_end;
+            const struct staged_row *b_end = end_of_order(b, end);
             while (a < a_end || b < b_end)
                 *out++ = b == b_end || (a < a_end && a->t_ns <= b->t_ns) ? *a++ : *b++;
             a = b_end;
@@ -162,8 +153,8 @@ static int spill(struct sorter *sorter, struct error *err)
         sorter->runs[sorter->run_count - 1].head.t_ns > sorter->rows[0].t_ns)
         ARRAY_PUSH(sorter->runs, sorter->run_count)->offset = sorter->file_size;
 
-    struct run *run = &sorter->runs[sorter->run_count - 1];
-    const struct row *previous = &run->head;
+    struct sorted_run *run = &sorter->runs[sorter->run_count - 1];
+    const struct staged_row *previous = &run->head;
     uint8_t *packed = xmalloc(WRITE_SIZE + PACKED_ROW_MAX);
     int rc = 0;
     for (size_t i = 0; i < sorter->count && rc == 0;) {
@@ -181,14 +172,14 @@ static int spill(struct sorter *sorter, struct error *err)
     return rc;
 }
 
-int sorter_add(struct sorter *sorter, const struct row *row, struct error *err)
+int sorter_add(struct sorter *sorter, const struct staged_row *row, struct error *err)
 {
     sorter->rows[sorter->count++] = *row;
     return sorter->count == sorter->capacity ? spill(sorter, err) : 0;
 }
 
 /* Reads the run's next row into its head. Gives 1, 0 at its end, or -1. */
-static int advance(const struct sorter *sorter, struct run *run, struct error *err)
+static int advance(const struct sorter *sorter, struct sorted_run *run, struct error *err)
 {
     if (run->size - run->at < PACKED_ROW_MAX && run->offset < run->end) {
         run->size -= run->at;
@@ -208,20 +199,20 @@ static int advance(const struct sorter *sorter, struct run *run, struct error *e
     return 1;
 }
 
-static bool comes_first(const struct run *a, const struct run *b)
+static bool comes_first(const struct sorted_run *a, const struct sorted_run *b)
 {
     return a->head.t_ns != b->head.t_ns ? a->head.t_ns < b->head.t_ns : a < b;
 }
 
 static void sift_down(struct sorter *sorter, size_t i)
 {
-    struct run **heap = sorter->heap;
+    struct sorted_run **heap = sorter->heap;
 
     for (size_t child = 2 * i + 1; child < sorter->heap_count; i = child, child = 2 * i + 1) {
         child += child + 1 < sorter->heap_count && comes_first(heap[child + 1], heap[child]);
         if (comes_first(heap[i], heap[child]))
             return;
-        struct run *later = heap[i];
+        struct sorted_run *later = heap[i];
         heap[i] = heap[child];
         heap[child] = later;
     }
@@ -235,11 +226,11 @@ int sorter_finish(struct sorter *sorter, struct error *err)
     free(sorter->spare);
     sorter->rows = sorter->spare = NULL;
     sorter->read_size = READ_SIZE_MIN + READ_BUDGET / (sorter->run_count + 1);
-    sorter->heap = (struct run **)xcalloc(sorter->run_count, sizeof(struct run *));
+    sorter->heap = (struct sorted_run **)xcalloc(sorter->run_count, sizeof(struct sorted_run *));
     for (size_t i = 0; i < sorter->run_count; i++) {
-        struct run *run = &sorter->runs[i];
-        run->data = xmalloc(sorter->read_size);
-        run->head = (struct row){0};
+        struct sorted_run *run = &sorter->runs[i];
+        run->data = xmalloc(sorter->read_size + VARINT_MAX_BYTES);
+        run->head = (struct staged_row){0};
         if (advance(sorter, run, err) < 0)
             return -1;
         sorter->heap[sorter->heap_count++] = run;
@@ -249,7 +240,7 @@ int sorter_finish(struct sorter *sorter, struct error *err)
     return 0;
 }
 
-int sorter_next(struct sorter *sorter, struct row *row, struct error *err)
+int sorter_next(struct sorter *sorter, struct staged_row *row, struct error *err)
 {
     if (sorter->heap_count == 0)
         return 0;

@@ -18,7 +18,7 @@ enum {
 #define OWN_CAPTURE "import it as a capture of its own, or round the times to one interval"
 
 /* Where a slot's sample of the tick comes from. */
-struct source {
+struct slot_origin {
     int64_t line; /* 0 if it has no row */
     bool has_dt;
 };
@@ -28,14 +28,14 @@ struct tick {
     int64_t t_ns, dt_ns;
     size_t dt_slot; /* of a row that gave dt_ns */
     struct sample *samples;
-    struct source *sources;
+    struct slot_origin *sources;
     size_t rows;
 };
 
 struct filling {
     struct staging *staging;
     struct capture_writer *writer;
-    struct row next; /* the first row that is in no tick yet, if `more` */
+    struct staged_row next; /* the first row that is in no tick yet, if `more` */
     bool more;
     struct tick tick;
     struct cadence *cadences;       /* by slot */
@@ -59,7 +59,7 @@ void staging_free(struct staging *staging)
     sorter_free(staging->sorter);
 }
 
-int staging_add(struct staging *staging, const struct row *row, struct error *err)
+int staging_add(struct staging *staging, const struct staged_row *row, struct error *err)
 {
     if (row->t_ns < staging->first_ns) {
         staging->second_ns = staging->first_ns;
@@ -73,7 +73,7 @@ int staging_add(struct staging *staging, const struct row *row, struct error *er
     return sorter_add(staging->sorter, row, err);
 }
 
-static int place_row(struct filling *filling, const struct row *row, struct error *err)
+static int place_row(struct filling *filling, const struct staged_row *row, struct error *err)
 {
     struct staging *staging = filling->staging;
     struct tick *tick = &filling->tick;
@@ -97,7 +97,7 @@ static int place_row(struct filling *filling, const struct row *row, struct erro
         tick->dt_slot = row->slot;
     }
     tick->samples[row->slot] = row->sample;
-    tick->sources[row->slot] = (struct source){row->line, row->dt_ns != ROW_NO_DT};
+    tick->sources[row->slot] = (struct slot_origin){row->line, row->dt_ns != ROW_NO_DT};
     tick->rows++;
     return 0;
 }
@@ -220,7 +220,7 @@ static int follow_cadences(struct filling *filling, struct error *err)
     int64_t t_ns = tick->t_ns - filling->origin_ns;
 
     for (size_t slot = 0; slot < filling->staging->series.count; slot++) {
-        const struct source *source = &tick->sources[slot];
+        const struct slot_origin *source = &tick->sources[slot];
         struct cadence *cadence = &filling->cadences[slot];
 
         if (source->has_dt && check_overlap(filling, slot, err) < 0)
@@ -311,7 +311,7 @@ int staging_store(struct staging *staging, const char *source, int64_t ended_ns,
         .staging = staging,
         .more = true,
         .tick = {.samples = xcalloc(staging->series.count, sizeof(struct sample)),
-                 .sources = xcalloc(staging->series.count, sizeof(struct source))},
+                 .sources = xcalloc(staging->series.count, sizeof(struct slot_origin))},
         .cadences = xcalloc(staging->series.count, sizeof(struct cadence))};
     int rc = fill(&filling, source, ended_ns, err);
     capture_writer_close(filling.writer);

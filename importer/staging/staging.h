@@ -7,7 +7,8 @@
 
 #include "capture/model/model.h"
 #include "common/base/base.h"
-#include "importer/csv/csv.h"
+#include "common/number/number.h"
+#include "schema/schema.h"
 
 /* Numbers as people and spreadsheets write them in a table. */
 
@@ -42,8 +43,6 @@ struct value cell_number_value(const struct cell_number *number, int shift);
 bool cell_number_ns(const struct cell_number *number, int64_t *ns);
 
 /* One import: what every reader is given, and how it reports back. */
-
-struct store;
 
 struct import_job {
     struct store *store;
@@ -111,16 +110,32 @@ int text_input_next(struct text_input *input, struct error *err);
 /* Adds the next line to this one, which must be unchanged. Gives 1, 0 at the end, or -1. */
 int text_input_extend(struct text_input *input, struct error *err);
 
-/* One reader for each format. Each stores what it reads and adds it to the summary, or gives -1. */
+/* A capture format. To add one, define its struct in a folder and list it in import/capture.c. */
 
 /* A format must show itself within this many lines: titles or a command's output may come first. */
 enum {
     READER_MAX_PREAMBLE = 100
 };
 
-int csv_import(struct import_job *job, struct text_input *input, struct error *err);
-int perf_stat_import(struct import_job *job, struct text_input *input, struct error *err);
-int database_import(struct import_job *job, struct error *err);
+/* How much a line is like a format's. A near miss counts, so that its reader can say what is wrong.
+ */
+enum resemblance {
+    RESEMBLES_NOT,
+    RESEMBLES_FAINTLY,
+    RESEMBLES_CLOSELY,
+    RESEMBLES_SURELY, /* ends the search */
+};
+
+struct capture_format {
+    const char *name;
+    /* Text is recognised by its first lines, of which only the ASCII characters are given. */
+    enum resemblance (*recognise)(const char *line);
+    /* Or else: how a binary file starts, NUL included. Its reader opens job->path, and has no
+     * input. */
+    const char *magic;
+    /* Stores what it reads and adds it to the summary, or gives -1. */
+    int (*read)(struct import_job *job, struct text_input *input, struct error *err);
+};
 
 /* The series that a file's rows have named so far, in order of first mention. */
 
@@ -132,9 +147,13 @@ enum {
 struct series_table {
     struct series *items;
     size_t count;
-    uint16_t *index; /* open addressing: a slot plus one, or 0 */
+    struct map slots;
     struct arena texts;
 };
+
+/* A map whose values are slots. An absent key gives -1. */
+int slot_map_find(const struct map *map, const void *key, size_t size);
+void slot_map_add(struct map *map, const void *key, size_t size, size_t slot);
 
 /* The slot of a series, or -1. No device is "". */
 int series_table_find(const struct series_table *table, const char *counter, int cpu,
@@ -158,7 +177,7 @@ void series_table_free(struct series_table *table);
 
 #define ROW_NO_DT (-1)
 
-struct row {
+struct staged_row {
     int64_t t_ns;
     int64_t dt_ns; /* or ROW_NO_DT */
     struct sample sample;
@@ -173,10 +192,10 @@ struct sorter *sorter_new(const char *beside, size_t run_rows);
 void sorter_free(struct sorter *sorter); /* accepts NULL */
 
 /* These give -1 on failure. Call sorter_finish once, between the last add and the first next. */
-int sorter_add(struct sorter *sorter, const struct row *row, struct error *err);
+int sorter_add(struct sorter *sorter, const struct staged_row *row, struct error *err);
 int sorter_finish(struct sorter *sorter, struct error *err);
 /* The next row by time, and then in the order added. Gives 1, or 0 at the end. */
-int sorter_next(struct sorter *sorter, struct row *row, struct error *err);
+int sorter_next(struct sorter *sorter, struct staged_row *row, struct error *err);
 
 /*
  * A file's rows on their way to a capture. They may come in any order, and nothing reaches the
@@ -203,7 +222,7 @@ void staging_init(struct staging *staging, struct import_job *job);
 void staging_free(struct staging *staging);
 
 /* The row's times are from 0 up. Gives -1 on failure. */
-int staging_add(struct staging *staging, const struct row *row, struct error *err);
+int staging_add(struct staging *staging, const struct staged_row *row, struct error *err);
 
 /*
  * Stores the capture, and adds it to the summary. If nothing tells when it began, it is taken to

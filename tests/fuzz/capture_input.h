@@ -10,15 +10,14 @@
 #include "capture/storage/storage.h"
 #include "common/io/io.h"
 #include "common/json/json.h"
+#include "importer/csv/csv.h"
 #include "importer/import/internal.h"
 #include "importer/staging/staging.h"
 #include "schema/schema.h"
 
-typedef int fuzz_reader(struct import_job *job, struct text_input *input, struct error *err);
-
 /* Imports the bytes and exports them as CSV. False if they are refused. */
-static inline bool fuzz_import(struct store *store, fuzz_reader *reader, const void *data,
-                               size_t size, struct buffer *csv)
+static inline bool fuzz_import(struct store *store, const struct capture_format *format,
+                               const void *data, size_t size, struct buffer *csv)
 {
     struct import_job job = {
         .store = store, .path = "fuzz", .name = "fuzz", .captures = json_array()};
@@ -31,7 +30,7 @@ static inline bool fuzz_import(struct store *store, fuzz_reader *reader, const v
         abort();
     capture_sniff(fd);
     bool stored =
-        text_input_open(&input, &job, fd, NULL, &err) == 0 && reader(&job, &input, &err) == 0;
+        text_input_open(&input, &job, fd, NULL, &err) == 0 && format->read(&job, &input, &err) == 0;
     text_input_close(&input);
     if (stored) {
         const json_t *id = json_object_get(json_array_get(job.captures, 0), "id");
@@ -48,7 +47,8 @@ static inline bool fuzz_import(struct store *store, fuzz_reader *reader, const v
 }
 
 /* Whatever is read must export as CSV that reads back as the same. */
-static inline void fuzz_capture(fuzz_reader *reader, const uint8_t *data, size_t size)
+static inline void fuzz_capture(const struct capture_format *format, const uint8_t *data,
+                                size_t size)
 {
     static struct store *store;
     struct buffer first = {0};
@@ -57,8 +57,8 @@ static inline void fuzz_capture(fuzz_reader *reader, const uint8_t *data, size_t
 
     if (!store && !(store = store_open_memory(&err)))
         abort();
-    if (fuzz_import(store, reader, data, size, &first) &&
-        (!fuzz_import(store, csv_import, first.data, first.length, &second) ||
+    if (fuzz_import(store, format, data, size, &first) &&
+        (!fuzz_import(store, &csv_format, first.data, first.length, &second) ||
          strcmp(buffer_text(&first), buffer_text(&second)) != 0))
         abort();
     buffer_free(&first);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "catalog/export/internal.h"
+#include "importer/import/internal.h"
 #include "importer/reading/reading.h"
 
 static inline int fuzz_read(struct reading *reading, const char *path, const void *data,

@@ -4,6 +4,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_capture(csv_import, data, size);
+    fuzz_capture(&csv_format, data, size);
     return 0;
 }

@@ -7,7 +7,6 @@
 
 #include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
-#include "importer/csv/csv.h"
 #include "importer/staging/staging.h"
 
 TEST(numbers_have_one_value_or_are_ambiguous)
@@ -73,14 +72,14 @@ TEST(every_day_agrees_with_libc)
 {
     static const char *const formats[] = {"%FT%TZ", "%d.%m.%Y %T", "%b %d, %Y %I:%M:%S %p"};
     int64_t end = sizeof(time_t) > 4 ? INT64_C(7000000000) : INT32_MAX;
-    struct cell_date date;
+    struct date date;
     struct tm parts;
     char text[64];
 
     for (int64_t seconds = 0; seconds < end; seconds += 86399) {
         time_t when = (time_t)seconds;
         strftime(text, sizeof(text), formats[seconds % 3], gmtime_r(&when, &parts));
-        assert_true(cell_date_parse(text, DATE_UNKNOWN, &date));
+        assert_true(date_parse(text, DATE_UNKNOWN, &date));
         assert_int_equal(date.ns, seconds * 1000000000);
     }
 }
@@ -88,12 +87,13 @@ TEST(every_day_agrees_with_libc)
 static void check_sorted(size_t count, size_t run_rows, int64_t (*time_of)(int64_t))
 {
     struct sorter *sorter = sorter_new(NULL, run_rows);
-    struct row previous = {.t_ns = -1};
-    struct row row;
+    struct staged_row previous = {.t_ns = -1};
+    struct staged_row row;
     struct error err;
 
     for (int64_t i = 0; i < (int64_t)count; i++) {
-        row = (struct row){.t_ns = time_of(i), .dt_ns = i % 3 - 1, .line = i, .slot = i % 32768};
+        row = (struct staged_row){
+            .t_ns = time_of(i), .dt_ns = i % 3 - 1, .line = i, .slot = i % 32768};
         row.sample = (struct sample){value_integer(INT64_MIN + i), i % 2 ? 1 : 0.3};
         assert_int_equal(sorter_add(sorter, &row, &err), 0);
     }

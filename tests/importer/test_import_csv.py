@@ -226,6 +226,16 @@ def test_the_catalogue_says_how_a_counter_is_combined(pmudb):
         ("cpu_utilisation", 50)]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_file_keeps_the_line_ends_in_its_quoted_cells(pmudb, end, encoding):
+    name = f"a\U0001f600{end}bc"
+    rows = [HEADER.strip()] + [f'{t},"{name}",0,1' for t in range(1, 20001)]
+    load(pmudb, end.join(rows).encode(encoding))
+    assert pmudb.sql("SELECT counter, count(*) AS n FROM samples GROUP BY 1") == [
+        {"counter": name, "n": 20000}]
+
+
 def test_another_encoding(pmudb):
     load(pmudb, (HEADER + "1,é,0,1\n").encode("cp1252"), "--encoding", "windows-1252")
     assert pmudb.value("SELECT counter FROM series") == "é"
