@@ -1,10 +1,42 @@
-/* Running SQL on a store: the cache of statements, and the binder. */
+/* Running SQL on a store: its errors, the cache of statements, and the binder. */
 #include <stdarg.h>
 #include <string.h>
 
 #include "common/base/base.h"
 #include "common/text/text.h"
 #include "schema/internal.h"
+
+void store_describe_error(const struct store *store, struct error *err)
+{
+    const char *path = store->path ? store->path : "the database in memory";
+    const char *cause = sqlite3_errmsg(store->db);
+    int system_error = sqlite3_system_errno(store->db);
+
+    switch (sqlite3_errcode(store->db) & 0xff) {
+    case SQLITE_FULL:
+        error_set(err, ERROR_FAILED, "%s: the disk is full", path);
+        break;
+    case SQLITE_READONLY:
+        error_set(err, ERROR_FAILED, "%s: cannot write: the file or its folder is read-only", path);
+        break;
+    case SQLITE_NOTADB:
+        error_set(err, ERROR_FAILED, "%s: not a pmudb database (nor any SQLite file)", path);
+        break;
+    case SQLITE_CORRUPT:
+        error_set(err, ERROR_FAILED, "%s: the database is damaged or truncated (%s)", path, cause);
+        break;
+    case SQLITE_BUSY:
+        error_set(err, ERROR_BUSY, "%s: locked by another program", path);
+        break;
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+        error_set(err, ERROR_FAILED, "%s: %s%s%s", path, cause, system_error ? ": " : "",
+                  system_error ? strerror(system_error) : "");
+        break;
+    default:
+        error_set(err, ERROR_FAILED, "%s: %s", path, cause);
+    }
+}
 
 sqlite3_stmt *store_statement(struct store *store, const char *sql, struct error *err)
 {
@@ -182,7 +214,7 @@ int store_get_int(struct store *store, struct error *err, int64_t *value, const 
     int rc = store_step(store, statement, err);
     if (rc <= 0)
         return rc;
-    rc = !column_is_null(statement, 0);
+    rc = sqlite3_column_type(statement, 0) != SQLITE_NULL;
     if (rc)
         *value = sqlite3_column_int64(statement, 0);
     return sqlite3_reset(statement) == SQLITE_OK ? rc : store_error(store, err);

@@ -29,38 +29,6 @@ const char *store_path(const struct store *store)
     return store->path;
 }
 
-void store_describe_error(const struct store *store, struct error *err)
-{
-    const char *path = store->path ? store->path : "the database in memory";
-    const char *cause = sqlite3_errmsg(store->db);
-    int system_error = sqlite3_system_errno(store->db);
-
-    switch (sqlite3_errcode(store->db) & 0xff) {
-    case SQLITE_FULL:
-        error_set(err, ERROR_FAILED, "%s: the disk is full", path);
-        break;
-    case SQLITE_READONLY:
-        error_set(err, ERROR_FAILED, "%s: cannot write: the file or its folder is read-only", path);
-        break;
-    case SQLITE_NOTADB:
-        error_set(err, ERROR_FAILED, "%s: not a pmudb database (nor any SQLite file)", path);
-        break;
-    case SQLITE_CORRUPT:
-        error_set(err, ERROR_FAILED, "%s: the database is damaged or truncated (%s)", path, cause);
-        break;
-    case SQLITE_BUSY:
-        error_set(err, ERROR_BUSY, "%s: locked by another program", path);
-        break;
-    case SQLITE_IOERR:
-    case SQLITE_CANTOPEN:
-        error_set(err, ERROR_FAILED, "%s: %s%s%s", path, cause, system_error ? ": " : "",
-                  system_error ? strerror(system_error) : "");
-        break;
-    default:
-        error_set(err, ERROR_FAILED, "%s: %s", path, cause);
-    }
-}
-
 static struct store *store_new(bool writable)
 {
     struct store *store = xcalloc(1, sizeof *store);

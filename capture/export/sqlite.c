@@ -31,10 +31,8 @@ static int fill_database(const struct export_job *job, const char *path, struct 
 
 static void remove_database(const char *path)
 {
-    static const char *const suffixes[] = {"", "-wal", "-shm", "-lock", "-journal"};
-
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char *name = xasprintf("%s%s", path, suffixes[i]);
+    for (size_t i = 0; store_file_suffixes[i]; i++) {
+        char *name = xasprintf("%s%s", path, store_file_suffixes[i]);
         unlink(name);
         free(name);
     }

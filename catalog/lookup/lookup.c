@@ -182,16 +182,6 @@ struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
     return ARENA_APPEND(&lookup->arena, &lookup->pmus, pmu);
 }
 
-int pmu_may_borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct error *err)
-{
-    if (lookup->visible.count == 0)
-        return 1;
-
-    const struct merged_events *events = merged_events(lookup, pmu, err);
-
-    return events ? events->count > 0 : -1;
-}
-
 const char *pmu_label(const struct lookup_pmu *pmu)
 {
     const char *first = pmu->kind == PMU_CORE ? pmu->core : pmu->id;

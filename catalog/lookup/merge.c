@@ -314,3 +314,13 @@ const struct merged_events *merged_events(struct lookup *lookup, const struct lo
     pmu->links->merged = events;
     return events;
 }
+
+int pmu_may_borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct error *err)
+{
+    if (lookup->visible.count == 0)
+        return 1;
+
+    const struct merged_events *events = merged_events(lookup, pmu, err);
+
+    return events ? events->count > 0 : -1;
+}

@@ -6,7 +6,7 @@
 #include "common/text/text.h"
 
 /* How well a name fits a row, from worst to best. */
-enum name_fit {
+enum row_fit {
     FIT_NONE,
     FIT_CORE_NAME,
     FIT_DEVICE,
@@ -26,8 +26,8 @@ static bool is_device(struct lookup *lookup, const struct pmu_row *row, const ch
            device_matches(arena_printf(&lookup->arena, "%s_%%d", row->device), device);
 }
 
-static enum name_fit name_fit(struct lookup *lookup, const struct pmu_row *row, const char *name,
-                              const char *key)
+static enum row_fit name_fit(struct lookup *lookup, const struct pmu_row *row, const char *name,
+                             const char *key)
 {
     if (text_equal_nocase(row->name, name))
         return FIT_ID;
@@ -46,7 +46,7 @@ bool pmu_has_prefix(struct lookup *lookup, const struct lookup_pmu *pmu, const c
 
     for (size_t i = 0; i < pmu->links->rows.count; i++) {
         const struct pmu_row *row = pmu->links->rows.items[i];
-        enum name_fit fit = name_fit(lookup, row, prefix, key);
+        enum row_fit fit = name_fit(lookup, row, prefix, key);
 
         /* A folder's name may be another core's: Linux files 0x41d83 under neoverse-v3. */
         if (!row->is_stated && pmu->links->identity->is_stated)
@@ -104,10 +104,10 @@ static const struct lookup_pmu *find_pmu(struct lookup *lookup, const struct pmu
 {
     const char *key = counter_key(&lookup->arena, id);
     const struct pmu_row *best = NULL;
-    enum name_fit best_fit = FIT_NONE;
+    enum row_fit best_fit = FIT_NONE;
 
     for (size_t i = 0; i < from->count; i++) {
-        enum name_fit fit = name_fit(lookup, from->items[i], id, key);
+        enum row_fit fit = name_fit(lookup, from->items[i], id, key);
 
         if (fit > best_fit || (best && fit == best_fit && is_preferred(from->items[i], best))) {
             best = from->items[i];

@@ -59,12 +59,10 @@ static bool is_named(const char *path, const char *base, const char *suffix)
 
 int output_check_path(const char *database, const char *path, struct error *err)
 {
-    static const char *const parts[] = {"", "-wal", "-shm", "-lock"};
-
     if (!path)
         return 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (is_named(path, database, parts[i]))
+    for (size_t i = 0; store_file_suffixes[i]; i++)
+        if (is_named(path, database, store_file_suffixes[i]))
             return error_set(err, ERROR_USAGE, "%s is %sthe database itself", path,
                              i ? "part of " : "");
     /* SQLite would replay another database's log into the new file. */

@@ -1,5 +1,4 @@
 /* Many small allocations that are freed together. */
-#include <search.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -81,14 +80,4 @@ void arena_free(struct arena *arena)
         free(arena->chunk);
         arena->chunk = previous;
     }
-}
-
-static void keep(void *item)
-{
-    (void)item;
-}
-
-void arena_tree_free(void *root)
-{
-    tdestroy(root, keep);
 }

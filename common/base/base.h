@@ -107,9 +107,6 @@ void arena_free(struct arena *arena);
 /* Room for one more after count items; items came from this function, or count is 0. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
 
-/* Frees a tsearch() tree whose items live in an arena. */
-void arena_tree_free(void *root);
-
 /* Growing text. A zeroed buffer is empty; once anything is added, data ends in a NUL. */
 
 struct buffer {

@@ -48,12 +48,6 @@ void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other)
         list->words[i] &= other->words[i];
 }
 
-void cpu_list_unite(struct cpu_list *list, const struct cpu_list *other)
-{
-    for (size_t i = 0; i < WORD_COUNT; i++)
-        list->words[i] |= other->words[i];
-}
-
 /* Returns -1, and does not move, if text is not at a number. */
 static int64_t take_number(const char **text)
 {

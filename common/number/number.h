@@ -143,7 +143,6 @@ int cpu_list_next(const struct cpu_list *list, int cpu);
 
 /* Keeps only the members that are in other too. */
 void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other);
-void cpu_list_unite(struct cpu_list *list, const struct cpu_list *other);
 
 struct cpu_range {
     int64_t first, last;
