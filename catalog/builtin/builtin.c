@@ -5,7 +5,6 @@
 
 #include "catalog/builtin/internal.h"
 #include "catalog/change/change.h"
-#include "catalog/storage/storage.h"
 
 #define DATA_FOLDER "catalog/data/"
 
@@ -42,7 +41,9 @@ int builtin_is_current(struct store *store, struct error *err)
     char version[EDITION_SIZE];
 
     edition(version);
-    return catalog_is_current(store, CATALOG_BUILTIN, version, err);
+    return store_get_int(store, err, &(int64_t){0},
+                         "SELECT id FROM catalog WHERE name = ? AND version = ?", "ss",
+                         CATALOG_BUILTIN, version);
 }
 
 int builtin_install(struct store *store, struct error *err)

@@ -4,25 +4,14 @@
 #include "catalog/builtin/internal.h"
 #include "common/text/text.h"
 
-struct event_table *builtin_find_table(const struct builtin_reader *reader, const char *name)
-{
-    for (size_t i = 0; i < reader->tables.count; i++)
-        if (strcmp(reader->tables.items[i]->name, name) == 0)
-            return reader->tables.items[i];
-    return NULL;
-}
-
 static int read_table(struct builtin_reader *reader, char **fields, struct error *err)
 {
-    struct event_table *table = builtin_find_table(reader, fields[0]);
+    void **table = map_slot(&reader->tables, fields[0], strlen(fields[0]));
 
     (void)err;
-    if (!table) {
-        table = arena_alloc(reader->arena, sizeof(*table));
-        table->name = fields[0];
-        ARENA_APPEND(reader->arena, &reader->tables, table);
-    }
-    reader->in.table = table;
+    *table = reader->in.table =
+        *table ? *table : arena_alloc(reader->arena, sizeof(*reader->in.table));
+    reader->in.table->name = fields[0];
     reader->in.title = NULL;
     return 0;
 }

@@ -50,8 +50,8 @@ struct builtin_reader {
     struct catalog *catalog;
     struct arena *arena; /* the catalogue's */
     struct configuration *defaults;
-    ARENA_LIST(struct event_table) tables;
-    ARENA_LIST(struct catalog_metric) metrics; /* their texts, without a formula */
+    struct map tables;  /* by name */
+    struct map metrics; /* their texts, without a formula, by name */
     const char *file;
     int line;
     struct builtin_context in;
@@ -78,8 +78,5 @@ int builtin_parse_code(const char *text, uint64_t *code, struct error *err);
 /* Adds the NAME=VALUE words of text, which may be NULL. */
 int builtin_parse_attributes(struct builtin_reader *reader, char *text,
                              struct attributes *attributes, struct error *err);
-
-/* NULL if there is none. */
-struct event_table *builtin_find_table(const struct builtin_reader *reader, const char *name);
 
 #endif

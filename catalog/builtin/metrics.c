@@ -19,18 +19,9 @@ static int read_group(struct builtin_reader *reader, char **fields, struct error
     return 0;
 }
 
-static const struct catalog_metric *find_metric(const struct builtin_reader *reader,
-                                                const char *name)
-{
-    for (size_t i = 0; i < reader->metrics.count; i++)
-        if (strcmp(reader->metrics.items[i]->name, name) == 0)
-            return reader->metrics.items[i];
-    return NULL;
-}
-
 static int read_metric(struct builtin_reader *reader, char **fields, struct error *err)
 {
-    if (find_metric(reader, fields[0]))
+    if (map_get(&reader->metrics, fields[0], strlen(fields[0])))
         return error_set(err, ERROR_INPUT, "metric %s is described twice", fields[0]);
 
     struct catalog_metric *metric = arena_alloc(reader->arena, sizeof(*metric));
@@ -40,7 +31,7 @@ static int read_metric(struct builtin_reader *reader, char **fields, struct erro
                                       .unit = fields[2],
                                       .description = fields[3],
                                       .groups = reader->in.group};
-    ARENA_APPEND(reader->arena, &reader->metrics, metric);
+    *map_slot(&reader->metrics, fields[0], strlen(fields[0])) = metric;
     return 0;
 }
 
@@ -114,7 +105,8 @@ static void add_formula(struct builtin_reader *reader, const struct catalog_metr
 static int read_formula(struct builtin_reader *reader, char **fields, struct error *err)
 {
     static const struct metric_scope any_core;
-    const struct catalog_metric *described = find_metric(reader, fields[0]);
+    const struct catalog_metric *described =
+        map_get(&reader->metrics, fields[0], strlen(fields[0]));
 
     if (!described)
         return error_set(err, ERROR_INPUT, "no metric line describes %s", fields[0]);

@@ -213,7 +213,7 @@ static int take_range(struct builtin_reader *reader, const struct event_table *t
 
 static int take(struct builtin_reader *reader, char **fields, enum taking taking, struct error *err)
 {
-    const struct event_table *table = builtin_find_table(reader, fields[0]);
+    const struct event_table *table = map_get(&reader->tables, fields[0], strlen(fields[0]));
     const char *option_set = fields[2];
 
     if (need_category(reader, err) < 0)

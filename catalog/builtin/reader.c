@@ -73,6 +73,7 @@ struct catalog *builtin_read(const struct asset *files, const char *root, struct
     struct catalog *catalog = catalog_new(CATALOG_BUILTIN);
     struct builtin_reader reader = {
         .catalog = catalog, .arena = &catalog->arena, .defaults = configuration_new(NULL)};
+    int rc = 0;
 
     catalog->format = "built-in";
     reader.defaults->revision = CONFIGURATION_LATEST;
@@ -80,13 +81,14 @@ struct catalog *builtin_read(const struct asset *files, const char *root, struct
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         const char *prefix = arena_printf(reader.arena, "%s%s", root, folders[i].name);
 
-        for (const struct asset *file = files; file->path; file++) {
-            if (text_starts_with(file->path, prefix) &&
-                read_file(&reader, file, folders[i].statements, err) < 0) {
-                catalog_free(catalog);
-                return NULL;
-            }
-        }
+        for (const struct asset *file = files; rc == 0 && file->path; file++)
+            if (text_starts_with(file->path, prefix))
+                rc = read_file(&reader, file, folders[i].statements, err);
     }
-    return catalog;
+    map_free(&reader.tables);
+    map_free(&reader.metrics);
+    if (rc == 0)
+        return catalog;
+    catalog_free(catalog);
+    return NULL;
 }

@@ -7,8 +7,7 @@
 #include "common/number/number.h"
 #include "common/text/text.h"
 
-/* Only a lack of memory can make the writer fail, and that ends the process as it does elsewhere.
- */
+/* Only a lack of memory can make the writer fail, and that ends the process everywhere. */
 static void check(int written)
 {
     if (written < 0)

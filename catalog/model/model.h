@@ -109,13 +109,6 @@ void configuration_free(struct configuration *configuration);
 
 #define CATALOG_BUILTIN "builtin"
 
-/* A MIDR's variant and revision as one number: r1p2 is 0x12. */
-#define CATALOG_REVISION(variant, revision) ((int)((variant) << 4 | (revision)))
-enum {
-    CATALOG_MAX_REVISION = 0xff,
-    CATALOG_MAX_CPUID = 0xfffff
-};
-
 enum pmu_kind {
     PMU_CORE,
     PMU_UNCORE,

@@ -64,15 +64,6 @@ int64_t catalog_find(struct store *store, const char *name, struct error *err)
     return -1;
 }
 
-int catalog_is_current(struct store *store, const char *name, const char *version,
-                       struct error *err)
-{
-    int64_t id;
-
-    return store_get_int(store, err, &id, "SELECT id FROM catalog WHERE name = ? AND version IS ?",
-                         "ss", name, version);
-}
-
 int64_t catalog_generation(struct store *store, struct error *err)
 {
     int64_t generation = 0;

@@ -38,9 +38,10 @@ static const char *set_key(struct saving *saving, const char *counter_set)
     return counter_key(&saving->writer->arena, stem);
 }
 
+/* owner is 0 for the elements of a root, and parent for those at the top of a tree. */
 /* NOLINTNEXTLINE(misc-no-recursion): the readers limit the depth. */
-static void write_tree(struct sql_writer *writer, const struct elements *elements, int64_t id,
-                       const char *place, int64_t owner, int64_t parent)
+static void write_elements(struct sql_writer *writer, const struct elements *elements, int64_t id,
+                           const char *place, int64_t owner, int64_t parent)
 {
     for (size_t i = 0; i < elements->count; i++) {
         const struct element *element = elements->items[i];
@@ -48,15 +49,8 @@ static void write_tree(struct sql_writer *writer, const struct elements *element
                                 "ltrrttt", id, place, owner, parent, element->name, element->text,
                                 encoded(writer, &element->attributes));
 
-        write_tree(writer, &element->children, id, place, owner, row);
+        write_elements(writer, &element->children, id, place, owner, row);
     }
-}
-
-/* owner is 0 for the elements of a root. */
-static void write_elements(struct sql_writer *writer, const struct elements *elements, int64_t id,
-                           const char *place, int64_t owner)
-{
-    write_tree(writer, elements, id, place, owner, 0);
 }
 
 static void write_pmu(struct saving *saving, const struct catalog_pmu *pmu, int64_t first_cpuid)
@@ -79,15 +73,7 @@ static void write_pmu(struct saving *saving, const struct catalog_pmu *pmu, int6
                   !cpuid->value && cpuid->pattern, (int64_t)cpuid->min_revision,
                   encoded(saving->writer, &cpuid->attributes));
     }
-    write_elements(saving->writer, &pmu->elements, saving->id, "pmu", id);
-}
-
-static void write_pmus(struct saving *saving)
-{
-    int64_t last = sql_writer_get(saving->writer, "SELECT max(id) FROM pmu_cpuid", 0);
-
-    for (size_t i = 0; i < saving->catalog->pmus.count; i++)
-        write_pmu(saving, saving->catalog->pmus.items[i], last + 1);
+    write_elements(saving->writer, &pmu->elements, saving->id, "pmu", id, 0);
 }
 
 static void write_option_set(struct sql_writer *writer, const struct catalog_option_set *set,
@@ -117,7 +103,7 @@ static void write_category(struct saving *saving, const struct catalog_category 
     *map_slot(&saving->category_ids, &address, sizeof address) = id;
     for (size_t i = 0; i < category->option_sets.count; i++)
         write_option_set(saving->writer, category->option_sets.items[i], *id);
-    write_elements(saving->writer, &category->elements, saving->id, "category", *id);
+    write_elements(saving->writer, &category->elements, saving->id, "category", *id, 0);
 }
 
 static void write_counter_set(struct saving *saving, const struct catalog_counter_set *set)
@@ -150,7 +136,7 @@ static void write_configuration(struct saving *saving, const struct configuratio
                   entry->count, entry->cores, (int64_t)entry->line,
                   encoded(saving->writer, &entry->attributes));
     }
-    write_elements(saving->writer, &configuration->elements, saving->id, "configuration", id);
+    write_elements(saving->writer, &configuration->elements, saving->id, "configuration", id, 0);
 }
 
 static void write_metrics(struct saving *saving)
@@ -277,7 +263,7 @@ static void write_events(struct sql_writer *writer, const struct catalog *catalo
             sql_batch_add(&batch, ++event_id, first_category + (int64_t)i, *texts++,
                           event->has_code, event->code, event->has_config1, event->config1,
                           event->terms, event->option_set, (int64_t)event->line);
-            write_elements(writer, &event->elements, id, "event", event_id);
+            write_elements(writer, &event->elements, id, "event", event_id, 0);
         }
     }
     sql_batch_finish(&batch);
@@ -287,8 +273,10 @@ void records_insert(struct sql_writer *writer, const struct catalog *catalog, in
 {
     struct saving saving = {.writer = writer, .catalog = catalog, .id = id};
     int64_t last_category = sql_writer_get(writer, "SELECT max(id) FROM category", 0);
+    int64_t last_cpuid = sql_writer_get(writer, "SELECT max(id) FROM pmu_cpuid", 0);
 
-    write_pmus(&saving);
+    for (size_t i = 0; i < catalog->pmus.count; i++)
+        write_pmu(&saving, catalog->pmus.items[i], last_cpuid + 1);
     for (size_t i = 0; i < catalog->categories.count; i++)
         write_category(&saving, catalog->categories.items[i]);
     write_events(writer, catalog, id, last_category + 1);
@@ -297,7 +285,7 @@ void records_insert(struct sql_writer *writer, const struct catalog *catalog, in
     for (size_t i = 0; i < catalog->configurations.count; i++)
         write_configuration(&saving, catalog->configurations.items[i]);
     write_metrics(&saving);
-    write_elements(writer, &catalog->elements, id, "events_root", 0);
-    write_elements(writer, &catalog->pmu_elements, id, "pmus_root", 0);
+    write_elements(writer, &catalog->elements, id, "events_root", 0, 0);
+    write_elements(writer, &catalog->pmu_elements, id, "pmus_root", 0, 0);
     map_free(&saving.category_ids);
 }

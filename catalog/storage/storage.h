@@ -9,9 +9,6 @@
 struct catalog *catalog_load(struct store *store, const char *name, struct error *err);
 /* The id of its row, or -1 with ERROR_NOT_FOUND and the near names. */
 int64_t catalog_find(struct store *store, const char *name, struct error *err);
-/* 1 if a catalogue of that name is stored with that version, else 0; -1 on failure. */
-int catalog_is_current(struct store *store, const char *name, const char *version,
-                       struct error *err);
 /* A number that grows whenever any catalogue changes (one row is read); -1 on failure. */
 int64_t catalog_generation(struct store *store, struct error *err);
 

@@ -166,7 +166,7 @@ void gator_read_metric(struct reading *reading, struct xml_node *node)
     metric->counter_set = fields_text(&fields, "counter_set");
     metric->min_revision = fields_int(&fields, "min_revision", CPUID_MAX_REVISION, 0);
     metric->max_revision =
-        fields_int(&fields, "max_revision", CPUID_MAX_REVISION, CATALOG_MAX_REVISION);
+        fields_int(&fields, "max_revision", CPUID_MAX_REVISION, CPUID_MAX_REVISION);
     if (metric->max_revision < metric->min_revision) {
         reading_warn(reading, node->line, "max_revision is below min_revision");
         metric->max_revision = metric->min_revision;
