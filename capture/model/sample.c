@@ -17,36 +17,13 @@ struct value value_real(double real)
     return (struct value){.type = VALUE_REAL, .real = real};
 }
 
-/* Writes scaled / 10^decimals without trailing zeros; printf would be most of a query's time. */
-static size_t format_fixed(int64_t scaled, int decimals, char *text)
-{
-    uint64_t rest = scaled < 0 ? 0 - (uint64_t)scaled : (uint64_t)scaled;
-    char digits[VALUE_TEXT_SIZE];
-    char *const end = digits + sizeof digits;
-    char *at = end;
-
-    for (; decimals > 0 && rest % 10 == 0; decimals--)
-        rest /= 10;
-    do {
-        *--at = (char)('0' + rest % 10);
-        rest /= 10;
-        if (--decimals == 0)
-            *--at = '.';
-    } while (rest > 0 || decimals >= 0);
-    if (scaled < 0)
-        *--at = '-';
-    memcpy(text, at, (size_t)(end - at));
-    text[end - at] = '\0';
-    return (size_t)(end - at);
-}
-
 static size_t format_real(double real, char *text)
 {
     if (fabs(real) < 1e9) {
         int64_t millionths = llround(real * MILLION);
 
         if ((double)millionths / MILLION == real)
-            return format_fixed(millionths, 6, text);
+            return number_format_fixed(text, millionths, 6);
     }
 
     size_t length = number_format_real(text, real);

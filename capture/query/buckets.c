@@ -25,13 +25,10 @@ static void pick_step(const struct capture *capture, int64_t points, struct buck
     int64_t unit = capture->info.interval_ns > 0 ? capture->info.interval_ns : NS_PER_MS;
     int64_t intervals = divide_up(buckets->to_ns - buckets->from_ns, unit);
 
-    if (intervals / SPAN_INTERVALS > FEW_SPANS && intervals / points >= SPAN_INTERVALS / 2) {
+    if (intervals / SPAN_INTERVALS > FEW_SPANS && intervals / points >= SPAN_INTERVALS / 2)
         unit *= SPAN_INTERVALS;
-        if (buckets->closed)
-            buckets->from_ns -= buckets->from_ns % unit;
-    } else if (buckets->closed) {
+    if (buckets->closed)
         buckets->from_ns -= buckets->from_ns % unit;
-    }
 
     int64_t units = divide_up(divide_up(buckets->to_ns - buckets->from_ns, unit), points);
 

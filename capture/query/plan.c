@@ -12,13 +12,10 @@ struct query_planner {
     struct query_plan *plan;
     struct series_filter filter;
     enum agg agg;
-    bool all_loaded;
     size_t series_used; /* each counted as often as it is used */
-    struct pool all;    /* once all_loaded */
+    struct pool all;    /* empty unless every series is loaded */
     struct map loaded;  /* a selection for each counter loaded */
     struct metric_binder *binder;
-    struct capture *whole; /* a second copy, only for matching names that are not exact */
-    struct pool names;     /* of `whole` */
 };
 
 static bool is_formula(const char *parameter)
@@ -36,9 +33,9 @@ static int load_all(struct query_planner *planner, struct error *err)
 {
     struct pool *all = &planner->all;
 
+    planner->plan->capture->series_count = 0;
     if (capture_load_series(planner->store, planner->plan->capture, NULL, err) < 0)
         return -1;
-    planner->all_loaded = true;
     pool_init(all, planner->plan->capture, NULL);
     for (size_t i = 0; i < all->counter_count; i++) {
         const char *counter = pool_first(all, &all->counters[i])->counter;
@@ -48,15 +45,14 @@ static int load_all(struct query_planner *planner, struct error *err)
     return 0;
 }
 
-/* Loads the counter with exactly this name, if any. Loading only what is asked for keeps it quick.
- */
+/* Loads the counter with exactly this name, if any. */
 static int load_counter(struct query_planner *planner, const char *counter, struct error *err)
 {
     struct capture *capture = planner->plan->capture;
     const struct series_filter *filter = &planner->filter;
     size_t first = capture->series_count;
 
-    if (planner->all_loaded || loaded_counter(planner, counter))
+    if (loaded_counter(planner, counter))
         return 0;
     if (filter->cpu_count == 1 && filter->cpus->first == filter->cpus->last &&
         capture_load_lone_series(planner->store, capture, counter, filter->cpus->first, err) < 0)
@@ -77,6 +73,20 @@ static int load_counter(struct query_planner *planner, const char *counter, stru
     *selection = (struct selection){series, count};
     *map_slot(&planner->loaded, counter, strlen(counter)) = selection;
     return 0;
+}
+
+/* Loading only what is asked for keeps it quick, but only an exact name says what that is. */
+static int load_series(struct query_planner *planner, const struct params *params, bool by_name,
+                       struct error *err)
+{
+    const char *name;
+
+    params_foreach(params, "counter", name) {
+        if (by_name && load_counter(planner, name, err) < 0)
+            return -1;
+        by_name = by_name && loaded_counter(planner, name);
+    }
+    return by_name ? 0 : load_all(planner, err);
 }
 
 static struct series_groups groups_of(struct query_planner *planner, const struct selection *among)
@@ -137,39 +147,18 @@ static int add_all_counters(struct query_planner *planner, struct error *err)
     return 0;
 }
 
-/* For a name that is not exact, which takes all the capture's series to judge. */
-static int add_counters_like(struct query_planner *planner, const char *name, struct error *err)
-{
-    struct counter_set like = {0};
-
-    if (!planner->whole) {
-        planner->whole = capture_load(planner->store, planner->plan->capture->id, err);
-        if (!planner->whole)
-            return -1;
-        pool_init(&planner->names, planner->whole, NULL);
-    }
-
-    int rc = counter_set_add(&like, &planner->names, name, err);
-
-    for (size_t i = 0; rc == 0 && i < like.names.count; i++) {
-        rc = load_counter(planner, like.names.items[i], err);
-        if (rc == 0)
-            add_counter(planner, loaded_counter(planner, like.names.items[i]));
-    }
-    counter_set_free(&like);
-    return rc;
-}
-
 static int add_named_counter(struct query_planner *planner, const char *name, struct error *err)
 {
     size_t before = planner->plan->output_count;
+    struct counter_set like = {0};
 
-    if (load_counter(planner, name, err) < 0)
-        return -1;
     if (loaded_counter(planner, name))
         add_counter(planner, loaded_counter(planner, name));
-    else if (add_counters_like(planner, name, err) < 0)
+    else if (counter_set_add(&like, &planner->all, name, err) < 0)
         return -1;
+    for (size_t i = 0; i < like.names.count; i++)
+        add_counter(planner, loaded_counter(planner, like.names.items[i]));
+    counter_set_free(&like);
     return planner->plan->output_count > before ? 0 : nothing_selected(name, err);
 }
 
@@ -223,7 +212,7 @@ static int add_outputs(struct query_planner *planner, const struct params *param
     if (formulas > QUERY_MAX_FORMULAS)
         return error_set(err, ERROR_LIMIT, "a query cannot have more than %d formulas",
                          QUERY_MAX_FORMULAS);
-    if ((formulas > 0 || counters == 0) && load_all(planner, err) < 0)
+    if (load_series(planner, params, formulas == 0 && counters > 0, err) < 0)
         return -1;
     if (formulas + counters == 0)
         return add_all_counters(planner, err);
@@ -275,8 +264,6 @@ int query_plan_make(struct store *store, const struct params *params, struct que
     metric_binder_free(planner.binder);
     map_free(&planner.loaded);
     pool_free(&planner.all);
-    pool_free(&planner.names);
-    capture_free(planner.whole);
     filter_free(&planner.filter);
     return rc;
 }

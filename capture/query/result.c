@@ -234,20 +234,6 @@ static void close_stream(struct stream *stream)
     free(self);
 }
 
-/* The stream takes the result. */
-static struct stream *stream_of(struct query_result *result, enum query_format format)
-{
-    struct result_stream *self = xcalloc(1, sizeof *self);
-
-    self->stream = (struct stream){.content_type = format == QUERY_CSV ? "text/csv; charset=utf-8"
-                                                                       : "application/json",
-                                   .next = next_piece,
-                                   .close = close_stream};
-    self->result = result;
-    self->format = format;
-    return &self->stream;
-}
-
 struct stream *query_open(struct store *store, const struct params *params, struct error *err)
 {
     static const char *const formats[] = {
@@ -259,5 +245,15 @@ struct stream *query_open(struct store *store, const struct params *params, stru
 
     struct query_result *result = query_run(store, params, err);
 
-    return result ? stream_of(result, (enum query_format)format) : NULL;
+    if (!result)
+        return NULL;
+
+    struct result_stream *self = xmalloc(sizeof *self);
+    const char *type = format == QUERY_CSV ? "text/csv; charset=utf-8" : "application/json";
+
+    *self = (struct result_stream){
+        .stream = {.content_type = type, .next = next_piece, .close = close_stream},
+        .result = result,
+        .format = (enum query_format)format};
+    return &self->stream;
 }

@@ -8,6 +8,7 @@
 /* One capture's figures, from which come both its JSON and a comparison. */
 
 struct report_row {
+    struct report *report;
     const struct series *series;       /* a counter's first; NULL for a metric */
     struct selection selection;        /* of a counter */
     const struct bound_metric *metric; /* NULL for a counter */

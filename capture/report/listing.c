@@ -94,31 +94,13 @@ static json_t *overview_json(struct store *store, const struct capture *capture,
     return NULL;
 }
 
-/* Newest first. A `state` of -1 takes any. */
-static int find_captures(struct store *store, const char *name, int state, int64_t **ids,
-                         size_t *count, struct error *err)
-{
-    sqlite3_stmt *select = store_query(
-        store, err, "SELECT id, state FROM captures WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
-        "s", name);
-    int rc;
-
-    while ((rc = store_step(store, select, err)) > 0) {
-        int64_t id = sqlite3_column_int64(select, 0);
-
-        if (state < 0 || (int)capture_probe_state(store, id, column_text(select, 1)) == state)
-            *ARRAY_PUSH(*ids, *count) = id;
-    }
-    return rc;
-}
-
 static int append_overview(struct store *store, int64_t id, json_t *list, struct error *err)
 {
     struct capture *capture = capture_load_header(store, id, err);
     json_t *item = capture ? overview_json(store, capture, err) : NULL;
 
     capture_free(capture);
-    return item ? json_array_append_new(list, item) : -1;
+    return json_array_append_new(list, item);
 }
 
 json_t *capture_answer_list(struct store *store, const struct params *params, struct error *err)
@@ -127,22 +109,30 @@ json_t *capture_answer_list(struct store *store, const struct params *params, st
                                   capture_state_name(CAPTURE_COMPLETE),
                                   capture_state_name(CAPTURE_INTERRUPTED), NULL};
     struct page page;
-    int64_t *ids = NULL;
-    size_t count = 0;
-    int state = -1;
+    int64_t count = 0;
+    int state = -1, rc;
 
     if (params_page(params, &page, err) < 0 ||
         params_choice(params, "state", states, &state, err) < 0)
         return NULL;
 
     json_t *list = json_array(), *body = json_pack("{s:o}", "captures", list);
-    int rc = find_captures(store, params_get(params, "name"), state, &ids, &count, err);
+    sqlite3_stmt *select = store_query(
+        store, err, "SELECT id, state FROM captures WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
+        "s", params_get(params, "name"));
 
-    for (size_t i = 0; rc == 0 && i < count; i++)
-        if ((int64_t)i >= page.offset && (int64_t)i - page.offset < page.limit)
-            rc = append_overview(store, ids[i], list, err);
-    free(ids);
-    page_describe(&page, (int64_t)count, body);
+    while ((rc = store_step(store, select, err)) > 0) {
+        int64_t id = sqlite3_column_int64(select, 0);
+
+        if (state >= 0 && (int)capture_probe_state(store, id, column_text(select, 1)) != state)
+            continue;
+        if (count >= page.offset && count - page.offset < page.limit &&
+            append_overview(store, id, list, err) < 0)
+            break;
+        count++;
+    }
+    sqlite3_reset(select);
+    page_describe(&page, count, body);
     if (rc == 0)
         return body;
     json_decref(body);

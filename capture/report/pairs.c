@@ -1,5 +1,4 @@
 /* Matching the rows of many runs' reports, and judging each pair. */
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -88,13 +87,11 @@ static const char *event_of(const struct measure *counter)
 static char *subject_of(const struct measure *measure)
 {
     bool counter = is_counter(measure);
-    char *subject = xasprintf("%d\n%s\n%d\n%s\n%s", (int)(counter ? MEASURE_DELTA : measure->kind),
-                              counter ? event_of(measure) : measure->name, measure->cpu,
-                              or_empty(measure->device), or_empty(measure->cpuid));
 
-    for (char *c = subject; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return subject;
+    return text_lower(xasprintf("%d\n%s\n%d\n%s\n%s",
+                                (int)(counter ? MEASURE_DELTA : measure->kind),
+                                counter ? event_of(measure) : measure->name, measure->cpu,
+                                or_empty(measure->device), or_empty(measure->cpuid)));
 }
 
 /* The software clocks run in either mode. */

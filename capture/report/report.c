@@ -3,12 +3,6 @@
 #include "capture/select/select.h"
 #include "common/json/json.h"
 
-/* Where a row's summaries go. */
-struct row_sink {
-    struct report *report;
-    struct report_row *row;
-};
-
 static struct value trend_value(const struct report_row *row, const struct summary *summaries)
 {
     if (row->metric)
@@ -20,9 +14,8 @@ static struct value trend_value(const struct report_row *row, const struct summa
 
 static void add_bucket(void *context, size_t bucket, const struct summary *summaries)
 {
-    const struct row_sink *sink = context;
-    struct report *report = sink->report;
-    struct report_row *row = sink->row;
+    struct report_row *row = context;
+    struct report *report = row->report;
 
     for (size_t i = 0; i < (row->metric ? row->metric->input_count : 1); i++)
         summary_merge(&row->totals[i], &summaries[i]);
@@ -39,23 +32,20 @@ static void add_bucket(void *context, size_t bucket, const struct summary *summa
 
 static int fill_rows(struct store *store, struct report *report, struct error *err)
 {
-    struct row_sink *sinks = xcalloc(report->row_count, sizeof *sinks);
     struct aggregate_job *jobs = xcalloc(report->row_count, sizeof *jobs);
 
     for (size_t i = 0; i < report->row_count; i++) {
         struct report_row *row = &report->rows[i];
 
-        sinks[i] = (struct row_sink){.report = report, .row = row};
         jobs[i] =
             (struct aggregate_job){.inputs = row->metric ? row->metric->inputs : &row->selection,
                                    .input_count = row->metric ? row->metric->input_count : 1,
                                    .emit = add_bucket,
-                                   .context = &sinks[i]};
+                                   .context = row};
         row->totals = arena_alloc(&report->arena, jobs[i].input_count * sizeof *row->totals);
         row->trend = arena_alloc(&report->arena, report->buckets.count * sizeof *row->trend);
     }
     int rc = aggregate_run(store, report->capture, &report->buckets, jobs, report->row_count, err);
-    free(sinks);
     free(jobs);
     return rc;
 }

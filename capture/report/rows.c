@@ -11,6 +11,7 @@ static struct report_row *add_row(struct report *report, const struct series_fil
     const struct series *first = &report->capture->series[group->series[0]];
     struct report_row *row = ARRAY_PUSH(report->rows, report->row_count);
 
+    row->report = report;
     row->cpu = filter->by_cpu ? first->cpu : SERIES_NO_CPU;
     row->device = filter->by_device ? first->device : NULL;
     return row;

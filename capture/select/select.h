@@ -51,8 +51,7 @@ const struct selection *pool_find(const struct pool *pool, const char *name, enu
 /* Whether the name fits two counters that differ only in letter case. */
 bool pool_is_ambiguous(const struct pool *pool, const char *name);
 
-/* The counters that some names select, in the order found. It owns its text; zeroed, it is empty.
- */
+/* The counters that some names select, in the order found. It owns its text. Zeroed: empty. */
 struct counter_set {
     ARENA_LIST(char) names;
     struct map members;

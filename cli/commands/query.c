@@ -90,15 +90,8 @@ static int run(struct invocation *call, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    {"counter", 'e', "NAME", "a counter; repeatable (default: all)"},
     {"metric", 'M', "NAME", "a derived metric; repeatable"},
     {"expr", 0, "FORMULA", "a formula over the counters; repeatable"},
-    {"cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8"},
-    {"device", 0, "NAME", "only this device; repeatable"},
-    {"by", 0, "cpu|device", "a series for each, instead of their sum"},
-    {"per-cpu", 0, NULL, "the same as --by cpu"},
-    {"from", 0, "MARK|TIME", "start at a mark, or at a time such as 90, 1.5m or -30s"},
-    {"to", 0, "MARK|TIME", "end there (default: the last tick)"},
     {"step", 0, "DURATION", "the length of a bucket"},
     {"points", 0, "N", "at most this many buckets (default: 1000)"},
     {"agg", 0, "AGG", "sum, rate, mean, min, max, last or time_mean"},
@@ -119,6 +112,7 @@ const struct command cmd_query = {
                 "pmudb query build -e page-faults --by cpu --from -30s --agg rate\n"
                 "pmudb query --expr 'instructions / cycles' --points 20 --format csv",
     .options = options,
+    .shared_options = report_options,
     .max_args = 1,
     .prints_json = true,
     .run = run,

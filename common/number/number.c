@@ -103,6 +103,29 @@ size_t number_format_int(char *out, int64_t value)
     return length;
 }
 
+/* By hand: printf would be most of a query's time. */
+size_t number_format_fixed(char *out, int64_t scaled, int decimals)
+{
+    uint64_t rest = scaled < 0 ? 0 - (uint64_t)scaled : (uint64_t)scaled;
+    char digits[NUMBER_TEXT_MAX];
+    char *const end = digits + sizeof digits;
+    char *at = end;
+
+    for (; decimals > 0 && rest % 10 == 0; decimals--)
+        rest /= 10;
+    do {
+        *--at = (char)('0' + rest % 10);
+        rest /= 10;
+        if (--decimals == 0)
+            *--at = '.';
+    } while (rest > 0 || decimals >= 0);
+    if (scaled < 0)
+        *--at = '-';
+    memcpy(out, at, (size_t)(end - at));
+    out[end - at] = '\0';
+    return (size_t)(end - at);
+}
+
 size_t number_format_real(char *out, double value)
 {
     int length = 0;

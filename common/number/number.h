@@ -24,6 +24,8 @@ bool number_parse_bool(const char *text, bool *value);
 
 /* Each writes at most NUMBER_TEXT_MAX bytes, NUL included, and returns the length. */
 size_t number_format_int(char *out, int64_t value);
+/* scaled / 10^decimals, exactly and without trailing zeros. */
+size_t number_format_fixed(char *out, int64_t scaled, int decimals);
 /* The shortest text that reads back as value, which must be finite. */
 size_t number_format_real(char *out, double value);
 /* An event code: 0x08. */

@@ -153,20 +153,7 @@ bool duration_parse(const char *text, int64_t *ns)
 
 size_t seconds_format(char *out, int64_t ns)
 {
-    int64_t fraction = llabs(ns % NS_PER_S);
-    size_t length = 0;
-
-    if (ns < 0)
-        out[length++] = '-';
-    length += number_format_int(out + length, llabs(ns / NS_PER_S));
-    if (fraction)
-        out[length++] = '.';
-    for (int64_t place = NS_PER_S / 10; fraction; place /= 10) {
-        out[length++] = (char)('0' + fraction / place);
-        fraction %= place;
-    }
-    out[length] = '\0';
-    return length;
+    return number_format_fixed(out, ns, 9);
 }
 
 size_t duration_format(char *out, int64_t ns)
