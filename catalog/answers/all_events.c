@@ -1,6 +1,4 @@
 /* Every catalogue's events, listed or searched, each with the hardware that has it. */
-#include <string.h>
-
 #include "catalog/answers/internal.h"
 
 /* Both statements give an event's id and its categories as a JSON array, from ?3 on alike. */
@@ -39,8 +37,7 @@ struct event_listing {
     struct page page;
     int64_t total;
     json_t *events;
-    struct map owners;  /* {cores, pmus} by categories, since most events share theirs */
-    json_t *all_owners; /* an array, which holds their references */
+    json_t *owners; /* {cores, pmus} by categories, since most events share theirs */
 };
 
 /* A confined listing names other catalogues' PMUs only where its own has none for the category. */
@@ -81,7 +78,7 @@ static int add_event(struct event_listing *listing, int64_t id, const char *cate
                      struct error *err)
 {
     const struct lookup_event *event = lookup_event_by_id(listing->lookup, id, err);
-    json_t *owners = map_get(&listing->owners, categories, strlen(categories));
+    json_t *owners = json_object_get(listing->owners, categories);
 
     if (!event)
         return -1;
@@ -89,8 +86,7 @@ static int add_event(struct event_listing *listing, int64_t id, const char *cate
         owners = read_owners(listing->lookup, categories, err);
         if (!owners)
             return -1;
-        json_array_append_new(listing->all_owners, owners);
-        *map_slot(&listing->owners, categories, strlen(categories)) = owners;
+        json_object_set_new(listing->owners, categories, owners);
     }
 
     json_t *object = lookup_event_json(event, filter_option(&listing->filter, event));
@@ -129,10 +125,10 @@ static json_t *answer_events(struct lookup *lookup, const struct params *params,
         filter_read(lookup_arena(lookup), params, &listing.filter, err) < 0)
         return NULL;
     listing.events = json_array();
-    listing.all_owners = json_array();
+    listing.owners = json_object();
 
     json_t *body = json_pack("{so}", "events", listing.events);
-    int status = listing.filter.search ? 0 : run_listing(&listing, NULL, err);
+    int status = 0;
 
     for (size_t i = 0; status == 0 && listing.total == 0 && i < listing.filter.query_count; i++) {
         status = run_listing(&listing, listing.filter.queries[i], err);
@@ -140,8 +136,7 @@ static json_t *answer_events(struct lookup *lookup, const struct params *params,
             json_object_set_new(body, "note", json_string(SEARCH_ANY_WORD_NOTE));
     }
     page_describe(&listing.page, listing.total, body);
-    json_decref(listing.all_owners);
-    map_free(&listing.owners);
+    json_decref(listing.owners);
     if (status == 0)
         return body;
     json_decref(body);

@@ -19,18 +19,6 @@ static json_t *compare_cores(struct lookup *before, const char *a, struct lookup
     return NULL;
 }
 
-static json_t *diff_one_core(struct store *store, const char *a, const char *b, const char *cpuid,
-                             struct error *err)
-{
-    struct lookup *before = lookup_open(store, a, err);
-    struct lookup *after = before ? lookup_open(store, b, err) : NULL;
-    json_t *body = after ? compare_cores(before, cpuid, after, cpuid, err) : NULL;
-
-    lookup_close(before);
-    lookup_close(after);
-    return body;
-}
-
 json_t *catalog_diff(struct store *store, const struct params *params, struct error *err)
 {
     const char *a = param_required(params, "a", err);
@@ -39,7 +27,16 @@ json_t *catalog_diff(struct store *store, const struct params *params, struct er
 
     if (!b)
         return NULL;
-    return cpuid ? diff_one_core(store, a, b, cpuid, err) : diff_catalogs(store, a, b, err);
+    if (!cpuid)
+        return diff_catalogs(store, a, b, err);
+
+    struct lookup *before = lookup_open(store, a, err);
+    struct lookup *after = before ? lookup_open(store, b, err) : NULL;
+    json_t *body = after ? compare_cores(before, cpuid, after, cpuid, err) : NULL;
+
+    lookup_close(before);
+    lookup_close(after);
+    return body;
 }
 
 static json_t *answer_diff(struct lookup *lookup, const struct params *params, struct error *err)

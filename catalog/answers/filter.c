@@ -31,6 +31,7 @@ static void read_search(struct arena *arena, const char *text, struct filter *fi
     static const char *const conjunctions[] = {" AND ", " OR "};
 
     filter->search = text;
+    filter->query_count = 0;
     for (size_t i = 0; i < COUNT_OF(conjunctions); i++) {
         struct buffer query = {0};
 
@@ -56,7 +57,8 @@ int filter_read(struct arena *arena, const struct params *params, struct filter 
 
     *filter = (struct filter){.title = read_trimmed(arena, params, "title"),
                               .counter = read_trimmed(arena, params, "counter"),
-                              .has_code = code != NULL};
+                              .has_code = code != NULL,
+                              .query_count = 1};
     if (code && !code_parse(code, &filter->code))
         return error_set(err, ERROR_USAGE, "code must be like 0x61, r61 or 97, not '%s'", code);
     if (search && !code && text_starts_with_nocase(search, "0x") &&

@@ -43,7 +43,7 @@ struct filter {
     bool has_code;
     uint64_t code;
     const char *search; /* as typed; NULL if there is none */
-    /* FTS5 queries to try in turn until one finds something: every word, then any. */
+    /* To try in turn until one finds something: FTS5's for every word, then any; or one NULL. */
     const char *queries[2];
     size_t query_count;
 };

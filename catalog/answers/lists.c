@@ -25,27 +25,26 @@ json_t *catalog_list(struct store *store, const struct params *params, struct er
     if (params_page(params, &page, err) < 0)
         return NULL;
 
-    sqlite3_stmt *statement = store_statement(
-        store,
-        "SELECT name, format, source, imported_at,"
-        " (SELECT count(DISTINCT cpuid) FROM pmu p JOIN pmu_cpuid i ON i.pmu = p.id"
-        "  WHERE catalog = c.id) AS cpuids,"
-        " (SELECT count(*) FROM pmu WHERE catalog = c.id AND kind <> 'core') AS uncore_pmus,"
-        " (SELECT count(*) FROM category g JOIN event e ON e.category = g.id"
-        "  WHERE catalog = c.id) AS events,"
-        " (SELECT count(*) FROM category g JOIN option_set s ON s.category = g.id"
-        "  JOIN event_option o ON o.option_set = s.id WHERE catalog = c.id) AS options,"
-        " (SELECT count(*) FROM configuration f JOIN configuration_entry e"
-        "  ON e.configuration = f.id WHERE catalog = c.id) AS configuration_entries,"
-        " (SELECT count(*) FROM metric WHERE catalog = c.id) AS metrics"
-        " FROM catalog c ORDER BY recency",
-        err);
+    struct scan scan =
+        SCAN(store, NULL, err,
+             "SELECT name, format, source, imported_at,"
+             " (SELECT count(DISTINCT cpuid) FROM pmu p JOIN pmu_cpuid i ON i.pmu = p.id"
+             "  WHERE catalog = c.id) AS cpuids,"
+             " (SELECT count(*) FROM pmu WHERE catalog = c.id AND kind <> 'core') AS uncore_pmus,"
+             " (SELECT count(*) FROM category g JOIN event e ON e.category = g.id"
+             "  WHERE catalog = c.id) AS events,"
+             " (SELECT count(*) FROM category g JOIN option_set s ON s.category = g.id"
+             "  JOIN event_option o ON o.option_set = s.id WHERE catalog = c.id) AS options,"
+             " (SELECT count(*) FROM configuration f JOIN configuration_entry e"
+             "  ON e.configuration = f.id WHERE catalog = c.id) AS configuration_entries,"
+             " (SELECT count(*) FROM metric WHERE catalog = c.id) AS metrics"
+             " FROM catalog c ORDER BY recency",
+             "");
     json_t *catalogs = json_array();
-    int status;
 
-    while ((status = store_step(store, statement, err)) > 0)
-        json_array_append_new(catalogs, catalog_json(statement));
-    if (status == 0)
+    while (scan_next(&scan))
+        json_array_append_new(catalogs, catalog_json(scan.statement));
+    if (scan.status == 0)
         return paged_json("catalogs", catalogs, &page);
     json_decref(catalogs);
     return NULL;

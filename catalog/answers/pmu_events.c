@@ -113,8 +113,6 @@ static json_t *with_events(struct lookup *lookup, const struct lookup_pmu *pmu,
     json_object_set_new(body, "events", out);
     if (!own || filter_read(lookup_arena(lookup), params, &filter, err) < 0)
         goto fail;
-    if (!filter.search && list_with_kinds(lookup, pmus, &filter, NULL, out, err) < 0)
-        goto fail;
 
     const char *note = explain(lookup, pmus, own->count == 0);
 

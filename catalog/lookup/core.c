@@ -44,8 +44,8 @@ struct pmu_rows core_rows(struct lookup *lookup, const struct pmu_rows *from, co
     return fitting;
 }
 
-static struct lookup_pmu *core_exactly(struct lookup *lookup, const struct pmu_rows *from,
-                                       const char *cpuid, int revision)
+static const struct lookup_pmu *core_exactly(struct lookup *lookup, const struct pmu_rows *from,
+                                             const char *cpuid, int revision)
 {
     struct pmu_rows rows = core_rows(lookup, from, cpuid, revision);
 
@@ -62,8 +62,8 @@ static size_t count_dashes(const char *text)
 }
 
 /* Each catalogue's first matching pattern. Most leave out an x86 id's last part, the stepping. */
-static struct lookup_pmu *core_by_pattern(struct lookup *lookup, const struct pmu_rows *from,
-                                          const char *id)
+static const struct lookup_pmu *core_by_pattern(struct lookup *lookup, const struct pmu_rows *from,
+                                                const char *id)
 {
     size_t dashes = count_dashes(id);
     const char *model =
@@ -101,8 +101,8 @@ static int compare_descending(const void *a, const void *b)
     return strcmp(*(const char *const *)b, *(const char *const *)a);
 }
 
-static struct lookup_pmu *core_by_name(struct lookup *lookup, const struct pmu_rows *from,
-                                       const char *name)
+static const struct lookup_pmu *core_by_name(struct lookup *lookup, const struct pmu_rows *from,
+                                             const char *name)
 {
     const char *key = counter_key(&lookup->arena, name);
     ARENA_LIST(const char) cpuids = {0};
@@ -122,11 +122,10 @@ static struct lookup_pmu *core_by_name(struct lookup *lookup, const struct pmu_r
         return NULL;
     qsort((void *)cpuids.items, cpuids.count, sizeof(*cpuids.items), compare_descending);
 
-    const struct lookup_pmu *highest = core_exactly(lookup, from, cpuids.items[0], -1);
     struct lookup_pmu *core = LOOKUP_NEW(lookup, struct lookup_pmu);
 
     /* A copy, since the others belong to this spelling and not to the core. */
-    *core = *highest;
+    *core = *core_exactly(lookup, from, cpuids.items[0], -1);
     for (size_t i = 1; i < cpuids.count; i++)
         if (strcmp(cpuids.items[i], cpuids.items[i - 1]) != 0)
             ARENA_APPEND(&lookup->arena, &core->others, cpuids.items[i]);

@@ -56,8 +56,9 @@ struct lookup {
 #define LOOKUP_NEW(lookup, type) ((type *)arena_alloc(&(lookup)->arena, sizeof(type)))
 
 /* The PMU that rows describe. identity is one of them, or NULL for the newest that states one. */
-struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
-                                 const struct pmu_row *identity, const char *cpuid, int revision);
+const struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
+                                       const struct pmu_row *identity, const char *cpuid,
+                                       int revision);
 /* The rows of `from` for one cpuid or pattern, given as they spell it. */
 struct pmu_rows core_rows(struct lookup *lookup, const struct pmu_rows *from, const char *cpuid,
                           int revision);

@@ -144,12 +144,13 @@ static const struct pmu_row *newest_stated(const struct pmu_rows *rows)
     return rows->items[0];
 }
 
-struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
-                                 const struct pmu_row *identity, const char *cpuid, int revision)
+const struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows rows,
+                                       const struct pmu_row *identity, const char *cpuid,
+                                       int revision)
 {
     identity = identity ? identity : newest_stated(&rows);
     for (size_t i = 0; i < lookup->pmus.count; i++) {
-        struct lookup_pmu *made = lookup->pmus.items[i];
+        const struct lookup_pmu *made = lookup->pmus.items[i];
 
         if (made->links->identity == identity && made->revision == revision &&
             text_equal(made->cpuid, cpuid))

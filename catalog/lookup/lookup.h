@@ -64,7 +64,7 @@ struct lookup_pmu {
 };
 
 struct lookup_pmus {
-    struct lookup_pmu **items;
+    const struct lookup_pmu **items;
     size_t count;
 };
 

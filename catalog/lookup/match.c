@@ -239,7 +239,7 @@ const struct lookup_match *lookup_code(struct lookup *lookup, const struct looku
 }
 
 /* The id of the newest named event of no PMU; 0 if there is none, or -1. */
-static int64_t find_counter(struct lookup *lookup, const char *name, struct error *err)
+static int64_t find_plain_counter(struct lookup *lookup, const char *name, struct error *err)
 {
     int64_t id = 0;
     int status = store_get_int(
@@ -254,15 +254,16 @@ static int64_t find_counter(struct lookup *lookup, const char *name, struct erro
     return status < 0 ? -1 : id;
 }
 
-/* The same for "<PMU id>_freq", which catalogues list as "${cluster}_freq". */
-static int64_t find_cluster_counter(struct lookup *lookup, const char *name,
-                                    const struct lookup_pmu **pmu, struct error *err)
+/* The same, or for "<PMU id>_freq", which catalogues list as "${cluster}_freq", with its PMU. */
+static int64_t find_counter(struct lookup *lookup, const char *name, const struct lookup_pmu **pmu,
+                            struct error *err)
 {
     const char *suffix = strrchr(name, '_');
-    int64_t id =
-        suffix ? find_counter(lookup, arena_printf(&lookup->arena, "${cluster}%s", suffix), err)
-               : 0;
+    int64_t id = find_plain_counter(lookup, name, err);
 
+    if (id != 0 || !suffix)
+        return id;
+    id = find_plain_counter(lookup, arena_printf(&lookup->arena, "${cluster}%s", suffix), err);
     if (id <= 0)
         return id;
 
@@ -298,10 +299,8 @@ static void explain_missing_counter(struct lookup *lookup, const char *name, str
 int lookup_has_counter(struct lookup *lookup, const char *name, struct error *err)
 {
     const struct lookup_pmu *pmu = NULL;
-    int64_t id = find_counter(lookup, name, err);
+    int64_t id = find_counter(lookup, name, &pmu, err);
 
-    if (id == 0)
-        id = find_cluster_counter(lookup, name, &pmu, err);
     return id < 0 ? -1 : id > 0;
 }
 
@@ -309,10 +308,8 @@ const struct lookup_match *lookup_counter(struct lookup *lookup, const char *nam
                                           struct error *err)
 {
     const struct lookup_pmu *pmu = NULL;
-    int64_t id = find_counter(lookup, name, err);
+    int64_t id = find_counter(lookup, name, &pmu, err);
 
-    if (id == 0)
-        id = find_cluster_counter(lookup, name, &pmu, err);
     if (id == 0)
         explain_missing_counter(lookup, name, err);
 

@@ -3,7 +3,6 @@
  * event, and a record without a code joins the event of the same name. Two records of one
  * catalogue never merge, so where a catalogue has several for one code, like names pair first.
  */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -208,12 +207,7 @@ static size_t merge_coded(struct lookup *lookup, struct merged_events *events,
 /* Where the event of that name is, in any letter case. */
 static void **name_slot(struct lookup *lookup, struct map *names, const char *name)
 {
-    char *key = arena_strdup(&lookup->arena, name);
-    size_t length = 0;
-
-    for (; key[length]; length++)
-        key[length] = (char)tolower((unsigned char)key[length]);
-    return map_slot(names, key, length);
+    return map_slot(names, text_lower(arena_strdup(&lookup->arena, name)), strlen(name));
 }
 
 /* A PMU has one cycle counter, however its prefix is spelt. */

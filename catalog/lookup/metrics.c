@@ -1,23 +1,17 @@
 /* The metrics that may apply to a PMU. */
+#include <inttypes.h>
+
 #include "catalog/lookup/internal.h"
-#include "catalog/spelling/spelling.h"
-#include "common/base/base.h"
-#include "common/number/number.h"
 
 /* The ids of the PMU's rows, as a JSON array. */
 static const char *row_ids(struct lookup *lookup, const struct lookup_pmu *pmu)
 {
-    struct buffer ids = {0};
+    const char *ids = "";
 
-    for (size_t i = 0; pmu && i < pmu->links->rows.count; i++) {
-        buffer_add_text(&ids, i ? "," : "");
-        buffer_add_int(&ids, pmu->links->rows.items[i]->id);
-    }
-
-    const char *array = arena_printf(&lookup->arena, "[%s]", buffer_text(&ids));
-
-    buffer_free(&ids);
-    return array;
+    for (size_t i = 0; pmu && i < pmu->links->rows.count; i++)
+        ids = arena_printf(&lookup->arena, "%s%s%" PRId64, ids, i ? "," : "",
+                           pmu->links->rows.items[i]->id);
+    return arena_printf(&lookup->arena, "[%s]", ids);
 }
 
 const struct lookup_metrics *lookup_metrics(struct lookup *lookup, const struct lookup_pmu *pmu,

@@ -58,8 +58,8 @@ bool pmu_has_prefix(struct lookup *lookup, const struct lookup_pmu *pmu, const c
 }
 
 /* An uncore PMU is the same one in every catalogue that gives it that id. */
-static struct lookup_pmu *uncore_of_row(struct lookup *lookup, const struct pmu_rows *from,
-                                        const struct pmu_row *row)
+static const struct lookup_pmu *uncore_of_row(struct lookup *lookup, const struct pmu_rows *from,
+                                              const struct pmu_row *row)
 {
     struct pmu_rows rows = {0};
 
@@ -73,8 +73,8 @@ static struct lookup_pmu *uncore_of_row(struct lookup *lookup, const struct pmu_
     return pmu_from_rows(lookup, rows, NULL, NULL, -1);
 }
 
-static struct lookup_pmu *pmu_of_row(struct lookup *lookup, const struct pmu_rows *from,
-                                     const struct pmu_row *row)
+static const struct lookup_pmu *pmu_of_row(struct lookup *lookup, const struct pmu_rows *from,
+                                           const struct pmu_row *row)
 {
     struct pmu_rows rows = {0};
 
@@ -244,7 +244,7 @@ const struct lookup_pmus *lookup_uncores(struct lookup *lookup, const struct loo
         if (row->kind == PMU_CORE || (core && !(row->parent && comes_with(row, core))))
             continue;
 
-        struct lookup_pmu *pmu = uncore_of_row(lookup, &lookup->visible, row);
+        const struct lookup_pmu *pmu = uncore_of_row(lookup, &lookup->visible, row);
 
         if (!is_listed(pmus, pmu))
             ARENA_APPEND(&lookup->arena, pmus, pmu);
@@ -261,10 +261,8 @@ const struct lookup_pmus *lookup_with_kinds(struct lookup *lookup, const struct 
 {
     const struct lookup_pmus *uncores = lookup_uncores(lookup, pmu);
     struct lookup_pmus *pmus = LOOKUP_NEW(lookup, struct lookup_pmus);
-    struct lookup_pmu *itself = LOOKUP_NEW(lookup, struct lookup_pmu);
 
-    *itself = *pmu; /* a copy, as a list's items are not const */
-    ARENA_APPEND(&lookup->arena, pmus, itself);
+    ARENA_APPEND(&lookup->arena, pmus, pmu);
     for (size_t i = 0; pmu->kind == PMU_CORE && i < uncores->count; i++)
         if (pmu_is_core_kind(uncores->items[i]))
             ARENA_APPEND(&lookup->arena, pmus, uncores->items[i]);

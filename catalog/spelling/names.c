@@ -36,19 +36,11 @@ const char *counter_key(struct arena *arena, const char *stem)
     return skip_architecture(key);
 }
 
-/* The start of the last "_cnt" or "_ccnt", whichever is given, or NULL. */
-static const char *find_suffix(const char *name, const char *suffix)
-{
-    const char *at = strrchr(name, '_');
-
-    return at && text_starts_with_nocase(at, suffix) ? at : NULL;
-}
-
 const char *counter_set_stem(struct arena *arena, const char *name)
 {
-    const char *at = name ? find_suffix(name, "_cnt") : NULL;
+    const char *at = name ? strrchr(name, '_') : NULL;
 
-    if (at && (text_equal_nocase(at, "_cnt") || text_equal_nocase(at, "_cntX")))
+    if (text_equal_nocase(at, "_cnt") || text_equal_nocase(at, "_cntX"))
         return arena_strndup(arena, name, (size_t)(at - name));
     return name;
 }
@@ -60,7 +52,8 @@ static struct counter_name read_suffix(const char *counter)
     struct counter_name name = {.slot = -1, .is_cycles = text_equal_nocase(at, "_ccnt")};
     uint64_t slot;
 
-    if (at && find_suffix(counter, "_cnt") && number_parse_u64(at + strlen("_cnt"), 10, &slot))
+    if (at && text_starts_with_nocase(at, "_cnt") &&
+        number_parse_u64(at + strlen("_cnt"), 10, &slot))
         name.slot = slot > INT_MAX ? INT_MAX : (int)slot;
     return name;
 }

@@ -132,12 +132,11 @@ static int run(struct invocation *call, struct error *err)
     struct store *store = database_open(call, DATABASE_LOOK_UP, err);
     int catalogs = store ? names_catalog(store, call, err) : -1;
     json_t *body = NULL;
+    bool is_cores =
+        params_get(&call->options, "cores") || (!catalogs && !params_get(&call->options, "cpuid"));
 
-    if (catalogs >= 0 && params_get(&call->options, "cores"))
-        body = diff_two_cores(store, call, err);
-    else if (catalogs >= 0)
-        body = catalogs || params_get(&call->options, "cpuid") ? diff_catalogs(store, call, err)
-                                                               : diff_two_cores(store, call, err);
+    if (catalogs >= 0)
+        body = is_cores ? diff_two_cores(store, call, err) : diff_catalogs(store, call, err);
     store_close(store);
     return output_answer(call->json, body, print_diff);
 }

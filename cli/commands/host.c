@@ -4,71 +4,33 @@
 #include "common/json/json.h"
 #include "sampler/describe/describe.h"
 
-struct host_column {
-    const char *key;
-    const char *heading;
-    enum column_style style;
-};
-
-static const struct host_column identity_fields[] = {
-    {"name", "Host", COLUMN_LEFT},          {"board", "Board", COLUMN_LEFT},
-    {"kernel", "Kernel", COLUMN_LEFT},      {"arch", "Architecture", COLUMN_LEFT},
-    {"online", "Online CPUs", COLUMN_LEFT},
-};
-
-static const struct host_column cluster_fields[] = {
-    {"cpus", "CPUS", COLUMN_LEFT},           {"cpuid", "CPUID", COLUMN_LEFT},
-    {"core", "CORE", COLUMN_ELASTIC},        {"midr", "MIDR", COLUMN_LEFT},
-    {"device", "DEVICE", COLUMN_LEFT},       {"counters", "COUNTERS", COLUMN_RIGHT},
-    {"event_count", "EVENTS", COLUMN_RIGHT},
-};
-
-static const struct host_column device_fields[] = {
-    {"name", "DEVICE", COLUMN_LEFT},   {"type", "TYPE", COLUMN_RIGHT},
-    {"kind", "KIND", COLUMN_LEFT},     {"cpus", "CPUS", COLUMN_LEFT},
-    {"pmu", "CATALOGUE", COLUMN_LEFT}, {"events", "SYSFS EVENTS", COLUMN_RIGHT},
-};
-
 static void print_identity(const json_t *body)
 {
+    static const struct {
+        const char *key, *heading;
+    } fields[] = {{"name", "Host"},
+                  {"board", "Board"},
+                  {"kernel", "Kernel"},
+                  {"arch", "Architecture"},
+                  {"online", "Online CPUs"}};
     struct table *table = table_new();
 
     table_column(table, "", COLUMN_LEFT);
     table_column(table, "", COLUMN_ELASTIC);
-    for (size_t i = 0; i < COUNT_OF(identity_fields); i++) {
-        const char *value = json_get_text(body, identity_fields[i].key);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const char *value = json_get_text(body, fields[i].key);
 
         if (value) {
-            table_cell(table, identity_fields[i].heading);
+            table_cell(table, fields[i].heading);
             table_cell(table, value);
         }
     }
     table_print(table, stdout);
 }
 
-/* A cell that holds a list shows its length. */
-static void print_rows(const json_t *rows, const struct host_column *fields, size_t count)
+static void add_length(struct table *table, const json_t *list)
 {
-    const json_t *row;
-    size_t i;
-
-    if (json_array_size(rows) == 0)
-        return;
-    struct table *table = table_new();
-    for (size_t column = 0; column < count; column++)
-        table_column(table, fields[column].heading, fields[column].style);
-    json_array_foreach(rows, i, row) {
-        for (size_t column = 0; column < count; column++) {
-            const json_t *value = json_object_get(row, fields[column].key);
-
-            if (json_is_array(value))
-                table_cellf(table, "%zu", json_array_size(value));
-            else
-                table_cell_json(table, value);
-        }
-    }
-    putchar('\n');
-    table_print(table, stdout);
+    table_cellf(table, "%zu", json_array_size(list));
 }
 
 static void print_countable(const json_t *body)
@@ -90,12 +52,31 @@ static void print_countable(const json_t *body)
 
 static void print_host(const json_t *body)
 {
+    static const struct list_column clusters[] = {
+        {"CPUS", COLUMN_LEFT, .key = "cpus"},
+        {"CPUID", COLUMN_LEFT, .key = "cpuid"},
+        {"CORE", COLUMN_ELASTIC, .key = "core"},
+        {"MIDR", COLUMN_LEFT, .key = "midr"},
+        {"DEVICE", COLUMN_LEFT, .key = "device"},
+        {"COUNTERS", COLUMN_RIGHT, .key = "counters"},
+        {"EVENTS", COLUMN_RIGHT, .key = "event_count"},
+        {0},
+    };
+    static const struct list_column devices[] = {
+        {"DEVICE", COLUMN_LEFT, .key = "name"},
+        {"TYPE", COLUMN_RIGHT, .key = "type"},
+        {"KIND", COLUMN_LEFT, .key = "kind"},
+        {"CPUS", COLUMN_LEFT, .key = "cpus"},
+        {"CATALOGUE", COLUMN_LEFT, .key = "pmu"},
+        {"SYSFS EVENTS", COLUMN_RIGHT, .key = "events", .cell = add_length},
+        {0},
+    };
     const json_t *note;
     size_t i;
 
     print_identity(body);
-    print_rows(json_object_get(body, "clusters"), cluster_fields, COUNT_OF(cluster_fields));
-    print_rows(json_object_get(body, "devices"), device_fields, COUNT_OF(device_fields));
+    table_print_section(json_object_get(body, "clusters"), clusters, stdout);
+    table_print_section(json_object_get(body, "devices"), devices, stdout);
     print_countable(body);
     json_array_foreach(json_object_get(body, "notes"), i, note) {
         if (i == 0)

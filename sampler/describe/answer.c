@@ -29,13 +29,9 @@ static json_t *cpuid_json(const char *cpuid)
     return json_text(cpuid && *cpuid ? cpuid : NULL);
 }
 
-static json_t *midr_json(uint32_t midr)
+static json_t *midr_json(const struct description *about, uint32_t midr)
 {
-    struct arena arena = {0};
-    json_t *value = json_text(midr ? midr_format(&arena, midr) : NULL);
-
-    arena_free(&arena);
-    return value;
+    return json_text(midr ? midr_format(lookup_arena(about->lookup), midr) : NULL);
 }
 
 static json_t *core_json(const struct description *about, const struct host_cpu *cpu)
@@ -86,8 +82,8 @@ static json_t *cluster_json(struct description *about, size_t index, struct erro
                      take_text(cpu_list_format(&cluster->cpus)), "cpuid",
                      cpuid_json(cluster->cpuid), "core",
                      core_json(about, host_cpu(host, cpu_list_next(&cluster->cpus, -1))), "midr",
-                     midr_json(cluster->midr), "pmu", json_text(core ? core->id : NULL), "device",
-                     json_text(cluster->pmu ? cluster->pmu->name : NULL), "counters",
+                     midr_json(about, cluster->midr), "pmu", json_text(core ? core->id : NULL),
+                     "device", json_text(cluster->pmu ? cluster->pmu->name : NULL), "counters",
                      counters ? json_integer(counters) : json_null(), "counters_from",
                      counters_from, "event_count", (json_int_t)(events ? events->count : 0));
 }
@@ -102,7 +98,7 @@ static json_t *cpus_json(const struct description *about)
         json_array_append_new(list,
                               json_pack("{si sb so so so ss? si}", "cpu", cpu->number, "online",
                                         cpu->online, "cpuid", cpuid_json(cpu->cpuid), "core",
-                                        core_json(about, cpu), "midr", midr_json(cpu->midr),
+                                        core_json(about, cpu), "midr", midr_json(about, cpu->midr),
                                         "origin", cpu->origin, "cluster", (int)cpu->cluster));
     }
     return list;
@@ -199,8 +195,8 @@ static json_t *host_json(const struct host *host, struct lookup *lookup, struct 
                              architectures[host->arch], "cpuid", cpuid_json(host_cpuid(host, err)),
                              "online", take_text(cpu_list_format(&host->online)));
 
-    for (size_t i = 0; i < host->note_count; i++)
-        json_array_append_new(about.notes, json_text(host->notes[i]));
+    for (size_t i = 0; i < host->notes.count; i++)
+        json_array_append_new(about.notes, json_text(host->notes.items[i]));
     int rc = add_hardware(&about, body, err);
     json_object_set_new(body, "abilities",
                         host_is_live(host) ? abilities_json(host, &privileges) : json_array());

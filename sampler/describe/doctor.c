@@ -36,12 +36,12 @@ static void check_gate(struct exam *exam)
     struct diagnosis why;
     bool shut = diagnose_gate(&exam->privileges, &why);
 
-    if (shut && why.kind == DIAGNOSIS_NO_PERF)
+    if (shut && exam->privileges.gate == PERF_GATE_ABSENT)
         report(exam, "perf", "blocked", why.remedy, "%s", why.cause);
     else
         report(exam, "perf", "ok", NULL, "the kernel has perf events");
 
-    if (shut && why.kind == DIAGNOSIS_SECCOMP)
+    if (shut && exam->privileges.gate != PERF_GATE_ABSENT)
         report(exam, "seccomp", "blocked", why.remedy, "%s", why.cause);
     else
         report(exam, "seccomp", "ok", NULL,

@@ -151,11 +151,6 @@ static void join_cluster(struct host *host, struct host_cpu *cpu, const struct p
     cpu->cluster = i;
 }
 
-static void add_note(struct host *host, char *note)
-{
-    *ARRAY_PUSH(host->notes, host->note_count) = note;
-}
-
 static void note_cpus(struct host *host, const struct cpu_list *cpus, const char *doubt)
 {
     int count = cpu_list_count(cpus);
@@ -163,7 +158,8 @@ static void note_cpus(struct host *host, const struct cpu_list *cpus, const char
     if (count == 0)
         return;
     char *text = cpu_list_format(cpus);
-    add_note(host, arena_printf(&host->arena, "CPU%s %s: %s.", count > 1 ? "s" : "", text, doubt));
+    ARENA_APPEND(&host->arena, &host->notes,
+                 arena_printf(&host->arena, "CPU%s %s: %s.", count > 1 ? "s" : "", text, doubt));
     free(text);
 }
 
@@ -196,9 +192,8 @@ void cpus_identify(struct host *host, const struct cpuinfo *info)
     for (size_t i = 0; i < host->cpu_count; i++)
         identify_by_mates(host, &host->cpus[i]);
     if (identify_by_cpuinfo(host, info, true))
-        add_note(host,
-                 arena_strdup(&host->arena,
-                              "This kernel's /proc/cpuinfo gives one identity for all CPUs, so on "
-                              "a big.LITTLE system one kind of core is hidden."));
+        ARENA_APPEND(&host->arena, &host->notes,
+                     "This kernel's /proc/cpuinfo gives one identity for all CPUs, so on "
+                     "a big.LITTLE system one kind of core is hidden.");
     form_clusters(host);
 }

@@ -13,13 +13,11 @@
 
 #define TRACEFS "/sys/kernel/tracing"
 
-PRINTF_LIKE(4, 5)
-static void conclude(struct diagnosis *diagnosis, enum diagnosis_kind kind, const char *remedy,
-                     const char *cause, ...)
+PRINTF_LIKE(3, 4)
+static void conclude(struct diagnosis *diagnosis, const char *remedy, const char *cause, ...)
 {
     va_list args;
 
-    diagnosis->kind = kind;
     snprintf(diagnosis->remedy, sizeof(diagnosis->remedy), "%s", remedy);
     va_start(args, cause);
     vsnprintf(diagnosis->cause, sizeof(diagnosis->cause), cause, args);
@@ -41,12 +39,12 @@ void diagnose_no_pmu(const struct host *host, struct diagnosis *diagnosis)
     const char *remedy = "use a kernel with this CPU's PMU driver, or count software events";
 
     if (host->device_count == 0) {
-        conclude(diagnosis, DIAGNOSIS_NO_PMU, host_is_live(host) ? "mount sysfs on /sys" : "",
+        conclude(diagnosis, host_is_live(host) ? "mount sysfs on /sys" : "",
                  "/sys/bus/event_source/devices lists nothing, so no PMU can be found");
         return;
     }
     if (is_virtual(host)) {
-        conclude(diagnosis, DIAGNOSIS_NO_PMU,
+        conclude(diagnosis,
                  "have the hypervisor expose its PMU (QEMU: -cpu host,pmu=on), or count software "
                  "events",
                  "this virtual machine has no hardware PMU");
@@ -55,7 +53,7 @@ void diagnose_no_pmu(const struct host *host, struct diagnosis *diagnosis)
     if (host->arch == HOST_ARCH_ARM)
         remedy = "use a kernel with CONFIG_HW_PERF_EVENTS and a device tree with a pmu node, or "
                  "count software events";
-    conclude(diagnosis, DIAGNOSIS_NO_PMU, remedy, "the kernel has no hardware PMU for this CPU");
+    conclude(diagnosis, remedy, "the kernel has no hardware PMU for this CPU");
 }
 
 bool diagnose_gate(const struct privileges *privileges, struct diagnosis *diagnosis)
@@ -63,10 +61,10 @@ bool diagnose_gate(const struct privileges *privileges, struct diagnosis *diagno
     if (privileges->gate == PERF_GATE_OPEN)
         return false;
     if (privileges->gate == PERF_GATE_ABSENT)
-        conclude(diagnosis, DIAGNOSIS_NO_PERF, "use a kernel built with CONFIG_PERF_EVENTS",
+        conclude(diagnosis, "use a kernel built with CONFIG_PERF_EVENTS",
                  "this kernel has no perf_event_open");
     else
-        conclude(diagnosis, DIAGNOSIS_SECCOMP,
+        conclude(diagnosis,
                  "allow the call in the container's or service's filter (Docker: --cap-add "
                  "PERFMON; systemd: SystemCallFilter=perf_event_open)",
                  privileges->gate == PERF_GATE_FATAL
@@ -123,9 +121,8 @@ static bool blame_paranoid(const struct privileges *privileges, const struct per
                  total ? "CAP_SYS_ADMIN (CAP_PERFMON is not enough at this level)" : "CAP_PERFMON");
     snprintf(remedy, sizeof(remedy), "run \"sudo sysctl kernel.perf_event_paranoid=%d\", or %s",
              needed, other_way);
-    conclude(diagnosis, DIAGNOSIS_PARANOID, remedy,
-             "perf_event_paranoid is %d, which forbids %s without privileges", privileges->paranoid,
-             total ? "all counting" : forbidden);
+    conclude(diagnosis, remedy, "perf_event_paranoid is %d, which forbids %s without privileges",
+             privileges->paranoid, total ? "all counting" : forbidden);
     return true;
 }
 
@@ -145,11 +142,10 @@ static void explain_refusal(const struct privileges *privileges, const struct pe
 {
     /* First, because no perf_event_paranoid level would help. */
     if (is_foreign_process(attempt))
-        conclude(diagnosis, DIAGNOSIS_PERMISSION,
-                 "run pmudb as that user, as root or with CAP_PERFMON",
+        conclude(diagnosis, "run pmudb as that user, as root or with CAP_PERFMON",
                  "process %d belongs to another user, or may not be traced", (int)attempt->pid);
     else if (!blame_paranoid(privileges, attempt, diagnosis))
-        conclude(diagnosis, DIAGNOSIS_PERMISSION,
+        conclude(diagnosis,
                  "look for a denial by SELinux, AppArmor or lockdown in the kernel's log",
                  "the kernel refuses it for a reason other than perf_event_paranoid");
 }
@@ -159,7 +155,7 @@ static void explain_descriptors(struct diagnosis *diagnosis)
     struct rlimit limit = {0};
 
     getrlimit(RLIMIT_NOFILE, &limit);
-    conclude(diagnosis, DIAGNOSIS_DESCRIPTORS,
+    conclude(diagnosis,
              "raise it (ulimit -n, or LimitNOFILE in a unit), or count fewer events or CPUs",
              "each event needs a file descriptor on each CPU, and the limit is %ju",
              (uintmax_t)limit.rlim_cur);
@@ -192,22 +188,21 @@ static void explain_rejection(const struct host *host, const struct perf_attempt
     const char *pmu = device ? device->name : "the PMU";
 
     if (attempt->in_group && retry(attempt, attempt->attr) == 0)
-        conclude(diagnosis, DIAGNOSIS_GROUP, "split the group",
+        conclude(diagnosis, "split the group",
                  "its group needs more counters than the PMU has, or spans two PMUs");
     else if (device && device->kind == PMU_DEVICE_UNCORE && attempt->pid != -1)
-        conclude(diagnosis, DIAGNOSIS_UNSUPPORTED, "record the whole machine, with -a",
+        conclude(diagnosis, "record the whole machine, with -a",
                  "%s is shared by several CPUs, and cannot count one process or cgroup", pmu);
     else if (device && device->kind == PMU_DEVICE_CORE && attempt->cpu >= 0 &&
              !cpu_list_has(&device->cpus, attempt->cpu))
-        conclude(diagnosis, DIAGNOSIS_UNSUPPORTED, "see \"pmudb host\" for each PMU's CPUs",
-                 "%s does not cover CPU %d", pmu, attempt->cpu);
+        conclude(diagnosis, "see \"pmudb host\" for each PMU's CPUs", "%s does not cover CPU %d",
+                 pmu, attempt->cpu);
     else if (error_number != ENOENT && cannot_exclude(attempt))
-        conclude(diagnosis, DIAGNOSIS_UNSUPPORTED,
+        conclude(diagnosis,
                  "count both, which needs root, CAP_PERFMON or a perf_event_paranoid of 1 or less",
                  "%s cannot count user space and the kernel apart", pmu);
     else
-        conclude(diagnosis, DIAGNOSIS_UNSUPPORTED,
-                 "see \"pmudb host\" and \"pmudb events host\" for what it has",
+        conclude(diagnosis, "see \"pmudb host\" and \"pmudb events host\" for what it has",
                  "%s does not support this event", pmu);
 }
 
@@ -234,15 +229,14 @@ static void explain_errno(const struct host *host, const struct perf_attempt *at
         explain_descriptors(diagnosis);
         break;
     case ENFILE:
-        conclude(diagnosis, DIAGNOSIS_DESCRIPTORS, "raise the sysctl fs.file-max",
+        conclude(diagnosis, "raise the sysctl fs.file-max",
                  "the whole system is out of file descriptors");
         break;
     case ESRCH:
-        conclude(diagnosis, DIAGNOSIS_NO_PROCESS, "", "there is no process %d", (int)attempt->pid);
+        conclude(diagnosis, "", "there is no process %d", (int)attempt->pid);
         break;
     case EBUSY:
-        conclude(diagnosis, DIAGNOSIS_OTHER, "stop the other profiler",
-                 "another program has the PMU to itself");
+        conclude(diagnosis, "stop the other profiler", "another program has the PMU to itself");
         break;
     case ENOENT:
     case ENODEV:
@@ -252,8 +246,7 @@ static void explain_errno(const struct host *host, const struct perf_attempt *at
         explain_rejection(host, attempt, error_number, diagnosis);
         break;
     default:
-        conclude(diagnosis, DIAGNOSIS_OTHER, "", "perf_event_open failed: %s",
-                 strerror(error_number));
+        conclude(diagnosis, "", "perf_event_open failed: %s", strerror(error_number));
     }
 }
 
@@ -273,11 +266,10 @@ void diagnose_open(const struct host *host, const struct perf_attempt *attempt, 
     if (error_number == EACCES || error_number == EPERM)
         explain_refusal(&privileges, attempt, diagnosis);
     else if (is_offline(host, attempt->cpu))
-        conclude(diagnosis, DIAGNOSIS_OFFLINE, "see \"pmudb host\" for the CPUs that are online",
-                 "CPU %d is %s", attempt->cpu, host_cpu(host, attempt->cpu) ? "offline" : "absent");
+        conclude(diagnosis, "see \"pmudb host\" for the CPUs that are online", "CPU %d is %s",
+                 attempt->cpu, host_cpu(host, attempt->cpu) ? "offline" : "absent");
     else if (is_bad_cgroup(attempt, error_number))
-        conclude(diagnosis, DIAGNOSIS_UNSUPPORTED,
-                 "name a folder of the cgroup v2 tree, or of the v1 perf_event one",
+        conclude(diagnosis, "name a folder of the cgroup v2 tree, or of the v1 perf_event one",
                  "the folder is not a cgroup that perf can count");
     else
         explain_errno(host, attempt, error_number, diagnosis);
@@ -299,15 +291,14 @@ char *host_tracefs(const struct host *host, struct diagnosis *diagnosis)
         forbidden |= failure == EACCES && i == 0;
     }
     if (forbidden)
-        conclude(diagnosis, DIAGNOSIS_OTHER,
+        conclude(diagnosis,
                  "run as root, or open it to your group with: sudo mount -o "
                  "remount,mode=750,gid=$(id -g) " TRACEFS,
                  "tracefs at " TRACEFS " is closed to this user");
     else if (sysroot_exists("%s" TRACEFS, host->root))
-        conclude(diagnosis, DIAGNOSIS_OTHER, "run: sudo mount -t tracefs nodev " TRACEFS,
-                 "tracefs is not mounted");
+        conclude(diagnosis, "run: sudo mount -t tracefs nodev " TRACEFS, "tracefs is not mounted");
     else
-        conclude(diagnosis, DIAGNOSIS_OTHER, "use one built with CONFIG_EVENT_TRACING",
+        conclude(diagnosis, "use one built with CONFIG_EVENT_TRACING",
                  "this kernel has no tracefs");
     return NULL;
 }

@@ -25,17 +25,6 @@ static int read_text(const char *path, struct buffer *text, struct error *err)
     return 0;
 }
 
-static int read_cpuinfo(const char *path, struct cpuinfo *info, struct error *err)
-{
-    struct buffer text = {0};
-    int rc = read_text(path, &text, err);
-
-    if (rc == 0)
-        rc = cpuinfo_parse(text_trim(text.data), path, info, err);
-    buffer_free(&text);
-    return rc;
-}
-
 static char *read_kernel_release(const char *root)
 {
     char *version = sysroot_read("%s/proc/version", root);
@@ -57,9 +46,10 @@ static char *read_board(const char *root, const struct cpuinfo *info)
     return board;
 }
 
-static int discover(struct host *host, const char *path, struct cpuinfo *info, struct error *err)
+static int discover(struct host *host, const char *path, struct buffer *text, struct cpuinfo *info,
+                    struct error *err)
 {
-    if (read_cpuinfo(path, info, err) < 0)
+    if (read_text(path, text, err) < 0 || cpuinfo_parse(text_trim(text->data), path, info, err) < 0)
         return -1;
     cpus_enumerate(host, info);
     if (host->cpu_count == 0)
@@ -75,6 +65,7 @@ static int discover(struct host *host, const char *path, struct cpuinfo *info, s
 struct host *host_discover(const char *sysroot, struct error *err)
 {
     struct host *host = xcalloc(1, sizeof(*host));
+    struct buffer text = {0};
     struct cpuinfo info = {0};
 
     host->root = xstrdup(sysroot ? sysroot : "");
@@ -82,11 +73,12 @@ struct host *host_discover(const char *sysroot, struct error *err)
         host->root[end - 1] = '\0';
 
     char *path = xasprintf("%s/proc/cpuinfo", host->root);
-    if (discover(host, path, &info, err) < 0) {
+    if (discover(host, path, &text, &info, err) < 0) {
         host_free(host);
         host = NULL;
     }
     cpuinfo_free(&info);
+    buffer_free(&text);
     free(path);
     return host;
 }
@@ -96,7 +88,6 @@ void host_free(struct host *host)
     if (!host)
         return;
     pmu_devices_free(host->devices, host->device_count);
-    free(host->notes);
     free(host->clusters);
     free(host->cpus);
     free(host->board);

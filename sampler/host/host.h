@@ -151,10 +151,9 @@ struct host {
     size_t cluster_count;
     struct pmu_device *devices;
     size_t device_count;
-    int threads_per_core; /* 0 if unknown */
-    int packages;         /* 0 if unknown */
-    char **notes;         /* doubts about the identification, as sentences */
-    size_t note_count;
+    int threads_per_core;         /* 0 if unknown */
+    int packages;                 /* 0 if unknown */
+    ARENA_LIST(const char) notes; /* doubts about the identification, as sentences */
 };
 
 /* sysroot is a folder that stands in for /, or NULL. It needs only proc/cpuinfo. */
@@ -286,25 +285,10 @@ struct perf_attempt {
     bool in_group; /* it was to join a leader */
 };
 
-enum diagnosis_kind {
-    DIAGNOSIS_NO_PERF,     /* the kernel was built without perf events */
-    DIAGNOSIS_NO_PMU,      /* no hardware counters here */
-    DIAGNOSIS_PARANOID,    /* perf_event_paranoid forbids it, and no capability lifts that */
-    DIAGNOSIS_SECCOMP,     /* a filter refuses the system call itself */
-    DIAGNOSIS_PERMISSION,  /* another user's process, or a security module */
-    DIAGNOSIS_DESCRIPTORS, /* out of file descriptors */
-    DIAGNOSIS_OFFLINE,     /* the CPU is offline or absent */
-    DIAGNOSIS_NO_PROCESS,  /* the process has gone */
-    DIAGNOSIS_GROUP,       /* it does not fit in its group */
-    DIAGNOSIS_UNSUPPORTED, /* the PMU lacks this event, or this way of counting it */
-    DIAGNOSIS_OTHER,
-};
-
 #define DIAGNOSIS_TEXT_SIZE 256
 
 /* Both texts are clauses, with no capital and no full stop. The remedy may be empty. */
 struct diagnosis {
-    enum diagnosis_kind kind;
     char cause[DIAGNOSIS_TEXT_SIZE];
     char remedy[DIAGNOSIS_TEXT_SIZE];
 };

@@ -1,9 +1,10 @@
-/* What stands between this process and perf_event_open. */
+/* The perf_event_open system call, and what stands between this process and it. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,29 @@
 #define INITIAL_USER_NAMESPACE 0xeffffffdU
 
 #define KNOCK_KILLED (-1)
+
+const struct perf_event_attr perf_least_event = {
+    .size = sizeof(perf_least_event),
+    .type = PERF_TYPE_SOFTWARE,
+    .exclude_kernel = 1,
+    .exclude_hv = 1,
+};
+
+int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
+              unsigned long flags)
+{
+    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_try(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+{
+    int fd = perf_open(attr, pid, cpu, -1, flags);
+
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
 
 static unsigned long long status_field(const char *status, const char *key)
 {

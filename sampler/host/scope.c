@@ -1,5 +1,4 @@
 /* Whose work is counted. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -150,9 +149,6 @@ char *scope_describe(const struct scope *scope)
 pid_t *scope_threads(const struct scope *scope, size_t *count)
 {
     pid_t *threads = NULL;
-    char path[64];
-    struct dirent *entry;
-    DIR *folder;
     int64_t id;
 
     *count = 0;
@@ -160,13 +156,10 @@ pid_t *scope_threads(const struct scope *scope, size_t *count)
         *ARRAY_PUSH(threads, *count) = scope->pid;
         return threads;
     }
-    snprintf(path, sizeof(path), "/proc/%d/task", (int)scope->pid);
-    folder = opendir(path);
-    if (!folder)
-        return NULL;
-    while ((entry = readdir(folder)))
-        if (number_parse_int(entry->d_name, &id))
+    char **names = sysroot_list("/proc/%d/task", (int)scope->pid);
+    for (char **name = names; *name; name++)
+        if (number_parse_int(*name, &id))
             *ARRAY_PUSH(threads, *count) = (pid_t)id;
-    closedir(folder);
+    sysroot_list_free(names);
     return threads;
 }

@@ -1,7 +1,6 @@
 /* Reading procfs and sysfs once. */
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/io/io.h"
+#include "common/text/text.h"
 #include "sampler/host/internal.h"
 
 /* A path that is too long becomes "", which names no file. */
@@ -49,18 +49,17 @@ char *sysroot_read(const char *format, ...)
 bool sysroot_read_int(int64_t *value, const char *format, ...)
 {
     char path[PATH_MAX];
-    char *end;
 
     FORMAT_PATH(path, format);
     char *text = read_text(path);
-    if (!text)
-        return false;
-    errno = 0;
-    long long number = strtoll(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
-    bool valid = !errno && end != text && !*end;
+    uint64_t bits;
+    bool is_hex = text && text_starts_with(text, "0x") && number_parse_u64(text, 16, &bits) &&
+                  bits <= INT64_MAX;
+    bool valid = is_hex || (text && number_parse_int(text, value));
+
+    if (is_hex)
+        *value = (int64_t)bits;
     free(text);
-    if (valid)
-        *value = number;
     return valid;
 }
 
