@@ -8,6 +8,7 @@
 
 enum {
     BUSY_TIMEOUT_MS = 30000, /* for programs other than pmudb, and for recovery */
+    LOG_INDEX_BYTES = 32768, /* the first region of DATABASE-shm */
 };
 
 struct store {
@@ -30,8 +31,7 @@ struct store {
 void statements_reset(struct store *store);
 void statements_free(struct store *store);
 
-/* The binder: takes the arguments of one of store_query's letters, binds one value, or does both.
- */
+/* The binder: takes the arguments of a letter of store_query's, binds one value, or does both. */
 struct sql_value sql_value_take(char letter, va_list *args);
 int statement_bind(sqlite3_stmt *statement, int at, const struct sql_value *value,
                    struct error *err);

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/base.h"
+#include "common/io/io.h"
 #include "schema/internal.h"
 
 enum {
@@ -18,13 +18,7 @@ enum {
 
 static int open_lock_file(const struct store *store, int flags)
 {
-    char *path = xasprintf("%s-lock", store->path);
-    int fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
-    int cause = errno;
-
-    free(path);
-    errno = cause;
-    return fd;
+    return open(file_name_with(store->path, "-lock").text, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
 /* Whoever may use the database may use its lock, even if root came first. Best effort. */

@@ -64,9 +64,7 @@ static inline int store_error(const struct store *store, struct error *err)
 
 /* Write transactions do not nest. store_begin waits for its turn, however long that takes. */
 int store_begin(struct store *store, struct error *err);
-/* Rolls back on failure. Either way the lock is released. */
-int store_commit(struct store *store, struct error *err);
-/* Commits if result, the outcome of the work, is not negative; else rolls back and gives -1. */
+/* Commits if result, the outcome of the work, is not negative. Any failure rolls back: -1. */
 int store_finish(struct store *store, int64_t result, struct error *err);
 /* Evaluates work in a transaction of its own, and keeps it unless it gives a negative number. */
 #define STORE_TRANSACT(store, err, work) \

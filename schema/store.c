@@ -6,12 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/base.h"
+#include "common/io/io.h"
 #include "schema/internal.h"
-
-enum {
-    LOG_INDEX_MIN_BYTES = 32768
-};
 
 /* secure_delete, on in Debian's build, would rewrite every page that pruning frees. */
 static const char writer_settings[] = "PRAGMA foreign_keys = ON;"
@@ -60,12 +56,9 @@ static void disconnect(struct store *store)
 /* The size of DATABASE-suffix, or -1 if there is none. */
 static off_t side_file_size(const char *path, const char *suffix)
 {
-    char *name = xasprintf("%s%s", path, suffix);
     struct stat status;
-    off_t size = stat(name, &status) == 0 ? status.st_size : -1;
 
-    free(name);
-    return size;
+    return stat(file_name_with(path, suffix).text, &status) == 0 ? status.st_size : -1;
 }
 
 /*
@@ -77,7 +70,7 @@ static int reconnect_frozen(struct store *store, struct error *err)
 {
     bool has_log = side_file_size(store->path, "-wal") > 0;
 
-    if (has_log && side_file_size(store->path, "-shm") >= LOG_INDEX_MIN_BYTES)
+    if (has_log && side_file_size(store->path, "-shm") >= LOG_INDEX_BYTES)
         return error_set(err, ERROR_FAILED,
                          "%s: its newest data needs %s-wal and -shm, which cannot be read",
                          store->path, store->path);
@@ -106,15 +99,13 @@ static bool lacks_side_files(const struct store *store)
 /* A reader leaves side files with the mode that the database had then, which may be read-only. */
 static int unlock_side_file(const char *path, const char *suffix, mode_t mode, struct error *err)
 {
-    char *name = xasprintf("%s%s", path, suffix);
-    bool is_locked = eaccess(name, W_OK) < 0 && errno == EACCES;
-    int rc = 0;
+    struct file_name name = file_name_with(path, suffix);
 
-    if (is_locked && fchmodat(AT_FDCWD, name, mode & 0666, AT_SYMLINK_NOFOLLOW) < 0)
-        rc = error_set(err, ERROR_FAILED, "%s: cannot write: %s is another user's, and read-only",
-                       path, name);
-    free(name);
-    return rc;
+    if (eaccess(name.text, W_OK) == 0 || errno != EACCES ||
+        fchmodat(AT_FDCWD, name.text, mode & 0666, AT_SYMLINK_NOFOLLOW) == 0)
+        return 0;
+    return error_set(err, ERROR_FAILED, "%s: cannot write: %s is another user's, and read-only",
+                     path, name.text);
 }
 
 static int no_database(const char *path, struct error *err)
@@ -164,13 +155,13 @@ static int open_file(struct store *store, const char *path, enum store_mode mode
 {
     int flags = mode == STORE_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     /* The ./ keeps SQLite from taking `:memory:` or `file:x` for anything but a file. */
-    char *name = xasprintf("%s%s", path[0] == '/' ? "" : "./", path);
+    struct file_name name = file_name_with(path[0] == '/' ? "" : "./", path);
 
     store->path = xstrdup(path);
-    int rc = connect_to(store, name, flags | (mode == STORE_CREATE ? SQLITE_OPEN_CREATE : 0), err);
+    int rc =
+        connect_to(store, name.text, flags | (mode == STORE_CREATE ? SQLITE_OPEN_CREATE : 0), err);
     if (rc < 0 && mode == STORE_CREATE)
         explain_creation(path, err);
-    free(name);
     if (rc < 0)
         return -1;
     free(store->path);

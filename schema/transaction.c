@@ -26,19 +26,6 @@ int store_begin(struct store *store, struct error *err)
     return 0;
 }
 
-int store_commit(struct store *store, struct error *err)
-{
-    statements_reset(store);
-    if (store_run(store, err, "COMMIT", "") < 0) {
-        store_rollback(store);
-        return -1;
-    }
-    checkpoint_if_due(store);
-    store->writing = false;
-    unlock_writers(store);
-    return 0;
-}
-
 void store_rollback(struct store *store)
 {
     if (!store->writing)
@@ -50,10 +37,15 @@ void store_rollback(struct store *store)
 
 int store_finish(struct store *store, int64_t result, struct error *err)
 {
-    if (result >= 0)
-        return store_commit(store, err);
-    store_rollback(store);
-    return -1;
+    statements_reset(store);
+    if (result < 0 || store_run(store, err, "COMMIT", "") < 0) {
+        store_rollback(store);
+        return -1;
+    }
+    checkpoint_if_due(store);
+    store->writing = false;
+    unlock_writers(store);
+    return 0;
 }
 
 int store_shrink(struct store *store, struct error *err)

@@ -31,11 +31,8 @@ static int fill_database(const struct export_job *job, const char *path, struct 
 
 static void remove_database(const char *path)
 {
-    for (size_t i = 0; store_file_suffixes[i]; i++) {
-        char *name = xasprintf("%s%s", path, store_file_suffixes[i]);
-        unlink(name);
-        free(name);
-    }
+    for (size_t i = 0; store_file_suffixes[i]; i++)
+        unlink(file_name_with(path, store_file_suffixes[i]).text);
 }
 
 static int build_in(const struct export_job *job, const char *folder, struct error *err)

@@ -74,13 +74,11 @@ static int create(struct capture_writer *writer, const struct capture_info *info
     if (store_begin(writer->store, err) < 0)
         return -1;
     writer->id = capture_insert(writer->store, info, state, err);
-    if (writer->id < 0 || store_hold_capture(writer->store, writer->id, err) < 0) {
-        store_rollback(writer->store);
-        return -1;
-    }
-    if (store_commit(writer->store, err) == 0)
+    int rc = writer->id < 0 ? -1 : store_hold_capture(writer->store, writer->id, err);
+    if (store_finish(writer->store, rc, err) == 0)
         return 0;
-    store_release_capture(writer->store, writer->id);
+    if (rc == 0)
+        store_release_capture(writer->store, writer->id);
     return -1;
 }
 

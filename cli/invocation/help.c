@@ -2,31 +2,12 @@
 #include <string.h>
 
 #include "cli/invocation/invocation.h"
-#include "common/base/base.h"
+#include "cli/print/print.h"
 
 enum {
     HELP_WIDTH = 80,
     OPTION_COLUMN = 26
 };
-
-/* Continues a line that has reached column indent. */
-static void print_wrapped(FILE *out, const char *text, int indent)
-{
-    int column = indent;
-
-    while (*text) {
-        int length = (int)strcspn(text, " \n");
-
-        if (column > indent && column + 1 + length > HELP_WIDTH)
-            column = fprintf(out, "\n%*s", indent, "") - 1;
-        column += fprintf(out, "%s%.*s", column > indent ? " " : "", length, text);
-        text += length;
-        if (*text == '\n' && text[1])
-            column = fprintf(out, "\n%*s", indent, "") - 1;
-        text += *text != '\0';
-    }
-    fputc('\n', out);
-}
 
 static void print_lines(FILE *out, const char *first, const char *later, const char *text)
 {
@@ -53,7 +34,7 @@ static void print_option(FILE *out, const struct option_spec *spec)
         column = 0;
     }
     fprintf(out, "%*s", OPTION_COLUMN - column, "");
-    print_wrapped(out, spec->help, OPTION_COLUMN);
+    terminal_wrap(out, spec->help, OPTION_COLUMN, HELP_WIDTH);
 }
 
 void help_print_command(FILE *out, const struct command *command)
@@ -66,7 +47,7 @@ void help_print_command(FILE *out, const struct command *command)
     fprintf(out, "\n%s.\n", command->summary);
     if (command->details) {
         fputc('\n', out);
-        print_wrapped(out, command->details, 0);
+        terminal_wrap(out, command->details, 0, HELP_WIDTH);
     }
     fputs("\nOptions:\n", out);
     for (const struct option_spec *spec = specs; spec->name; spec++)

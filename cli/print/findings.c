@@ -1,31 +1,14 @@
 /* The parts of a machine's description that `host` and `doctor` print alike. */
-#include <string.h>
-
 #include "cli/print/print.h"
 #include "common/json/json.h"
 
-/* Narrower than this, wrapping would help nobody. */
-#define NARROWEST_WRAP 20
-
 void findings_print_wrapped(const char *label, const char *text)
 {
-    int indent = terminal_text_width(label);
-    int width = terminal_width(stdout) - indent;
-    struct buffer clean = {0};
+    char *clean = terminal_clean(text);
 
-    terminal_clean(&clean, text);
-    const char *rest = buffer_text(&clean);
     fputs(label, stdout);
-    while (width >= NARROWEST_WRAP && terminal_text_width(rest) > width) {
-        const char *space = memrchr(rest, ' ', terminal_text_fit(rest, width) + 1);
-
-        if (!space)
-            break;
-        printf("%.*s\n%*s", (int)(space - rest), rest, indent, "");
-        rest = space + 1;
-    }
-    puts(rest);
-    buffer_free(&clean);
+    terminal_wrap(stdout, clean, terminal_text_width(label), terminal_width(stdout));
+    free(clean);
 }
 
 void findings_print_abilities(const json_t *abilities)

@@ -47,29 +47,16 @@ int output_settle_format(struct params *options, bool as_json, struct error *err
     return as_json ? settle_shorthand(options, "json", err) : 0;
 }
 
-/* Whether path is the file whose name is base followed by suffix. */
-static bool is_named(const char *path, const char *base, const char *suffix)
-{
-    char *name = xasprintf("%s%s", base, suffix);
-    bool same = file_is_same(path, name);
-
-    free(name);
-    return same;
-}
-
 int output_check_path(const char *database, const char *path, struct error *err)
 {
     if (!path)
         return 0;
     for (size_t i = 0; store_file_suffixes[i]; i++)
-        if (is_named(path, database, store_file_suffixes[i]))
+        if (file_is_same(path, file_name_with(database, store_file_suffixes[i]).text))
             return error_set(err, ERROR_USAGE, "%s is %sthe database itself", path,
                              i ? "part of " : "");
     /* SQLite would replay another database's log into the new file. */
-    char *log = xasprintf("%s-wal", path);
-    bool in_use = access(log, F_OK) == 0;
-    free(log);
-    if (in_use)
+    if (access(file_name_with(path, "-wal").text, F_OK) == 0)
         return error_set(err, ERROR_FAILED,
                          "%s is a database that may be in use, since %s-wal exists; remove both, "
                          "or choose another name",

@@ -20,19 +20,21 @@ bool terminal_is_styled(FILE *stream);
 /* Whether the user's locale can show characters beyond ASCII. */
 bool terminal_is_utf8(void);
 
-/* Appends text with spaces for control characters, so data cannot steer the terminal. */
-void terminal_clean(struct buffer *out, const char *text);
+/* A copy, to be freed, with spaces for control characters. NULL gives an empty one. */
+char *terminal_clean(const char *text);
 /* The columns that UTF-8 text fills. */
 int terminal_text_width(const char *text);
 /* The bytes of its longest start that fits in columns. */
 size_t terminal_text_fit(const char *text, int columns);
 
-/* Prints a cleaned line. */
-void terminal_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Continues a line that has reached column indent, breaking text at spaces to keep it in width. */
+void terminal_wrap(FILE *out, const char *text, int indent, int width);
 
-/* These print a cleaned message to stderr, below any status line: plain, or as a warning. */
-void terminal_note(const char *format, ...) PRINTF_LIKE(1, 2);
-void terminal_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Prints cleaned text and a newline. A message keeps its line breaks, and erases the status. */
+void terminal_print(FILE *out, bool is_message, const char *format, ...) PRINTF_LIKE(3, 4);
+#define terminal_line(out, ...) terminal_print(out, false, __VA_ARGS__)
+#define terminal_note(...) terminal_print(stderr, true, __VA_ARGS__)
+#define terminal_warn(...) terminal_note("pmudb: warning: " __VA_ARGS__)
 void terminal_error(const struct error *err);
 /* Shows a line that the next one replaces, if stderr is a terminal. NULL erases it. */
 void terminal_status(const char *text);

@@ -16,10 +16,9 @@ struct table_column {
 };
 
 struct table {
-    struct arena text;
     struct table_column *columns;
     size_t n_columns;
-    const char **cells; /* the headings, then the rows */
+    char **cells; /* the headings, then the rows */
     size_t n_cells;
     bool has_headings;
 };
@@ -39,14 +38,12 @@ void table_column(struct table *table, const char *heading, enum column_style st
 void table_cell(struct table *table, const char *text)
 {
     struct table_column *column = &table->columns[table->n_cells % table->n_columns];
-    struct buffer clean = {0};
+    char *clean = terminal_clean(text);
+    int width = terminal_text_width(clean);
 
-    terminal_clean(&clean, text ? text : "");
-    *ARRAY_PUSH(table->cells, table->n_cells) = arena_strdup(&table->text, buffer_text(&clean));
-    int width = terminal_text_width(buffer_text(&clean));
+    *ARRAY_PUSH(table->cells, table->n_cells) = clean;
     if (width > column->width)
         column->width = width;
-    buffer_free(&clean);
 }
 
 void table_cellf(struct table *table, const char *format, ...)
@@ -137,7 +134,8 @@ void table_print(struct table *table, FILE *out)
         fprintf(out, bold ? "\033[1m%s\033[0m\n" : "%s\n", buffer_text(&line));
     }
     buffer_free(&line);
-    arena_free(&table->text);
+    for (size_t i = 0; i < table->n_cells; i++)
+        free(table->cells[i]);
     free(table->columns);
     free(table->cells);
     free(table);

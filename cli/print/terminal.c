@@ -11,6 +11,7 @@
 
 enum {
     DEFAULT_WIDTH = 80,
+    NARROWEST_WRAP = 20, /* below this, wrapping would help nobody */
     PROGRESS_EVERY_MS = 200
 };
 
@@ -48,23 +49,25 @@ bool terminal_is_utf8(void)
     return false;
 }
 
-static void clean(struct buffer *out, const char *text, bool keep_newlines)
+/* A copy to be freed. Data must not steer the terminal, so control characters become spaces. */
+static char *clean(const char *text, bool keep_newlines)
 {
-    char *valid = text_repair(text, strlen(text));
+    char *valid = text_repair(text, strlen(text)), *out = valid;
 
     for (const unsigned char *c = (unsigned char *)valid; *c; c++) {
         bool c1_control = c[0] == 0xc2 && c[1] < 0xa0;
         bool control = c1_control || *c == 0x7f || (*c < ' ' && !(keep_newlines && *c == '\n'));
 
-        buffer_add_char(out, (char)(control ? ' ' : *c));
+        *out++ = (char)(control ? ' ' : *c);
         c += c1_control;
     }
-    free(valid);
+    *out = '\0';
+    return valid;
 }
 
-void terminal_clean(struct buffer *out, const char *text)
+char *terminal_clean(const char *text)
 {
-    clean(out, text, false);
+    return clean(text ? text : "", false);
 }
 
 /* Walks text while it fits in *columns, which it lowers. Gives the bytes passed. */
@@ -99,72 +102,49 @@ size_t terminal_text_fit(const char *text, int columns)
     return advance(text, &columns);
 }
 
+void terminal_wrap(FILE *out, const char *text, int indent, int width)
+{
+    for (int room = width - indent;;) {
+        const char *end = strchrnul(text, '\n');
+        size_t fit = room < NARROWEST_WRAP ? SIZE_MAX : terminal_text_fit(text, room);
+        const char *space = fit < (size_t)(end - text) ? memrchr(text, ' ', fit + 1) : NULL;
+
+        end = space ? space : end;
+        fprintf(out, "%.*s\n", (int)(end - text), text);
+        if (!end[0] || !end[1])
+            return;
+        fprintf(out, "%*s", indent, "");
+        text = end + 1;
+    }
+}
+
 void terminal_status(const char *text)
 {
     int width = terminal_width(stderr);
-    struct buffer line = {0};
+    char *line = terminal_clean(text);
 
-    terminal_clean(&line, text ? text : "");
     flockfile(stderr);
     if (width && (text || status_shown))
-        fprintf(stderr, "\r%.*s\033[K", (int)terminal_text_fit(buffer_text(&line), width - 1),
-                buffer_text(&line));
+        fprintf(stderr, "\r%.*s\033[K", (int)terminal_text_fit(line, width - 1), line);
     status_shown = text != NULL;
     funlockfile(stderr);
-    buffer_free(&line);
+    free(line);
 }
 
-void terminal_line(FILE *out, const char *format, ...)
+void terminal_print(FILE *out, bool is_message, const char *format, ...)
 {
-    struct buffer line = {0};
     va_list args;
 
     va_start(args, format);
-    char *text = xvasprintf(format, args);
+    char *text = xvasprintf(format, args), *line = clean(text, is_message);
     va_end(args);
-    terminal_clean(&line, text);
-    fprintf(out, "%s\n", buffer_text(&line));
-    buffer_free(&line);
-    free(text);
-}
-
-static void print_message(const char *prefix, const char *message)
-{
-    struct buffer line = {0};
-
-    clean(&line, message, true);
     flockfile(stderr);
-    terminal_status(NULL);
-    fprintf(stderr, "%s%s\n", prefix, buffer_text(&line));
+    if (is_message)
+        terminal_status(NULL);
+    fprintf(out, "%s\n", line);
     funlockfile(stderr);
-    buffer_free(&line);
-}
-
-static void print_formatted(const char *prefix, const char *format, va_list args) PRINTF_LIKE(2, 0);
-static void print_formatted(const char *prefix, const char *format, va_list args)
-{
-    char *message = xvasprintf(format, args);
-
-    print_message(prefix, message);
-    free(message);
-}
-
-void terminal_note(const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    print_formatted("", format, args);
-    va_end(args);
-}
-
-void terminal_warn(const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    print_formatted("pmudb: warning: ", format, args);
-    va_end(args);
+    free(line);
+    free(text);
 }
 
 void terminal_error(const struct error *err)
@@ -175,7 +155,7 @@ void terminal_error(const struct error *err)
     for (int i = 0; i < err->n_near; i++)
         buffer_printf(&message, "%s%s%s", i ? ", " : "\nDid you mean ", err->near[i],
                       i + 1 == err->n_near ? "?" : "");
-    print_message("pmudb: ", buffer_text(&message));
+    terminal_note("pmudb: %s", buffer_text(&message));
     buffer_free(&message);
 }
 

@@ -1,8 +1,4 @@
 /* Many small allocations that are freed together. */
-#include <stdarg.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/base.h"
@@ -50,16 +46,11 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    int length = vsnprintf(NULL, 0, format, args);
+    char *text = xvasprintf(format, args);
     va_end(args);
-
-    size_t size = length < 0 ? 1 : (size_t)length + 1;
-    char *text = arena_alloc(arena, size);
-
-    va_start(args, format);
-    (void)vsnprintf(text, size, format, args);
-    va_end(args);
-    return text;
+    char *copy = arena_strdup(arena, text);
+    free(text);
+    return copy;
 }
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)

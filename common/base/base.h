@@ -21,7 +21,8 @@ enum error_kind {
 };
 
 enum {
-    ERROR_NEAR_MAX = 8
+    ERROR_NEAR_MAX = 8,
+    ERROR_NEAR_SIZE = 96
 };
 
 /* Owns no memory, so it needs no clean-up. */
@@ -29,7 +30,7 @@ struct error {
     enum error_kind kind;
     char message[1024];
     int n_near;
-    char near[ERROR_NEAR_MAX][96]; /* what the user may have meant */
+    char near[ERROR_NEAR_MAX][ERROR_NEAR_SIZE]; /* what the user may have meant */
 };
 
 void error_format(struct error *err, enum error_kind kind, const char *format, ...)
@@ -87,8 +88,7 @@ void *arena_alloc(struct arena *arena, size_t size);
 /* Both give NULL for NULL. */
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
-char *arena_printf(struct arena *arena, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Frees everything and leaves the arena empty, ready for use. */
 void arena_free(struct arena *arena);
 

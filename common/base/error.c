@@ -1,4 +1,4 @@
-/* A failure travels up as a kind, which decides the exit or HTTP status, and a sentence. */
+/* What lower layers have to tell the user: failures, warnings and progress. */
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -55,4 +55,24 @@ void error_add_near(struct error *err, const char *format, ...)
     va_start(args, format);
     vsnprintf(err->near[err->n_near++], sizeof err->near[0], format, args);
     va_end(args);
+}
+
+void reporter_warn(const struct reporter *reporter, const char *format, ...)
+{
+    va_list args;
+
+    if (!reporter || !reporter->warn)
+        return;
+    va_start(args, format);
+    char *message = xvasprintf(format, args);
+    va_end(args);
+    reporter->warn(reporter->context, message);
+    free(message);
+}
+
+void reporter_progress(const struct reporter *reporter, const char *activity, int64_t done,
+                       int64_t total)
+{
+    if (reporter && reporter->progress)
+        reporter->progress(reporter->context, activity, done, total);
 }

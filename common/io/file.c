@@ -1,6 +1,7 @@
-/* Whole files. */
+/* Whole files, their names, and scratch files. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -80,4 +81,31 @@ bool file_is_same(const char *a, const char *b)
 
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+struct file_name file_name_with(const char *path, const char *suffix)
+{
+    struct file_name name;
+
+    snprintf(name.text, sizeof name.text, "%s%s", path, suffix);
+    return name;
+}
+
+const char *scratch_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+int scratch_open(const char *beside, struct error *err)
+{
+    struct file_name name = beside ? file_name_with(beside, "-scratch-XXXXXX")
+                                   : file_name_with(scratch_folder(), "/pmudb-scratch-XXXXXX");
+    int fd = mkostemp(name.text, O_CLOEXEC);
+
+    if (fd < 0)
+        return error_errno(err, "cannot create the temporary file %s", name.text);
+    unlink(name.text);
+    return fd;
 }

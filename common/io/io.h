@@ -2,6 +2,7 @@
 #ifndef PMUDB_COMMON_IO_IO_H
 #define PMUDB_COMMON_IO_IO_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -20,6 +21,13 @@ int file_write(const char *path, const void *bytes, size_t size, struct error *e
 int file_write_all(int fd, const void *bytes, size_t size);
 /* Whether two paths lead to one file that exists. It opens neither, so it suits a database too. */
 bool file_is_same(const char *a, const char *b);
+
+/* A name that had to be cut is still too long for the kernel, so it leads to no other file. */
+struct file_name {
+    char text[PATH_MAX + 1];
+};
+
+struct file_name file_name_with(const char *path, const char *suffix);
 
 /* Room on disk for work that does not fit in memory. */
 

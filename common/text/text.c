@@ -7,10 +7,6 @@
 #include "common/base/base.h"
 #include "common/text/text.h"
 
-enum {
-    DISTANCE_BYTES = 64
-};
-
 bool text_equal(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -100,26 +96,4 @@ char *text_repair(const char *text, size_t size)
     }
     buffer_add(&out, text + start, at - start);
     return buffer_take(&out);
-}
-
-size_t text_distance(const char *a, const char *b)
-{
-    size_t n_a = strnlen(a, DISTANCE_BYTES), n_b = strnlen(b, DISTANCE_BYTES);
-    size_t row[DISTANCE_BYTES + 1];
-
-    for (size_t j = 0; j <= DISTANCE_BYTES; j++)
-        row[j] = j;
-    for (size_t i = 0; i < n_a; i++) {
-        size_t diagonal = row[0]++;
-
-        for (size_t j = 0; j < n_b; j++) {
-            size_t best = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-
-            diagonal = row[j + 1];
-            if (row[j] + 1 < best)
-                best = row[j] + 1;
-            row[j + 1] = diagonal + 1 < best ? diagonal + 1 : best;
-        }
-    }
-    return row[n_b];
 }

@@ -37,12 +37,7 @@ size_t text_utf8_length(const char *text, size_t size);
 /* A copy, to be freed, with U+FFFD for each invalid byte and each NUL. */
 char *text_repair(const char *text, size_t size);
 
-/* The edit distance, ignoring letter case, between the first 64 bytes of each. */
-size_t text_distance(const char *a, const char *b);
-
-/* ASCII letter case, for keys that must ignore it. */
-
-/* Changes text in place, and gives it back. */
+/* For keys that must ignore letter case. Changes text in place, and gives it back. */
 static inline char *text_lower(char *text)
 {
     for (char *at = text; *at; at++)
@@ -52,8 +47,7 @@ static inline char *text_lower(char *text)
 
 /* Bytes become UTF-8 here and nowhere else. Encodings have iconv's names, and none is guessed. */
 
-/* The encoding to convert from, if a byte order mark at the start of `bytes` names one; else NULL.
- */
+/* The encoding to convert from, if a byte order mark at the start names one; else NULL. */
 const char *text_encoding_marked(const char *bytes);
 
 /* The length of the byte order mark that starts UTF-8 text, or 0. Inline: each row is tested. */
@@ -88,8 +82,7 @@ const char *csv_unguard(const char *cell);
 /* Collects the names nearest to one that was not found. */
 
 enum {
-    NEAR_COUNT = 5,
-    NEAR_TEXT_SIZE = 96
+    NEAR_COUNT = 5
 };
 
 /* Set `wanted` and zero the rest. */
@@ -97,7 +90,7 @@ struct near {
     const char *wanted;
     struct near_name {
         size_t distance;
-        char text[NEAR_TEXT_SIZE];
+        char text[ERROR_NEAR_SIZE];
     } names[NEAR_COUNT];
     size_t count;
 };

@@ -1,9 +1,8 @@
-/*
- * Keeps the write-ahead log small. SQLite's own checkpoints never wait, so readers that overlap
- * keep the log from ever starting again. Here a writer waits a moment for the older readers; newer
- * ones do not hold it up, since they see the end of the log.
- */
+/* The write-ahead log: keeping it small, and noticing commits to it. */
+#include <stdatomic.h>
+
 #include "common/number/number.h"
+#include "common/text/text.h"
 #include "schema/internal.h"
 
 enum {
@@ -28,7 +27,11 @@ void checkpoint_watch(struct store *store)
     sqlite3_wal_hook(store->db, note_log_size, store);
 }
 
-/* Polls, since SQLite's own wait stays on one reader slot even after newer readers take it over. */
+/*
+ * SQLite's own checkpoints never wait, so readers that overlap keep the log from ever starting
+ * again. This waits a moment for the older readers; newer ones see the end of the log. It polls,
+ * since SQLite's own wait stays on one reader slot even after newer readers take it over.
+ */
 static bool checkpoint(struct store *store, int mode)
 {
     int64_t deadline = clock_monotonic_ns() + READER_WAIT_MS * NS_PER_MS;
@@ -58,4 +61,33 @@ void checkpoint_before_close(struct store *store)
     /* Even with a service attached, a copy of the main file alone is then complete. */
     statements_reset(store);
     checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
+}
+
+/* While this connection is open the file stays in WAL mode, and the index stays mapped. */
+static const volatile uint32_t *find_wal_index(struct store *store)
+{
+    struct error ignored;
+    sqlite3_stmt *mode = store_statement(store, "PRAGMA journal_mode", &ignored);
+    bool is_wal = store_step(store, mode, &ignored) > 0 && text_equal(column_text(mode, 0), "wal");
+    sqlite3_file *file = NULL;
+    volatile void *region = NULL;
+
+    sqlite3_reset(mode);
+    if (!is_wal || sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
+        file->pMethods->xShmMap(file, 0, LOG_INDEX_BYTES, 0, &region) != SQLITE_OK)
+        return NULL;
+    return region;
+}
+
+/* The index's header, which every commit changes: https://www.sqlite.org/walformat.html */
+bool store_commit_mark(struct store *store, struct commit_mark *mark)
+{
+    if (!store->wal_index && !store->frozen)
+        store->wal_index = find_wal_index(store);
+    if (!store->wal_index)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(mark->words); i++)
+        mark->words[i] = store->wal_index[i];
+    atomic_thread_fence(memory_order_acquire);
+    return true;
 }
