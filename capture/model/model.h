@@ -130,6 +130,17 @@ struct span {
     int64_t dt_ns[SPAN_MAX_TICKS];
 };
 
+/* The index of the first tick from `begin` on that is later than t_ns, or the count. */
+static inline size_t span_first_after(const struct span *span, size_t begin, int64_t t_ns)
+{
+    /* Strides first: most buckets hold many ticks. */
+    while (begin + 8 <= span->count && span->t_ns[begin + 7] <= t_ns)
+        begin += 8;
+    while (begin < span->count && span->t_ns[begin] <= t_ns)
+        begin++;
+    return begin;
+}
+
 /* One series' samples in a span. Read it with column_sample, or directly where `plain`. */
 struct column {
     size_t count;

@@ -11,40 +11,26 @@ enum {
     STEPS_BETWEEN_CLOCK_CHECKS = 20000
 };
 
-/* The ids, comma-separated, of the captures that say `recording` but have no recorder. */
-static int list_abandoned(struct store *store, struct buffer *ids, struct error *err)
-{
-    struct scan rows =
-        SCAN(store, NULL, err, "SELECT id FROM main.captures WHERE state = 'recording'", "");
-
-    while (scan_next(&rows)) {
-        int64_t id = scan_id(&rows);
-
-        if (!store_capture_is_held(store, id))
-            buffer_printf(ids, "%s%" PRId64, ids->length ? ", " : "", id);
-    }
-    return rows.status;
-}
-
 static int shadow_captures(struct store *store, const char *abandoned, struct error *err)
 {
-    sqlite3_stmt *columns =
-        store_query(store, err, "SELECT name FROM pragma_table_info('captures')", "");
-    const char *before = "CREATE TEMP VIEW captures AS SELECT ";
     struct buffer view = {0};
-    int rc;
+    struct scan column =
+        SCAN(store, NULL, err, "SELECT name FROM pragma_table_info('captures')", "");
 
-    for (; (rc = store_step(store, columns, err)) > 0; before = ", ") {
-        buffer_add_text(&view, before);
-        if (text_equal(column_text(columns, 0), "state"))
+    while (scan_next(&column)) {
+        const char *name = column_text(column.statement, 0);
+
+        buffer_add_text(&view, view.length ? ", " : "CREATE TEMP VIEW captures AS SELECT ");
+        if (text_equal(name, "state"))
             buffer_printf(&view,
                           "iif(state = 'recording' AND id IN (%s), 'interrupted', state) AS ",
                           abandoned);
-        buffer_add_text(&view, column_text(columns, 0));
+        buffer_add_text(&view, name);
     }
     buffer_add_text(&view, " FROM main.captures");
-    if (rc == 0)
-        rc = store_exec(store, buffer_text(&view), err);
+
+    int rc = column.status < 0 ? -1 : store_exec(store, view.data, err);
+
     buffer_free(&view);
     return rc;
 }
@@ -54,7 +40,17 @@ static int shadow_captures(struct store *store, const char *abandoned, struct er
 static int show_interruptions(struct store *store, struct error *err)
 {
     struct buffer abandoned = {0};
-    int rc = list_abandoned(store, &abandoned, err);
+    struct scan row =
+        SCAN(store, NULL, err, "SELECT id FROM main.captures WHERE state = 'recording'", "");
+
+    while (scan_next(&row)) {
+        int64_t id = scan_id(&row);
+
+        if (!store_capture_is_held(store, id))
+            buffer_printf(&abandoned, "%s%" PRId64, abandoned.length ? ", " : "", id);
+    }
+
+    int rc = row.status;
 
     if (rc == 0 && abandoned.length)
         rc = shadow_captures(store, abandoned.data, err);

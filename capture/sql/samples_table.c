@@ -10,8 +10,7 @@ struct samples_table {
     sqlite3_vtab base;
     struct store *store;
     struct span_cache *cache;
-    struct samples_cursor
-        *idle; /* closed cursors: a subquery that opens one finds its series ready */
+    struct samples_cursor *idle; /* closed ones: a subquery that opens one finds its series ready */
     struct error error;
 };
 

@@ -19,8 +19,8 @@ struct cached_column {
 
 struct span_cache {
     struct store *store;
-    struct span_list **lists; /* by capture */
-    size_t list_count;
+    struct map lists; /* by capture */
+    struct arena arena;
     struct span spans[CACHED_SPANS];
     struct cached_column columns[CACHED_COLUMNS];
 };
@@ -35,34 +35,35 @@ struct span_cache *span_cache_new(struct store *store)
 
 void span_cache_free(struct span_cache *cache)
 {
-    for (size_t i = 0; i < cache->list_count; i++) {
-        free(cache->lists[i]->items);
-        free(cache->lists[i]);
-    }
-    free(cache->lists);
+    map_free(&cache->lists);
+    arena_free(&cache->arena);
     free(cache);
 }
 
 const struct span_list *span_cache_list(struct span_cache *cache, int64_t capture,
                                         struct error *err)
 {
-    for (size_t i = cache->list_count; i-- > 0;)
-        if (cache->lists[i]->capture == capture)
-            return cache->lists[i];
+    void **known = map_slot(&cache->lists, &capture, sizeof capture);
 
-    struct span_list *list = xcalloc(1, sizeof *list);
-    sqlite3_stmt *rows =
-        store_query(cache->store, err,
-                    "SELECT id, to_ns, n FROM span WHERE capture = ? ORDER BY to_ns", "l", capture);
-    int rc;
+    if (*known)
+        return *known;
 
-    while ((rc = store_step(cache->store, rows, err)) > 0)
-        *ARRAY_PUSH(list->items, list->count) =
-            (struct span_key){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
-                              (size_t)sqlite3_column_int(rows, 2)};
-    list->capture = rc == 0 ? capture : 0;
-    *ARRAY_PUSH(cache->lists, cache->list_count) = list;
-    return rc == 0 ? list : NULL;
+    struct span_list *list = arena_alloc(&cache->arena, sizeof *list);
+    struct scan row =
+        SCAN(cache->store, NULL, err,
+             "SELECT id, to_ns, n FROM span WHERE capture = ? ORDER BY to_ns", "l", capture);
+
+    list->capture = capture;
+    while (scan_next(&row)) {
+        list->items = arena_grow(&cache->arena, list->items, list->count, sizeof *list->items);
+
+        struct span_key *key = &list->items[list->count++];
+
+        key->id = scan_id(&row);
+        key->to_ns = scan_id(&row);
+        key->count = (size_t)scan_int(&row);
+    }
+    return *known = row.status < 0 ? NULL : list;
 }
 
 static size_t line_of(const struct span_list *list, size_t index, size_t lines)
@@ -105,35 +106,26 @@ const struct column *span_cache_column(struct span_cache *cache, const struct sp
     return &cached->column;
 }
 
-/* How many of the sorted times, which lie `stride` bytes apart, are at most t_ns. */
-static size_t count_until(const int64_t *times, size_t count, size_t stride, int64_t t_ns)
-{
-    size_t low = 0;
-
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-
-        if (*(const int64_t *)((const char *)times + middle * stride) <= t_ns)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 int span_cache_find(struct span_cache *cache, const struct span_list *list, int64_t t_ns,
                     struct tick_place *place, struct error *err)
 {
     *place = (struct tick_place){0};
-    if (t_ns < 0 || list->count == 0)
+    if (t_ns < 0)
         return 0;
-    place->span = count_until(&list->items->to_ns, list->count, sizeof *list->items, t_ns);
+    for (size_t end = list->count; place->span < end;) {
+        size_t middle = place->span + (end - place->span) / 2;
+
+        if (list->items[middle].to_ns <= t_ns)
+            place->span = middle + 1;
+        else
+            end = middle;
+    }
     if (place->span == list->count)
         return 0;
 
     const struct span *span = span_cache_times(cache, list, place->span, err);
     if (!span)
         return -1;
-    place->position = count_until(span->t_ns, span->count, sizeof *span->t_ns, t_ns);
+    place->position = span_first_after(span, 0, t_ns);
     return 0;
 }

@@ -73,17 +73,6 @@ static void enter_bucket(struct job_state *state, size_t bucket)
     state->bucket = bucket;
 }
 
-/* The index of the first tick from `begin` on that is later than t_ns, or the count. */
-static size_t first_after(const struct span *span, size_t begin, int64_t t_ns)
-{
-    /* Strides first: most buckets hold many ticks. */
-    while (begin + 8 <= span->count && span->t_ns[begin + 7] <= t_ns)
-        begin += 8;
-    while (begin < span->count && span->t_ns[begin] <= t_ns)
-        begin++;
-    return begin;
-}
-
 /* Enters the bucket of tick `begin`, and gives the end of its ticks; `begin` if none are left. */
 static size_t enter_run(const struct aggregation *scan, struct job_state *state,
                         const struct span *span, size_t begin)
@@ -94,7 +83,7 @@ static size_t enter_run(const struct aggregation *scan, struct job_state *state,
     size_t bucket = bucket_at(scan->buckets, span->t_ns[begin]);
 
     enter_bucket(state, bucket);
-    return first_after(span, begin, bucket_end(scan, bucket));
+    return span_first_after(span, begin, bucket_end(scan, bucket));
 }
 
 /* Sums straight from the text that the walk stands on. Returns false, at *begin, if it cannot. */
@@ -126,7 +115,7 @@ static int add_from_blocks(struct aggregation *scan, struct job_state *state, si
         return -1;
     scan->span_is_read[index] = true;
 
-    size_t begin = first_after(span, 0, scan->after_ns);
+    size_t begin = span_first_after(span, 0, scan->after_ns);
 
     if (tries_text && add_from_text(scan, state, span, &begin))
         return 0;

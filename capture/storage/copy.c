@@ -28,14 +28,6 @@ struct copier *copier_new(struct store *store, const struct reporter *reporter)
     return copier;
 }
 
-static struct copy_change *add_change(struct copier *copier, int64_t id)
-{
-    struct copy_change *change = ARRAY_PUSH(copier->changes, copier->count);
-
-    *change = (struct copy_change){.id = id};
-    return change;
-}
-
 /* Writes a hidden capture for `change`. */
 static int write_splice(const struct copier *copier, struct copy_change *change,
                         struct splice splice, struct capture_info info, struct error *err)
@@ -60,7 +52,7 @@ int64_t copier_add(struct copier *copier, const struct copy_source *source, cons
 {
     struct splice splice = {.early = source, .late = source, .own = source};
     struct capture_info info = source->capture->info;
-    struct copy_change *change = add_change(copier, 0);
+    struct copy_change *change = ARRAY_PUSH(copier->changes, copier->count);
 
     info.name = name;
     return write_splice(copier, change, splice, info, err) < 0 ? -1 : change->id;
@@ -95,8 +87,9 @@ int copier_update(struct copier *copier, int64_t *id, const struct copy_source *
     if (!capture)
         return -1;
     struct copy_source own = {.store = copier->store, .capture = capture};
-    struct copy_change *change = add_change(copier, *id);
+    struct copy_change *change = ARRAY_PUSH(copier->changes, copier->count);
 
+    change->id = *id;
     change->merged = intake_new(&capture->info, NULL, NULL);
 
     int merged = update_ticks(copier, change, &own, other, err) < 0

@@ -68,26 +68,19 @@ int cursor_next(struct cursor *cursor, struct error *err)
 {
     if (cursor->t_ns >= cursor->until_ns)
         return 0;
-    while (cursor->at < cursor->span.count && cursor->span.t_ns[cursor->at] <= cursor->t_ns)
-        cursor->at++;
+    cursor->at = span_first_after(&cursor->span, cursor->at, cursor->t_ns);
     if (cursor->at == cursor->span.count) {
         if (store_begin_read(cursor->store, err) < 0)
             return -1;
         int rc = read_span(cursor, err);
         store_end_read(cursor->store);
-        cursor->at = 0;
         if (rc <= 0) {
-            cursor->span.count = 0;
+            cursor->at = cursor->span.count = 0;
             return rc;
         }
-        while (cursor->at + 1 < cursor->span.count && cursor->span.t_ns[cursor->at] <= cursor->t_ns)
-            cursor->at++;
+        cursor->at = span_first_after(&cursor->span, 0, cursor->t_ns);
     }
     int64_t t_ns = cursor->span.t_ns[cursor->at];
-    if (t_ns <= cursor->t_ns)
-        return error_set(err, ERROR_FAILED,
-                         "the ticks of '%s' are out of order: the file is damaged",
-                         cursor->capture->info.name);
     if (t_ns > cursor->until_ns)
         return 0;
     cursor->t_ns = t_ns;

@@ -47,9 +47,6 @@ int span_step(struct store *store, sqlite3_stmt *statement, struct span *span, s
 /* Stores samples [begin, column->count), which `entry` sums up, unless all are NULL. */
 int block_insert(struct store *store, int64_t key, const struct column *column, size_t begin,
                  const struct digest_entry *entry, size_t parts, struct error *err);
-/* Returns 1, or 0 if there is no such block, and the column is then all NULL. */
-int block_read(struct store *store, const struct span *span, size_t slot, struct column *column,
-               struct block_traits *traits, struct error *err);
 
 /*
  * Reads spans, each with one slot's block. Consecutive ones come from one run of a statement, at
@@ -64,7 +61,7 @@ struct span_walk {
 /* `span` may be NULL if its times are not wanted. */
 int span_walk_to(struct store *store, struct span_walk *walk, int64_t id, size_t slot,
                  struct span *span, struct error *err);
-/* As block_read, but without a look-up if the walk stands on that block. */
+/* Needs no look-up if the walk stands on that block. Returns 1, or 0 and NULLs if there is none. */
 int span_walk_read_block(struct store *store, const struct span_walk *walk, const struct span *span,
                          size_t slot, struct column *column, struct block_traits *traits,
                          struct error *err);
@@ -266,8 +263,7 @@ int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *
 
 /* The life of a stored capture. Functions return -1 on failure. */
 
-/* Writes a copy and returns its id. It stays hidden and locked, for the caller to give it a state.
- */
+/* Writes a copy and returns its id. It stays hidden and locked for the caller to publish. */
 int64_t capture_write_copy(struct store *store, const struct capture_info *info,
                            const struct splice *from, struct error *err);
 

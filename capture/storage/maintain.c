@@ -26,13 +26,9 @@ static int delete_some(struct store *store, int64_t capture, struct error *err)
 /* Deletes a capture if it is hidden, in short transactions, and gives the space back. */
 static int delete_hidden(struct store *store, int64_t capture, struct error *err)
 {
-    for (int more = 1; more;) {
-        if (store_begin(store, err) < 0)
+    for (int more = 1; more;)
+        if (STORE_TRANSACT(store, err, more = delete_some(store, capture, err)) < 0)
             return -1;
-        more = delete_some(store, capture, err);
-        if (store_finish(store, more, err) < 0)
-            return -1;
-    }
     return store_shrink(store, err);
 }
 
@@ -67,14 +63,16 @@ int capture_recover(struct store *store, struct error *err)
     return found;
 }
 
+/* Returns whether its stored state is `recording`, or -1. */
 static int require_capture(struct store *store, int64_t id, struct error *err)
 {
-    int64_t found_id;
-    int found =
-        store_get_int(store, err, &found_id, "SELECT id FROM captures WHERE id = ?", "l", id);
+    int64_t recording = 0;
+    int found = store_get_int(store, err, &recording,
+                              "SELECT state = 'recording' FROM captures WHERE id = ?", "l", id);
 
-    return found == 0 ? error_set(err, ERROR_NOT_FOUND, "no capture has the id %" PRId64, id)
-                      : found;
+    if (found == 0)
+        return error_set(err, ERROR_NOT_FOUND, "no capture has the id %" PRId64, id);
+    return found < 0 ? -1 : (int)recording;
 }
 
 int capture_hide(struct store *store, int64_t id, struct error *err)
@@ -87,15 +85,11 @@ int capture_hide(struct store *store, int64_t id, struct error *err)
 /* Takes the capture's lock too, which tells other writers to leave the deleting to us. */
 static int start_removal(struct store *store, int64_t id, struct error *err)
 {
-    int64_t recording = 0;
-
-    if (require_capture(store, id, err) < 0 ||
-        store_get_int(store, err, &recording,
-                      "SELECT state = 'recording' FROM stored_capture WHERE id = ?", "l", id) < 0)
-        return -1;
-
+    int recording = require_capture(store, id, err);
     bool held = store_capture_is_held(store, id);
 
+    if (recording < 0)
+        return -1;
     if (recording && held)
         return error_set(err, ERROR_BUSY,
                          "capture %" PRId64 " is still being recorded; stop its recorder first",

@@ -17,50 +17,42 @@ int64_t capture_find_uid(struct store *store, const char *uid, struct error *err
     return id;
 }
 
-static int collect_ids(struct store *store, sqlite3_stmt *select, int64_t **ids, size_t *count,
-                       struct error *err)
-{
-    int rc;
-
-    *ids = NULL;
-    *count = 0;
-    while ((rc = store_step(store, select, err)) > 0)
-        *ARRAY_PUSH(*ids, *count) = sqlite3_column_int64(select, 0);
-    if (rc < 0) {
-        free(*ids);
-        *ids = NULL;
-        *count = 0;
-    }
-    return rc;
-}
-
-int capture_list(struct store *store, const char *name, int64_t **ids, size_t *count,
-                 struct error *err)
-{
-    sqlite3_stmt *select = store_query(
-        store, err, "SELECT id FROM captures WHERE ?1 IS NULL OR name = ?1 ORDER BY id", "s", name);
-
-    return collect_ids(store, select, ids, count, err);
-}
-
 static bool recorder_is_alive(struct store *store, int64_t id)
 {
     return !store_is_frozen(store) && store_capture_is_held(store, id);
 }
 
+static int list_ids(struct scan row, bool only_live, int64_t **ids, size_t *count)
+{
+    *ids = NULL;
+    *count = 0;
+    while (scan_next(&row)) {
+        int64_t id = scan_id(&row);
+
+        if (!only_live || recorder_is_alive(row.store, id))
+            *ARRAY_PUSH(*ids, *count) = id;
+    }
+    if (row.status < 0) {
+        free(*ids);
+        *ids = NULL;
+        *count = 0;
+    }
+    return row.status;
+}
+
+int capture_list(struct store *store, const char *name, int64_t **ids, size_t *count,
+                 struct error *err)
+{
+    const char *sql = "SELECT id FROM captures WHERE ?1 IS NULL OR name = ?1 ORDER BY id";
+
+    return list_ids(SCAN(store, NULL, err, sql, "s", name), false, ids, count);
+}
+
 int capture_list_live(struct store *store, int64_t **ids, size_t *count, struct error *err)
 {
-    sqlite3_stmt *select = store_statement(
-        store, "SELECT id FROM captures WHERE state = 'recording' ORDER BY id", err);
-    size_t live = 0;
+    const char *sql = "SELECT id FROM captures WHERE state = 'recording' ORDER BY id";
 
-    if (collect_ids(store, select, ids, count, err) < 0)
-        return -1;
-    for (size_t i = 0; i < *count; i++)
-        if (recorder_is_alive(store, (*ids)[i]))
-            (*ids)[live++] = (*ids)[i];
-    *count = live;
-    return 0;
+    return list_ids(SCAN(store, NULL, err, sql, ""), true, ids, count);
 }
 
 /*
@@ -307,12 +299,4 @@ int capture_next_span(struct store *store, int64_t id, int64_t after_ns, struct 
         (rc = store_get_int(store, err, &id, "SELECT id FROM captures WHERE id = ?", "l", id)) >= 0)
         return rc ? 0 : error_set(err, ERROR_NOT_FOUND, "capture %" PRId64 " was removed", id);
     return rc;
-}
-
-int capture_read_column(struct store *store, const struct span *span, size_t slot,
-                        struct column *column, struct error *err)
-{
-    struct block_traits traits;
-
-    return block_read(store, span, slot, column, &traits, err) < 0 ? -1 : 0;
 }

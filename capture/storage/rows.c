@@ -134,8 +134,8 @@ static int no_block(const struct span *span, struct column *column, struct block
     return 0;
 }
 
-int block_read(struct store *store, const struct span *span, size_t slot, struct column *column,
-               struct block_traits *traits, struct error *err)
+static int block_read(struct store *store, const struct span *span, size_t slot,
+                      struct column *column, struct block_traits *traits, struct error *err)
 {
     int64_t key = slot_key(span->id, slot);
     sqlite3_stmt *select =
@@ -147,6 +147,12 @@ int block_read(struct store *store, const struct span *span, size_t slot, struct
     rc = decode_block(select, 0, key, span->count, column, traits, err);
     sqlite3_reset(select);
     return rc;
+}
+
+int capture_read_column(struct store *store, const struct span *span, size_t slot,
+                        struct column *column, struct error *err)
+{
+    return block_read(store, span, slot, column, &(struct block_traits){0}, err) < 0 ? -1 : 0;
 }
 
 int span_walk_to(struct store *store, struct span_walk *walk, int64_t id, size_t slot,

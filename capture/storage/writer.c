@@ -28,20 +28,6 @@ static int check_start(int64_t started_ns, struct error *err)
     return 0;
 }
 
-static int insert_constants(struct store *store, int64_t id, const struct capture_info *info,
-                            struct error *err)
-{
-    for (size_t i = 0; i < info->constant_count; i++) {
-        const struct capture_constant *constant = &info->constants[i];
-
-        if (isfinite(constant->value) &&
-            store_run(store, err, "INSERT OR REPLACE INTO capture_constant VALUES (?, ?, ?)", "lsd",
-                      id, constant->name, constant->value) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 /* Returns the new id. */
 static int64_t capture_insert(struct store *store, const struct capture_info *info,
                               const char *state, struct error *err)
@@ -64,7 +50,12 @@ static int64_t capture_insert(struct store *store, const struct capture_info *in
 
     int64_t id = store_last_id(store);
 
-    return insert_constants(store, id, info, err) < 0 ? -1 : id;
+    for (size_t i = 0; i < info->constant_count; i++)
+        if (isfinite(info->constants[i].value) &&
+            store_run(store, err, "INSERT OR REPLACE INTO capture_constant VALUES (?, ?, ?)", "lsd",
+                      id, info->constants[i].name, info->constants[i].value) < 0)
+            return -1;
+    return id;
 }
 
 static int create(struct capture_writer *writer, const struct capture_info *info, struct error *err)

@@ -5,84 +5,60 @@
 #include "importer/staging/staging.h"
 #include "schema/schema.h"
 
-/* One of the other database's captures, and what became of it. */
-struct arrival {
-    int64_t their_id, our_id;
-    const char *status;
-};
-
 struct merge {
     struct import_job *job;
     struct store *other;
     struct copier *copier;
-    struct arrival *arrivals;
+    int64_t *ids; /* of the other database's captures; each becomes ours once it is brought */
+    const char **statuses;
     size_t count;
 };
 
-static int list_arrivals(struct merge *merge, struct error *err)
-{
-    int64_t *ids = NULL;
-    size_t count = 0;
-
-    if (capture_list(merge->other, NULL, &ids, &count, err) < 0)
-        return -1;
-    for (size_t i = 0; i < count; i++)
-        ARRAY_PUSH(merge->arrivals, merge->count)->their_id = ids[i];
-    free(ids);
-    return 0;
-}
-
-static int add_capture(const struct merge *merge, struct arrival *arrival,
-                       const struct copy_source *theirs, struct error *err)
+static int64_t add_capture(const struct merge *merge, const struct copy_source *theirs,
+                           struct error *err)
 {
     const char *given = merge->job->name;
     const char *own = theirs->capture->info.name;
     char *name =
         given && merge->count > 1 ? xasprintf("%s-%s", given, own) : xstrdup(given ? given : own);
+    int64_t id = copier_add(merge->copier, theirs, name, err);
 
-    arrival->our_id = copier_add(merge->copier, theirs, name, err);
-    arrival->status = "imported";
     free(name);
-    return arrival->our_id < 0 ? -1 : 0;
+    return id;
 }
 
-static int update_capture(const struct merge *merge, struct arrival *arrival,
-                          const struct copy_source *theirs, struct error *err)
+/* Gives what became of the capture, or NULL on failure. */
+static const char *bring(const struct merge *merge, int64_t *id, struct error *err)
 {
-    int rc = copier_update(merge->copier, &arrival->our_id, theirs, err);
-
-    arrival->status = rc > 0 ? "updated" : "present";
-    return rc < 0 ? -1 : 0;
-}
-
-static int bring(const struct merge *merge, struct arrival *arrival, struct error *err)
-{
-    struct capture *capture = capture_load(merge->other, arrival->their_id, err);
+    struct capture *capture = capture_load(merge->other, *id, err);
     if (!capture)
-        return -1;
+        return NULL;
     struct copy_source theirs = {.store = merge->other, .capture = capture};
-    int rc = 0;
+    const char *status = NULL;
 
-    arrival->our_id = capture_find_uid(merge->job->store, capture->info.uid, err);
-    if (arrival->our_id < 0)
-        rc = -1;
-    else if (arrival->our_id == 0)
-        rc = add_capture(merge, arrival, &theirs, err);
-    else
-        rc = update_capture(merge, arrival, &theirs, err);
+    *id = capture_find_uid(merge->job->store, capture->info.uid, err);
+    if (*id > 0) {
+        int changed = copier_update(merge->copier, id, &theirs, err);
+
+        status = changed < 0 ? NULL : changed ? "updated" : "present";
+    } else if (*id == 0 && (*id = add_capture(merge, &theirs, err)) > 0) {
+        status = "imported";
+    }
     capture_free(capture);
-    return rc;
+    return status;
 }
 
 static int bring_all(const struct merge *merge, struct error *err)
 {
+    if (merge->count == 0)
+        return job_warn(merge->job, 0, err, "it holds no captures, and catalogues are not merged");
     for (size_t i = 0; i < merge->count; i++)
-        if (bring(merge, &merge->arrivals[i], err) < 0)
+        if (!(merge->statuses[i] = bring(merge, &merge->ids[i], err)))
             return job_locate(merge->job, 0, err);
     if (copier_publish(merge->copier, err) < 0)
         return -1;
     for (size_t i = 0; i < merge->count; i++)
-        if (job_report(merge->job, merge->arrivals[i].our_id, merge->arrivals[i].status, err) < 0)
+        if (job_report(merge->job, merge->ids[i], merge->statuses[i], err) < 0)
             return -1;
     return 0;
 }
@@ -91,16 +67,16 @@ static int database_import(struct import_job *job, struct text_input *input, str
 {
     (void)input;
     struct merge merge = {.job = job, .other = store_open(job->path, STORE_READ, err)};
-    if (!merge.other)
-        return -1;
-    merge.copier = copier_new(job->store, job->reporter);
-    int rc = list_arrivals(&merge, err);
-    if (rc == 0 && merge.count == 0)
-        rc = job_warn(job, 0, err, "it holds no captures, and catalogues are not merged");
-    if (rc == 0)
+    int rc = merge.other ? capture_list(merge.other, NULL, &merge.ids, &merge.count, err) : -1;
+
+    if (rc == 0) {
+        merge.copier = copier_new(job->store, job->reporter);
+        merge.statuses = xcalloc(merge.count, sizeof *merge.statuses);
         rc = bring_all(&merge, err);
-    copier_free(merge.copier);
-    free(merge.arrivals);
+        copier_free(merge.copier);
+    }
+    free(merge.ids);
+    free(merge.statuses);
     store_close(merge.other);
     return rc;
 }
