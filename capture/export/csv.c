@@ -10,11 +10,8 @@ struct fixed_cells {
 };
 
 struct csv_export {
-    struct cursor *cursor;
     struct fixed_cells *cells;
     size_t count;
-    bool described; /* it has the columns event and mode */
-    bool begun;
 };
 
 /* Whether an import would not get the series' event and mode from its counter's name. */
@@ -55,15 +52,17 @@ static int csv_open(struct export_job *job, struct error *err)
 {
     const struct capture *capture = job->capture;
     struct csv_export *csv = job->state = xcalloc(1, sizeof(*csv));
+    bool described = false; /* it has the columns event and mode */
 
     (void)err;
-    csv->cursor = cursor_over(job->store, capture, -1);
     csv->count = capture->series_count;
     csv->cells = xcalloc(csv->count, sizeof(*csv->cells));
-    for (size_t i = 0; i < csv->count && !csv->described; i++)
-        csv->described = needs_describing(&capture->series[i]);
+    for (size_t i = 0; i < csv->count && !described; i++)
+        described = needs_describing(&capture->series[i]);
     for (size_t i = 0; i < csv->count; i++)
-        fix_cells(&capture->series[i], csv->described, &csv->cells[i]);
+        fix_cells(&capture->series[i], described, &csv->cells[i]);
+    buffer_printf(&job->head, "time,counter,cpu,value,device,kind,unit,dt,coverage%s\n",
+                  described ? ",event,mode" : "");
     return 0;
 }
 
@@ -73,19 +72,15 @@ static int csv_next(struct export_job *job, struct buffer *out, struct error *er
     char time[TIMESTAMP_TEXT_MAX];
     char dt[TIMESTAMP_TEXT_MAX + 1];
 
-    if (!csv->begun)
-        buffer_printf(out, "time,counter,cpu,value,device,kind,unit,dt,coverage%s\n",
-                      csv->described ? ",event,mode" : "");
-    csv->begun = true;
-    int rc = cursor_next(csv->cursor, err);
+    int rc = cursor_next(job->cursor, err);
     if (rc <= 0)
         return rc;
-    size_t time_length = seconds_format(time, csv->cursor->t_ns);
-    size_t dt_length = seconds_format(dt, csv->cursor->dt_ns);
+    size_t time_length = seconds_format(time, job->cursor->t_ns);
+    size_t dt_length = seconds_format(dt, job->cursor->dt_ns);
     dt[dt_length++] = ',';
     for (size_t i = 0; i < csv->count; i++) {
         const struct fixed_cells *cells = &csv->cells[i];
-        const struct sample *sample = &csv->cursor->samples[i];
+        const struct sample *sample = &job->cursor->samples[i];
 
         buffer_add(out, time, time_length);
         buffer_add(out, cells->before_value.data, cells->before_value.length);
@@ -108,7 +103,6 @@ static void csv_close(void *state)
         buffer_free(&csv->cells[i].last);
     }
     free(csv->cells);
-    cursor_free(csv->cursor);
     free(csv);
 }
 

@@ -1,6 +1,4 @@
 /* The table of export formats, and the stream that runs one. */
-#include <ctype.h>
-
 #include "capture/export/internal.h"
 #include "capture/select/select.h"
 #include "common/io/io.h"
@@ -22,6 +20,8 @@ static int export_next(struct stream *stream, struct buffer *out, struct error *
     size_t enough = out->length + EXPORT_PIECE_SIZE;
     int rc = 1;
 
+    buffer_add_text(out, buffer_text(&self->job.head));
+    buffer_free(&self->job.head);
     while (rc > 0 && out->length < enough)
         rc = self->format->next(&self->job, out, err);
     return rc;
@@ -33,20 +33,11 @@ static void export_close(struct stream *stream)
 
     if (self->job.state)
         self->format->close(self->job.state);
+    buffer_free(&self->job.head);
+    cursor_free(self->job.cursor);
     capture_free(self->job.capture);
     free(self->filename);
     free(self);
-}
-
-/* Safe in a header and in any file system. */
-static char *make_filename(const char *name, const char *extension)
-{
-    char *filename = xasprintf("%.100s.%s", name, extension);
-
-    for (char *p = filename; *p; p++)
-        if (!isalnum((unsigned char)*p) && (p == filename || (*p != '.' && *p != '-')))
-            *p = '_';
-    return filename;
 }
 
 static const struct export_format *choose_format(const struct params *params, struct error *err)
@@ -69,7 +60,7 @@ struct stream *capture_export_open(struct store *store, const struct params *par
         return NULL;
 
     struct export_stream *self = xmalloc(sizeof(*self));
-    char *filename = make_filename(capture->info.name, format->extension);
+    char *filename = xasprintf("%.100s.%s", capture->info.name, format->extension);
     *self = (struct export_stream){.stream = {.content_type = format->content_type,
                                               .filename = filename,
                                               .next = export_next,
@@ -77,6 +68,7 @@ struct stream *capture_export_open(struct store *store, const struct params *par
                                    .format = format,
                                    .job = {.store = store, .capture = capture},
                                    .filename = filename};
+    self->job.cursor = cursor_over(store, capture, -1);
     if (format->open(&self->job, err) == 0)
         return &self->stream;
     export_close(&self->stream);

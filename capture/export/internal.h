@@ -49,12 +49,14 @@ enum {
 struct export_job {
     struct store *store;
     struct capture *capture;
-    void *state; /* the format's own */
+    struct cursor *cursor; /* over all the series */
+    struct buffer head;    /* what `open` wrote, which goes out first */
+    void *state;           /* the format's own, or NULL */
 };
 
 struct export_format {
     const char *name, *content_type, *extension;
-    /* Sets the job's state, or gives -1. */
+    /* Sets the job's head and state, or gives -1. */
     int (*open)(struct export_job *job, struct error *err);
     /* Appends a little more. Gives 1, 0 after the last of it, or -1. */
     int (*next)(struct export_job *job, struct buffer *out, struct error *err);

@@ -2,12 +2,6 @@
 #include "common/json/json.h"
 #include "capture/export/internal.h"
 
-struct json_export {
-    struct cursor *cursor;
-    struct buffer head; /* all that comes before the first tick, until it is sent */
-    int64_t ticks;
-};
-
 static void add_constants(struct buffer *out, const struct capture_info *info)
 {
     json_t *constants = json_object();
@@ -23,53 +17,39 @@ static void add_constants(struct buffer *out, const struct capture_info *info)
 static int json_open(struct export_job *job, struct error *err)
 {
     const struct capture *capture = job->capture;
-    struct json_export *json = job->state = xcalloc(1, sizeof(*json));
     struct mark *marks = NULL;
     size_t count = 0;
 
-    json->cursor = cursor_over(job->store, capture, -1);
     if (capture_read_marks(job->store, capture->id, &marks, &count, err) < 0)
         return -1;
-    tick_text_open_capture(&json->head, capture, capture->series, capture->series_count);
-    add_constants(&json->head, &capture->info);
-    buffer_add_text(&json->head, ",\"marks\":[");
+    tick_text_open_capture(&job->head, capture, capture->series, capture->series_count);
+    add_constants(&job->head, &capture->info);
+    buffer_add_text(&job->head, ",\"marks\":[");
     for (size_t i = 0; i < count; i++) {
-        buffer_add_text(&json->head, i > 0 ? "," : "");
-        tick_text_mark(&json->head, &marks[i]);
+        buffer_add_text(&job->head, i > 0 ? "," : "");
+        tick_text_mark(&job->head, &marks[i]);
     }
-    buffer_add_text(&json->head, "],\"samples\":[");
+    buffer_add_text(&job->head, "],\"samples\":[");
     marks_free(marks, count);
     return 0;
 }
 
 static int json_next(struct export_job *job, struct buffer *out, struct error *err)
 {
-    struct json_export *json = job->state;
+    bool is_first = job->cursor->t_ns < 0;
+    int rc = cursor_next(job->cursor, err);
 
-    buffer_add_text(out, buffer_text(&json->head));
-    buffer_free(&json->head);
-    int rc = cursor_next(json->cursor, err);
     if (rc > 0) {
-        buffer_add_text(out, json->ticks++ > 0 ? ",\n" : "\n");
-        tick_text_json(out, json->cursor);
+        buffer_add_text(out, is_first ? "\n" : ",\n");
+        tick_text_json(out, job->cursor);
     } else if (rc == 0) {
         buffer_add_text(out, "\n]}\n");
     }
     return rc;
 }
 
-static void json_close(void *state)
-{
-    struct json_export *json = state;
-
-    cursor_free(json->cursor);
-    buffer_free(&json->head);
-    free(json);
-}
-
 const struct export_format export_json = {.name = "json",
                                           .content_type = "application/json",
                                           .extension = "json",
                                           .open = json_open,
-                                          .next = json_next,
-                                          .close = json_close};
+                                          .next = json_next};

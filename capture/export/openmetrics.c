@@ -24,31 +24,20 @@ struct openmetrics_export {
     struct point point;
 };
 
-static int classify(struct export_job *job, struct error *err)
-{
-    struct openmetrics_export *om = job->state;
-    struct summary *summaries = exposition_summarise(job->store, job->capture, 0, err);
-
-    if (!summaries)
-        return -1;
-    for (size_t i = 0; i < om->count; i++)
-        om->families[i] = exposition_family(&job->capture->series[i], &summaries[i]);
-    free(summaries);
-    return 0;
-}
-
 static int openmetrics_open(struct export_job *job, struct error *err)
 {
+    struct summary *summaries = exposition_summarise(job->store, job->capture, 0, err);
+    if (!summaries)
+        return -1;
     struct openmetrics_export *om = job->state = xcalloc(1, sizeof(*om));
 
     om->count = job->capture->series_count;
     om->families = xcalloc(om->count, sizeof(*om->families));
     om->until_ns = job->capture->duration_ns;
-    if (store_begin_read(job->store, err) < 0)
-        return -1;
-    int rc = classify(job, err);
-    store_end_read(job->store);
-    return rc;
+    for (size_t i = 0; i < om->count; i++)
+        om->families[i] = exposition_family(&job->capture->series[i], &summaries[i]);
+    free(summaries);
+    return 0;
 }
 
 static void flush_point(struct openmetrics_export *om, struct buffer *out)

@@ -1,5 +1,5 @@
 /* A capture as a database of its own. */
-#include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "capture/export/internal.h"
@@ -7,10 +7,6 @@
 #include "catalog/builtin/builtin.h"
 #include "common/io/io.h"
 #include "schema/schema.h"
-
-struct sqlite_export {
-    int fd; /* of the finished file, which has no name any more */
-};
 
 static int fill_database(const struct export_job *job, const char *path, struct error *err)
 {
@@ -35,54 +31,37 @@ static void remove_database(const char *path)
         unlink(file_name_with(path, store_file_suffixes[i]).text);
 }
 
-static int build_in(const struct export_job *job, const char *folder, struct error *err)
-{
-    char *path = xasprintf("%s/export.db", folder);
-    int fd = -1;
-
-    if (fill_database(job, path, err) == 0) {
-        fd = open(path, O_RDONLY | O_CLOEXEC);
-        if (fd < 0)
-            error_format_errno(err, "cannot open %s", path);
-    }
-    remove_database(path);
-    free(path);
-    return fd;
-}
-
+/* The state is the finished file, which has no name any more. */
 static int sqlite_open(struct export_job *job, struct error *err)
 {
-    struct sqlite_export *file = job->state = xmalloc(sizeof(*file));
     char *folder = xasprintf("%s/pmudb-export-XXXXXX", scratch_folder());
 
     if (mkdtemp(folder)) {
-        file->fd = build_in(job, folder, err);
+        char *path = xasprintf("%s/export.db", folder);
+
+        if (fill_database(job, path, err) == 0 && !(job->state = fopen(path, "re")))
+            error_errno(err, "cannot open %s", path);
+        remove_database(path);
         rmdir(folder);
+        free(path);
     } else {
-        file->fd = error_errno(err, "cannot create a folder in %s; set TMPDIR", scratch_folder());
+        error_errno(err, "cannot create a folder in %s; set TMPDIR", scratch_folder());
     }
     free(folder);
-    return file->fd < 0 ? -1 : 0;
+    return job->state ? 0 : -1;
 }
 
 static int sqlite_next(struct export_job *job, struct buffer *out, struct error *err)
 {
-    const struct sqlite_export *file = job->state;
-    ssize_t size = read(file->fd, buffer_reserve(out, EXPORT_PIECE_SIZE), EXPORT_PIECE_SIZE);
+    FILE *file = job->state;
 
-    if (size < 0)
-        return error_errno(err, "cannot read the exported file");
-    buffer_advance(out, (size_t)size);
-    return size > 0;
+    buffer_advance(out, fread(buffer_reserve(out, EXPORT_PIECE_SIZE), 1, EXPORT_PIECE_SIZE, file));
+    return ferror(file) ? error_errno(err, "cannot read the exported file") : !feof(file);
 }
 
 static void sqlite_close(void *state)
 {
-    struct sqlite_export *file = state;
-
-    if (file->fd >= 0)
-        close(file->fd);
-    free(file);
+    fclose(state);
 }
 
 const struct export_format export_sqlite = {.name = "sqlite",

@@ -31,7 +31,7 @@ void service_stop(struct service *service);
 /* The service runs each statement of /sql in this hidden command, which calls sql_worker_run. */
 #define SQL_WORKER_COMMAND "sql-worker"
 
-/* Reads a request from stdin and writes the reply to stdout. */
+/* Runs the job that stdin holds, and writes its answer to stdout. */
 int sql_worker_run(const char *path, struct error *err);
 
 #endif

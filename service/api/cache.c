@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 enum {
     SLOTS = 509

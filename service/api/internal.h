@@ -8,8 +8,7 @@
 #include "service/api/api.h"
 #include "service/http/http.h"
 
-/* Catalogue answers by URL, each valid for one state of the catalogues. Captures are never cached.
- */
+/* Catalogue answers by URL, each valid for one state of the catalogues. Captures have none. */
 
 struct cache;
 
@@ -113,18 +112,17 @@ int sandbox_reply(struct service *service, struct request *request, struct error
 /* The OpenAPI 3.1 document of a route table, with the bodies' schemas from schemas.json. */
 json_t *openapi_json(const struct route *table, bool needs_token, struct error *err);
 
-/* The sandbox sends this and the statement to its worker. Both ends are the same binary. */
-struct sql_request {
+/* A statement, in memory that the service shares with its worker. Both are the same binary. */
+struct sql_job {
     struct sql_limits limits;
     enum sql_format format;
-};
-
-/* The worker sends back this and, unless it failed, the answer. */
-struct sql_reply {
+    bool rows_were_asked;          /* so stopping at limits.rows is no failure */
+    char text[SQL_MAX_LENGTH + 2]; /* a byte too many, so that a longer one is refused, not cut */
     bool failed;
-    bool truncated;
-    int64_t rows;
     struct error error;
 };
+
+/* Maps the job in a memory file. NULL on failure. */
+struct sql_job *sql_job_map(int fd);
 
 #endif

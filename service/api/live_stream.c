@@ -3,7 +3,6 @@
 
 #include "capture/export/export.h"
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 enum {
     POLL_MS = 100,

@@ -6,7 +6,6 @@
 #include "common/json/json.h"
 #include "common/text/text.h"
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 static json_t *split_words(const char *text)
 {

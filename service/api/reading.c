@@ -3,7 +3,6 @@
 #include "catalog/storage/storage.h"
 #include "sampler/host/host.h"
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 /* Leaves *body NULL, and the rest in transfer, if the stream is too long to take at once. */
 static int pull_start(struct transfer *transfer, struct body **body, struct error *err)

@@ -3,7 +3,6 @@
 
 #include "common/text/text.h"
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 static int unknown_parameter(const struct route *route, const char *name, struct error *err)
 {

@@ -8,7 +8,6 @@
 #include "catalog/storage/storage.h"
 #include "sampler/describe/describe.h"
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 /* Routes that need a little more than a call to a lower layer. */
 

@@ -1,5 +1,6 @@
 /* The process that runs one untrusted statement. */
-#include <string.h>
+#include <inttypes.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@
 
 enum {
     SQL_MAX_MEMORY = 256 << 20, /* of one statement */
-    /* For the answer and for what SQLite does not allocate itself. */
+    /* For a row and for what SQLite does not allocate itself. */
     OTHER_MEMORY = 96 << 20,
     /* The service stops a late worker. The alarm is for one whose service has died. */
     ALARM_GRACE_S = 5,
@@ -49,65 +50,59 @@ static int limit_memory(struct error *err)
     return lower_limit(RLIMIT_CORE, 0, err);
 }
 
-static int read_request(struct buffer *input, struct sql_request *request, struct error *err)
+static int send_rows(struct sql_query *query, const struct sql_job *job, struct error *err)
 {
-    ssize_t got;
-
-    while ((got = read(STDIN_FILENO, buffer_reserve(input, SQL_MAX_LENGTH), SQL_MAX_LENGTH)) > 0)
-        buffer_advance(input, (size_t)got);
-    if (got < 0 || input->length < sizeof *request)
-        return error_set(err, ERROR_USAGE, "only `pmudb serve` runs this command");
-    memcpy(request, input->data, sizeof *request);
-    return 0;
-}
-
-static int collect(struct sql_query *query, enum sql_format format, struct buffer *answer,
-                   struct sql_reply *reply)
-{
-    struct stream *rows = sql_query_stream(query, format);
+    struct stream *rows = sql_query_stream(query, job->format);
+    struct buffer piece = {0};
     int more;
 
-    while ((more = rows->next(rows, answer, &reply->error)) > 0)
-        continue;
-    reply->rows = sql_query_rows(query);
-    reply->truncated = sql_query_truncated(query);
+    do {
+        buffer_truncate(&piece, 0);
+        more = rows->next(rows, &piece, err);
+        if (more >= 0 && file_write_all(STDOUT_FILENO, piece.data, piece.length) < 0)
+            more = error_errno(err, "cannot send the answer");
+    } while (more > 0);
+    buffer_free(&piece);
     stream_close(rows);
+    /* CSV has no way to say that it was cut short. */
+    if (more == 0 && job->format == SQL_CSV && sql_query_truncated(query) &&
+        !(job->rows_were_asked && sql_query_rows(query) == job->limits.rows))
+        return error_set(err, ERROR_LIMIT,
+                         "only %" PRId64 " rows fit the limits of a download; narrow the "
+                         "statement, or run it with `pmudb sql`",
+                         sql_query_rows(query));
     return more;
 }
 
-static int run(const char *path, const struct sql_request *request, const char *text,
-               struct buffer *answer, struct sql_reply *reply)
+static int run(const char *path, const struct sql_job *job, struct error *err)
 {
-    struct error *err = &reply->error;
     struct store *store = limit_memory(err) == 0 ? store_open(path, STORE_READ, err) : NULL;
     struct sql_query *query = NULL;
-    int rc = -1;
 
     if (store && store_exec(store, "PRAGMA temp_store = MEMORY", err) == 0)
-        query = sql_query_open(store, text, &request->limits, err);
+        query = sql_query_open(store, job->text, &job->limits, err);
     /* Only now: taking the snapshot may have had to make SQLite's side files. */
-    if (query && lower_limit(RLIMIT_FSIZE, 0, err) == 0)
-        rc = collect(query, request->format, answer, reply);
+    int rc = query && lower_limit(RLIMIT_FSIZE, 0, err) == 0 ? send_rows(query, job, err) : -1;
     sql_query_close(query);
     store_close(store);
     return rc;
 }
 
+struct sql_job *sql_job_map(int fd)
+{
+    if (lseek(fd, 0, SEEK_END) != sizeof(struct sql_job))
+        return NULL;
+    void *job = mmap(NULL, sizeof(struct sql_job), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return job == MAP_FAILED ? NULL : job;
+}
+
 int sql_worker_run(const char *path, struct error *err)
 {
-    struct buffer input = {0}, answer = {0};
-    struct sql_request request;
-    struct sql_reply reply = {0};
-    int rc = read_request(&input, &request, err);
+    struct sql_job *job = sql_job_map(STDIN_FILENO);
 
-    if (rc == 0) {
-        alarm((unsigned)(request.limits.timeout_ns / NS_PER_S) + ALARM_GRACE_S);
-        reply.failed = run(path, &request, input.data + sizeof request, &answer, &reply) < 0;
-        if (file_write_all(STDOUT_FILENO, &reply, sizeof reply) < 0 ||
-            (!reply.failed && file_write_all(STDOUT_FILENO, answer.data, answer.length) < 0))
-            rc = error_errno(err, "cannot send the answer");
-    }
-    buffer_free(&input);
-    buffer_free(&answer);
-    return rc;
+    if (!job)
+        return error_set(err, ERROR_USAGE, "only `pmudb serve` runs this command");
+    alarm((unsigned)(job->limits.timeout_ns / NS_PER_S) + ALARM_GRACE_S);
+    job->failed = run(path, job, &job->error) < 0;
+    return 0;
 }

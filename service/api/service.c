@@ -1,6 +1,5 @@
 /* A server that answers from the route table, and what its requests share. */
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 struct service *service_start(const struct service_config *config, struct error *err)
 {

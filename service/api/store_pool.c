@@ -5,7 +5,6 @@
 #include "common/base/base.h"
 #include "schema/schema.h"
 #include "service/api/internal.h"
-#include "service/http/http.h"
 
 struct store_pool {
     const char *path;

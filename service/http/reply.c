@@ -19,13 +19,13 @@ static void add_header(struct MHD_Response *response, const char *name, const ch
     MHD_add_response_header(response, name, value);
 }
 
-/* Only plain characters: a capture's name is the user's text. */
+/* Safe in a header and in any file system: a capture's name is the user's text. */
 static void offer_download(struct MHD_Response *response, const char *filename)
 {
     char *safe = xstrndup(filename, 200);
 
     for (char *c = safe; *c; c++)
-        if (!isalnum((unsigned char)*c) && !strchr("._-", *c))
+        if (!isalnum((unsigned char)*c) && (c == safe || !strchr(".-", *c)))
             *c = '_';
     char *value = xasprintf("attachment; filename=\"%s\"", safe);
     add_header(response, "Content-Disposition", value);
