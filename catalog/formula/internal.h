@@ -75,6 +75,15 @@ struct infix {
 /* Ends with a NULL symbol. A symbol comes before any that is its prefix. */
 extern const struct infix formula_infixes[];
 
+struct formula_function {
+    const char *name;
+    enum node_kind kind;
+    int operand_count; /* 0: it takes one name */
+};
+
+/* Ends with a NULL name. */
+extern const struct formula_function formula_functions[];
+
 /* Each appends a node and returns its index, or -1 past a limit. Text is copied. */
 int tree_add(struct formula *tree, struct node node, struct error *err);
 int tree_add_number(struct formula *tree, double number, struct error *err);

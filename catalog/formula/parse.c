@@ -22,19 +22,6 @@ struct formula_parser {
     struct error *err;
 };
 
-static const struct formula_function {
-    const char *name;
-    enum node_kind kind;
-    int operand_count; /* 0: it takes one name */
-} functions[] = {
-    {"min", NODE_MIN, 2},
-    {"max", NODE_MAX, 2},
-    {"d_ratio", NODE_DIVIDE, 2},
-    {"abs", NODE_ABS, 1},
-    {"has_event", NODE_HAS_EVENT, 0},
-    {"strcmp_cpuid_str", NODE_IS_CPUID, 0},
-};
-
 static const char *const constants[] = {
     "slots",           "smt_on",    "core_wide", "target_cpu",   "num_cpus",
     "num_cpus_online", "num_cores", "num_dies",  "num_packages",
@@ -149,9 +136,7 @@ static int parse_word_operand(struct formula_parser *p, const struct formula_fun
 
 static int parse_call(struct formula_parser *p, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        const struct formula_function *function = &functions[i];
-
+    for (const struct formula_function *function = formula_functions; function->name; function++) {
         if (strcasecmp(name, function->name) != 0)
             continue;
         int node =

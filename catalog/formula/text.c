@@ -56,21 +56,17 @@ static void write_call(struct buffer *out, const struct formula *formula, const 
 static void write_unbracketed(struct buffer *out, const struct formula *formula,
                               const struct node *node)
 {
-    static const char *const calls[NODE_REMAINDER + 1] = {
-        [NODE_HAS_EVENT] = "has_event",
-        [NODE_IS_CPUID] = "strcmp_cpuid_str",
-        [NODE_ABS] = "abs",
-        [NODE_MIN] = "min",
-        [NODE_MAX] = "max",
-    };
     const struct infix *infix = find_infix(node->kind);
+    const struct formula_function *function = formula_functions;
 
+    while (function->name && function->kind != node->kind)
+        function++;
     if (infix->symbol) {
         write_node(out, formula, node->operands[0], infix->precedence);
         buffer_printf(out, " %s ", infix->symbol);
         write_node(out, formula, node->operands[1], infix->precedence + 1);
-    } else if (calls[node->kind]) {
-        write_call(out, formula, calls[node->kind], node);
+    } else if (function->name) {
+        write_call(out, formula, function->name, node);
     } else if (node->kind == NODE_IF) {
         write_node(out, formula, node->operands[1], BINDS_OR);
         buffer_add_text(out, " if ");

@@ -24,6 +24,16 @@ const struct infix formula_infixes[] = {
     {NULL, NODE_NUMBER, BINDS_ATOM},
 };
 
+const struct formula_function formula_functions[] = {
+    {"min", NODE_MIN, 2},
+    {"max", NODE_MAX, 2},
+    {"d_ratio", NODE_DIVIDE, 2},
+    {"abs", NODE_ABS, 1},
+    {"has_event", NODE_HAS_EVENT, 0},
+    {"strcmp_cpuid_str", NODE_IS_CPUID, 0},
+    {NULL, NODE_NUMBER, 0},
+};
+
 int tree_add(struct formula *tree, struct node node, struct error *err)
 {
     if (tree->node_count == FORMULA_MAX_NODES)

@@ -42,6 +42,20 @@ int cpu_list_next(const struct cpu_list *list, int cpu)
     return -1;
 }
 
+void cpu_list_unite(struct cpu_list *list, const struct cpu_list *other)
+{
+    for (size_t i = 0; i < COUNT_OF(list->words); i++)
+        list->words[i] |= other->words[i];
+}
+
+int cpu_list_first_shared(const struct cpu_list *a, const struct cpu_list *b)
+{
+    struct cpu_list shared = *a;
+
+    cpu_list_intersect(&shared, b);
+    return cpu_list_next(&shared, -1);
+}
+
 void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other)
 {
     for (size_t i = 0; i < WORD_COUNT; i++)

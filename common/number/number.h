@@ -145,6 +145,9 @@ int cpu_list_next(const struct cpu_list *list, int cpu);
 
 /* Keeps only the members that are in other too. */
 void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other);
+void cpu_list_unite(struct cpu_list *list, const struct cpu_list *other);
+/* The lowest member of both, or -1. */
+int cpu_list_first_shared(const struct cpu_list *a, const struct cpu_list *b);
 
 struct cpu_range {
     int64_t first, last;

@@ -1,11 +1,12 @@
 /* Reads the PMU devices of sysfs. pmu_device.c encodes events for them. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/internal.h"
+
+#define DEVICES "%s/sys/bus/event_source/devices"
 
 static const char *const trace_devices[] = {
     "breakpoint", "kprobe",    "uprobe", "arm_spe*",  "cs_etm",
@@ -50,138 +51,84 @@ static bool parse_field(char *text, struct pmu_field *field)
     return field->word >= 0 && field->mask;
 }
 
-static size_t count_names(char **names)
+/* Moves text, which may be NULL, from the heap to the arena. */
+static char *keep(struct arena *arena, char *text)
 {
-    size_t count = 0;
+    char *kept = arena_strdup(arena, text);
 
-    while (names[count])
-        count++;
-    return count;
-}
-
-static void read_fields(struct pmu_device *device, const char *folder)
-{
-    char **names = sysroot_list("%s/format", folder);
-
-    device->fields = xcalloc(count_names(names) + 1, sizeof(*device->fields));
-    for (char **name = names; *name; name++) {
-        struct pmu_field *field = &device->fields[device->field_count];
-        char *text = sysroot_read("%s/format/%s", folder, *name);
-
-        if (text && parse_field(text, field)) {
-            field->name = xstrdup(*name);
-            device->field_count++;
-        }
-        free(text);
-    }
-    sysroot_list_free(names);
-}
-
-/* NAN if there is a scale that cannot be read, since assuming 1 would give wrong values. */
-static double read_scale(const char *folder, const char *name)
-{
-    char *text = sysroot_read("%s/events/%s.scale", folder, name);
-    char *end;
-
-    if (!text)
-        return 1;
-    double scale = strtod(text, &end);
-    if (end == text || *end)
-        scale = NAN;
     free(text);
-    return scale;
+    return kept;
 }
 
-static void read_events(struct pmu_device *device, const char *folder)
+/* Appends a zeroed element to an array in the arena, and gives its address. */
+#define ARENA_PUSH(arena, items, count) \
+    ((items) = arena_grow(arena, items, count, sizeof(*(items))), &(items)[(count)++])
+
+static void read_field(struct arena *arena, struct pmu_device *device, const char *path)
+{
+    struct pmu_field field = {.name = basename(path)};
+    char *text = keep(arena, sysroot_read("%s", path));
+
+    if (text && parse_field(text, &field))
+        *ARENA_PUSH(arena, device->fields, device->field_count) = field;
+}
+
+static void read_event(struct arena *arena, struct pmu_device *device, const char *path)
 {
     static const char *const annotations[] = {"*.scale", "*.unit", "*.snapshot", "*.per-pkg", NULL};
-    char **names = sysroot_list("%s/events", folder);
+    struct pmu_event event = {.name = basename(path), .scale = 1};
 
-    device->events = xcalloc(count_names(names) + 1, sizeof(*device->events));
-    for (char **name = names; *name; name++) {
-        struct pmu_event *event = &device->events[device->event_count];
+    if (text_matches_any(event.name, annotations))
+        return;
+    const char *scale = keep(arena, sysroot_read("%s.scale", path));
 
-        if (text_matches_any(*name, annotations))
-            continue;
-        event->scale = read_scale(folder, *name);
-        if (!isfinite(event->scale))
-            continue;
-        event->terms = sysroot_read("%s/events/%s", folder, *name);
-        if (!event->terms)
-            continue;
-        event->name = xstrdup(*name);
-        event->unit = sysroot_read("%s/events/%s.unit", folder, *name);
-        event->snapshot = sysroot_exists("%s/events/%s.snapshot", folder, *name);
-        device->event_count++;
-    }
+    event.terms = keep(arena, sysroot_read("%s", path));
+    event.unit = keep(arena, sysroot_read("%s.unit", path));
+    event.snapshot = sysroot_exists("%s.snapshot", path);
+    /* To take an unreadable scale for 1 would give wrong values. */
+    if (event.terms && (!scale || number_parse_real(scale, &event.scale)))
+        *ARENA_PUSH(arena, device->events, device->event_count) = event;
+}
+
+static void read_cap(struct arena *arena, struct pmu_device *device, const char *path)
+{
+    struct pmu_cap cap = {basename(path), keep(arena, sysroot_read("%s", path))};
+
+    if (cap.value)
+        *ARENA_PUSH(arena, device->caps, device->cap_count) = cap;
+}
+
+static void read_each(struct arena *arena, struct pmu_device *device, const char *folder,
+                      const char *part,
+                      void (*read_one)(struct arena *, struct pmu_device *, const char *path))
+{
+    char **names = sysroot_list("%s/%s", folder, part);
+
+    for (char **name = names; *name; name++)
+        read_one(arena, device, arena_printf(arena, "%s/%s/%s", folder, part, *name));
     sysroot_list_free(names);
 }
 
-static void read_caps(struct pmu_device *device, const char *folder)
+void pmu_devices_read(struct host *host)
 {
-    char **names = sysroot_list("%s/caps", folder);
+    struct arena *arena = &host->arena;
+    char **names = sysroot_list(DEVICES, host->root);
 
-    device->caps = xcalloc(count_names(names) + 1, sizeof(*device->caps));
     for (char **name = names; *name; name++) {
-        char *value = sysroot_read("%s/caps/%s", folder, *name);
-
-        if (value)
-            device->caps[device->cap_count++] = (struct pmu_cap){xstrdup(*name), value};
-    }
-    sysroot_list_free(names);
-}
-
-struct pmu_device *pmu_devices_read(const char *root, const struct cpu_list *all_cpus,
-                                    size_t *count)
-{
-    char **names = sysroot_list("%s/sys/bus/event_source/devices", root);
-    struct pmu_device *devices = xcalloc(count_names(names) + 1, sizeof(*devices));
-
-    *count = 0;
-    for (char **name = names; *name; name++) {
-        char *folder = xasprintf("%s/sys/bus/event_source/devices/%s", root, *name);
+        char *folder = arena_printf(arena, DEVICES "/%s", host->root, *name);
         int64_t type;
 
-        if (sysroot_read_int(&type, "%s/type", folder) && type >= 0 && type <= UINT32_MAX) {
-            struct pmu_device *device = &devices[(*count)++];
+        if (!sysroot_read_int(&type, "%s/type", folder) || type < 0 || type > UINT32_MAX)
+            continue;
+        struct pmu_device *device = ARENA_PUSH(arena, host->devices, host->device_count);
 
-            device->name = xstrdup(*name);
-            device->type = (uint32_t)type;
-            device->identifier = sysroot_read("%s/identifier", folder);
-            classify(device, folder, all_cpus);
-            read_fields(device, folder);
-            read_events(device, folder);
-            read_caps(device, folder);
-        }
-        free(folder);
+        device->name = basename(folder);
+        device->type = (uint32_t)type;
+        device->identifier = keep(arena, sysroot_read("%s/identifier", folder));
+        classify(device, folder, &host->present);
+        read_each(arena, device, folder, "format", read_field);
+        read_each(arena, device, folder, "events", read_event);
+        read_each(arena, device, folder, "caps", read_cap);
     }
     sysroot_list_free(names);
-    return devices;
-}
-
-static void device_free(struct pmu_device *device)
-{
-    for (size_t i = 0; i < device->field_count; i++)
-        free(device->fields[i].name);
-    for (size_t i = 0; i < device->event_count; i++) {
-        free(device->events[i].name);
-        free(device->events[i].terms);
-        free(device->events[i].unit);
-    }
-    for (size_t i = 0; i < device->cap_count; i++) {
-        free(device->caps[i].name);
-        free(device->caps[i].value);
-    }
-    free(device->fields);
-    free(device->events);
-    free(device->caps);
-    free(device->identifier);
-    free(device->name);
-}
-
-void pmu_devices_free(struct pmu_device *devices, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        device_free(&devices[i]);
-    free(devices);
 }

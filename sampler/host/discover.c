@@ -54,7 +54,7 @@ static int discover(struct host *host, const char *path, struct buffer *text, st
     cpus_enumerate(host, info);
     if (host->cpu_count == 0)
         return error_set(err, ERROR_INPUT, "%s lists no processor", path);
-    host->devices = pmu_devices_read(host->root, &host->present, &host->device_count);
+    pmu_devices_read(host);
     cpus_identify(host, info);
     host->name = sysroot_read("%s/proc/sys/kernel/hostname", host->root);
     host->kernel = read_kernel_release(host->root);
@@ -87,7 +87,6 @@ void host_free(struct host *host)
 {
     if (!host)
         return;
-    pmu_devices_free(host->devices, host->device_count);
     free(host->clusters);
     free(host->cpus);
     free(host->board);

@@ -11,12 +11,10 @@ bool sysroot_read_cpus(struct cpu_list *cpus, const char *format, ...) PRINTF_LI
 int pmu_config_word(const char *name);
 
 /*
- * Reads every device under root, in name order; one with no readable type is passed over. A core
- * PMU that names no CPUs gets all_cpus. Never fails: a machine without sysfs has no devices.
+ * Reads every device, in name order; one with no readable type is passed over. A core PMU that
+ * names no CPUs gets all that are present. Never fails: a machine without sysfs has no devices.
  */
-struct pmu_device *pmu_devices_read(const char *root, const struct cpu_list *all_cpus,
-                                    size_t *count);
-void pmu_devices_free(struct pmu_device *devices, size_t count);
+void pmu_devices_read(struct host *host);
 
 /* The event that needs the least privilege: a software clock, in user space. */
 extern const struct perf_event_attr perf_least_event;

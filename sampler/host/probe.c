@@ -89,11 +89,9 @@ static int probe_cpu(const struct host *host, const struct pmu_device *pmu, int 
 
 int host_probe_counters(const struct host *host, const struct host_cluster *cluster)
 {
-    struct cpu_list online = cluster->cpus;
+    int cpu = cpu_list_first_shared(&cluster->cpus, &host->online);
     struct affinity before;
 
-    cpu_list_intersect(&online, &host->online);
-    int cpu = cpu_list_next(&online, -1);
     if (!host_is_live(host) || !cluster->pmu || cpu < 0)
         return 0;
 

@@ -1,5 +1,4 @@
 /* The limit on open files, which one descriptor for each event and CPU soon reaches. */
-#include <dirent.h>
 #include <stdint.h>
 #include <sys/resource.h>
 
@@ -12,14 +11,12 @@ enum {
 
 static size_t count_open(void)
 {
-    DIR *folder = opendir("/proc/self/fd");
+    char **names = sysroot_list("/proc/self/fd");
     size_t count = 0;
 
-    if (!folder)
-        return 0;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        count += entry->d_name[0] != '.';
-    closedir(folder);
+    while (names[count])
+        count++;
+    sysroot_list_free(names);
     return count;
 }
 

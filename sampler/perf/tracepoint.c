@@ -1,5 +1,4 @@
 /* Tracepoints, as tracefs describes them. */
-#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,19 +15,15 @@ enum {
 /* Appends "/ENTRY" to path, for the entry of that folder that is name in some letter case. */
 static bool descend(struct buffer *path, const char *name, size_t length)
 {
-    DIR *folder = opendir(buffer_text(path));
-    struct dirent *entry;
-    bool found = false;
+    char **entries = sysroot_list("%s", buffer_text(path)), **entry = entries;
 
-    if (!folder)
-        return false;
-    while (!found && (entry = readdir(folder))) {
-        found = entry->d_name[0] != '.' && strlen(entry->d_name) == length &&
-                strncasecmp(entry->d_name, name, length) == 0;
-        if (found)
-            buffer_printf(path, "/%s", entry->d_name);
-    }
-    closedir(folder);
+    while (*entry && (strlen(*entry) != length || strncasecmp(*entry, name, length) != 0))
+        entry++;
+    bool found = *entry;
+
+    if (found)
+        buffer_printf(path, "/%s", *entry);
+    sysroot_list_free(entries);
     return found;
 }
 

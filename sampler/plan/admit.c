@@ -12,10 +12,7 @@
 
 int planner_trial_cpu(const struct planner *planner, const struct planned_event *event)
 {
-    struct cpu_list cpus = event->cpus;
-
-    cpu_list_intersect(&cpus, &planner->plan->host->online);
-    return cpu_list_next(&cpus, -1);
+    return cpu_list_first_shared(&event->cpus, &planner->plan->host->online);
 }
 
 /* These happen inside the kernel, so with the kernel excluded they open and read 0. */
@@ -143,14 +140,10 @@ static struct planned_event *find_clash(struct plan *plan, const struct planned_
                                         const char *label)
 {
     for (struct planned_event *old = plan->events; old != plan_events_end(plan); old++) {
-        struct cpu_list shared;
-
         if (!text_equal_nocase(old->series.counter, label))
             continue;
-        shared = old->cpus;
-        cpu_list_intersect(&shared, &part->cpus);
-        if (old->origin != part->origin ||
-            (text_equal(old->series.device, part->series.device) && cpu_list_count(&shared)))
+        if (old->origin != part->origin || (text_equal(old->series.device, part->series.device) &&
+                                            cpu_list_first_shared(&old->cpus, &part->cpus) >= 0))
             return old;
     }
     return NULL;
@@ -197,7 +190,7 @@ static bool merge_for_task(struct plan *plan, const struct planned_event *part)
         return false;
     for (struct planned_event *old = plan->events; old != plan_events_end(plan); old++) {
         if (events_share_series(old, part) && same_encoding(old, part) && old->wish == part->wish) {
-            cpus_unite(&old->cpus, &part->cpus);
+            cpu_list_unite(&old->cpus, &part->cpus);
             return true;
         }
     }

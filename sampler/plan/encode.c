@@ -257,25 +257,6 @@ static void warn_unlisted(struct planner *planner, struct pmu_unit *unit, const 
                       want_label(want), part->config.word[0], unit_name(planner, unit));
 }
 
-int encode_code(struct planner *planner, struct pmu_unit *unit, const struct want *want,
-                uint64_t code, struct parts *parts, struct error *err)
-{
-    struct planned_event *part;
-    bool is_listed;
-
-    if (begin_part(planner, unit, want, parts, &part, err) < 0)
-        return -1;
-    if (!part)
-        return 0;
-    part->config.word[0] = code;
-    is_listed = name_from_code(planner, unit, part);
-    if (finish_part(planner, unit, part, err) < 0)
-        return -1;
-    if (!is_listed)
-        warn_unlisted(planner, unit, want, part);
-    return 0;
-}
-
 /* An Arm core's names in sysfs are its mnemonics, in lower case. */
 static const char *alias_name(struct planner *planner, const struct pmu_unit *unit,
                               const char *alias)
@@ -294,8 +275,8 @@ static const char *alias_name(struct planner *planner, const struct pmu_unit *un
     return name;
 }
 
-int encode_terms(struct planner *planner, struct pmu_unit *unit, const struct want *want,
-                 const char *terms, struct parts *parts, struct error *err)
+static int encode(struct planner *planner, struct pmu_unit *unit, const struct want *want,
+                  const char *terms, bool is_typed, struct parts *parts, struct error *err)
 {
     const struct pmu_event *alias = NULL;
     struct planned_event *part;
@@ -321,10 +302,23 @@ int encode_terms(struct planner *planner, struct pmu_unit *unit, const struct wa
     }
     if (finish_part(planner, unit, part, err) < 0)
         return -1;
-    /* Terms other than those typed are a catalogue's own. */
-    if (!is_listed && !alias && text_equal(terms, want->terms))
+    if (!is_listed && !alias && is_typed)
         warn_unlisted(planner, unit, want, part);
     return 0;
+}
+
+int encode_terms(struct planner *planner, struct pmu_unit *unit, const struct want *want,
+                 const char *terms, struct parts *parts, struct error *err)
+{
+    /* Terms other than those typed are a catalogue's own. */
+    return encode(planner, unit, want, terms, text_equal(terms, want->terms), parts, err);
+}
+
+int encode_code(struct planner *planner, struct pmu_unit *unit, const struct want *want,
+                uint64_t code, struct parts *parts, struct error *err)
+{
+    return encode(planner, unit, want,
+                  arena_printf(&planner->plan->arena, "config=0x%" PRIx64, code), true, parts, err);
 }
 
 static bool has_several_core_pmus(const struct host *host)

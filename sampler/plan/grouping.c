@@ -235,7 +235,7 @@ static void mark_task_reach(struct plan *plan, struct planned_event *event)
 
     for (size_t i = 0; i < plan->event_count; i++)
         if (events_share_series(&plan->events[i], event))
-            cpus_unite(&reached, &plan->events[i].cpus);
+            cpu_list_unite(&reached, &plan->events[i].cpus);
     event->partial = !covers_online(plan, &reached, all);
     event->bound |= !covers_online(plan, &event->cpus,
                                    event->origin == ORIGIN_CORE ? &event->device->cpus : all);

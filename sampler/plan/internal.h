@@ -69,12 +69,6 @@ enum resolution {
 #define CANNOT_COUNT "cannot count %s"
 #define OTHER_HARDWARE "it is meant for other hardware"
 
-static inline void cpus_unite(struct cpu_list *cpus, const struct cpu_list *more)
-{
-    for (size_t i = 0; i < COUNT_OF(cpus->words); i++)
-        cpus->words[i] |= more->words[i];
-}
-
 /* units.c */
 void planner_find_units(struct planner *planner);
 /* Call with the error of a look-up that gave NULL; it keeps the first that is a real fault. */

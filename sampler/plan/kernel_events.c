@@ -133,23 +133,17 @@ static enum resolution offer_to_sources(struct planner *planner, const struct wa
                                         struct error *err)
 {
     struct plan *plan = planner->plan;
-    const struct cpu_list *scope = want_cpus(planner, want);
     struct source_request request = {
-        .name = name, .root = plan->host->root, .host = plan->host, .multiplier = 1};
+        .name = name, .host = plan->host, .cpus = want_cpus(planner, want), .multiplier = 1};
     size_t first = plan->row.count;
     enum source_claim claim;
-    int *cpus = NULL;
 
     if (was_offered(planner, want_label(want)))
         return RESOLVE_DONE;
-    for (int cpu = cpu_list_next(scope, -1); cpu >= 0; cpu = cpu_list_next(scope, cpu))
-        *ARRAY_PUSH(cpus, request.n_cpus) = cpu;
-    request.cpus = cpus;
     if (record)
         take_file_settings(&request, record);
     plan->row.label = want->label;
     claim = sources_claim(&plan->sources, &request, &plan->row, err);
-    free(cpus);
     if (claim == SOURCE_NOT_MINE)
         return RESOLVE_UNKNOWN;
     if (claim == SOURCE_FAILED)
@@ -195,7 +189,7 @@ static bool find_prefix_cpus(struct planner *planner, const char *prefix, struct
         const struct lookup_pmu *core = named ? unit_pmu(planner, unit) : NULL;
 
         if (!named || (core && text_equal_nocase(core->id, named->id)))
-            cpus_unite(cpus, &unit->cpus);
+            cpu_list_unite(cpus, &unit->cpus);
     }
     return true;
 }

@@ -40,7 +40,7 @@ static void note_input(struct plan *plan, struct metric_inputs *inputs, const ch
         i++;
     if (i == inputs->count)
         ARRAY_PUSH(inputs->items, inputs->count)->name = arena_strdup(&plan->arena, name);
-    cpus_unite(&inputs->items[i].cpus, cpus);
+    cpu_list_unite(&inputs->items[i].cpus, cpus);
 }
 
 /* The metric's formula on one cluster, or NULL. */

@@ -20,10 +20,8 @@ static void identify_sum(struct plan *plan, struct series *series, const struct 
 
     for (size_t i = 0; i < host->cluster_count; i++) {
         const struct host_cluster *cluster = &host->clusters[i];
-        struct cpu_list shared = cluster->cpus;
 
-        cpu_list_intersect(&shared, cpus);
-        if (!*cluster->cpuid || cpu_list_count(&shared) == 0)
+        if (!*cluster->cpuid || cpu_list_first_shared(&cluster->cpus, cpus) < 0)
             continue;
 
         void **slot = map_slot(&seen, cluster->cpuid, strlen(cluster->cpuid));
@@ -74,7 +72,7 @@ static void declare_summed(struct plan *plan, struct planned_event *first)
         if (!events_share_series(event, first))
             continue;
         event->slot = plan->row.count;
-        cpus_unite(&cpus, &event->cpus);
+        cpu_list_unite(&cpus, &event->cpus);
         series.has_code &= event->series.code == series.code;
         if (!text_equal(event->series.event, first->series.event))
             series.event = series.title = series.name = NULL;

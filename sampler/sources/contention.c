@@ -11,14 +11,14 @@
  */
 #define SHORTEST_WINDOW_NS (45 * NS_PER_MS)
 
-static const struct source_series series = {
+static const struct series series = {
     .event = "Linux_cpu_wait_contention",
     .title = "CPU Contention",
     .name = "Wait",
     .unit = "%",
-    .cpu = -1,
-    .gauge = true,
-    .display = "average",
+    .cpu = SERIES_NO_CPU,
+    .kind = SERIES_GAUGE,
+    .agg = AGG_TIME_MEAN,
 };
 
 struct contention {
@@ -36,7 +36,7 @@ static enum source_claim contention_claim(void **state, const struct source_requ
         return SOURCE_NOT_MINE;
     if (!contention)
         *state = contention =
-            file_source_open(sizeof(*contention), request->root, "pressure/cpu", err);
+            file_source_open(sizeof(*contention), request->host->root, "pressure/cpu", err);
     if (!contention)
         return error_prefix(err, "it needs a kernel with CONFIG_PSI, booted with psi=1");
     bindings_add(&contention->source.bindings, row, &series, 0, -1);

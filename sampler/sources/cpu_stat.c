@@ -29,18 +29,20 @@ enum {
     SWITCHES = SHARE_COUNT
 };
 
-#define SHARE(counter, chart, label)                                                   \
-    .event = (counter), .title = (chart), .name = (label), .unit = "%", .gauge = true, \
-    .average_cores = true, .display = "average"
+#define SHARE(counter, chart, label)                                                          \
+    .event = (counter), .title = (chart), .name = (label), .unit = "%", .kind = SERIES_GAUGE, \
+    .average_cores = true, .agg = AGG_TIME_MEAN
 
-static const struct source_series counters[] = {
-    [SHARE_USER] = {SHARE("Linux_cpu_user", "CPU Activity", "User"), .alias = "Linux_cpuload_user"},
-    [SHARE_SYSTEM] = {SHARE("Linux_cpu_system", "CPU Activity", "System"),
-                      .alias = "Linux_cpuload_system"},
+static const struct series counters[] = {
+    [SHARE_USER] = {SHARE("Linux_cpu_user", "CPU Activity", "User")},
+    [SHARE_SYSTEM] = {SHARE("Linux_cpu_system", "CPU Activity", "System")},
     [SHARE_IDLE] = {SHARE("Linux_cpu_idle", "CPU Activity", "Idle")},
     [SHARE_IOWAIT] = {SHARE("Linux_cpu_wait_io", "CPU I/O", "Wait")},
     [SHARE_STEAL] = {SHARE("Linux_cpu_steal", "CPU Activity", "Steal")},
-    [SWITCHES] = {.event = "Linux_sched_switch", .title = "Scheduler", .name = "Switch", .cpu = -1},
+    [SWITCHES] = {.event = "Linux_sched_switch",
+                  .title = "Scheduler",
+                  .name = "Switch",
+                  .cpu = SERIES_NO_CPU},
 };
 
 struct cpu_time {
@@ -63,11 +65,11 @@ static enum source_claim cpu_stat_claim(void **state, const struct source_reques
 
     if (counter < 0)
         return SOURCE_NOT_MINE;
-    if (counter == SWITCHES && request->n_cpus < request->host->cpu_count)
+    if (counter == SWITCHES && (size_t)cpu_list_count(request->cpus) < request->host->cpu_count)
         return error_set(err, ERROR_FAILED,
                          "without perf events, switches are known only for all CPUs together");
     if (!stat) {
-        *state = stat = file_source_open(sizeof(*stat), request->root, "stat", err);
+        *state = stat = file_source_open(sizeof(*stat), request->host->root, "stat", err);
         if (!stat)
             return SOURCE_FAILED;
         stat->cpu_limit = request_cpu_limit(request);

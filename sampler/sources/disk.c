@@ -14,14 +14,17 @@
 #define SECTORS_READ 2
 #define SECTORS_WRITTEN 6
 
-static const struct source_series counters[TRAFFIC_DIRECTIONS] = {
-    [TRAFFIC_IN] =
-        {.event = "Linux_block_rq_rd", .title = "Disk I/O", .name = "Read", .unit = "B", .cpu = -1},
+static const struct series counters[TRAFFIC_DIRECTIONS] = {
+    [TRAFFIC_IN] = {.event = "Linux_block_rq_rd",
+                    .title = "Disk I/O",
+                    .name = "Read",
+                    .unit = "B",
+                    .cpu = SERIES_NO_CPU},
     [TRAFFIC_OUT] = {.event = "Linux_block_rq_wr",
                      .title = "Disk I/O",
                      .name = "Write",
                      .unit = "B",
-                     .cpu = -1},
+                     .cpu = SERIES_NO_CPU},
 };
 
 static const char *const suffixes[TRAFFIC_DIRECTIONS] = {"reads", "writes"};
@@ -80,13 +83,13 @@ static bool is_physical(const char *root, const char *name)
 static void offer_device(struct disks *disks, size_t index, int direction,
                          const struct source_request *request, struct row *row)
 {
-    struct source_series series = counters[direction];
+    struct series series = counters[direction];
     const char *device = series.device = disks->devices.devices[index].name;
     char *own_name = xasprintf("diskstats_%s_%s", device, suffixes[direction]);
     bool family = text_equal_nocase(request->name, "diskstats");
 
     if (text_equal_nocase(request->name, series.event)) {
-        if (is_physical(request->root, device))
+        if (is_physical(request->host->root, device))
             bindings_add(&disks->source.bindings, row, &series, direction, (int)index);
     } else if (family || text_equal_nocase(request->name, own_name)) {
         series.event = own_name;
@@ -105,7 +108,7 @@ static enum source_claim disk_claim(void **state, const struct source_request *r
         !text_starts_with_nocase(request->name, "diskstats_"))
         return SOURCE_NOT_MINE;
     if (!*state)
-        *state = disks_open(request->root, err);
+        *state = disks_open(request->host->root, err);
     struct disks *disks = *state;
     if (!disks)
         return SOURCE_FAILED;

@@ -95,16 +95,17 @@ static enum source_claim filesystem_claim(void **state, const struct source_requ
         return error_set(err, ERROR_INPUT, "no catalogue gives it a path");
 
     struct watched_file *file = xcalloc(1, sizeof(*file));
-    file->path = xasprintf("%s%s", request->root, request->path);
+    file->path = xasprintf("%s%s", request->host->root, request->path);
     file->multiplier = request->multiplier;
     if (prepare(file, request->regex, err) < 0) {
         filesystem_close(file);
         return SOURCE_FAILED;
     }
     /* Readings are never differenced, so whatever its class, adding them up would mean nothing. */
-    file->slot = row_declare(
-        row, &(struct source_series){
-                 .event = request->name, .unit = request->unit, .cpu = -1, .gauge = true});
+    file->slot = row_declare(row, &(struct series){.event = request->name,
+                                                   .unit = request->unit,
+                                                   .cpu = SERIES_NO_CPU,
+                                                   .kind = SERIES_GAUGE});
     file->next = *state;
     *state = file;
     return SOURCE_CLAIMED;

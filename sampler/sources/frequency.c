@@ -5,14 +5,14 @@
 
 #define CPUFREQ_FILE "%s/sys/devices/system/cpu/cpu%d/cpufreq/%s"
 
-static const struct source_series series = {
+static const struct series series = {
     .event = "Linux_power_cpu_freq",
     .title = "Clock",
     .name = "Frequency",
     .unit = "Hz",
-    .gauge = true,
+    .kind = SERIES_GAUGE,
     .average_cores = true,
-    .display = "average",
+    .agg = AGG_TIME_MEAN,
 };
 
 struct frequency {
@@ -34,9 +34,10 @@ static const char *best_file(const char *root, int cpu)
 
 static bool has_cpufreq(const struct source_request *request)
 {
-    for (size_t i = 0; i < request->n_cpus; i++)
-        if (sysroot_exists(CPUFREQ_FILE, request->root, request->cpus[i],
-                           best_file(request->root, request->cpus[i])))
+    const char *root = request->host->root;
+
+    for (int cpu = -1; (cpu = cpu_list_next(request->cpus, cpu)) >= 0;)
+        if (sysroot_exists(CPUFREQ_FILE, root, cpu, best_file(root, cpu)))
             return true;
     return false;
 }
@@ -52,13 +53,12 @@ static enum source_claim frequency_claim(void **state, const struct source_reque
         return error_set(err, ERROR_FAILED, "this machine has no cpufreq driver");
     if (!frequency) {
         *state = frequency = xcalloc(1, sizeof(*frequency));
-        kernel_file_init(&frequency->online, "%s" ONLINE_CPUS_PATH, request->root);
+        kernel_file_init(&frequency->online, "%s" ONLINE_CPUS_PATH, request->host->root);
     }
     bindings_add_cpus(&frequency->bindings, row, &series, 0, request);
-    for (size_t i = 0; i < request->n_cpus; i++)
+    for (int cpu = -1; (cpu = cpu_list_next(request->cpus, cpu)) >= 0;)
         kernel_file_init(ARRAY_PUSH(frequency->files, frequency->file_count), CPUFREQ_FILE,
-                         request->root, request->cpus[i],
-                         best_file(request->root, request->cpus[i]));
+                         request->host->root, cpu, best_file(request->host->root, cpu));
     return SOURCE_CLAIMED;
 }
 

@@ -67,17 +67,17 @@ static void offer_channel(struct chip_search *search, const struct chip *chip,
     char *key = xasprintf("%s:%s", kind->event, place);
     char *unique = sensors_unique_name(&search->taken, key);
     char *path = xasprintf("%s/%s", chip->folder, file);
-    struct source_series series = {
+    struct series series = {
         .event = kind->event,
         .counter = family ? kind->event : NULL,
         .title = kind->title,
         .name = "Sensor",
         .unit = kind->unit,
         .device = unique + strlen(kind->event) + 1,
-        .cpu = -1,
-        .gauge = !kind->delta,
+        .cpu = SERIES_NO_CPU,
+        .kind = kind->delta ? SERIES_DELTA : SERIES_GAUGE,
         .average_cores = !kind->additive,
-        .display = kind->delta ? NULL : "average",
+        .agg = kind->delta ? AGG_DEFAULT : AGG_TIME_MEAN,
     };
 
     if (family || text_equal_nocase(asked, kind->event) || text_equal_nocase(asked, own_name)) {
@@ -113,7 +113,7 @@ static void search_channels(struct chip_search *search, const struct chip *chip)
 
 static void search_chip(struct chip_search *search, const char *entry)
 {
-    const char *root = search->request->root;
+    const char *root = search->request->host->root;
     /* Older drivers keep their files in the parent device. */
     bool modern = sysroot_exists("%s/sys/class/hwmon/%s/name", root, entry);
     char *folder = xasprintf("%s/sys/class/hwmon/%s%s", root, entry, modern ? "" : "/device");
@@ -144,7 +144,7 @@ static enum source_claim hwmon_claim(void **state, const struct source_request *
         return SOURCE_NOT_MINE;
 
     struct chip_search search = {.state = state, .request = request, .row = row};
-    char **entries = sysroot_list("%s/sys/class/hwmon", request->root);
+    char **entries = sysroot_list("%s/sys/class/hwmon", request->host->root);
     bool any_chip = *entries != NULL;
     for (char **entry = entries; *entry; entry++)
         search_chip(&search, *entry);

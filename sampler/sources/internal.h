@@ -29,24 +29,12 @@ struct source {
 
 /* The series that a source declares, and their values. */
 
-/* One series. The strings are copied; all but event may be NULL. */
-struct source_series {
-    const char *event;   /* the canonical counter name, such as "Linux_net_rx" */
-    const char *alias;   /* another name that series_index knows it by */
-    const char *counter; /* NULL for the name as it was asked for; set it when a request is a
-                            family, such as "hwmon", that stands for several counters */
-    const char *title;   /* the chart that it belongs on: "Network" */
-    const char *name;    /* its label there: "Receive" */
-    const char *unit;
-    const char *device;
-    int cpu; /* -1 when the series is not of one CPU */
-    bool gauge;
-    bool average_cores;  /* a gauge that is averaged over CPUs and devices, not summed */
-    const char *display; /* default aggregation over time: "average", "minimum", "maximum" */
-};
-
-/* Adds a series to the row, and returns the slot that row_set_* take for it. */
-size_t row_declare(struct row *row, const struct source_series *series);
+/*
+ * Adds a series to the row, and returns the slot that row_set_* take for it. Its title and name
+ * must be literals. Its counter is NULL for the name as it was asked for; set it when a request is
+ * a family, such as "hwmon", that stands for several counters.
+ */
+size_t row_declare(struct row *row, const struct series *series);
 
 /* Give a slot its value for this tick, in the series' unit. A slot that is not set is NULL. */
 void row_set_int(struct row *row, size_t slot, int64_t value);
@@ -55,8 +43,8 @@ void row_set_real(struct row *row, size_t slot, double value);
 /* Stores part of whole in percent, to two decimals. */
 void row_set_percent(struct row *row, size_t slot, double part, double whole);
 
-/* The index of the series with this event or alias, in any letter case; else -1. */
-int series_index(const struct source_series *table, size_t count, const char *name);
+/* The index of the series with this event, in any letter case; else -1. */
+int series_index(const struct series *table, size_t count, const char *name);
 
 /* A declared series. What counter and part stand for is up to the source. */
 struct binding {
@@ -70,13 +58,12 @@ struct bindings {
     size_t count;
 };
 
-void bindings_add(struct bindings *bindings, struct row *row, const struct source_series *series,
+void bindings_add(struct bindings *bindings, struct row *row, const struct series *series,
                   int counter, int part);
 
 /* Declares the series once for each CPU in the request's scope, which becomes its part. */
-void bindings_add_cpus(struct bindings *bindings, struct row *row,
-                       const struct source_series *series, int counter,
-                       const struct source_request *request);
+void bindings_add_cpus(struct bindings *bindings, struct row *row, const struct series *series,
+                       int counter, const struct source_request *request);
 
 /* One more than the host's highest CPU number, to size an array by. */
 size_t request_cpu_limit(const struct source_request *request);
@@ -145,8 +132,8 @@ void odometer_update(struct odometer *odometer, uint64_t total);
  * Declares a series whose value is the file's number, or for a delta series its increase, over
  * divisor. Allocates *state when it is NULL.
  */
-void sensors_add(void **state, struct row *row, const struct source_series *series,
-                 const char *path, int divisor);
+void sensors_add(void **state, struct row *row, const struct series *series, const char *path,
+                 int divisor);
 
 /* A source's read and close. */
 void sensors_read(void *state, int64_t dt_ns, struct row *row);

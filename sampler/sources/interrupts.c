@@ -12,7 +12,7 @@ enum {
 
 static const char *const paths[KIND_COUNT] = {[HARD] = "interrupts", [SOFT] = "softirqs"};
 
-static const struct source_series counters[KIND_COUNT] = {
+static const struct series counters[KIND_COUNT] = {
     [HARD] = {.event = "Linux_irq_irq", .title = "Interrupts", .name = "IRQ"},
     [SOFT] = {.event = "Linux_irq_softirq", .title = "Interrupts", .name = "SoftIRQ"},
 };
@@ -46,11 +46,11 @@ static enum source_claim interrupts_claim(void **state, const struct source_requ
     if (!interrupts) {
         *state = interrupts = xcalloc(1, sizeof(*interrupts));
         interrupts->cpu_limit = request_cpu_limit(request);
-        kernel_file_init(&interrupts->online, "%s" ONLINE_CPUS_PATH, request->root);
+        kernel_file_init(&interrupts->online, "%s" ONLINE_CPUS_PATH, request->host->root);
     }
     struct matrix *matrix = &interrupts->matrices[kind];
     if (!matrix->cpus) {
-        kernel_file_init(&matrix->file, "%s/proc/%s", request->root, paths[kind]);
+        kernel_file_init(&matrix->file, "%s/proc/%s", request->host->root, paths[kind]);
         if (kernel_file_check(&matrix->file, err) < 0)
             return SOURCE_FAILED;
         matrix->cpus = xcalloc(interrupts->cpu_limit, sizeof(*matrix->cpus));

@@ -11,19 +11,18 @@ enum {
     COUNTER_COUNT
 };
 
-#define MEMORY(counter, label, rule)                                                               \
-    .event = (counter), .title = "Memory", .name = (label), .unit = "B", .cpu = -1, .gauge = true, \
-    .display = (rule)
+#define MEMORY(counter, label, rule)                                                           \
+    .event = (counter), .title = "Memory", .name = (label), .unit = "B", .cpu = SERIES_NO_CPU, \
+    .kind = SERIES_GAUGE, .agg = (rule)
 
-static const struct source_series counters[COUNTER_COUNT] = {
+static const struct series counters[COUNTER_COUNT] = {
     /* All that is not free, so buffers, cache and slab too. */
-    [USED] = {MEMORY("Linux_meminfo_memused", "Used", "maximum"),
-              .alias = "Linux_meminfo_memused2"},
-    [FREE] = {MEMORY("Linux_meminfo_memfree", "Free", "minimum")},
-    [AVAILABLE] = {MEMORY("Linux_meminfo_memavailable", "Available", "minimum")},
-    [BUFFERS] = {MEMORY("Linux_meminfo_bufferram", "Buffer", "maximum")},
-    [CACHED] = {MEMORY("Linux_meminfo_cached", "Cached", "maximum")},
-    [SLAB] = {MEMORY("Linux_meminfo_slab", "Slab", "maximum")},
+    [USED] = {MEMORY("Linux_meminfo_memused", "Used", AGG_MAX)},
+    [FREE] = {MEMORY("Linux_meminfo_memfree", "Free", AGG_MIN)},
+    [AVAILABLE] = {MEMORY("Linux_meminfo_memavailable", "Available", AGG_MIN)},
+    [BUFFERS] = {MEMORY("Linux_meminfo_bufferram", "Buffer", AGG_MAX)},
+    [CACHED] = {MEMORY("Linux_meminfo_cached", "Cached", AGG_MAX)},
+    [SLAB] = {MEMORY("Linux_meminfo_slab", "Slab", AGG_MAX)},
 };
 
 static const char *const keys[COUNTER_COUNT] = {
@@ -51,7 +50,7 @@ static enum source_claim memory_claim(void **state, const struct source_request 
     if (counter < 0)
         return SOURCE_NOT_MINE;
     if (!memory)
-        *state = memory = file_source_open(sizeof(*memory), request->root, "meminfo", err);
+        *state = memory = file_source_open(sizeof(*memory), request->host->root, "meminfo", err);
     if (!memory)
         return SOURCE_FAILED;
     if (read_size(buffer_text(&memory->file.text), counter) < 0)

@@ -6,11 +6,17 @@
 /* After an interface's name come eight numbers for each direction, of which bytes are the first. */
 #define TRANSMIT_BYTES 8
 
-static const struct source_series counters[TRAFFIC_DIRECTIONS] = {
-    [TRAFFIC_IN] =
-        {.event = "Linux_net_rx", .title = "Network", .name = "Receive", .unit = "B", .cpu = -1},
-    [TRAFFIC_OUT] =
-        {.event = "Linux_net_tx", .title = "Network", .name = "Transmit", .unit = "B", .cpu = -1},
+static const struct series counters[TRAFFIC_DIRECTIONS] = {
+    [TRAFFIC_IN] = {.event = "Linux_net_rx",
+                    .title = "Network",
+                    .name = "Receive",
+                    .unit = "B",
+                    .cpu = SERIES_NO_CPU},
+    [TRAFFIC_OUT] = {.event = "Linux_net_tx",
+                     .title = "Network",
+                     .name = "Transmit",
+                     .unit = "B",
+                     .cpu = SERIES_NO_CPU},
 };
 
 struct network {
@@ -27,7 +33,7 @@ static enum source_claim network_claim(void **state, const struct source_request
     if (direction < 0)
         return SOURCE_NOT_MINE;
     if (!network)
-        *state = network = file_source_open(sizeof(*network), request->root, "net/dev", err);
+        *state = network = file_source_open(sizeof(*network), request->host->root, "net/dev", err);
     if (!network)
         return SOURCE_FAILED;
     bindings_add(&network->source.bindings, row, &counters[direction], direction, -1);

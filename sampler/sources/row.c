@@ -14,24 +14,16 @@ size_t row_add(struct row *row, const struct series *series)
     return row->count - 1;
 }
 
-size_t row_declare(struct row *row, const struct source_series *series)
+size_t row_declare(struct row *row, const struct series *series)
 {
     struct arena *arena = &row->arena;
-    enum series_kind kind = series->gauge ? SERIES_GAUGE : SERIES_DELTA;
     const char *counter = series->counter ? series->counter : row->label;
-    struct series copy = {
-        .counter = arena_strdup(arena, counter ? counter : series->event),
-        .event = arena_strdup(arena, series->event),
-        .cpu = series->cpu,
-        .device = arena_strdup(arena, series->device),
-        .kind = kind,
-        .unit = arena_strdup(arena, series->unit),
-        .title = arena_strdup(arena, series->title),
-        .name = arena_strdup(arena, series->name),
-        .agg = agg_from_display(series->display, kind),
-        .average_cores = series->average_cores,
-    };
+    struct series copy = *series;
 
+    copy.counter = arena_strdup(arena, counter ? counter : series->event);
+    copy.event = arena_strdup(arena, series->event);
+    copy.device = arena_strdup(arena, series->device);
+    copy.unit = arena_strdup(arena, series->unit);
     return row_add(row, &copy);
 }
 
@@ -64,31 +56,28 @@ void row_free(struct row *row)
     *row = (struct row){0};
 }
 
-int series_index(const struct source_series *table, size_t count, const char *name)
+int series_index(const struct series *table, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
-        if (text_equal_nocase(table[i].event, name) || text_equal_nocase(table[i].alias, name))
+        if (text_equal_nocase(table[i].event, name))
             return (int)i;
     return -1;
 }
 
-void bindings_add(struct bindings *bindings, struct row *row, const struct source_series *series,
+void bindings_add(struct bindings *bindings, struct row *row, const struct series *series,
                   int counter, int part)
 {
     *ARRAY_PUSH(bindings->items, bindings->count) =
         (struct binding){row_declare(row, series), counter, part};
 }
 
-void bindings_add_cpus(struct bindings *bindings, struct row *row,
-                       const struct source_series *series, int counter,
-                       const struct source_request *request)
+void bindings_add_cpus(struct bindings *bindings, struct row *row, const struct series *series,
+                       int counter, const struct source_request *request)
 {
-    struct source_series of_cpu = *series;
+    struct series of_cpu = *series;
 
-    for (size_t i = 0; i < request->n_cpus; i++) {
-        of_cpu.cpu = request->cpus[i];
+    for (of_cpu.cpu = -1; (of_cpu.cpu = cpu_list_next(request->cpus, of_cpu.cpu)) >= 0;)
         bindings_add(bindings, row, &of_cpu, counter, of_cpu.cpu);
-    }
 }
 
 size_t request_cpu_limit(const struct source_request *request)

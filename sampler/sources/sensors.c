@@ -17,8 +17,8 @@ struct sensors {
     size_t count;
 };
 
-void sensors_add(void **state, struct row *row, const struct source_series *series,
-                 const char *path, int divisor)
+void sensors_add(void **state, struct row *row, const struct series *series, const char *path,
+                 int divisor)
 {
     if (!*state)
         *state = xcalloc(1, sizeof(struct sensors));
@@ -28,7 +28,7 @@ void sensors_add(void **state, struct row *row, const struct source_series *seri
     kernel_file_init(&sensor->file, "%s", path);
     sensor->slot = row_declare(row, series);
     sensor->divisor = divisor;
-    sensor->gauge = series->gauge;
+    sensor->gauge = series->kind == SERIES_GAUGE;
 }
 
 static bool read_sensor(struct sensor *sensor, int64_t *value)

@@ -40,10 +40,8 @@ struct source_request {
      * counter arrives under its Linux_* name, with that cluster's CPUs below.
      */
     const char *name;
-    const char *root; /* put before /proc and /sys: "" for this machine */
     const struct host *host;
-    const int *cpus; /* the CPUs in scope, ascending, offline ones included */
-    size_t n_cpus;
+    const struct cpu_list *cpus; /* in scope, offline ones included */
     /* From the catalogue's record, for filesystem_* counters; else NULL. */
     const char *path;
     const char *regex;

@@ -51,15 +51,11 @@ static json_t *list_counters(const struct row *row)
 
 json_t *sources_survey(const struct host *host)
 {
-    int *cpus = xcalloc(host->cpu_count, sizeof(*cpus));
-    struct source_request request = {
-        .root = host->root, .host = host, .cpus = cpus, .n_cpus = host->cpu_count};
+    struct source_request request = {.host = host, .cpus = &host->present};
     struct sources sources = {0};
     struct row row = {0};
     struct error ignored;
 
-    for (size_t i = 0; i < host->cpu_count; i++)
-        cpus[i] = host->cpus[i].number;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         request.name = names[i];
         sources_claim(&sources, &request, &row, &ignored);
@@ -68,6 +64,5 @@ json_t *sources_survey(const struct host *host)
 
     json_t *list = row.count ? list_counters(&row) : json_array();
     row_free(&row);
-    free(cpus);
     return list;
 }

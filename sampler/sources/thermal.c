@@ -6,34 +6,34 @@
 
 #define THERMAL_FOLDER "%s/sys/class/thermal"
 
-static const struct source_series temperature = {
+static const struct series temperature = {
     .event = "Linux_thermal_temp",
     .title = "Temperature",
     .name = "Thermal zone",
     .unit = "°C",
-    .cpu = -1,
-    .gauge = true,
+    .cpu = SERIES_NO_CPU,
+    .kind = SERIES_GAUGE,
     .average_cores = true,
-    .display = "maximum",
+    .agg = AGG_MAX,
 };
 
 static enum source_claim thermal_claim(void **state, const struct source_request *request,
                                        struct row *row, struct error *err)
 {
     bool family = text_equal_nocase(request->name, "thermal");
-    struct source_series series = temperature;
+    struct series series = temperature;
 
     if (!family && !text_equal_nocase(request->name, series.event))
         return SOURCE_NOT_MINE;
     series.counter = family ? series.event : NULL;
 
-    char **zones = sysroot_list(THERMAL_FOLDER, request->root);
+    char **zones = sysroot_list(THERMAL_FOLDER, request->host->root);
     struct map taken = {0};
     for (char **zone = zones; *zone; zone++) {
-        if (!sysroot_exists(THERMAL_FOLDER "/%s/temp", request->root, *zone))
+        if (!sysroot_exists(THERMAL_FOLDER "/%s/temp", request->host->root, *zone))
             continue;
-        char *path = xasprintf(THERMAL_FOLDER "/%s/temp", request->root, *zone);
-        char *type = sysroot_read(THERMAL_FOLDER "/%s/type", request->root, *zone);
+        char *path = xasprintf(THERMAL_FOLDER "/%s/temp", request->host->root, *zone);
+        char *type = sysroot_read(THERMAL_FOLDER "/%s/type", request->host->root, *zone);
         char *device = sensors_unique_name(&taken, type && *type ? type : *zone);
 
         series.device = device;

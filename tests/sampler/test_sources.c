@@ -7,6 +7,7 @@
 struct rig {
     char *root;
     struct host *host;
+    struct cpu_list cpus;
     struct source_request request;
     struct sources sources;
     struct row row;
@@ -15,13 +16,12 @@ struct rig {
 
 static int set_up(void **state)
 {
-    static const int cpus[] = {0, 1};
     struct rig *rig = *state = xcalloc(1, sizeof(*rig));
 
     rig->root = root_create();
     rig->host = host_discover(rig->root, &rig->err);
-    rig->request = (struct source_request){
-        .root = rig->root, .host = rig->host, .cpus = cpus, .n_cpus = 2, .multiplier = 1};
+    cpu_list_parse(&rig->cpus, "0-1");
+    rig->request = (struct source_request){.host = rig->host, .cpus = &rig->cpus, .multiplier = 1};
     return rig->host ? 0 : -1;
 }
 
@@ -116,7 +116,7 @@ TEST(switches_are_for_the_whole_machine)
     claim(rig, "Linux_sched_switch");
     tick(rig, "proc/stat", "cpu0 0 0 0 0 0 0 0 0\nintr 5 1 4\nctxt 100\n", "-");
     tick(rig, "proc/stat", "cpu0 0 0 0 0 0 0 0 0\nintr 5 1 4\nctxt 142\n", "42");
-    rig->request.n_cpus = 1;
+    cpu_list_parse(&rig->cpus, "0");
     refuse(rig, "Linux_sched_switch", "all CPUs");
 }
 
