@@ -90,7 +90,7 @@ static struct formula *fit_definition(struct share *share, size_t index, size_t 
 static struct formula *fit_metric(struct share *share, const char *name,
                                   const struct metric **chosen, struct error *err)
 {
-    struct metric_set *set = cluster_metrics(share->binder, share->cluster, err);
+    struct metric_set *set = cluster_metrics(share->cluster, err);
     size_t nearest = 0, unused;
 
     *chosen = NULL;
@@ -163,7 +163,7 @@ static int rename_user_input(void *context, const char *name, struct formula **o
                              struct error *err)
 {
     struct renaming *renaming = context;
-    const struct pool *everything = &renaming->share->binder->everything;
+    const struct pool *everything = &renaming->share->cluster->binder->everything;
     const struct metric *metric;
 
     if (pool_find(everything, name, POOL_ANY_MODE))
@@ -284,7 +284,7 @@ int metric_bind_formula(struct metric_binder *binder, const char *text,
 static int bind_untried(struct shares *shares, struct share *share, struct map *tried,
                         struct bound_metrics *out, struct error *err)
 {
-    struct metric_set *set = cluster_metrics(share->binder, share->cluster, err);
+    struct metric_set *set = cluster_metrics(share->cluster, err);
 
     for (size_t i = 0; set && i < metric_set_count(set); i++) {
         const char *name = metric_set_at(set, i)->name;

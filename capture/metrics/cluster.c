@@ -110,7 +110,6 @@ static void add_share(struct shares *shares, struct metric_binder *binder, size_
 {
     struct share *share = &shares->items[shares->count++];
 
-    share->binder = binder;
     share->cluster = &binder->clusters[cluster];
     pool_init(&share->pool, binder->capture, series);
 }
@@ -163,8 +162,7 @@ static double machine_has_event(void *context, const char *name)
     return pool_find(&cluster->binder->everything, name, POOL_ANY_MODE) ? 1 : NAN;
 }
 
-struct metric_set *cluster_metrics(struct metric_binder *binder, struct cluster *cluster,
-                                   struct error *err)
+struct metric_set *cluster_metrics(struct cluster *cluster, struct error *err)
 {
     const struct metric_target target = {.cpuid = cluster->cpuid,
                                          .midr = cluster->midr,
@@ -173,7 +171,7 @@ struct metric_set *cluster_metrics(struct metric_binder *binder, struct cluster 
                                          .has_event = machine_has_event};
 
     if (!cluster->metrics)
-        cluster->metrics = metric_set_load(binder->store, &target, err);
+        cluster->metrics = metric_set_load(cluster->binder->store, &target, err);
     return cluster->metrics;
 }
 

@@ -45,7 +45,6 @@ struct metric_binder {
 
 /* One cluster's share of the series being bound. */
 struct share {
-    struct metric_binder *binder;
     struct cluster *cluster;
     struct pool pool;
 };
@@ -60,8 +59,7 @@ void shares_init(struct shares *shares, struct metric_binder *binder,
 void shares_free(struct shares *shares);
 
 /* The cluster's definitions, read on first use. NULL on failure. */
-struct metric_set *cluster_metrics(struct metric_binder *binder, struct cluster *cluster,
-                                   struct error *err);
+struct metric_set *cluster_metrics(struct cluster *cluster, struct error *err);
 
 /* A constant of the recorded machine, or of the cluster's core. NaN if unknown. */
 double share_constant(const struct share *share, const char *name);

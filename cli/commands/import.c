@@ -60,8 +60,6 @@ static void print_captures(const json_t *summary)
                       json_get_text(capture, "name"), line.data, duration);
         buffer_free(&line);
     }
-    if (i == 0)
-        terminal_note("that database holds no captures");
 }
 
 static int import_capture(struct invocation *call, struct error *err)
@@ -85,12 +83,12 @@ static int import_catalog(struct invocation *call, struct error *err)
         .reporter = &terminal_reporter,
     };
     /* Read first, so that bad input creates no database and holds up no recorder. */
-    struct catalog_import *import = catalog_import_read(&settings, err);
-    struct store *store = import ? database_open(call, DATABASE_CREATE, err) : NULL;
-    json_t *summary = store ? catalog_import_save(import, store, err) : NULL;
+    struct reading *reading = catalog_import_read(&settings, err);
+    struct store *store = reading ? database_open(call, DATABASE_CREATE, err) : NULL;
+    json_t *summary = store ? catalog_import_save(reading, store, err) : NULL;
 
     store_close(store);
-    catalog_import_free(import);
+    reading_free(reading);
     return output_answer(call->json, summary, print_catalog);
 }
 

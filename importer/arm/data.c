@@ -1,5 +1,4 @@
-/* github.com/ARM-software/data: a file of events for each core, and cpus.json, which names cores.
- */
+/* github.com/ARM-software/data: each core's events in a file, and cpus.json, which names cores. */
 #include "catalog/spelling/spelling.h"
 #include "common/json/json.h"
 #include "common/text/text.h"

@@ -94,15 +94,6 @@ static bool read_number(struct csv_cells *cells, const char *text, struct cell_n
     return true;
 }
 
-/* For a column where thousands make no sense, or are out of range. */
-static bool read_fraction(struct csv_cells *cells, const char *text, struct cell_number *number)
-{
-    if (!cell_number_parse(text, DECIMAL_UNKNOWN, number))
-        return false;
-    convention_note(&cells->decimal, (int)number->mark, false, text, cells->line);
-    return true;
-}
-
 static bool is_nothing(const char *text)
 {
     static const char *const words[] = {"",    "null",          "none",           "nan",
@@ -231,9 +222,12 @@ int csv_cells_coverage(struct csv_cells *cells, char *text, double *coverage, st
         text[strlen(text) - 1] = '\0';
         text = text_trim(text);
     }
-    struct value value = read_fraction(cells, text, &number)
-                             ? cell_number_value(&number, percent ? -2 : 0)
-                             : value_null();
+    struct value value = value_null();
+    /* Thousands would be out of range, so the number is never ambiguous. */
+    if (cell_number_parse(text, DECIMAL_UNKNOWN, &number)) {
+        convention_note(&cells->decimal, (int)number.mark, false, text, cells->line);
+        value = cell_number_value(&number, percent ? -2 : 0);
+    }
     *coverage = value_as_double(value);
     if (value.type == VALUE_NULL || *coverage < 0 || *coverage > 1)
         return refuse(cells, "coverage", text, "is not from 0 to 1, or from 0% to 100%", err);

@@ -18,14 +18,11 @@ static bool is_repeated(struct map *seen, const char *name)
     return repeated;
 }
 
-static bool has_name(const struct map *seen, const char *name)
-{
-    return map_get(seen, name, strlen(name)) != NULL;
-}
-
 static bool has_stem(struct reading *reading, const struct map *sets, const char *stem)
 {
-    return stem && has_name(sets, arena_printf(&reading->scratch, "%s_cnt", stem));
+    const char *name = stem ? arena_printf(&reading->scratch, "%s_cnt", stem) : NULL;
+
+    return name && map_get(sets, name, strlen(name));
 }
 
 static void check_pmu(struct reading *reading, struct catalog_pmu *pmu, const struct map *sets,
@@ -74,7 +71,8 @@ static void check_options(struct reading *reading, const struct catalog_category
 static void check_category(struct reading *reading, const struct catalog_category *category,
                            const struct map *sets, struct map *counters)
 {
-    if (category->counter_set && !has_name(sets, category->counter_set))
+    if (category->counter_set &&
+        !map_get(sets, category->counter_set, strlen(category->counter_set)))
         reading_warn(reading, category->line, "no file declares the counter set \"%.80s\"",
                      category->counter_set);
     for (size_t i = 0; i < category->events.count; i++) {
@@ -101,8 +99,9 @@ static void check_configuration(struct reading *reading, const struct configurat
     map_free(&seen);
 }
 
-void gator_check(struct reading *reading)
+void gator_check(struct reading *reading, void *state)
 {
+    (void)state;
     const struct catalog *catalog = reading->catalog;
     struct map sets = {0}, cpuids = {0}, counters = {0};
 

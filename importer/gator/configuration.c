@@ -69,18 +69,17 @@ struct configuration *gator_configuration_read(const char *path, const struct re
 {
     struct document document = {.path = path};
     struct configuration *configuration = NULL;
-    struct reading reading;
+    struct reading *reading = reading_new(NULL, reporter);
     size_t count;
 
-    reading_begin(&reading, NULL, reporter);
-    reading_enter(&reading, path);
+    reading_enter(reading, path);
     if (document_load(&document, err) == 0) {
-        struct xml_node *file = xml_parse(&document, &reading.scratch, &count, err);
+        struct xml_node *file = xml_parse(&document, &reading->scratch, &count, err);
 
         if (file)
-            configuration = read_root(&reading, file, err);
+            configuration = read_root(reading, file, err);
     }
     document_free(&document);
-    reading_end(&reading);
+    reading_free(reading);
     return configuration;
 }

@@ -118,7 +118,8 @@ static void read_event(struct reading *reading, struct xml_node *node,
         reading_warn(reading, node->line, "<event> has neither a counter nor an event code");
     check_presentation(&fields);
     fields_rest(&fields, &event->attributes);
-    fields_keep_all(&fields, &event->elements);
+    for (struct xml_node *child = node->children; child; child = child->next)
+        fields_keep(&fields, child, &event->elements);
 
     /* A slip in release 5.22. */
     if (fields_peek(&fields, "dclass") && !fields_peek(&fields, "class")) {

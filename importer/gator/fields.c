@@ -184,12 +184,6 @@ void fields_keep(const struct fields *fields, struct xml_node *child, struct ele
                      "<%.80s> has no meaning here, and is kept unread", child->name);
 }
 
-void fields_keep_all(const struct fields *fields, struct elements *elements)
-{
-    for (struct xml_node *child = fields->node->children; child; child = child->next)
-        fields_keep(fields, child, elements);
-}
-
 void fields_finish(const struct fields *fields, const char *known, struct attributes *attributes)
 {
     struct elements unknown = {0};

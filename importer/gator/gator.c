@@ -141,11 +141,5 @@ static int read_gator(struct reading *reading, const struct document *document, 
     return result;
 }
 
-static void finish(struct reading *reading, void *state)
-{
-    (void)state;
-    gator_check(reading);
-}
-
 const struct catalog_format gator_format = {
-    .name = "gator", .recognises = recognises, .read = read_gator, .finish = finish};
+    .name = "gator", .recognises = recognises, .read = read_gator, .finish = gator_check};

@@ -60,8 +60,6 @@ void fields_rest(const struct fields *fields, struct attributes *attributes);
  * one that gator or our export writes.
  */
 void fields_keep(const struct fields *fields, struct xml_node *child, struct elements *elements);
-/* The same for every child. */
-void fields_keep_all(const struct fields *fields, struct elements *elements);
 /*
  * fields_rest() for a record with no list of elements. Its children, but for those named `known`
  * (may be NULL), are kept as JSON in "#children".
@@ -90,6 +88,6 @@ void gator_read_metric_group(struct reading *reading, struct xml_node *node);
 struct configuration *gator_read_configurations(struct reading *reading, struct xml_node *node);
 
 /* Warns of what is irregular between records, once all are read. */
-void gator_check(struct reading *reading);
+void gator_check(struct reading *reading, void *state);
 
 #endif

@@ -7,10 +7,6 @@
 #include "common/text/text.h"
 #include "importer/import/internal.h"
 
-struct catalog_import {
-    struct reading reading;
-};
-
 /* The caller frees it. */
 static char *default_name(const char *path)
 {
@@ -71,17 +67,15 @@ static int read_all(struct reading *reading, const struct catalog_import_options
     return 0;
 }
 
-struct catalog_import *catalog_import_read(const struct catalog_import_options *options,
-                                           struct error *err)
+struct reading *catalog_import_read(const struct catalog_import_options *options, struct error *err)
 {
-    struct catalog_import *import = xmalloc(sizeof(*import));
     char *name = options->name ? xstrdup(options->name) : default_name(options->paths[0]);
+    struct reading *reading = reading_new(name, options->reporter);
 
-    reading_begin(&import->reading, name, options->reporter);
     free(name);
-    if (read_all(&import->reading, options, err) == 0)
-        return import;
-    catalog_import_free(import);
+    if (read_all(reading, options, err) == 0)
+        return reading;
+    reading_free(reading);
     return NULL;
 }
 
@@ -99,10 +93,8 @@ static json_t *counts_json(const struct catalog *catalog)
                      (json_int_t)counts.metrics, "unsupported_metrics", unsupported);
 }
 
-json_t *catalog_import_save(const struct catalog_import *import, struct store *store,
-                            struct error *err)
+json_t *catalog_import_save(const struct reading *reading, struct store *store, struct error *err)
 {
-    const struct reading *reading = &import->reading;
     const struct catalog *catalog = reading->catalog;
 
     if (catalog_save(store, catalog, err) < 0)
@@ -111,12 +103,4 @@ json_t *catalog_import_save(const struct catalog_import *import, struct store *s
                      json_text(catalog->format), "files", (json_int_t)reading->file_count, "counts",
                      counts_json(catalog), "warning_count", (json_int_t)reading->warning_count,
                      "warnings", reading->warnings);
-}
-
-void catalog_import_free(struct catalog_import *import)
-{
-    if (!import)
-        return;
-    reading_end(&import->reading);
-    free(import);
 }

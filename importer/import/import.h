@@ -7,11 +7,10 @@
 
 #include "common/base/base.h"
 #include "common/json/json.h"
+#include "importer/reading/reading.h"
 #include "schema/schema.h"
 
 /* Files and folders in, one catalogue out. docs/catalogue-formats.md describes what is read. */
-
-struct catalog_import;
 
 struct catalog_import_options {
     const char *const *paths; /* files and folders; at least one */
@@ -25,19 +24,15 @@ struct catalog_import_options {
  * Reads everything into memory; NULL on failure. Call it before opening the database: it opens the
  * files of a folder, and closing one that is the database would drop SQLite's locks.
  */
-struct catalog_import *catalog_import_read(const struct catalog_import_options *options,
-                                           struct error *err);
+struct reading *catalog_import_read(const struct catalog_import_options *options,
+                                    struct error *err);
 
 /*
  * Stores the catalogue in one transaction, in place of any of its name. NULL on failure, else:
  * name, format, files (how many were read), counts {cpuids, uncore_pmus, events, options,
  * configuration_entries, metrics, unsupported_metrics}, warning_count, warnings[] (the first ones).
  */
-json_t *catalog_import_save(const struct catalog_import *import, struct store *store,
-                            struct error *err);
-
-/* Accepts NULL. */
-void catalog_import_free(struct catalog_import *import);
+json_t *catalog_import_save(const struct reading *reading, struct store *store, struct error *err);
 
 /* Captures in: the capture CSV, `perf stat -I` output and other pmudb databases. */
 

@@ -3,7 +3,6 @@
 #define PMUDB_IMPORTER_IMPORT_INTERNAL_H
 
 #include "importer/import/import.h"
-#include "importer/reading/reading.h"
 #include "importer/staging/staging.h"
 
 /* Finding the catalogue files among the paths that the user gave. */

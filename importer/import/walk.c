@@ -53,8 +53,7 @@ static bool is_first_visit(struct walk *walk, const char *key)
     return is_first;
 }
 
-/* Gives 1, or 0 to pass the file over: unless it looks like a catalogue, it may be huge or binary.
- */
+/* Gives 1, or 0 to pass the file over: what looks like no catalogue may be huge or binary. */
 static int load(struct document *document, struct error *err)
 {
     bool is_claimed = document->expected;

@@ -86,7 +86,7 @@ static bool is_cut_short(const char *text)
     const char *end = text + strlen(text);
     const char *digits = end;
 
-    while (digits > text && digits[-1] >= '0' && digits[-1] <= '9')
+    while (digits > text && text_is_digit(digits[-1]))
         digits--;
     if (digits == end)
         return digits > text && digits[-1] == '.';

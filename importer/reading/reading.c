@@ -7,20 +7,26 @@
 #include "common/text/text.h"
 #include "importer/reading/reading.h"
 
-void reading_begin(struct reading *reading, const char *name, const struct reporter *reporter)
+struct reading *reading_new(const char *name, const struct reporter *reporter)
 {
+    struct reading *reading = xmalloc(sizeof(*reading));
+
     *reading = (struct reading){.catalog = catalog_new(name),
                                 .reporter = reporter,
                                 .held = json_array(),
                                 .warnings = json_array()};
+    return reading;
 }
 
-void reading_end(struct reading *reading)
+void reading_free(struct reading *reading)
 {
+    if (!reading)
+        return;
     catalog_free(reading->catalog);
     arena_free(&reading->scratch);
     json_decref(reading->held);
     json_decref(reading->warnings);
+    free(reading);
 }
 
 const char *reading_repair(struct reading *reading, const char *text)

@@ -50,15 +50,15 @@ struct reading {
     struct catalog *catalog;
     const struct reporter *reporter; /* may be NULL */
     const char *file;                /* being read; lives as long as the catalogue */
-    struct arena scratch;            /* lives until reading_end() */
+    struct arena scratch;            /* lives until reading_free() */
     json_t *held;                    /* likewise */
     json_t *warnings;
     size_t warning_count, file_count, bytes, records;
 };
 
-void reading_begin(struct reading *reading, const char *name, const struct reporter *reporter);
-/* Frees the catalogue too. */
-void reading_end(struct reading *reading);
+struct reading *reading_new(const char *name, const struct reporter *reporter);
+/* Frees the catalogue too. Accepts NULL. */
+void reading_free(struct reading *reading);
 
 /* Names the file that warnings and new records come from. */
 void reading_enter(struct reading *reading, const char *path);
@@ -66,7 +66,7 @@ void reading_enter(struct reading *reading, const char *path);
 void reading_warn(struct reading *reading, int line, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Counts input against the limits of a whole import; ERROR_LIMIT past them. */
 int reading_charge(struct reading *reading, size_t bytes, size_t records, struct error *err);
-/* Takes the reference, and gives value back for use until reading_end(). */
+/* Takes the reference, and gives value back for use until reading_free(). */
 json_t *reading_hold(struct reading *reading, json_t *value);
 
 /* A copy without outer white space that lives as long as the catalogue; NULL for NULL. */

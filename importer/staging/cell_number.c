@@ -1,6 +1,5 @@
 /* Numbers as people and spreadsheets write them in a table. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +8,8 @@
 #include "importer/staging/staging.h"
 
 enum {
-    MAX_DIGITS = 64,
-    MAX_EXPONENT = 9999
+    MAX_EXPONENT = 9999,
+    PLAIN_SIZE = CELL_MAX_DIGITS + 2 + NUMBER_TEXT_MAX
 };
 
 /* The length of the separator at p, if a digit follows it: a mark, an apostrophe or any space. */
@@ -30,30 +29,29 @@ static size_t separator_length(const char *p)
 
 /* Runs of digits, and the first byte of the separator before each. */
 struct digit_runs {
-    char digits[MAX_DIGITS + 1];
-    size_t digit_count;
+    char *digits;
     size_t count;
-    uint8_t length[MAX_DIGITS + 1];
-    char before[MAX_DIGITS + 1];
+    uint8_t length[CELL_MAX_DIGITS + 1];
+    char before[CELL_MAX_DIGITS + 1];
 };
 
 static const char *read_runs(const char *p, struct digit_runs *runs)
 {
-    size_t skip = 0;
+    size_t skip = 0, count = 0;
 
-    runs->digit_count = runs->count = 0;
+    runs->count = 0;
     do {
         runs->before[runs->count] = *p;
         const char *start = p += skip;
         for (; text_is_digit(*p); p++) {
-            if (runs->digit_count == MAX_DIGITS)
+            if (count == CELL_MAX_DIGITS)
                 return NULL;
-            runs->digits[runs->digit_count++] = *p;
+            runs->digits[count++] = *p;
         }
         runs->length[runs->count++] = (uint8_t)(p - start);
     } while ((skip = separator_length(p)) > 0);
-    runs->digits[runs->digit_count] = '\0';
-    return runs->digit_count > 0 ? p : NULL;
+    runs->digits[count] = '\0';
+    return count > 0 ? p : NULL;
 }
 
 /* Whether the first `count` runs are one whole number in groups of three. */
@@ -127,71 +125,55 @@ bool cell_number_parse(const char *text, enum decimal_mark mark, struct cell_num
 {
     struct digit_runs runs;
 
-    number->inexact = number->ambiguous = false;
-    number->exponent = number->dropped = 0;
+    runs.digits = number->digits;
+    number->ambiguous = false;
+    number->exponent = 0;
     number->mark = DECIMAL_UNKNOWN;
     const char *end = read_runs(read_sign(text, &number->negative), &runs);
-    if (!end || (*end && !read_exponent(end, &number->exponent)) ||
-        !read_fraction(&runs, *end != '\0', mark, number))
-        return false;
-
-    uint64_t digits = 0;
-    size_t taken = 0;
-    for (; taken < runs.digit_count && digits < UINT64_C(1000000000000000000); taken++)
-        digits = digits * 10 + (uint64_t)(runs.digits[taken] - '0');
-    for (; taken < runs.digit_count; taken++) {
-        number->inexact |= runs.digits[taken] != '0';
-        number->exponent++;
-        number->dropped++;
-    }
-    number->digits = digits;
-    memcpy(number->text, runs.digits, runs.digit_count + 1);
-    return true;
+    return end && (!*end || read_exponent(end, &number->exponent)) &&
+           read_fraction(&runs, *end != '\0', mark, number);
 }
 
-/* digits * 10^exponent, cut to an integer; *rest is the first digit cut, or -1 if all were 0. */
-static bool scale(uint64_t digits, int exponent, uint64_t *whole, int *rest)
+/* The number times 10^shift as C writes it: "-15e-1". */
+static const char *write_plain(const struct cell_number *number, int shift, char text[PLAIN_SIZE])
 {
-    bool cut = false;
-    int first = 0;
+    char *end = stpcpy(stpcpy(stpcpy(text, number->negative ? "-" : ""), number->digits), "e");
 
-    for (; exponent > 0 && digits; exponent--)
-        if (__builtin_mul_overflow(digits, 10, &digits))
+    number_format_int(end, number->exponent + shift);
+    return text;
+}
+
+/* The size of the number times 10^shift. False if that has a fraction, or passes 64 bits. */
+static bool scale_whole(const struct cell_number *number, int shift, uint64_t *whole)
+{
+    int count = (int)strlen(number->digits), point = count + number->exponent + shift;
+
+    *whole = 0;
+    for (int i = 0; i < count || (i < point && *whole); i++) {
+        int digit = i < count ? number->digits[i] - '0' : 0;
+
+        if (i >= point ? digit != 0
+                       : __builtin_mul_overflow(*whole, 10, whole) ||
+                             __builtin_add_overflow(*whole, digit, whole))
             return false;
-    for (; exponent < 0 && (digits || first); exponent++) {
-        first = (int)(digits % 10);
-        cut |= first != 0;
-        digits /= 10;
     }
-    *whole = digits;
-    *rest = cut ? first : -1;
     return true;
 }
 
 struct value cell_number_value(const struct cell_number *number, int shift)
 {
-    char text[sizeof(number->text) + 16];
-    uint64_t whole = 0;
-    int rest = 0;
-    int exponent = number->exponent + shift;
+    char text[PLAIN_SIZE];
+    uint64_t whole;
 
-    if (!number->inexact && scale(number->digits, exponent, &whole, &rest) && rest < 0 &&
-        whole <= (uint64_t)INT64_MAX + number->negative)
+    if (scale_whole(number, shift, &whole) && whole <= (uint64_t)INT64_MAX + number->negative)
         return value_integer((int64_t)(number->negative ? 0 - whole : whole));
-    snprintf(text, sizeof(text), "%s%se%d", number->negative ? "-" : "", number->text,
-             exponent - number->dropped);
-    double real = strtod(text, NULL);
+    double real = strtod(write_plain(number, shift, text), NULL);
     return fabs(real) <= CAPTURE_MAX_VALUE ? value_real(real) : value_null();
 }
 
 bool cell_number_ns(const struct cell_number *number, int64_t *ns)
 {
-    uint64_t whole = 0;
-    int rest = 0;
+    char text[PLAIN_SIZE];
 
-    if (!scale(number->digits, number->exponent + 9, &whole, &rest) || whole >= INT64_MAX)
-        return false;
-    whole += rest >= 5;
-    *ns = number->negative ? -(int64_t)whole : (int64_t)whole;
-    return true;
+    return seconds_parse(write_plain(number, 0, text), ns);
 }

@@ -12,12 +12,14 @@ int job_locate(const struct import_job *job, int64_t line, struct error *err)
     return error_prefix(err, "%s", job->path);
 }
 
-PRINTF_LIKE(4, 0)
-static void set_error(const struct import_job *job, int64_t line, struct error *err,
-                      const char *format, va_list args)
+void job_format_error(const struct import_job *job, int64_t line, struct error *err,
+                      const char *format, ...)
 {
-    char *cause = xvasprintf(format, args);
+    va_list args;
 
+    va_start(args, format);
+    char *cause = xvasprintf(format, args);
+    va_end(args);
     /* The cause quotes the file, which must not be able to drive the user's terminal. */
     for (char *p = cause; *p; p++)
         if ((unsigned char)*p < ' ')
@@ -27,23 +29,8 @@ static void set_error(const struct import_job *job, int64_t line, struct error *
     job_locate(job, line, err);
 }
 
-void job_format_error(const struct import_job *job, int64_t line, struct error *err,
-                      const char *format, ...)
+int job_tolerate(struct import_job *job, const struct error *err)
 {
-    va_list args;
-
-    va_start(args, format);
-    set_error(job, line, err, format, args);
-    va_end(args);
-}
-
-int job_warn(struct import_job *job, int64_t line, struct error *err, const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    set_error(job, line, err, format, args);
-    va_end(args);
     if (job->strict)
         return -1;
     job->warnings++;

@@ -18,14 +18,13 @@ enum decimal_mark {
     DECIMAL_COMMA,
 };
 
+#define CELL_MAX_DIGITS 64
+
 /* digits * 10^exponent */
 struct cell_number {
     bool negative;
-    uint64_t digits;
+    char digits[CELL_MAX_DIGITS + 1];
     int exponent;
-    int dropped;            /* digits past the 19th, which only `text` has */
-    bool inexact;           /* one of those is not 0 */
-    char text[80];          /* all the digits, and nothing else */
     enum decimal_mark mark; /* the convention under which it was read, if it needed one */
     bool ambiguous;         /* like 1.234, it is another number under the other convention */
 };
@@ -65,9 +64,11 @@ void job_format_error(const struct import_job *job, int64_t line, struct error *
 /* Puts `path:line: ` before an error that is already set, and gives -1. */
 int job_locate(const struct import_job *job, int64_t line, struct error *err);
 
-/* A warning in the same form. In a strict import it is an error, and gives -1. */
-int job_warn(struct import_job *job, int64_t line, struct error *err, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+/* Makes a warning of an error that is already set. In a strict import it stays one, and gives -1.
+ */
+int job_tolerate(struct import_job *job, const struct error *err);
+#define job_warn(job, line, err, ...) \
+    (job_format_error(job, line, err, __VA_ARGS__), job_tolerate(job, err))
 
 /* Adds a stored capture to the summary. */
 int job_report(struct import_job *job, int64_t id, const char *status, struct error *err);
@@ -117,8 +118,7 @@ enum {
     READER_MAX_PREAMBLE = 100
 };
 
-/* How much a line is like a format's. A near miss counts, so that its reader can say what is wrong.
- */
+/* How like a format's a line is. A near miss counts, so that its reader can say what is wrong. */
 enum resemblance {
     RESEMBLES_NOT,
     RESEMBLES_FAINTLY,

@@ -16,7 +16,6 @@ static inline int fuzz_read(struct reading *reading, const char *path, const voi
     struct error err;
     int result = -1;
 
-    reading_begin(reading, "fuzz", NULL);
     buffer_add(&document.text, data, size);
     if (document_decode(&document, &err) == 0)
         result = formats_read(&formats, reading, &document, &err);
@@ -29,11 +28,11 @@ static inline int fuzz_read(struct reading *reading, const char *path, const voi
 /* Whatever is read must export as XML that reads back with as many records. */
 static inline void fuzz_catalog(const char *path, const uint8_t *data, size_t size)
 {
-    struct reading first, second;
+    struct reading *first = reading_new("fuzz", NULL), *second = reading_new("fuzz", NULL);
     struct xml_writer out = {0};
 
-    if (fuzz_read(&first, path, data, size) == 0) {
-        const struct catalog *catalog = first.catalog;
+    if (fuzz_read(first, path, data, size) == 0) {
+        const struct catalog *catalog = first->catalog;
 
         xml_begin(&out, NULL);
         xml_open(&out, "events");
@@ -46,18 +45,18 @@ static inline void fuzz_catalog(const char *path, const uint8_t *data, size_t si
         for (size_t i = 0; i < catalog->configurations.count; i++)
             gator_render_configuration(&out, catalog->configurations.items[i]);
         xml_end(&out);
-        if (fuzz_read(&second, "export.xml", out.text.data, out.text.length) < 0)
+        if (fuzz_read(second, "export.xml", out.text.data, out.text.length) < 0)
             abort();
 
-        struct catalog_counts a = catalog_count(catalog), b = catalog_count(second.catalog);
+        struct catalog_counts a = catalog_count(catalog), b = catalog_count(second->catalog);
 
         if (a.cpuids != b.cpuids || a.events != b.events || a.options != b.options ||
             a.configuration_entries != b.configuration_entries || a.metrics != b.metrics)
             abort();
-        reading_end(&second);
     }
     buffer_free(&out.text);
-    reading_end(&first);
+    reading_free(first);
+    reading_free(second);
 }
 
 #endif
