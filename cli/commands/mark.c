@@ -1,12 +1,84 @@
 /* `pmudb mark`: a note on a moment of a capture. */
 #include <inttypes.h>
+#include <poll.h>
+#include <string.h>
 
 #include "capture/report/report.h"
 #include "capture/select/select.h"
 #include "capture/storage/storage.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
+#include "common/io/io.h"
 #include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/record/record.h"
+
+#define TICK_COMMIT_WAIT_NS (2 * NS_PER_S)
+
+/* A capture, and a reader of the database that it is in. */
+struct marked {
+    struct store *store;
+    struct capture *capture;
+};
+
+static void marked_close(struct marked *marked)
+{
+    capture_free(marked->capture);
+    store_close(marked->store);
+    *marked = (struct marked){0};
+}
+
+/* In a recorded command, `latest` and its name mean that recording, wherever it is kept. */
+static int find_own_recording(const struct invocation *call, struct marked *marked,
+                              struct error *err)
+{
+    const char *variable = getenv(RECORDING_VARIABLE), *reference = call->args[0];
+    const char *colon = variable ? strchr(variable, ':') : NULL;
+    bool is_latest = text_equal_nocase(reference, "latest");
+
+    if (!colon || (call->db_is_given && !file_is_same(call->db, colon + 1)))
+        return 0;
+    char *uid = xstrndup(variable, (size_t)(colon - variable));
+    marked->store = store_open(colon + 1, STORE_READ, err);
+    int64_t id = marked->store ? capture_find_uid(marked->store, uid, err) : -1;
+
+    free(uid);
+    if (id == 0)
+        error_set(err, ERROR_NOT_FOUND, "this command's own capture is gone from %s", colon + 1);
+    marked->capture = id > 0 ? capture_load_header(marked->store, id, err) : NULL;
+    if (marked->capture && (is_latest || text_equal(reference, marked->capture->info.name)))
+        return 1;
+    marked_close(marked);
+    return is_latest ? -1 : 0;
+}
+
+static int find_capture(const struct invocation *call, struct marked *marked, struct error *err)
+{
+    int found = find_own_recording(call, marked, err);
+
+    if (found)
+        return found;
+    marked->store = store_open(call->db, STORE_READ, err);
+    int64_t id = marked->store ? capture_resolve(marked->store, call->args[0], err) : -1;
+
+    marked->capture = id < 0 ? NULL : capture_load_header(marked->store, id, err);
+    return marked->capture ? 1 : -1;
+}
+
+/* So that a report up to the mark has its tick. A recorder that is held up is not waited for. */
+static void await_tick(const struct marked *marked, int64_t t_ns)
+{
+    int64_t deadline_ns = clock_monotonic_ns() + TICK_COMMIT_WAIT_NS;
+    struct error ignored;
+
+    for (bool waits = true; waits && clock_monotonic_ns() < deadline_ns;) {
+        poll(NULL, 0, 1);
+        struct capture *now = capture_load_header(marked->store, marked->capture->id, &ignored);
+
+        waits = now && now->state == CAPTURE_RECORDING && now->duration_ns < t_ns;
+        capture_free(now);
+    }
+}
 
 /* The present moment of a capture that is recording, else its end. */
 static int64_t latest_time(const struct capture *capture, int64_t now_ns)
@@ -19,12 +91,20 @@ static int64_t latest_time(const struct capture *capture, int64_t now_ns)
     return capture->duration_ns;
 }
 
-static int choose_time(const struct capture *capture, const char *at, int64_t now_ns, int64_t *t_ns,
+static int choose_time(const struct marked *marked, const char *at, int64_t now_ns, int64_t *t_ns,
                        struct error *err)
 {
+    const struct capture *capture = marked->capture;
     int64_t latest_ns = latest_time(capture, now_ns);
     char end[TIMESTAMP_TEXT_MAX];
 
+    if (!at && capture->state == CAPTURE_RECORDING) {
+        if (recording_end_tick(capture->info.uid, t_ns)) {
+            await_tick(marked, *t_ns);
+            return 0;
+        }
+        terminal_warn("the recorder does not answer, so the mark lies inside one of its ticks");
+    }
     *t_ns = latest_ns;
     if (at && range_parse_time(capture, "--at", at, t_ns, err) < 0)
         return -1;
@@ -51,23 +131,34 @@ static void announce(const struct invocation *call, int64_t id, const struct mar
     terminal_note("marked capture %" PRId64 " at %s", id, time);
 }
 
-static int run(struct invocation *call, struct error *err)
+static int store_mark(const struct invocation *call, const struct marked *marked,
+                      const struct mark *mark, struct error *err)
 {
-    int64_t now_ns = clock_unix_ns(); /* before any wait for the database */
-    struct store *store = database_open(call, DATABASE_WRITE, err);
-    int64_t id = store ? capture_resolve(store, call->args[0], err) : -1;
-    struct capture *capture = id < 0 ? NULL : capture_load_header(store, id, err);
-    struct mark mark = {.text = call->args[1]};
-    int rc = -1;
+    struct invocation there = *call;
 
-    if (capture &&
-        choose_time(capture, params_get(&call->options, "at"), now_ns, &mark.t_ns, err) == 0)
-        rc = capture_add_mark(store, id, mark.t_ns, mark.text, err);
-    if (rc == 0)
-        announce(call, id, &mark);
-    capture_free(capture);
+    there.db = store_path(marked->store);
+    struct store *store = database_open(&there, DATABASE_WRITE, err);
+    int rc = store ? capture_add_mark(store, marked->capture->id, mark->t_ns, mark->text, err) : -1;
+
     store_close(store);
     return rc;
+}
+
+/* The time is settled as a reader, since a writer may have to wait for its turn. */
+static int run(struct invocation *call, struct error *err)
+{
+    int64_t now_ns = clock_unix_ns();
+    struct marked marked = {0};
+    struct mark mark = {.text = call->args[1]};
+    bool failed =
+        capture_check_mark(0, mark.text, err) < 0 || find_capture(call, &marked, err) < 0 ||
+        choose_time(&marked, params_get(&call->options, "at"), now_ns, &mark.t_ns, err) < 0 ||
+        store_mark(call, &marked, &mark, err) < 0;
+
+    if (!failed)
+        announce(call, marked.capture->id, &mark);
+    marked_close(&marked);
+    return failed ? -1 : 0;
 }
 
 static const struct option_spec options[] = {
@@ -81,8 +172,12 @@ const struct command cmd_mark = {
     .summary = "Annotate a moment of a capture",
     .usage = "CAPTURE TEXT",
     .details =
-        "Without --at, the mark is at this moment if the capture is recording, and otherwise "
-        "at its end. Charts show marks, and a report can cover the time between two.",
+        "Without --at, the mark is at this moment if the capture is recording, and ends a tick; "
+        "otherwise it is at the end. Charts show marks, and a report can cover the time between "
+        "two.\n\n"
+        "In a recorded command, `latest` is that command's own capture. Such a command can also "
+        "write a line "
+        "to $PMUDB_MARKS, which starts no process.",
     .examples = "pmudb mark latest 'cache warm'\n"
                 "pmudb mark build linking --at 1.5m",
     .options = options,

@@ -22,6 +22,7 @@ struct option_spec {
 
 struct invocation {
     const char *db;
+    bool db_is_given; /* by --db */
     bool json;
     struct params options;
     char **args; /* NULL-terminated */

@@ -90,6 +90,7 @@ static int take_option(const struct option_spec *specs, int key, const char *wor
         return error_set(err, ERROR_USAGE, "--%s takes no value", spec->name);
     if (text_equal(spec->name, "help"))
         return 1;
+    call->db_is_given |= text_equal(spec->name, "db");
     if (text_equal(spec->name, "db"))
         call->db = optarg;
     else if (text_equal(spec->name, "json"))

@@ -4,7 +4,9 @@
 
 #include <stdbool.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/types.h>
+#include <sys/un.h>
 
 #include "capture/storage/storage.h"
 #include "common/base/base.h"
@@ -35,6 +37,8 @@ struct committer;
 /* committed, which may be NULL, is called on that thread after each commit. */
 struct committer *committer_start(struct capture_writer *writer, void (*committed)(void *context),
                                   void *context, struct error *err);
+/* Has the next commit start now. */
+void committer_hurry(struct committer *committer);
 /* A descriptor that becomes readable when a commit has failed. */
 int committer_failure_fd(const struct committer *committer);
 /* Ends the thread and frees it. Gives -1 if a commit failed. Accepts NULL. */
@@ -85,13 +89,20 @@ struct process {
     const char *program;
 };
 
+enum {
+    STATUS_SIGNALLED = 128 /* plus the signal, as a shell has it */
+};
+
 #define PROCESS_NONE ((struct process){.fd = -1, .socket = -1})
 
 void process_watch(struct process *process, pid_t pid);
 
-/* Forks a child that waits to run argv, with files as its limit on open files. */
-int process_spawn(struct process *process, char *const *argv, const struct rlimit *files,
-                  struct error *err);
+/*
+ * Forks a child that waits to run argv, with files as its limit on open files. variables, each
+ * NAME=VALUE and ending with NULL, are added to its environment.
+ */
+int process_spawn(struct process *process, char *const *argv, char *const *variables,
+                  const struct rlimit *files, struct error *err);
 /* Lets it run, and waits for the exec. If that fails, status is 126 or 127, as in a shell. */
 int process_release(struct process *process, struct error *err);
 
@@ -100,6 +111,45 @@ bool process_has_ended(struct process *process);
 bool process_stop(struct process *process, int signal_number);
 /* A child that was never released ends without running. Any other process is left as it is. */
 void process_close(struct process *process);
+
+/* The marks that a recorded command writes to $PMUDB_MARKS. It serves every run of a recording. */
+
+#define MARKS_VARIABLE "PMUDB_MARKS"
+
+struct mark_pipe {
+    int fd;       /* -1 without a command */
+    int write_fd; /* held, so that a writer's going is no end of file */
+    char *path, *folder;
+    struct buffer text; /* read, and not yet stored */
+    bool line_is_open;  /* text began before the last read */
+    int64_t line_ns;    /* the tick that its first line ended */
+    size_t count;       /* of this run's marks */
+};
+
+#define MARK_PIPE_NONE ((struct mark_pipe){.fd = -1, .write_fd = -1})
+
+/* Call mark_pipe_close even if it fails. */
+int mark_pipe_open(struct mark_pipe *marks, struct error *err);
+/* Takes what has been written, and gives whether that should end a tick. */
+bool mark_pipe_read(struct mark_pipe *marks);
+/* Hands on the whole lines that were read before the tick at t_ns; with the last, an open one too.
+ */
+void mark_pipe_store(struct mark_pipe *marks, int64_t t_ns, bool is_last,
+                     struct capture_writer *writer, const struct reporter *reporter);
+void mark_pipe_close(struct mark_pipe *marks);
+
+/* The recorder's side of recording_end_tick. */
+
+struct tick_request {
+    struct sockaddr_un from;
+    socklen_t size;
+};
+
+/* A descriptor that is readable while a request waits, or -1 where such sockets are forbidden. */
+int tick_requests_open(const char *uid);
+/* False if none waits, or the one that did was not for uid. */
+bool tick_request_take(int fd, const char *uid, struct tick_request *request);
+void tick_request_answer(int fd, const struct tick_request *request, int64_t t_ns);
 
 /*
  * Makes one capture from a plan. Ticks fall on absolute deadlines, so they never drift; a late
@@ -115,23 +165,36 @@ struct recorder_settings {
     int64_t keep_ns;     /* 0 keeps all */
 };
 
+enum {
+    RECORDING_UID_SIZE = 33
+};
+
+/* What a recorder waits on besides the clock. Either process may be none. */
+struct recorder_inputs {
+    char uid[RECORDING_UID_SIZE]; /* of the capture to come */
+    struct process command;
+    struct process target; /* of -p */
+    struct mark_pipe marks;
+};
+
 enum recorder_end {
     RECORDER_FAILED = -1,
     RECORDER_TIME_UP,
     RECORDER_STOPPED,
-    RECORDER_PROCESS_ENDED,
+    RECORDER_COMMAND_ENDED,
+    RECORDER_TARGET_ENDED,
 };
 
 struct recorder;
 
 /*
- * Opens the counters, creates the capture, takes the baseline and releases process, which may be
- * none, if it waits. A failure leaves no capture. The arguments must outlive the recorder.
+ * Opens the counters, creates the capture, takes the baseline and releases the command, if there
+ * is one. A failure leaves no capture. The arguments must outlive the recorder.
  */
 struct recorder *recorder_start(struct store *store, struct plan *plan,
                                 const struct recorder_settings *settings,
-                                const struct recording_control *control, struct process *process,
-                                struct error *err);
+                                const struct recording_control *control,
+                                struct recorder_inputs *inputs, struct error *err);
 int64_t recorder_capture(const struct recorder *recorder);
 
 /* Takes ticks until the end, and then the last, partial one. */
@@ -158,7 +221,8 @@ struct record_options {
 
 /* options starts zeroed. Call record_options_free even if it fails. */
 int record_options_parse(const struct params *params, char *const *command,
-                         struct record_options *options, struct error *err);
+                         const struct reporter *reporter, struct record_options *options,
+                         struct error *err);
 int record_options_scope(const struct params *params, const struct record_options *options,
                          const struct host *host, struct scope *scope, struct error *err);
 void record_options_free(struct record_options *options);

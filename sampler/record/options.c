@@ -127,8 +127,25 @@ static const char *default_name(const struct params *params, struct record_optio
     return params_get(params, "cgroup") ? "cgroup" : "machine";
 }
 
+/* /proc shows a thread under its own id too, with all the threads of its process. */
+static void find_process(int64_t *pid, const struct reporter *reporter)
+{
+    static const char key[] = "\nTgid:";
+    char *status = sysroot_read("/proc/%d/status", (int)*pid);
+    const char *line = status ? strstr(status, key) : NULL;
+    long process = line ? strtol(line + strlen(key), NULL, 10) : 0;
+
+    if (process > 0 && process != *pid) {
+        reporter_warn(reporter, "%d is a thread of process %ld, and -p counts all of that",
+                      (int)*pid, process);
+        *pid = process;
+    }
+    free(status);
+}
+
 int record_options_parse(const struct params *params, char *const *command,
-                         struct record_options *options, struct error *err)
+                         const struct reporter *reporter, struct record_options *options,
+                         struct error *err)
 {
     struct recorder_settings *settings = &options->settings;
 
@@ -139,6 +156,8 @@ int record_options_parse(const struct params *params, char *const *command,
         params_int(params, "pid", 1, INT_MAX, &options->pid, err) < 0 ||
         parse_times(params, settings, err) < 0 || check_combination(params, options, err) < 0)
         return -1;
+    if (options->pid)
+        find_process(&options->pid, reporter);
     settings->name = params_get(params, "name");
     if (!settings->name) {
         settings->name = default_name(params, options);

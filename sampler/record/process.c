@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -13,7 +14,6 @@
 enum {
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
-    STATUS_SIGNALLED = 128,
     STOP_POLL_MS = 10,
 };
 #define STOP_GRACE_NS (5 * NS_PER_S)
@@ -25,8 +25,29 @@ void process_watch(struct process *process, pid_t pid)
     process->fd = (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
+/* Ours, with the variables in place of any of their names. The caller frees the list alone. */
+static char **environment_with(char *const *variables)
+{
+    char **all = NULL;
+    size_t count = 0;
+
+    for (char **old = environ; *old; old++) {
+        char *const *same = variables;
+
+        while (*same && strncmp(*same, *old, strcspn(*same, "=") + 1) != 0)
+            same++;
+        if (!*same)
+            *ARRAY_PUSH(all, count) = *old;
+    }
+    do
+        *ARRAY_PUSH(all, count) = *variables;
+    while (*variables++);
+    return all;
+}
+
 /* Other threads may hold locks, so only async-signal-safe calls are allowed here. */
-static _Noreturn void run_child(char *const *argv, const struct rlimit *files, int socket)
+static _Noreturn void run_child(char *const *argv, char **environment, const struct rlimit *files,
+                                int socket)
 {
     sigset_t none;
     char go;
@@ -37,14 +58,15 @@ static _Noreturn void run_child(char *const *argv, const struct rlimit *files, i
         _exit(STATUS_CANNOT_RUN);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    environ = environment;
     execvp(argv[0], argv);
     cause = errno;
     send(socket, &cause, sizeof(cause), MSG_NOSIGNAL);
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-int process_spawn(struct process *process, char *const *argv, const struct rlimit *files,
-                  struct error *err)
+int process_spawn(struct process *process, char *const *argv, char *const *variables,
+                  const struct rlimit *files, struct error *err)
 {
     int sockets[2];
     pid_t pid;
@@ -53,11 +75,14 @@ int process_spawn(struct process *process, char *const *argv, const struct rlimi
         return error_errno(err, "cannot start %s", argv[0]);
     /* If our parent left it ignored, the kernel would throw the exit status away. */
     signal(SIGCHLD, SIG_DFL);
+    char **environment = environment_with(variables);
+
     pid = fork();
     if (pid == 0) {
         close(sockets[0]);
-        run_child(argv, files, sockets[1]);
+        run_child(argv, environment, files, sockets[1]);
     }
+    free(environment);
     if (pid < 0) {
         error_errno(err, "cannot start %s", argv[0]);
         close(sockets[0]);

@@ -60,9 +60,9 @@ struct recording_outcome {
     const char *name; /* of every run's capture; it lives as long as the recording */
     int64_t capture;  /* 0 if the run made none */
     int64_t runs, runs_wanted;
-    bool was_stopped; /* on request, or by the end of the process that it watched */
+    bool was_stopped; /* on request, or by the end of the process that it counted */
     bool cannot_run;  /* the failure is that the command could not be started */
-    int status;       /* the command's, as a shell gives it; 0 if it has none of its own */
+    int status;       /* the command's, as a shell gives it, or that of a stop which it outlived */
 };
 
 /*
@@ -72,5 +72,14 @@ struct recording_outcome {
  */
 int recording_run(struct recording *recording, const struct recording_control *control,
                   struct recording_outcome *outcome, struct error *err);
+
+/*
+ * Has the recorder of the live capture with this uid, in whichever process, end a tick now and
+ * commit it. Gives false if it cannot be reached or does not answer; else *t_ns is the tick's time.
+ */
+bool recording_end_tick(const char *uid, int64_t *t_ns);
+
+/* In a recorded command's environment: its capture's uid, a colon, and its database's path. */
+#define RECORDING_VARIABLE "PMUDB_RECORDING"
 
 #endif

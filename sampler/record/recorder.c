@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "capture/storage/storage.h"
 #include "common/number/number.h"
@@ -12,7 +13,10 @@
 
 enum {
     WATCH_STOP,
-    WATCH_PROCESS,
+    WATCH_COMMAND,
+    WATCH_TARGET,
+    WATCH_MARKS,
+    WATCH_REQUESTS,
     WATCH_COMMITTER,
     WATCH_COUNT,
 };
@@ -21,7 +25,10 @@ struct recorder {
     struct plan *plan;
     const struct recorder_settings *settings;
     const struct recording_control *control;
-    struct process *process;
+    struct recorder_inputs *inputs;
+    int requests_fd;
+    struct tick_request request;
+    bool is_requested; /* request waits for the coming tick */
     struct counters *counters;
     struct capture_writer *writer;
     struct row_writer rows;
@@ -58,6 +65,7 @@ static int open_capture(struct recorder *recorder, struct store *store, struct e
     char *scope = scope_describe(&plan->scope);
     struct capture_info info = {
         .name = settings->name,
+        .uid = recorder->inputs->uid,
         .host = plan->host->name,
         .command = settings->command,
         .scope = scope,
@@ -94,13 +102,13 @@ static int begin(struct recorder *recorder, struct error *err)
         recorder->writer, recorder->control->progress ? report_progress : NULL, recorder, err);
     if (!recorder->committer)
         return -1;
-    return process_release(recorder->process, err);
+    return process_release(&recorder->inputs->command, err);
 }
 
 struct recorder *recorder_start(struct store *store, struct plan *plan,
                                 const struct recorder_settings *settings,
-                                const struct recording_control *control, struct process *process,
-                                struct error *err)
+                                const struct recording_control *control,
+                                struct recorder_inputs *inputs, struct error *err)
 {
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
     struct error ignored;
@@ -109,9 +117,10 @@ struct recorder *recorder_start(struct store *store, struct plan *plan,
     recorder->plan = plan;
     recorder->settings = settings;
     recorder->control = control;
-    recorder->process = process;
+    recorder->inputs = inputs;
+    recorder->requests_fd = tick_requests_open(inputs->uid);
     if (plan->scope.kind == CAPTURE_SCOPE_COMMAND)
-        plan->scope.pid = process->pid;
+        plan->scope.pid = inputs->command.pid;
     recorder->counters = counters_open(plan, err);
     if (recorder->counters && open_capture(recorder, store, err) == 0 && begin(recorder, err) == 0)
         return recorder;
@@ -127,14 +136,42 @@ int64_t recorder_capture(const struct recorder *recorder)
     return capture_writer_id(recorder->writer);
 }
 
-/* Gives RECORDER_TIME_UP at the deadline, and *now_ns when it woke. It looks even when late. */
+static bool must_be_asked(const struct process *process)
+{
+    return process->pid && process->fd < 0;
+}
+
+static bool saw_end(struct process *process, const struct pollfd *watch)
+{
+    return (watch->revents || must_be_asked(process)) && process_has_ended(process);
+}
+
+static bool saw_mark(struct recorder *recorder, const struct pollfd *watches)
+{
+    struct recorder_inputs *inputs = recorder->inputs;
+
+    recorder->is_requested =
+        watches[WATCH_REQUESTS].revents &&
+        tick_request_take(recorder->requests_fd, inputs->uid, &recorder->request);
+    return (watches[WATCH_MARKS].revents && mark_pipe_read(&inputs->marks)) ||
+           recorder->is_requested;
+}
+
+/*
+ * Gives RECORDER_TIME_UP when a tick is due, at the deadline or for a mark, and *now_ns when it
+ * woke. It looks even when late.
+ */
 static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_ns, int64_t *now_ns)
 {
-    struct process *process = recorder->process;
-    bool must_ask = process->pid && process->fd < 0;
+    struct recorder_inputs *inputs = recorder->inputs;
+    bool must_ask = must_be_asked(&inputs->command) || must_be_asked(&inputs->target);
+    bool is_marked;
     struct pollfd watches[WATCH_COUNT] = {
         [WATCH_STOP] = {.fd = recorder->control->stop_fd, .events = POLLIN},
-        [WATCH_PROCESS] = {.fd = process->fd, .events = POLLIN},
+        [WATCH_COMMAND] = {.fd = inputs->command.fd, .events = POLLIN},
+        [WATCH_TARGET] = {.fd = inputs->target.fd, .events = POLLIN},
+        [WATCH_MARKS] = {.fd = inputs->marks.fd, .events = POLLIN},
+        [WATCH_REQUESTS] = {.fd = recorder->requests_fd, .events = POLLIN},
         [WATCH_COMMITTER] = {.fd = committer_failure_fd(recorder->committer), .events = POLLIN},
     };
 
@@ -147,26 +184,40 @@ static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_
             left_ns = PROCESS_POLL_NS;
         timeout = (struct timespec){(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
         ppoll(watches, WATCH_COUNT, &timeout, NULL);
+        is_marked = saw_mark(recorder, watches);
         *now_ns = elapsed_ns(recorder);
         if (watches[WATCH_COMMITTER].revents)
             return RECORDER_FAILED;
         if (watches[WATCH_STOP].revents)
             return RECORDER_STOPPED;
-        if ((must_ask || watches[WATCH_PROCESS].revents) && process_has_ended(process))
-            return RECORDER_PROCESS_ENDED;
-    } while (*now_ns < deadline_ns);
+        if (saw_end(&inputs->command, &watches[WATCH_COMMAND]))
+            return RECORDER_COMMAND_ENDED;
+        if (saw_end(&inputs->target, &watches[WATCH_TARGET]))
+            return RECORDER_TARGET_ENDED;
+    } while (*now_ns < deadline_ns && !is_marked);
     return RECORDER_TIME_UP;
 }
 
-static int take_tick(struct recorder *recorder, int64_t now_ns, struct error *err)
+static int take_tick(struct recorder *recorder, int64_t now_ns, bool is_last, struct error *err)
 {
     int64_t dt_ns = now_ns > recorder->last_ns ? now_ns - recorder->last_ns : 1;
+    struct mark_pipe *marks = &recorder->inputs->marks;
 
     recorder->last_ns += dt_ns;
     read_row(recorder, dt_ns);
     counters_revive(recorder->counters, now_ns);
     atomic_fetch_add_explicit(&recorder->ticks, 1, memory_order_relaxed);
-    return row_writer_append(&recorder->rows, recorder->last_ns, dt_ns, err);
+    if (row_writer_append(&recorder->rows, recorder->last_ns, dt_ns, err) < 0)
+        return -1;
+    /* A command's last line may have come between the look at the pipe and that at the command. */
+    if (is_last && marks->fd >= 0)
+        mark_pipe_read(marks);
+    mark_pipe_store(marks, recorder->last_ns, is_last, recorder->writer, recorder->plan->reporter);
+    if (recorder->is_requested) {
+        tick_request_answer(recorder->requests_fd, &recorder->request, recorder->last_ns);
+        committer_hurry(recorder->committer);
+    }
+    return 0;
 }
 
 static int stop_committer(struct recorder *recorder, struct error *err)
@@ -194,11 +245,13 @@ static enum recorder_end take_ticks(struct recorder *recorder, struct error *err
             stop_committer(recorder, err);
             return end;
         }
-        if (take_tick(recorder, now_ns, err) < 0)
+        bool is_last = end != RECORDER_TIME_UP || now_ns >= end_ns;
+
+        if (take_tick(recorder, now_ns, is_last, err) < 0)
             return RECORDER_FAILED;
         if (now_ns > deadline_ns)
             recorder->skipped += (now_ns - deadline_ns) / interval_ns;
-        if (end != RECORDER_TIME_UP || now_ns >= end_ns)
+        if (is_last)
             return end;
     }
 }
@@ -225,7 +278,7 @@ int recorder_finish(struct recorder *recorder, const int *exit_status, struct er
                       "%s was not counted: the kernel does not follow a program that is "
                       "set-user-ID, gains capabilities or is unreadable; run pmudb as the user "
                       "that it runs as, or record the machine with -a",
-                      recorder->process->program);
+                      recorder->inputs->command.program);
     else
         row_writer_warn_unmeasured(&recorder->rows);
     if (recorder->skipped > ticks / 20)
@@ -246,5 +299,7 @@ void recorder_close(struct recorder *recorder)
     capture_writer_close(recorder->writer);
     row_writer_free(&recorder->rows);
     counters_close(recorder->counters);
+    if (recorder->requests_fd >= 0)
+        close(recorder->requests_fd);
     free(recorder);
 }

@@ -1,5 +1,7 @@
 /* The life of a recording: its plan, its command, and each of its runs. */
+#include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 
 #include "sampler/host/host.h"
 #include "sampler/record/internal.h"
@@ -13,7 +15,7 @@ struct recording {
     struct configuration *configuration;
     struct store *store;
     struct plan *plan;
-    struct process process; /* of the run that is under way */
+    struct recorder_inputs inputs; /* of the run that is under way */
 };
 
 struct recording *recording_new(const struct params *params, char *const *command,
@@ -24,7 +26,7 @@ struct recording *recording_new(const struct params *params, char *const *comman
 
     recording->reporter = reporter;
     getrlimit(RLIMIT_NOFILE, &recording->files);
-    if (record_options_parse(params, command, options, err) == 0)
+    if (record_options_parse(params, command, reporter, options, err) == 0)
         recording->host = host_discover(params_get(params, "sysroot"), err);
     if (recording->host &&
         record_options_scope(params, options, recording->host, &recording->scope, err) == 0)
@@ -64,38 +66,45 @@ const struct plan *recording_plan(const struct recording *recording)
     return recording->plan;
 }
 
-/* Ends a command that outlives its capture. Gives whether it has an exit status of its own. */
+/* Ends a command that outlives its capture. Gives whether *status is the command's own. */
 static bool end_command(struct recording *recording, const struct recording_control *control,
-                        enum recorder_end end)
+                        enum recorder_end end, int *status)
 {
-    struct process *process = &recording->process;
+    struct process *command = &recording->inputs.command;
+    bool is_stop = end == RECORDER_STOPPED;
     int signal_number = SIGTERM;
 
-    if (!process->is_child)
+    *status = EXIT_SUCCESS;
+    if (!command->pid)
         return false;
-    if (end == RECORDER_STOPPED && control->stop_signal)
+    if (is_stop && control->stop_signal)
         signal_number = control->stop_signal(control->context);
-    if (!process_stop(process, signal_number)) {
+    if (!process_stop(command, signal_number)) {
         reporter_warn(recording->reporter,
-                      "%s did not end with the capture; it goes on as process %d", process->program,
-                      (int)process->pid);
+                      "%s did not end with the capture; it goes on as process %d", command->program,
+                      (int)command->pid);
+        if (is_stop)
+            *status = STATUS_SIGNALLED + (signal_number ? signal_number : SIGINT);
         return false;
     }
-    /* Running out of time is what was asked for, and no failure of the command. */
-    return end != RECORDER_TIME_UP;
+    /* These ends are what was asked for, and no failure of the command. */
+    if (end == RECORDER_TIME_UP || end == RECORDER_TARGET_ENDED)
+        return false;
+    *status = command->status;
+    return true;
 }
 
 static int make_capture(struct recording *recording, const struct recording_control *control,
                         struct recording_outcome *outcome, struct error *err)
 {
-    struct process *process = &recording->process;
+    struct recorder_inputs *inputs = &recording->inputs;
     struct recorder *recorder = recorder_start(recording->store, recording->plan,
-                                               &recording->options.settings, control, process, err);
+                                               &recording->options.settings, control, inputs, err);
     int rc = -1;
 
     if (!recorder) {
-        outcome->cannot_run = process->ended;
-        outcome->status = process->status;
+        outcome->cannot_run = inputs->command.ended;
+        outcome->status = inputs->command.status;
         return -1;
     }
     outcome->capture = recorder_capture(recorder);
@@ -103,44 +112,72 @@ static int make_capture(struct recording *recording, const struct recording_cont
         control->begun(control->context, outcome->capture);
 
     enum recorder_end end = recorder_run(recorder, err);
-    bool has_status = end_command(recording, control, end);
 
-    outcome->was_stopped =
-        end == RECORDER_STOPPED || (end == RECORDER_PROCESS_ENDED && !process->is_child);
-    outcome->status = has_status ? process->status : EXIT_SUCCESS;
+    if (end == RECORDER_TARGET_ENDED && inputs->command.pid)
+        reporter_warn(recording->reporter, "process %d has ended, and the capture and %s with it",
+                      (int)inputs->target.pid, inputs->command.program);
+    bool has_status = end_command(recording, control, end, &outcome->status);
+
+    outcome->was_stopped = end == RECORDER_STOPPED || end == RECORDER_TARGET_ENDED;
     if (end != RECORDER_FAILED)
         rc = recorder_finish(recorder, has_status ? &outcome->status : NULL, err);
     recorder_close(recorder);
     return rc;
 }
 
+static int spawn_command(struct recording *recording, struct error *err)
+{
+    struct recorder_inputs *inputs = &recording->inputs;
+    const char *database = store_path(recording->store);
+    char *variables[] = {
+        xasprintf(MARKS_VARIABLE "=%s", inputs->marks.path),
+        xasprintf(RECORDING_VARIABLE "=%s:%s", inputs->uid, database ? database : ""), NULL};
+    int rc = process_spawn(&inputs->command, recording->options.command, variables,
+                           &recording->files, err);
+
+    free(variables[0]);
+    free(variables[1]);
+    return rc;
+}
+
 static int run_once(struct recording *recording, const struct recording_control *control,
                     struct recording_outcome *outcome, struct error *err)
 {
-    struct process *process = &recording->process;
-    int rc = 0;
+    struct recorder_inputs *inputs = &recording->inputs;
+    uint64_t uid[2];
 
-    *process = PROCESS_NONE;
+    /* Made here, since the command must have it before the capture exists. */
+    sqlite3_randomness(sizeof(uid), uid);
+    snprintf(inputs->uid, sizeof(inputs->uid), "%016" PRIx64 "%016" PRIx64, uid[0], uid[1]);
+    inputs->command = inputs->target = PROCESS_NONE;
+    inputs->marks.count = 0;
     outcome->capture = 0;
-    if (recording->options.command)
-        rc = process_spawn(process, recording->options.command, &recording->files, err);
-    else if (recording->scope.kind == CAPTURE_SCOPE_PROCESS)
-        process_watch(process, recording->scope.pid);
+    if (recording->scope.kind == CAPTURE_SCOPE_PROCESS)
+        process_watch(&inputs->target, recording->scope.pid);
+    int rc = recording->options.command ? spawn_command(recording, err) : 0;
+
     if (rc == 0)
         rc = make_capture(recording, control, outcome, err);
-    process_close(process);
+    process_close(&inputs->command);
+    process_close(&inputs->target);
     return rc;
 }
 
 int recording_run(struct recording *recording, const struct recording_control *control,
                   struct recording_outcome *outcome, struct error *err)
 {
+    struct mark_pipe *marks = &recording->inputs.marks;
+
     *outcome = (struct recording_outcome){.name = recording->options.settings.name,
                                           .runs_wanted = recording->options.repeat};
-    do {
-        if (run_once(recording, control, outcome, err) < 0)
-            return -1;
-    } while (++outcome->runs < outcome->runs_wanted && !outcome->was_stopped &&
-             outcome->status == EXIT_SUCCESS);
-    return 0;
+    *marks = MARK_PIPE_NONE;
+    int rc = recording->options.command ? mark_pipe_open(marks, err) : 0;
+
+    while (rc == 0 && outcome->runs < outcome->runs_wanted && !outcome->was_stopped &&
+           outcome->status == EXIT_SUCCESS) {
+        rc = run_once(recording, control, outcome, err);
+        outcome->runs += rc == 0;
+    }
+    mark_pipe_close(marks);
+    return rc;
 }

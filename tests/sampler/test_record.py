@@ -13,61 +13,7 @@ import time
 
 import pytest
 from harness import BINARY, TIMEOUT, need_program, need_root, wait_for
-from machine import need_counting, need_paranoid_2
-
-PAGES = 20000
-TOUCH = f"""
-import mmap
-def touch():
-    area = mmap.mmap(-1, {PAGES} * mmap.PAGESIZE)
-    for at in range(0, len(area), mmap.PAGESIZE):
-        area[at] = 1
-"""
-FAULTER = [sys.executable, "-c", TOUCH + "touch()"]
-FILE_COUNTER = "Linux_meminfo_memfree"
-CPUS = os.sysconf("SC_NPROCESSORS_ONLN")
-
-
-@pytest.fixture
-def task(pmudb):
-    need_counting()
-    return pmudb
-
-
-@pytest.fixture
-def machine(pmudb):
-    need_counting(whole_cpus=True)
-    return pmudb
-
-
-@pytest.fixture
-def restricted(user_pmudb):
-    need_paranoid_2()
-    need_counting(user=user_pmudb.user)
-    return user_pmudb
-
-
-def total(pmudb, counter):
-    return pmudb.value(f"SELECT sum(total) FROM totals WHERE counter = '{counter}'")
-
-
-def ticks(pmudb):
-    """How many have been committed, also while the database is yet to be made."""
-    try:
-        db = sqlite3.connect(f"file:{pmudb.db}?mode=ro", uri=True)
-        try:
-            return db.execute("SELECT count(DISTINCT t_ns) FROM samples").fetchone()[0]
-        finally:
-            db.close()
-    except sqlite3.OperationalError:
-        return 0
-
-
-def start(pmudb, *args, **settings):
-    process = pmudb.start("record", "-I", "10ms", *args, **settings)
-    wait_for(lambda: ticks(pmudb) or process.poll() is not None, "the first commit")
-    assert process.poll() is None, process.stderr.read()
-    return process
+from recording import CPUS, FAULTER, FILE_COUNTER, PAGES, TOUCH, start, ticks, total
 
 
 def test_page_faults_agree_with_perf_stat(task):
@@ -355,3 +301,36 @@ def test_wrong_usage_creates_nothing(pmudb, args):
     (["-G", "pmudb-none"], "no cgroup"), (["--config", "none.xml"], "none.xml")])
 def test_a_missing_target_is_named(pmudb, args, cause):
     assert cause in pmudb.run("record", *args, status=1).stderr
+
+
+def test_a_threads_id_stands_for_its_process_and_says_so(task):
+    with subprocess.Popen([sys.executable, "-c", """
+import sys, threading
+threading.Thread(target=lambda: (print(threading.get_native_id(), flush=True), input())).start()
+"""], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as target:
+        thread = int(target.stdout.readline())
+        result = task.run("record", "-e", "page-faults", "-p", thread, "--duration", "10ms")
+        target.communicate("\n")
+    assert f"{thread} is a thread of process {target.pid}" in result.stderr
+    assert task.sql("SELECT name, scope FROM captures") == [
+        {"name": f"pid-{target.pid}", "scope": f"pid {target.pid}"}]
+
+
+def test_a_capture_ends_with_its_process_though_the_command_would_go_on(task):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as target:
+        recorder = start(task, "-e", "page-faults", "-p", target.pid, "--", "sleep", "1000")
+    assert recorder.wait(TIMEOUT) == 0
+    assert f"process {target.pid} has ended" in recorder.stderr.read()
+    assert task.sql("SELECT state, exit_status FROM captures") == [
+        {"state": "complete", "exit_status": None}]
+
+
+def test_an_interrupt_is_no_success_when_the_command_outlives_it(pmudb):
+    recorder = pmudb.start("record", "-e", FILE_COUNTER, "--", "sh", "-c",
+                           "trap '' INT; echo ready; cat", stdin=subprocess.PIPE)
+    recorder.stdout.readline()
+    recorder.send_signal(signal.SIGINT)
+    assert recorder.wait(TIMEOUT) == 128 + signal.SIGINT
+    recorder.stdin.close()
+    assert "goes on as process" in recorder.stderr.read()
+    assert pmudb.value("SELECT exit_status FROM captures") is None
