@@ -11,6 +11,14 @@ enum {
     LOG_INDEX_BYTES = 32768, /* the first region of DATABASE-shm */
 };
 
+struct wanted {
+    wanted_fn *ask;
+    void *context;
+    int64_t next_ns;
+    bool refused;
+    struct error why;
+};
+
 struct store {
     sqlite3 *db;
     char *path;
@@ -18,6 +26,7 @@ struct store {
     bool frozen;
     bool writing;
     int read_depth;
+    struct wanted wanted;
     int lock_fd;  /* -1 until a lock is taken */
     int probe_fd; /* a second description of the lock file, which sees lock_fd's locks too */
     const volatile uint32_t *wal_index; /* NULL until a commit mark is taken */

@@ -81,6 +81,13 @@ int store_shrink(struct store *store, struct error *err);
 int store_begin_read(struct store *store, struct error *err);
 void store_end_read(struct store *store);
 
+/* Gives 0 while somebody waits for the work, else -1 with the reason. */
+typedef int wanted_fn(void *context, struct error *err);
+/* Once `ask` has refused, SQL in a snapshot fails with its error, until this is called again. */
+void store_set_wanted(struct store *store, wanted_fn *ask, void *context); /* NULL: always */
+/* The same check, for a long loop that runs no SQL. It costs a look at the clock. */
+int store_check_wanted(struct store *store, struct error *err);
+
 /*
  * The lock that shows a capture's writer to be alive. It lasts until it is released, the store is
  * closed or the process dies. Take it before the capture's row is committed, and release it after

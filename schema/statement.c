@@ -12,6 +12,10 @@ void store_describe_error(const struct store *store, struct error *err)
     const char *cause = sqlite3_errmsg(store->db);
     int system_error = sqlite3_system_errno(store->db);
 
+    if (store->wanted.refused) {
+        *err = store->wanted.why;
+        return;
+    }
     switch (sqlite3_errcode(store->db) & 0xff) {
     case SQLITE_FULL:
         error_set(err, ERROR_FAILED, "%s: the disk is full", path);
