@@ -27,7 +27,8 @@ struct store {
     bool writing;
     int read_depth;
     struct wanted wanted;
-    int lock_fd;  /* -1 until a lock is taken */
+    int overlaid_version; /* the file's format, while an overlay hides it; else 0 */
+    int lock_fd;          /* -1 until a lock is taken */
     int probe_fd; /* a second description of the lock file, which sees lock_fd's locks too */
     const volatile uint32_t *wal_index; /* NULL until a commit mark is taken */
     int wal_pages;
@@ -61,5 +62,10 @@ void checkpoint_before_close(struct store *store);
 int migrate_inspect(struct store *store, struct error *err);
 /* Readies a file of that version for writing: an empty or older one is brought up to date. */
 int migrate_apply(struct store *store, int version, struct error *err);
+
+/* Gives a reader of a file of that older version what only `model`, a new database, has. */
+int overlay_install(struct store *store, int version, struct store *model, struct error *err);
+/* Once a writer has migrated the file, the overlay would hide its new rows. Outside a snapshot. */
+int overlay_remove_if_migrated(struct store *store, struct error *err);
 
 #endif

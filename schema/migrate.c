@@ -1,7 +1,9 @@
 /* Migration N is every schema/migrations/NNN-*.sql, in name order. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/base.h"
 #include "common/io/io.h"
@@ -10,7 +12,8 @@
 #define MIGRATIONS "schema/migrations/"
 
 enum {
-    APPLICATION_ID = 0x504d5544 /* "PMUD" */
+    APPLICATION_ID = 0x504d5544, /* "PMUD" */
+    CONNECTED_BYTE = 128, /* of DATABASE-shm: SQLite's connections each hold a shared lock on it */
 };
 
 /* The first two apply only to an empty file. 16 kB pages waste the least space around blocks. */
@@ -93,4 +96,18 @@ int migrate_apply(struct store *store, int version, struct error *err)
     if (version == store_format_version())
         return 0;
     return STORE_TRANSACT(store, err, run_migrations(store, err));
+}
+
+bool store_is_in_use(const char *path)
+{
+    struct flock lock = {
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = CONNECTED_BYTE, .l_len = 1};
+    char *index = xasprintf("%s-shm", path);
+    int fd = open(index, O_RDONLY | O_CLOEXEC);
+    bool in_use = fd >= 0 && (fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK);
+
+    if (fd >= 0)
+        close(fd);
+    free(index);
+    return in_use;
 }

@@ -21,7 +21,7 @@
 struct store;
 
 enum store_mode {
-    STORE_READ,   /* works on read-only media too */
+    STORE_READ,   /* writes nothing, and shows an older file as if it were migrated */
     STORE_WRITE,  /* migrates an older file */
     STORE_CREATE, /* the same, and creates a missing one */
 };
@@ -44,6 +44,10 @@ sqlite3 *store_db(const struct store *store);
 const char *store_path(const struct store *store);
 /* Whether it was opened on read-only or full media, and so cannot notice a later change. */
 bool store_is_frozen(const struct store *store);
+/* Whether it is a reader of a file in an older format. */
+bool store_is_outdated(const struct store *store);
+/* Whether another process has the file open. This one must not: it would lose SQLite's locks. */
+bool store_is_in_use(const char *path);
 /* Equal marks of one file mean that nothing was committed between taking them. */
 struct commit_mark {
     uint32_t words[12];

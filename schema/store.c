@@ -183,16 +183,13 @@ static int prepare_writer(struct store *store, int version, struct error *err)
     return migrate_apply(store, version, err);
 }
 
-/* A reader cannot migrate, so a writer is opened for the moment that it takes. */
-static int upgrade_for_reader(const char *path, struct error *err)
+static int prepare_old_reader(struct store *store, int version, struct error *err)
 {
-    struct store *writer = store_open(path, STORE_WRITE, err);
+    struct store *model = store_open_memory(err);
+    int rc = model ? overlay_install(store, version, model, err) : -1;
 
-    if (!writer)
-        return error_prefix(err, "cannot upgrade the database to format %d",
-                            store_format_version());
-    store_close(writer);
-    return 0;
+    store_close(model);
+    return rc;
 }
 
 struct store *store_open(const char *path, enum store_mode mode, struct error *err)
@@ -205,7 +202,7 @@ struct store *store_open(const char *path, enum store_mode mode, struct error *e
     if (rc >= 0 && store->writable)
         rc = prepare_writer(store, rc, err);
     else if (rc >= 0 && rc < store_format_version())
-        rc = upgrade_for_reader(path, err);
+        rc = prepare_old_reader(store, rc, err);
     if (rc < 0) {
         store_close(store);
         return NULL;

@@ -65,7 +65,8 @@ int store_shrink(struct store *store, struct error *err)
 
 int store_begin_read(struct store *store, struct error *err)
 {
-    if (!store->writing && store->read_depth == 0 && store_run(store, err, "BEGIN", "") < 0)
+    if (!store->writing && store->read_depth == 0 &&
+        (overlay_remove_if_migrated(store, err) < 0 || store_run(store, err, "BEGIN", "") < 0))
         return -1;
     store->read_depth++;
     return 0;

@@ -11,26 +11,35 @@ enum {
     STEPS_BETWEEN_CLOCK_CHECKS = 20000
 };
 
+/* A name in `temp` hides the same name in `main`; an older file already has its views there. */
 static int shadow_captures(struct store *store, const char *abandoned, struct error *err)
 {
     struct buffer view = {0};
     struct scan column =
-        SCAN(store, NULL, err, "SELECT name FROM pragma_table_info('captures')", "");
+        SCAN(store, NULL, err,
+             "SELECT name, (SELECT substr(sql, instr(sql, 'SELECT')) FROM (SELECT * FROM"
+             " temp.sqlite_schema UNION ALL SELECT * FROM main.sqlite_schema) WHERE name = ?1)"
+             " FROM pragma_table_info(?1)",
+             "s", "captures");
+    char *select = NULL;
 
+    buffer_add_text(&view, "DROP VIEW IF EXISTS temp.captures; CREATE TEMP VIEW captures AS");
     while (scan_next(&column)) {
         const char *name = column_text(column.statement, 0);
 
-        buffer_add_text(&view, view.length ? ", " : "CREATE TEMP VIEW captures AS SELECT ");
+        buffer_add_text(&view, select ? ", " : " SELECT ");
         if (text_equal(name, "state"))
             buffer_printf(&view,
                           "iif(state = 'recording' AND id IN (%s), 'interrupted', state) AS ",
                           abandoned);
         buffer_add_text(&view, name);
+        select = select ? select : xstrdup(column_text(column.statement, 1));
     }
-    buffer_add_text(&view, " FROM main.captures");
+    buffer_printf(&view, " FROM (%s)", select ? select : "");
 
     int rc = column.status < 0 ? -1 : store_exec(store, view.data, err);
 
+    free(select);
     buffer_free(&view);
     return rc;
 }

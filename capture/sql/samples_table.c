@@ -338,5 +338,8 @@ int samples_table_install(struct store *store, struct error *err)
     if (sqlite3_create_module(store_db(store), "pmudb_samples", &module, store) != SQLITE_OK)
         return store_error(store, err);
     /* A name in `temp` hides the same name in `main`. */
-    return store_exec(store, "CREATE VIRTUAL TABLE temp.samples USING pmudb_samples", err);
+    return store_exec(store,
+                      "DROP VIEW IF EXISTS temp.samples;"
+                      "CREATE VIRTUAL TABLE temp.samples USING pmudb_samples",
+                      err);
 }

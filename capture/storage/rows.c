@@ -47,14 +47,18 @@ int64_t span_insert(struct store *store, int64_t capture, const struct span *spa
                     bool sealed, struct error *err)
 {
     struct buffer times = {0};
+    bool unbroken = true;
 
     pack_times(&times, span, begin, span->count);
+    for (size_t i = begin + 1; i < span->count; i++)
+        unbroken = unbroken && span->t_ns[i] - span->dt_ns[i] == span->t_ns[i - 1];
 
-    int rc = store_run(
-        store, err,
-        "INSERT INTO span (capture, from_ns, to_ns, n, sealed, times) VALUES (?, ?, ?, ?, ?, ?)",
-        "llliib", capture, span->t_ns[begin] - span->dt_ns[begin], span->t_ns[span->count - 1],
-        (int)(span->count - begin), (int)sealed, buffer_text(&times), times.length);
+    int rc = store_run(store, err,
+                       "INSERT INTO span (capture, from_ns, to_ns, n, unbroken, sealed, times)"
+                       " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                       "llliiib", capture, span->t_ns[begin] - span->dt_ns[begin],
+                       span->t_ns[span->count - 1], (int)(span->count - begin), (int)unbroken,
+                       (int)sealed, buffer_text(&times), times.length);
     int64_t id = store_last_id(store);
 
     buffer_free(&times);

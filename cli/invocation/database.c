@@ -29,12 +29,21 @@ static struct store *open_for_reading(const char *path, struct error *err)
     struct store *store = store_open(path, STORE_READ, err);
     int current = store ? builtin_is_current(store, err) : -1;
 
-    if (current > 0)
-        return store;
-    store_close(store);
-    if (current < 0)
+    if (current < 0) {
+        store_close(store);
         return NULL;
-    try_to_refresh(path);
+    }
+    bool outdated = store_is_outdated(store);
+    if (current && !outdated)
+        return store;
+
+    char *real_path = xstrdup(store_path(store));
+
+    store_close(store);
+    /* An older pmudb that is recording or serving could not open the file again once migrated. */
+    if (!outdated || !store_is_in_use(real_path))
+        try_to_refresh(path);
+    free(real_path);
     return store_open(path, STORE_READ, err);
 }
 

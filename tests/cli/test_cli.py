@@ -21,7 +21,7 @@ def test_every_command_has_help_and_is_in_the_manual(pmudb):
 
 def test_version_gives_the_format_too(pmudb):
     text = pmudb.run("--version").stdout
-    assert re.fullmatch(r"pmudb \d+\.\d+\.\d+ \(database format 1\)\n", text)
+    assert re.fullmatch(r"pmudb \d+\.\d+\.\d+ \(database format 2\)\n", text)
 
 
 @pytest.mark.parametrize("args, message", [
@@ -59,7 +59,7 @@ def test_the_database_is_the_option_then_the_variable_then_the_default(pmudb):
 def test_a_new_database_is_stamped_and_in_wal_mode(pmudb):
     pmudb.serve().stop()
     assert pmudb.value("PRAGMA application_id") == int.from_bytes(b"PMUD", "big")
-    assert pmudb.value("PRAGMA user_version") == 1
+    assert pmudb.value("PRAGMA user_version") == 2
     assert pmudb.value("PRAGMA journal_mode") == "wal"
     assert pmudb.value("PRAGMA page_size") == 16384
 
@@ -80,7 +80,7 @@ def foreign_sqlite(pmudb):
 def newer_format(pmudb):
     pmudb.serve().stop()
     db = sqlite3.connect(pmudb.db)
-    db.execute("PRAGMA user_version = 2")
+    db.execute("PRAGMA user_version = 3")
     db.close()
 
 

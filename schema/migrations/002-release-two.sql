@@ -1,0 +1,91 @@
+-- Format 2, in sections that do not depend on each other.
+--
+-- A format 1 file that is only read gets these tables, columns and views as TEMP objects
+-- (schema/overlay.c), and a recorder of release one may go on writing after the migration. So an
+-- added column's default must be true of any old row, and no view may need an UPDATE to have run.
+
+-- Holes: time in a capture that no tick covers. --------------------------------------------------
+
+-- 1 if each tick is known to begin where the one before it ended, which spares the views below
+-- from reading the span's ticks.
+ALTER TABLE span ADD COLUMN unbroken INTEGER NOT NULL DEFAULT 0;
+
+UPDATE span SET unbroken = NOT EXISTS (
+    SELECT 1 FROM tick k
+    WHERE k.capture = span.capture AND k.t_ns BETWEEN span.from_ns AND span.to_ns
+        AND k.span = span.id AND k.pos > 0
+        AND k.t_ns - k.dt_ns <>
+            (SELECT max(t_ns) FROM tick WHERE capture = k.capture AND t_ns < k.t_ns));
+
+-- Those before a span, then those inside one.
+CREATE VIEW holes AS
+SELECT capture, from_ns, to_ns FROM (
+    SELECT p.capture,
+        ifnull((SELECT max(to_ns) FROM span WHERE capture = p.capture AND to_ns < p.to_ns),
+               c.kept_from_ns) AS from_ns,
+        p.from_ns AS to_ns
+    FROM captures c JOIN span p ON p.capture = c.id
+    UNION ALL
+    SELECT p.capture, (SELECT max(t_ns) FROM tick WHERE capture = k.capture AND t_ns < k.t_ns),
+        k.t_ns - k.dt_ns
+    FROM captures c JOIN span p ON p.capture = c.id
+    CROSS JOIN tick k
+        ON k.capture = p.capture AND k.t_ns BETWEEN p.from_ns AND p.to_ns AND k.span = p.id
+    WHERE NOT p.unbroken AND k.pos > 0)
+WHERE from_ns < to_ns;
+
+-- dt_ns is the time in which the series had a value: an element that ends in 'l', x'6c', is null.
+-- Dividing by 0 gives NULL.
+CREATE VIEW block_rates AS
+SELECT *, total * 1e9 / dt_ns AS per_second FROM (
+    SELECT s.capture, s.id AS series, s.counter, s.cpu, s.device, s.unit, p.from_ns, p.to_ns,
+        b.sum AS total,
+        CASE WHEN b.id IS NULL THEN 0
+            WHEN b.whole AND p.unbroken THEN p.to_ns - p.from_ns
+            ELSE (SELECT sum(k.dt_ns) FROM tick k
+                  WHERE k.capture = p.capture AND k.t_ns BETWEEN p.from_ns AND p.to_ns
+                      AND k.span = p.id AND (b.whole OR
+                          substr(CAST(b.vals AS BLOB), (k.pos + 1) * b.width, 1) <> x'6c'))
+        END AS dt_ns
+    FROM stored_series s
+    JOIN captures c ON c.id = s.capture
+    JOIN span p ON p.capture = s.capture
+    LEFT JOIN block b ON b.id = p.id * 65536 + s.slot
+    WHERE s.kind = 'delta');
+
+CREATE VIEW rates AS
+SELECT *, total * 1e9 / dt_ns AS per_second FROM (
+    SELECT t.capture, t.series, t.counter, t.cpu, t.device, t.unit, t.total,
+        (SELECT ifnull(sum(dt_ns), 0) FROM block_rates WHERE series = t.series) AS dt_ns
+    FROM totals t
+    WHERE t.kind = 'delta');
+
+-- Quick scans in stock SQLite. --------------------------------------------------------------------
+
+-- The block is joined, so its cursor stays on the row from one tick to the next, where a subquery
+-- would seek it again. Text is cast to a blob because substr() must walk text to count characters.
+DROP VIEW samples;
+CREATE VIEW samples AS
+SELECT s.capture, s.id AS series, s.counter, s.cpu, s.device, k.t_ns, k.dt_ns,
+    CAST(CASE WHEN b.whole THEN substr(CAST(b.vals AS BLOB), 2 + k.pos * b.width, b.width - 1)
+        ELSE nullif(ltrim(substr(CAST(b.vals AS BLOB), 2 + k.pos * b.width, b.width - 1)), 'null')
+        END AS NUMERIC) AS value,
+    CASE WHEN b.coverage IS NOT NULL THEN CAST(substr(CAST(b.coverage AS BLOB),
+            2 + k.pos * b.coverage_width, b.coverage_width - 1) AS REAL)
+        WHEN b.whole THEN 1.0
+        WHEN substr(CAST(b.vals AS BLOB), (k.pos + 1) * b.width, 1) <> x'6c' THEN 1.0
+        ELSE 0.0 END AS coverage
+FROM stored_series s
+JOIN captures c ON c.id = s.capture
+JOIN tick k ON k.capture = s.capture
+LEFT JOIN block b ON b.id = k.span * 65536 + s.slot;
+
+-- Nulls are cut from a block's text, which costs less than a test of each value.
+CREATE VIEW readings AS
+SELECT s.capture, s.id AS series, s.counter, s.cpu, s.device, j.atom AS value
+FROM stored_series s
+JOIN captures c ON c.id = s.capture
+JOIN span p ON p.capture = s.capture
+CROSS JOIN block b ON b.id = p.id * 65536 + s.slot
+CROSS JOIN json_each(
+    iif(b.whole, b.vals, replace(replace(replace(b.vals, ' ', ''), 'null,', ''), ',null', ''))) j;
