@@ -1,7 +1,10 @@
 /* Every catalogue's events, listed or searched, each with the hardware that has it. */
+#include <inttypes.h>
+#include <string.h>
+
 #include "catalog/answers/internal.h"
 
-/* Both statements give an event's id and its categories as a JSON array, from ?3 on alike. */
+/* Both statements give an event's id, its category, and all its like's as a JSON array. */
 #define FILTERED_EVENTS                                                              \
     " event e JOIN event_text t ON t.id = e.text JOIN catalog c ON c.id = t.catalog" \
     " WHERE ?3 IN (0, c.id) AND (?4 IS NULL OR trim(t.title) = ?4 COLLATE NOCASE)"   \
@@ -10,8 +13,9 @@
     "  JOIN event_option o ON o.option_set = s.id"                                   \
     "  WHERE s.category = e.category AND s.name = e.option_set), e.code = ?7))"
 
-#define LIST_SQL \
-    "SELECT e.id, '[' || e.category || ']' FROM" FILTERED_EVENTS " ORDER BY recency DESC, e.id"
+#define LIST_SQL                                                             \
+    "SELECT e.id, e.category, '[' || e.category || ']' FROM" FILTERED_EVENTS \
+    " ORDER BY recency DESC, e.id"
 
 /*
  * A search gives an event once, in its best-matching words, however many cores and catalogues
@@ -24,7 +28,7 @@
     SEARCH_HITS ", candidate AS MATERIALIZED (SELECT text, score FROM hit UNION ALL" \
     "  SELECT id, NULL FROM event_text WHERE id NOT IN (SELECT text FROM hit) AND mnemonic IN" \
     "   (SELECT mnemonic FROM hit JOIN event_text ON id = text))" \
-    " SELECT e.id, json_group_array(e.category), min(score) AS best FROM candidate CROSS JOIN" \
+    " SELECT e.id, e.category, json_group_array(e.category), min(score) AS best FROM candidate CROSS JOIN" \
     FILTERED_EVENTS " AND e.text = candidate.text" \
     " GROUP BY coalesce(t.mnemonic, t.id), iif(e.code IS NULL, t.counter, NULL)," \
     "  e.code, e.config1 HAVING best IS NOT NULL" \
@@ -37,7 +41,8 @@ struct event_listing {
     struct page page;
     int64_t total;
     json_t *events;
-    json_t *owners; /* {cores, pmus} by categories, since most events share theirs */
+    json_t *owners;      /* {cores, pmus} by categories, since most events share theirs */
+    struct map spellers; /* what find_speller gave, for the same reason */
 };
 
 /* A confined listing names other catalogues' PMUs only where its own has none for the category. */
@@ -74,13 +79,40 @@ static json_t *read_owners(struct lookup *lookup, const char *categories, struct
     return NULL;
 }
 
-static int add_event(struct event_listing *listing, int64_t id, const char *categories,
-                     struct error *err)
+/* The PMU for which to spell the event: its own if it can be, and one that Linux has a driver for.
+ */
+static int find_speller(struct event_listing *listing, int64_t category, const char *categories,
+                        const struct lookup_pmu **pmu, struct error *err)
 {
-    const struct lookup_event *event = lookup_event_by_id(listing->lookup, id, err);
+    struct lookup *lookup = listing->lookup;
+    const char *key = arena_printf(lookup_arena(lookup), "%" PRId64 "%s", category, categories);
+    int64_t row = 0;
+
+    *pmu = map_get(&listing->spellers, key, strlen(key));
+    if (*pmu)
+        return 0;
+    if (store_get_int(
+            lookup_store(lookup), err, &row,
+            "SELECT p.id FROM json_each(?) j CROSS JOIN pmu_category l ON l.category = j.value"
+            " JOIN pmu p ON p.id = l.pmu"
+            " ORDER BY (json_extract(p.attributes, '$.profile') LIKE '%m') IS 1, l.category <> ?, "
+            "p.id LIMIT 1",
+            "sl", categories, category) < 0)
+        return -1;
+    *pmu = lookup_pmu_of_row(lookup, row);
+    *map_slot(&listing->spellers, key, strlen(key)) = (void *)*pmu;
+    return 0;
+}
+
+static int add_event(struct event_listing *listing, struct scan *scan, struct error *err)
+{
+    const struct lookup_event *event = lookup_event_by_id(listing->lookup, scan_id(scan), err);
+    int64_t category = scan_id(scan);
+    const char *categories = scan_text(scan);
+    const struct lookup_pmu *pmu;
     json_t *owners = json_object_get(listing->owners, categories);
 
-    if (!event)
+    if (!event || find_speller(listing, category, categories, &pmu, err) < 0)
         return -1;
     if (!owners) {
         owners = read_owners(listing->lookup, categories, err);
@@ -89,7 +121,8 @@ static int add_event(struct event_listing *listing, int64_t id, const char *cate
         json_object_set_new(listing->owners, categories, owners);
     }
 
-    json_t *object = lookup_event_json(event, filter_option(&listing->filter, event));
+    json_t *object =
+        lookup_event_json(listing->lookup, pmu, event, filter_option(&listing->filter, event));
     json_t *own_cores = json_object_get(object, "cores");
 
     /* gator has an attribute of that name too: the number of a GPU's units. */
@@ -110,8 +143,7 @@ static int run_listing(struct event_listing *listing, const char *query, struct 
     while (scan_next(&scan)) {
         int64_t at = listing->total++ - listing->page.offset;
 
-        if (at >= 0 && at < listing->page.limit &&
-            add_event(listing, scan_id(&scan), column_text(scan.statement, 1), err) < 0)
+        if (at >= 0 && at < listing->page.limit && add_event(listing, &scan, err) < 0)
             return -1;
     }
     return scan.status;
@@ -137,6 +169,7 @@ static json_t *answer_events(struct lookup *lookup, const struct params *params,
     }
     page_describe(&listing.page, listing.total, body);
     json_decref(listing.owners);
+    map_free(&listing.spellers);
     if (status == 0)
         return body;
     json_decref(body);

@@ -1,11 +1,11 @@
 /*
  * The catalogue's answers: each is a route's body and a command's --json output.
  *
- * An event has: catalog, code, counter, mnemonic, title, name, description, category, unit, class,
- * display, multiplier, per_cpu, average_cores, percentage and options[] {name, code, description};
- * config1, terms and option_set where it has them; and its other attributes, as written.
- * A PMU has: id, kind, core, counters, has_cycles, counter_set, catalog and its other attributes;
- * an uncore one also device.
+ * An event has: catalog, code, counter, mnemonic, perf, title, name, description, category, unit,
+ * class, display, multiplier, per_cpu, average_cores, percentage and options[] {name, code, perf,
+ * description}; config1, terms and option_set where it has them; and its other attributes, as
+ * written. A PMU has: id, kind, core, counters, has_cycles, counter_set, catalog and its other
+ * attributes; an uncore one also device.
  *
  * "Filters" are the parameters q (a ranked search), title, counter (or mnemonic) and code. A code
  * that selects an option narrows options[] to that one, and repeats it as `option`.
@@ -14,10 +14,16 @@
 #ifndef PMUDB_CATALOG_ANSWERS_ANSWERS_H
 #define PMUDB_CATALOG_ANSWERS_ANSWERS_H
 
-#include "catalog/model/model.h"
+#include "catalog/lookup/lookup.h"
 #include "common/io/io.h"
 #include "common/json/json.h"
 #include "schema/schema.h"
+
+/*
+ * Adds how a CPUID was read: others[] (the other cpuids that a name stands for) and resolved (a
+ * sentence; null for an id, or a core's own name).
+ */
+void catalog_add_reading(json_t *body, const struct lookup_pmu *core);
 
 /*
  * Paged. catalogs[], oldest first: name, format, source, imported_at,

@@ -24,8 +24,8 @@ static const struct lookup_match *resolve_entry(struct lookup *lookup,
     return match || err->kind != ERROR_NOT_FOUND ? match : &unknown;
 }
 
-static json_t *entry_json(const struct lookup_pmu *core, const struct configuration_entry *entry,
-                          const struct lookup_match *match)
+static json_t *entry_json(struct lookup *lookup, const struct lookup_pmu *core,
+                          const struct configuration_entry *entry, const struct lookup_match *match)
 {
     json_t *object = json_object();
 
@@ -40,7 +40,7 @@ static json_t *entry_json(const struct lookup_pmu *core, const struct configurat
         json_object_set_new(object, "count", json_integer(entry->count));
     if (entry->cores >= 0)
         json_object_set_new(object, "cores", json_integer(entry->cores));
-    json_object_set_new(object, "event", lookup_event_json(match->event, NULL));
+    json_object_set_new(object, "event", lookup_event_json(lookup, match->pmu, match->event, NULL));
     json_object_set_new(object, "option", lookup_option_json(match->option));
     return object;
 }
@@ -58,7 +58,7 @@ static json_t *entries_json(struct lookup *lookup, const struct lookup_pmu *core
             json_decref(entries);
             return NULL;
         }
-        json_array_append_new(entries, entry_json(core, entry, match));
+        json_array_append_new(entries, entry_json(lookup, core, entry, match));
     }
     return entries;
 }

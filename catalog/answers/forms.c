@@ -27,7 +27,18 @@ json_t *lookup_option_json(const struct lookup_option *option)
                      json_text(option->description));
 }
 
-json_t *lookup_event_json(const struct lookup_event *event, const struct lookup_option *only)
+static json_t *spelt_option_json(struct lookup *lookup, const struct lookup_pmu *pmu,
+                                 const struct lookup_event *event,
+                                 const struct lookup_option *option)
+{
+    json_t *object = lookup_option_json(option);
+
+    json_object_set_new(object, "perf", json_text(lookup_event_perf(lookup, pmu, event, option)));
+    return object;
+}
+
+json_t *lookup_event_json(struct lookup *lookup, const struct lookup_pmu *pmu,
+                          const struct lookup_event *event, const struct lookup_option *only)
 {
     if (!event)
         return json_null();
@@ -39,6 +50,7 @@ json_t *lookup_event_json(const struct lookup_event *event, const struct lookup_
     json_object_set_new(object, "code", optional_code_json(event->has_code, event->code));
     json_object_set_new(object, "counter", json_text(event->counter));
     json_object_set_new(object, "mnemonic", json_text(event->mnemonic));
+    json_object_set_new(object, "perf", json_text(lookup_event_perf(lookup, pmu, event, only)));
     json_object_set_new(object, "title", json_text(event->title));
     json_object_set_new(object, "name", json_text(event->name));
     json_object_set_new(object, "description", json_text(event->description));
@@ -57,10 +69,11 @@ json_t *lookup_event_json(const struct lookup_event *event, const struct lookup_
     if (event->option_set)
         json_object_set_new(object, "option_set", json_text(event->option_set));
     if (only)
-        json_object_set_new(object, "option", lookup_option_json(only));
+        json_object_set_new(object, "option", spelt_option_json(lookup, pmu, event, only));
     for (size_t i = 0; i < event->options.count; i++)
         if (!only || only == event->options.items[i])
-            json_array_append_new(options, lookup_option_json(event->options.items[i]));
+            json_array_append_new(options,
+                                  spelt_option_json(lookup, pmu, event, event->options.items[i]));
     json_object_set_new(object, "options", options);
     return with_attributes(object, &event->attributes);
 }
@@ -81,14 +94,23 @@ json_t *lookup_pmu_json(const struct lookup_pmu *pmu)
     return with_attributes(object, &pmu->attributes);
 }
 
-json_t *lookup_core_json(const struct lookup_pmu *core)
+void catalog_add_reading(json_t *body, const struct lookup_pmu *core)
 {
     json_t *others = json_array();
 
     for (size_t i = 0; i < core->others.count; i++)
         json_array_append_new(others, json_text(core->others.items[i]));
-    return json_pack("{so so so}", "cpuid", json_text(core->cpuid), "pmu", lookup_pmu_json(core),
-                     "others", others);
+    json_object_set_new(body, "others", others);
+    json_object_set_new(body, "resolved", json_text(core->resolved));
+}
+
+json_t *lookup_core_json(const struct lookup_pmu *core)
+{
+    json_t *body =
+        json_pack("{so so}", "cpuid", json_text(core->cpuid), "pmu", lookup_pmu_json(core));
+
+    catalog_add_reading(body, core);
+    return body;
 }
 
 json_t *answer_with_lookup(lookup_answer_fn *answer, struct store *store,

@@ -8,11 +8,12 @@
 /* The JSON forms that several answers share. Each gives a new reference. */
 
 json_t *lookup_revision_json(int revision); /* "r0p4", or null if it is negative */
-/* Both give null for NULL. With `only`, the event lists that option alone. */
+/* Both give null for NULL. With `only`, the event lists that option alone. pmu may be NULL. */
 json_t *lookup_option_json(const struct lookup_option *option);
-json_t *lookup_event_json(const struct lookup_event *event, const struct lookup_option *only);
+json_t *lookup_event_json(struct lookup *lookup, const struct lookup_pmu *pmu,
+                          const struct lookup_event *event, const struct lookup_option *only);
 json_t *lookup_pmu_json(const struct lookup_pmu *pmu);
-/* The start of an answer about a core: cpuid, pmu and others. */
+/* The start of an answer about a core: cpuid, pmu, others and resolved. */
 json_t *lookup_core_json(const struct lookup_pmu *core);
 
 typedef json_t *lookup_answer_fn(struct lookup *lookup, const struct params *params,

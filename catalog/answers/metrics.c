@@ -54,12 +54,18 @@ static json_t *metric_json(struct metric_set *set, size_t index)
 
 static json_t *subject_json(const struct lookup_pmu *core, const char *cpuid)
 {
-    if (core)
-        return json_pack("{so so so}", "cpuid", json_text(core->cpuid), "core",
-                         json_text(core->core), "revision", lookup_revision_json(core->revision));
-    return json_pack("{so sn sn ss}", "cpuid", json_text(cpuid), "core", "revision", "note",
-                     "no catalogue has this core, so these are the metrics of perf's generic "
-                     "events; Linux's tools/perf/pmu-events may have its own");
+    if (!core)
+        return json_pack("{so sn sn s[] sn ss}", "cpuid", json_text(cpuid), "core", "revision",
+                         "others", "resolved", "note",
+                         "no catalogue has this core, so these are the metrics of perf's generic "
+                         "events; Linux's tools/perf/pmu-events may have its own");
+
+    json_t *body =
+        json_pack("{so so so}", "cpuid", json_text(core->cpuid), "core", json_text(core->core),
+                  "revision", lookup_revision_json(core->revision));
+
+    catalog_add_reading(body, core);
+    return body;
 }
 
 json_t *catalog_core_metrics(struct store *store, const struct params *params, struct error *err)

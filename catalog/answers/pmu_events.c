@@ -5,10 +5,14 @@
 #include "common/text/text.h"
 
 /* Appends the event to out if it passes the filter. */
-static int offer_event(struct lookup *lookup, const struct filter *filter,
-                       struct merged_event *merged, json_t *out, struct error *err)
+static int offer_event(struct lookup *lookup, const struct lookup_pmu *pmu,
+                       const struct filter *filter, struct merged_event *merged, json_t *out,
+                       struct error *err)
 {
-    if (filter->counter && !merged_event_is_named(lookup, merged, filter->counter))
+    const char *title = filter->title ? merged_event_title(lookup, merged, filter->title) : NULL;
+
+    if ((filter->title && !title) ||
+        (filter->counter && !merged_event_is_named(lookup, merged, filter->counter)))
         return 0;
 
     const struct lookup_event *event = merged_event_read(lookup, merged, err);
@@ -18,16 +22,18 @@ static int offer_event(struct lookup *lookup, const struct filter *filter,
 
     const struct lookup_option *option = filter_option(filter, event);
     bool has_bare_code = event->has_code && event->code == filter->code && !event->options.count;
-    char *title = filter->title ? arena_strdup(lookup_arena(lookup), event->title) : NULL;
+    struct lookup_event shown = *event;
 
-    if ((!filter->has_code || option || has_bare_code) &&
-        text_equal_nocase(title ? text_trim(title) : NULL, filter->title))
-        json_array_append_new(out, lookup_event_json(event, option));
+    /* An older catalogue's title still finds the event, which is then shown under it. */
+    shown.title = title ? title : event->title;
+    if (!filter->has_code || option || has_bare_code)
+        json_array_append_new(out, lookup_event_json(lookup, pmu, &shown, option));
     return 0;
 }
 
 /* An event is found by the words of any catalogue that has it, and ranks by the best. */
-static int search_events(struct lookup *lookup, const struct filter *filter, const char *query,
+static int search_events(struct lookup *lookup, const struct lookup_pmu *pmu,
+                         const struct filter *filter, const char *query,
                          const struct merged_events *events, json_t *out, struct error *err)
 {
     bool *taken = arena_alloc(lookup_arena(lookup), events->count * sizeof(*taken));
@@ -42,7 +48,7 @@ static int search_events(struct lookup *lookup, const struct filter *filter, con
             if (taken[i] || !merged_event_has_text(events->items[i], text))
                 continue;
             taken[i] = true;
-            if (offer_event(lookup, filter, events->items[i], out, err) < 0)
+            if (offer_event(lookup, pmu, filter, events->items[i], out, err) < 0)
                 return -1;
         }
     }
@@ -59,9 +65,9 @@ static int list_events(struct lookup *lookup, const struct lookup_pmu *pmu,
     if (!events)
         return -1;
     if (query)
-        return search_events(lookup, filter, query, events, out, err);
+        return search_events(lookup, pmu, filter, query, events, out, err);
     for (size_t i = 0; i < events->count; i++)
-        if (offer_event(lookup, filter, events->items[i], out, err) < 0)
+        if (offer_event(lookup, pmu, filter, events->items[i], out, err) < 0)
             return -1;
     return 0;
 }

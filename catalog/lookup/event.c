@@ -99,6 +99,21 @@ static int borrow_details(struct lookup *lookup, struct lookup_event *event,
     return 0;
 }
 
+/* What the newer records leave unsaid. */
+static int borrow_words(struct lookup *lookup, struct lookup_event *event,
+                        const struct event_record *record, struct error *err)
+{
+    event->title = event->title ? event->title : record->title;
+    event->name = event->name ? event->name : record->name;
+    if (event->description)
+        return 0;
+
+    const struct lookup_event *older = lookup_event_by_id(lookup, record->id, err);
+
+    event->description = older ? older->description : NULL;
+    return older ? 0 : -1;
+}
+
 const struct lookup_event *merged_event_read(struct lookup *lookup, struct merged_event *merged,
                                              struct error *err)
 {
@@ -110,7 +125,8 @@ const struct lookup_event *merged_event_read(struct lookup *lookup, struct merge
     if (!event)
         return NULL;
     for (size_t i = 1; i < merged->records.count; i++)
-        if (borrow_details(lookup, event, merged->records.items[i], err) < 0)
+        if (borrow_details(lookup, event, merged->records.items[i], err) < 0 ||
+            borrow_words(lookup, event, merged->records.items[i], err) < 0)
             return NULL;
     event->counter = merged->counter;
     event->mnemonic = merged->mnemonic;

@@ -32,7 +32,7 @@ struct event_record {
     bool has_code, has_options;
     uint64_t code, config1;
     uint64_t first_code; /* with the lowest option, since a bare code may repeat */
-    const char *counter, *mnemonic, *name;
+    const char *counter, *mnemonic, *title, *name;
 };
 
 struct pmu_links {
@@ -62,6 +62,9 @@ const struct lookup_pmu *pmu_from_rows(struct lookup *lookup, struct pmu_rows ro
 /* The rows of `from` for one cpuid or pattern, given as they spell it. */
 struct pmu_rows core_rows(struct lookup *lookup, const struct pmu_rows *from, const char *cpuid,
                           int revision);
+/* NULL if there is none. revision (or -1) holds for an Arm cpuid that is not a whole MIDR. */
+const struct lookup_pmu *core_by_id(struct lookup *lookup, const struct pmu_rows *from,
+                                    const char *id, int revision);
 /*
  * A confined look-up may use another catalogue's PMU, so that a file of events alone still
  * answers. 1 if it may use this one, else 0; -1 on failure.

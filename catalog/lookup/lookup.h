@@ -54,12 +54,13 @@ struct lookup_pmu {
     bool has_cycles;
     const char *device, *parent, *compat; /* uncore; as in struct catalog_pmu, but device is set */
     struct attributes attributes;
-    /* Cores only. "0x41d03", or an x86 or RISC-V id as given; a pattern if found by name. */
+    /* Cores only. "0x41d03", or another architecture's id; it may be a pattern if found by name. */
     const char *cpuid;
     int revision;                  /* CPUID_REVISION, if a whole MIDR was given; else -1 */
-    ARENA_LIST(const char) others; /* the lower cpuids that the name also fits */
-    int64_t row;                   /* of its identity, in the table `pmu` */
-    const char *prefix;      /* of its slots in a gator configuration; NULL if gator has none */
+    ARENA_LIST(const char) others; /* the other cpuids that the name stands for */
+    const char *resolved; /* how a name was read, as a sentence; NULL if there is no need to say */
+    int64_t row;          /* of its identity, in the table `pmu` */
+    const char *prefix;   /* of its slots in a gator configuration; NULL if gator has none */
     struct pmu_links *links; /* private */
 };
 
@@ -110,7 +111,10 @@ struct store *lookup_store(const struct lookup *lookup);
 #define LOOKUP_SCAN(lookup, err, ...) \
     SCAN(lookup_store(lookup), lookup_arena(lookup), err, __VA_ARGS__)
 
-/* cpuid is "0x41d03", "41D03", a MIDR, a name, or an x86 or RISC-V id. A miss names near ones. */
+/*
+ * The one resolver of a CPUID: an id of any architecture, a core's name, a part number, or a
+ * product, board, code name or instance type. A miss names near ones.
+ */
 const struct lookup_pmu *lookup_core(struct lookup *lookup, const char *cpuid, struct error *err);
 /*
  * Any PMU by its id, else its stem, else the key rule. A core PMU is that of its highest cpuid. A
@@ -125,6 +129,8 @@ const struct lookup_pmu *lookup_pmu(struct lookup *lookup, const char *id, struc
 const struct lookup_pmu *lookup_device(struct lookup *lookup, const char *device,
                                        const struct lookup_pmu *core, const char *identifier,
                                        struct error *err);
+/* The PMU of a row of the table `pmu`, or NULL. */
+const struct lookup_pmu *lookup_pmu_of_row(struct lookup *lookup, int64_t row);
 /* A core for each cpuid and pattern, in their order. Never NULL. */
 const struct lookup_pmus *lookup_cores(struct lookup *lookup);
 /* The core PMUs that have an id but no cpuid. Never NULL. */
@@ -168,6 +174,9 @@ const struct lookup_match *lookup_counter(struct lookup *lookup, const char *nam
                                           struct error *err);
 /* 1 if lookup_counter would find it, 0 if not, or -1. A miss costs no search for near names. */
 int lookup_has_counter(struct lookup *lookup, const char *name, struct error *err);
+/* What `perf stat -e` takes for the event, or NULL. pmu and option may be NULL. */
+const char *lookup_event_perf(struct lookup *lookup, const struct lookup_pmu *pmu,
+                              const struct lookup_event *event, const struct lookup_option *option);
 /* Some PMU that has an event of that mnemonic or counter name, to explain a miss. */
 const struct lookup_pmu *lookup_owner(struct lookup *lookup, const char *name, struct error *err);
 
@@ -220,6 +229,9 @@ const struct lookup_event *merged_event_read(struct lookup *lookup, struct merge
 /* Whether any catalogue gives the event that mnemonic or counter name. */
 bool merged_event_is_named(struct lookup *lookup, const struct merged_event *merged,
                            const char *name);
+/* The title as some catalogue gives it to the event, or NULL if none does. */
+const char *merged_event_title(struct lookup *lookup, const struct merged_event *merged,
+                               const char *title);
 /* Whether any catalogue gives it that row of `event_text`, which is what a search finds. */
 bool merged_event_has_text(const struct merged_event *merged, int64_t text);
 /* One catalogue's event, by its id. */

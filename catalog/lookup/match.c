@@ -38,6 +38,18 @@ bool merged_event_is_named(struct lookup *lookup, const struct merged_event *mer
     return is_same_counter(lookup, merged->counter, name);
 }
 
+const char *merged_event_title(struct lookup *lookup, const struct merged_event *merged,
+                               const char *title)
+{
+    for (size_t i = 0; i < merged->records.count; i++) {
+        const char *own = merged->records.items[i]->title;
+
+        if (own && text_equal_nocase(text_trim(arena_strdup(&lookup->arena, own)), title))
+            return own;
+    }
+    return NULL;
+}
+
 bool merged_event_has_text(const struct merged_event *merged, int64_t text)
 {
     for (size_t i = 0; i < merged->records.count; i++)
@@ -56,32 +68,34 @@ struct naming {
     size_t ties;
 };
 
-enum {
-    SCORE_LABEL = 1,
-    SCORE_COUNTER = 2
-};
+/* A label scores below this, and a mnemonic above. */
+#define SCORE_COUNTER (INT64_MAX / 2)
 
 enum {
     MAX_NAME_LENGTH = 256
 };
 
-/* Sources can disagree on a mnemonic's code, and then the newest wins. */
+/*
+ * Sources can disagree on a mnemonic's code, and then the newest wins. A label stays with the event
+ * that had it first, so that an import cannot make it ambiguous.
+ */
 static int64_t name_score(struct lookup *lookup, const struct naming *naming,
                           const struct merged_event *merged)
 {
-    bool has_label = false;
+    int64_t label_score = 0;
 
     for (size_t i = 0; i < merged->records.count; i++) {
         const struct event_record *record = merged->records.items[i];
 
         if (text_equal_nocase(record->mnemonic, naming->name))
             return SCORE_COUNTER + 1 + record->recency;
-        has_label |= text_equal_nocase(record->name, naming->name);
+        if (text_equal_nocase(record->name, naming->name))
+            label_score = SCORE_COUNTER - 1 - record->recency;
     }
     if (naming->is_cycles ? counter_name_parse(&lookup->arena, merged->counter).is_cycles
                           : merged_event_is_named(lookup, merged, naming->name))
         return SCORE_COUNTER;
-    return has_label ? SCORE_LABEL : 0;
+    return label_score;
 }
 
 static const struct lookup_option *find_option(const struct lookup_event *event, const char *name)
@@ -111,7 +125,7 @@ static int find_named(struct lookup *lookup, const struct merged_events *events,
         if (naming->option && !option)
             continue;
         /* Between two CPU_CYCLES, the cycle counter leaves a slot free. */
-        if (score == naming->best_score && (score == SCORE_LABEL || !event->is_cycles)) {
+        if (score == naming->best_score && (score < SCORE_COUNTER || !event->is_cycles)) {
             naming->ties++;
             continue;
         }
@@ -168,7 +182,7 @@ const struct lookup_match *lookup_event(struct lookup *lookup, const struct look
         explain_miss(pmu, events, name, err);
         return NULL;
     }
-    if (naming.best_score == SCORE_LABEL && naming.ties > 0) {
+    if (naming.best_score < SCORE_COUNTER && naming.ties > 0) {
         error_format(err, ERROR_NOT_FOUND, "%s has %zu events named '%s': give a code instead",
                      pmu_label(pmu), naming.ties + 1, name);
         return NULL;

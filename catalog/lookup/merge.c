@@ -38,6 +38,7 @@ static const struct event_record *read_record(struct lookup *lookup, struct scan
     scan_code(scan, &record->config1);
     record->counter = scan_text(scan);
     record->mnemonic = scan_text(scan);
+    record->title = scan_text(scan);
     record->name = scan_text(scan);
     record->has_options = scan_code(scan, &delta);
     record->first_code = record->code + delta;
@@ -56,7 +57,7 @@ static struct event_records *read_category(struct lookup *lookup, int64_t id, in
 
     struct scan scan =
         LOOKUP_SCAN(lookup, err,
-                    "SELECT e.id, e.text, code, config1, counter, mnemonic, t.name,"
+                    "SELECT e.id, e.text, code, config1, counter, mnemonic, title, t.name,"
                     " CASE WHEN e.option_set IS NOT NULL THEN (SELECT min(delta)"
                     "  FROM option_set s JOIN event_option o ON o.option_set = s.id"
                     "  WHERE s.category = e.category AND s.name = e.option_set) END"

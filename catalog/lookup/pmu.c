@@ -87,6 +87,14 @@ static const struct lookup_pmu *pmu_of_row(struct lookup *lookup, const struct p
     return pmu_from_rows(lookup, rows, row, row->cpuid, row->min_revision);
 }
 
+const struct lookup_pmu *lookup_pmu_of_row(struct lookup *lookup, int64_t row)
+{
+    for (size_t i = 0; i < lookup->rows.count; i++)
+        if (lookup->rows.items[i]->id == row)
+            return pmu_of_row(lookup, &lookup->rows, lookup->rows.items[i]);
+    return NULL;
+}
+
 static bool is_preferred(const struct pmu_row *row, const struct pmu_row *best)
 {
     if (row->is_stated != best->is_stated)
@@ -257,14 +265,28 @@ bool pmu_is_core_kind(const struct lookup_pmu *pmu)
     return pmu->parent && pmu->device && text_starts_with(pmu->device, "cpu_");
 }
 
+static bool has_device(const struct lookup_pmus *pmus, const char *device)
+{
+    for (size_t i = 0; i < pmus->count; i++)
+        if (text_equal(pmus->items[i]->device, device))
+            return true;
+    return false;
+}
+
 const struct lookup_pmus *lookup_with_kinds(struct lookup *lookup, const struct lookup_pmu *pmu)
 {
     const struct lookup_pmus *uncores = lookup_uncores(lookup, pmu);
     struct lookup_pmus *pmus = LOOKUP_NEW(lookup, struct lookup_pmus);
 
     ARENA_APPEND(&lookup->arena, pmus, pmu);
-    for (size_t i = 0; pmu->kind == PMU_CORE && i < uncores->count; i++)
-        if (pmu_is_core_kind(uncores->items[i]))
-            ARENA_APPEND(&lookup->arena, pmus, uncores->items[i]);
+    for (size_t i = 0; pmu->kind == PMU_CORE && i < uncores->count; i++) {
+        const struct lookup_pmu *kind = uncores->items[i];
+        struct error absent;
+
+        /* By device, since catalogues may know one kind of core by different ids. */
+        if (pmu_is_core_kind(kind) && !has_device(pmus, kind->device) &&
+            (kind = lookup_device(lookup, kind->device, pmu, NULL, &absent)))
+            ARENA_APPEND(&lookup->arena, pmus, kind);
+    }
     return pmus;
 }

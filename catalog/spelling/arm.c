@@ -50,6 +50,22 @@ double arm_core_slots(uint32_t cpuid)
     return NAN;
 }
 
+const char *arm_core_outer_cache(uint32_t cpuid)
+{
+    /* From Cortex-A55 and A75 on, Cortex-A, X and C1 cores come in DynamIQ clusters. */
+    static const uint32_t dynamiq[] = {
+        0x41d05, 0x41d06, 0x41d0a, 0x41d0b, 0x41d0d, 0x41d0e, 0x41d41, 0x41d42, 0x41d43, 0x41d44,
+        0x41d46, 0x41d47, 0x41d48, 0x41d4a, 0x41d4b, 0x41d4c, 0x41d4d, 0x41d4e, 0x41d80, 0x41d81,
+        0x41d82, 0x41d85, 0x41d87, 0x41d88, 0x41d89, 0x41d8a, 0x41d8b, 0x41d8c, 0x41d90};
+
+    if (cpuid == 0x41c05 || cpuid == 0x41c09) /* Cortex-A5 and A9 have no L2 cache of their own */
+        return "l2c_310";
+    for (size_t i = 0; i < COUNT_OF(dynamiq); i++)
+        if (dynamiq[i] == cpuid)
+            return "arm_dsu_%d";
+    return NULL;
+}
+
 const char *arm_event_for_generic(const char *generic)
 {
     for (size_t i = 0; i < COUNT_OF(events); i++)

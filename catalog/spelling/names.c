@@ -99,11 +99,16 @@ const char *midr_format(struct arena *arena, uint32_t midr)
     return arena_printf(arena, "0x%08" PRIx32, midr);
 }
 
+static bool is_pvr(uint64_t value)
+{
+    return value > CPUID_MAX && value >> 24 == 0;
+}
+
 bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision)
 {
     uint64_t value;
 
-    if (!number_parse_u64(text, 16, &value) || value > UINT32_MAX)
+    if (!number_parse_u64(text, 16, &value) || value > UINT32_MAX || is_pvr(value))
         return false;
     *cpuid = (uint32_t)value;
     *revision = -1;
@@ -117,6 +122,54 @@ bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision)
 const char *cpuid_format(struct arena *arena, uint32_t cpuid)
 {
     return arena_printf(arena, "0x%05" PRIx32, cpuid);
+}
+
+bool cpuid_part_parse(const char *text, uint32_t *part)
+{
+    int revision;
+
+    return strlen(text) == (text_starts_with_nocase(text, "0x") ? 5 : 3) &&
+           cpuid_parse(text, part, &revision);
+}
+
+const char *pvr_normalise(struct arena *arena, const char *text)
+{
+    uint64_t value;
+
+    /* As /proc/cpuinfo prints it: "004e 0203". */
+    if (strlen(text) == 9 && text[4] == ' ')
+        text = arena_printf(arena, "%.4s%s", text, text + 5);
+    return number_parse_u64(text, 16, &value) && is_pvr(value) ? midr_format(arena, (uint32_t)value)
+                                                               : NULL;
+}
+
+enum cpuid_kind cpuid_kind(const char *text)
+{
+    uint64_t value;
+
+    if (number_parse_u64(text, 16, &value) && value <= UINT32_MAX)
+        return value <= CPUID_MAX ? CPUID_ARM : is_pvr(value) ? CPUID_POWER : CPUID_MIDR;
+    if (pattern_matches("0x[0-9a-f]+-0x[0-9a-f]+-0x[0-9a-f]+", text))
+        return CPUID_RISCV;
+    return pattern_matches("[a-z]+-[0-9]+-[0-9a-f]+(-[0-9a-f]+)?", text) ? CPUID_X86 : CPUID_NONE;
+}
+
+const char *name_without_revision(struct arena *arena, const char *text, int *revision)
+{
+    char *name = arena_strdup(arena, text);
+    char *at = strrchr(text_lower(arena_strdup(arena, text)), 'r');
+    char *rest = at ? at + 1 : NULL;
+    uint64_t variant, minor;
+
+    *revision = -1;
+    if (!at || strlen(at) == strlen(text))
+        return text;
+    name[strlen(text) - strlen(at)] = '\0';
+    if (!number_parse_u64(strsep(&rest, "p"), 10, &variant) || !rest ||
+        !number_parse_u64(rest, 10, &minor) || variant > 0xf || minor > 0xf)
+        return text;
+    *revision = CPUID_REVISION(variant, minor);
+    return text_trim(name);
 }
 
 bool name_is_like(const char *a, const char *b)

@@ -46,12 +46,25 @@ bool pattern_is_usable(const char *pattern)
     return true;
 }
 
+/* Whether the plain start of the pattern rules text out, which saves compiling most patterns. */
+static bool starts_otherwise(const char *pattern, const char *text)
+{
+    size_t length = strcspn(pattern, "\\^$.[|()*+?{");
+    const char *choice = strrchr(pattern, '|');
+
+    if (choice && (pattern[length] != '(' || choice > pattern + strcspn(pattern, ")")))
+        return false;
+    if (length > 0 && pattern[length] && strchr("*+?{", pattern[length]))
+        length--;
+    return strncasecmp(pattern, text, length) != 0;
+}
+
 bool pattern_matches(const char *pattern, const char *text)
 {
     regex_t regex;
     regmatch_t match;
 
-    if (!compile(&regex, pattern))
+    if (starts_otherwise(pattern, text) || !compile(&regex, pattern))
         return false;
 
     bool matches =

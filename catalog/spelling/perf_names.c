@@ -1,4 +1,6 @@
 /* perf's names for the kernel's software, generic hardware and cache events. */
+#include <ctype.h>
+#include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
@@ -161,4 +163,38 @@ bool perf_name_at(size_t index, struct perf_name *out)
         }
     }
     return false;
+}
+
+bool perf_spelling_is_plain(const char *text, const char *marks)
+{
+    for (const char *at = text; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_' && !strchr(marks, *at))
+            return false;
+    return *text != '\0';
+}
+
+const char *perf_spelling_make(struct arena *arena, const struct perf_encoding *encoding)
+{
+    const uint64_t *config = encoding->config;
+    const char *device = encoding->device ? encoding->device : "cpu";
+    const char *terms = encoding->terms;
+    struct perf_name known;
+
+    if (encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_SOFTWARE ||
+        encoding->type == PERF_TYPE_HW_CACHE)
+        return perf_name_from_config(encoding->type, config[0], &known)
+                   ? arena_strdup(arena, known.canonical)
+                   : NULL;
+    /* perf takes "read" for a name. */
+    if (!encoding->device && !config[1] && !config[2])
+        return arena_printf(arena, "r%0*" PRIx64, config[0] == 0xead ? 4 : 2, config[0]);
+    if (!terms) {
+        terms = arena_printf(arena, "config=0x%" PRIx64, config[0]);
+        for (int i = 1; i < 3; i++)
+            if (config[i])
+                terms = arena_printf(arena, "%s,config%d=0x%" PRIx64, terms, i, config[i]);
+    }
+    if (!perf_spelling_is_plain(device, "*") || !perf_spelling_is_plain(terms, "=,"))
+        return NULL;
+    return arena_printf(arena, "%s/%s/", device, terms);
 }

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/base/base.h"
+#include "common/text/text.h"
 
 /* How the names of PMUs, counter sets, slots and devices are spelt and compared. */
 
@@ -42,6 +43,8 @@ bool name_is_like(const char *a, const char *b);
 enum {
     CPUID_MAX_REVISION = 0xff,
     CPUID_MAX = 0xfffff,
+    CPUID_PART_MASK = 0xfff,
+    CPUID_ARM_BASE = 0x41000, /* of Arm's own parts */
 };
 
 uint32_t midr_cpuid(uint32_t midr);
@@ -51,6 +54,56 @@ const char *midr_format(struct arena *arena, uint32_t midr);
 bool cpuid_parse(const char *text, uint32_t *cpuid, int *revision);
 /* "0x41d03" */
 const char *cpuid_format(struct arena *arena, uint32_t cpuid);
+/* Reads a part number alone, which has three digits: "0xd03". */
+bool cpuid_part_parse(const char *text, uint32_t *part);
+/*
+ * A POWER processor's PVR as Linux's map file matches it, "0x004e0203"; NULL if text is none. Its
+ * top byte is 0, where a MIDR has its implementer.
+ */
+const char *pvr_normalise(struct arena *arena, const char *text);
+
+/* Those after CPUID_ARM are what some machine would report in full. */
+enum cpuid_kind {
+    CPUID_NONE, /* a name, or a pattern */
+    CPUID_ARM,
+    CPUID_MIDR,
+    CPUID_X86,
+    CPUID_RISCV,
+    CPUID_POWER,
+};
+
+enum cpuid_kind cpuid_kind(const char *text);
+
+/* Names as people type them: letter case, punctuation and a maker's name do not matter. */
+
+/* "Cortex-A53" for "Cortex-A53 r0p4". *revision is a CPUID_REVISION, or -1 if there is none. */
+const char *name_without_revision(struct arena *arena, const char *text, int *revision);
+/* Whether typed means the core of that name and cpuid, as "a76" and "Arm Cortex A76" do. */
+bool core_name_fits(struct arena *arena, const char *typed, const char *core, const char *cpuid);
+
+enum product_kind {
+    PRODUCT_CORE,   /* the name is a core's own */
+    PRODUCT_ONE,    /* it has one kind of core, under any of the cpuids */
+    PRODUCT_HYBRID, /* it has them all, the biggest first */
+    PRODUCT_EITHER, /* it has one of them, and the name does not say which */
+};
+
+/* A chip, board, code name or instance type. */
+struct product {
+    enum product_kind kind;
+    const char *name;
+    const char *remark;            /* such as an instance type's chip; may be NULL */
+    ARENA_LIST(const char) cpuids; /* at least one; the first is the answer */
+};
+
+struct products {
+    const struct product **items;
+    size_t count;
+};
+
+/* Those of catalog/data/names.txt that typed may mean, at most one from each maker. */
+struct products products_find(struct arena *arena, const char *typed);
+void products_offer(struct arena *arena, struct near *near);
 
 /* The regular expressions by which a catalogue matches CPU ids and devices. */
 
@@ -89,6 +142,19 @@ bool perf_name_from_config(uint32_t type, uint64_t config, struct perf_name *out
 
 /* Enumerates every event once, from index 0. Returns false past the last. */
 bool perf_name_at(size_t index, struct perf_name *out);
+
+/* An event as the kernel takes it. */
+struct perf_encoding {
+    uint32_t type;      /* it matters only for the three types that have names */
+    const char *device; /* NULL for a machine's only kind of core */
+    const char *terms;  /* what to write between slashes in place of config; may be NULL */
+    uint64_t config[3];
+};
+
+/* What `perf stat -e` takes: "cycles", "r1d1" or "cpu_atom/config=0x3c/". NULL if nothing. */
+const char *perf_spelling_make(struct arena *arena, const struct perf_encoding *encoding);
+/* Whether text is letters, digits, "_" and `marks` alone, so that perf reads it as one piece. */
+bool perf_spelling_is_plain(const char *text, const char *marks);
 
 /* perf's modifiers, in the order of EVENT_FLAG_LETTERS. */
 enum event_flag {
@@ -167,6 +233,9 @@ void event_list_free(struct event_list *list);
 
 /* The operations that the core can issue in a cycle, #slots. NaN if unknown. */
 double arm_core_slots(uint32_t cpuid);
+
+/* The id of the uncore PMU that counts for a cache outside the core, or NULL. */
+const char *arm_core_outer_cache(uint32_t cpuid);
 
 /* The event that Linux's PMUv3 driver counts for one of perf's generic names, or NULL. */
 const char *arm_event_for_generic(const char *generic);

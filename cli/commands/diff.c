@@ -66,6 +66,8 @@ static void print_diff(const json_t *body)
     size_t removed = count_items(body, "removed");
     size_t changed = count_items(body, "changed");
 
+    catalog_print_reading(json_object_get(body, "a"));
+    catalog_print_reading(json_object_get(body, "b"));
     if (added + removed + changed == 0) {
         puts("no differences");
         return;

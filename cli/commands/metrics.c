@@ -17,11 +17,13 @@ static void print_metrics(const json_t *body)
     static const struct list_column columns[] = {
         {"METRIC", COLUMN_LEFT, .key = "name"},
         {"UNIT", COLUMN_ELASTIC, .key = "unit"},
+        {"GROUPS", COLUMN_ELASTIC, .key = "groups"},
         {"CATALOG", COLUMN_LEFT, .key = "catalog"},
         {"FORMULA", COLUMN_ELASTIC, .cell = add_formula},
         {0},
     };
 
+    catalog_print_reading(body);
     table_print_list(json_object_get(body, "metrics"), columns, stdout);
     catalog_print_notes(body, "metrics");
 }

@@ -48,6 +48,12 @@ static void add_list(struct buffer *line, const char *lead, const json_t *list)
             buffer_printf(line, "%s%s", i ? ", " : lead, json_string_value(item));
 }
 
+void catalog_print_reading(const json_t *body)
+{
+    if (json_get_text(body, "resolved"))
+        terminal_note("%s", json_get_text(body, "resolved"));
+}
+
 void catalog_print_subject(const json_t *body)
 {
     const json_t *pmu = json_object_get(body, "pmu");
@@ -61,8 +67,10 @@ void catalog_print_subject(const json_t *body)
         buffer_printf(&line, " (%s)", cpuid);
     if (json_is_integer(counters))
         buffer_printf(&line, ", %" JSON_INTEGER_FORMAT " counters", json_integer_value(counters));
-    add_list(&line, "; the name also fits ", json_object_get(body, "others"));
+    if (!json_get_text(body, "resolved"))
+        add_list(&line, "; the name also fits ", json_object_get(body, "others"));
     add_list(&line, "; its uncore PMUs are ", json_object_get(body, "uncore_pmus"));
+    catalog_print_reading(body);
     terminal_note("%s", buffer_text(&line));
     buffer_free(&line);
 }

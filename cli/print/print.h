@@ -115,6 +115,8 @@ void catalog_cell_label(struct table *table, const json_t *event);
 /* A cell with the `key` of each object of list, joined by commas, and each text only once. */
 void catalog_cell_each(struct table *table, const json_t *list, const char *key);
 
+/* Says on stderr how a CPUID was read, if it was not an id. */
+void catalog_print_reading(const json_t *body);
 /* Says on stderr which PMU an answer is about, and which other cpuids the name fits. */
 void catalog_print_subject(const json_t *body);
 /* Prints on stderr the answer's note, and how to get the rest of the paged list at key. */

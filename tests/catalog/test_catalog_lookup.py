@@ -79,7 +79,7 @@ def test_a_shared_name_takes_the_highest_cpuid(acme):
 
 
 @pytest.mark.parametrize("wrong, near", [
-    ("cortex-a35x", "Cortex-A35"), ("a53", "0x41d03"), ("0x7e009", "0x7e004")])
+    ("cortex-a35x", "Cortex-A35"), ("tex-a53", "0x41d03"), ("0x7e009", "0x7e004")])
 def test_a_miss_names_near_matches(acme, wrong, near):
     result = acme.run("events", wrong, status=1)
     assert wrong in result.stderr and near in result.stderr and result.stdout == ""
