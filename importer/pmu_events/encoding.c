@@ -75,8 +75,18 @@ static bool read_fields(const struct json_record *entry, struct encoding *encodi
     return readable;
 }
 
-/* Intel lists its fixed counters by number, but the kernel finds them by these codes. */
-static void apply_fixed_counter(struct encoding *encoding, const char *name)
+static bool is_on_fixed_counter(const json_t *entry)
+{
+    const char *counter = json_get_text(entry, "Counter");
+
+    return counter && text_starts_with_nocase(counter, "Fixed");
+}
+
+/*
+ * Intel lists its fixed counters by number, with no code or, for Bonnell, one that stands for none.
+ * The kernel finds them by these codes. Gives whether name is one of them.
+ */
+static bool apply_fixed_counter(struct encoding *encoding, const json_t *entry, const char *name)
 {
     static const struct {
         const char *name;
@@ -87,12 +97,16 @@ static void apply_fixed_counter(struct encoding *encoding, const char *name)
                  {"CPU_CLK_UNHALTED.CORE", 0x3c, 0},
                  {"CPU_CLK_UNHALTED.REF", 0, 3}};
 
+    if (encoding->values[EVENT] != 0 && !is_on_fixed_counter(entry))
+        return false;
     for (size_t i = 0; i < COUNT_OF(fixed); i++) {
-        if (encoding->values[EVENT] == 0 && text_equal_nocase(name, fixed[i].name)) {
+        if (text_equal_nocase(name, fixed[i].name)) {
             encoding->values[EVENT] = fixed[i].event;
             encoding->values[UMASK] = fixed[i].umask;
+            return true;
         }
     }
+    return false;
 }
 
 /* Spreads each value over its field's bits, lowest first. False if one does not fit. */
@@ -154,7 +168,6 @@ static enum layout layout_of(bool is_x86, const char *unit)
 /* Intel's files leave out an EventCode of 0, which only uncores and fixed counters have. */
 static bool states_event(const json_t *entry, enum layout layout, const char *name)
 {
-    const char *counter = json_get_text(entry, "Counter");
     const json_t *code = json_object_get(entry, "EventCode");
 
     if ((code && !json_is_null(code)) || json_get_text(entry, "EventidCode") ||
@@ -162,9 +175,8 @@ static bool states_event(const json_t *entry, enum layout layout, const char *na
         return true;
     if (layout != X86_CORE || !name || !json_get_text(entry, "UMask"))
         return false;
-    return (counter && text_starts_with_nocase(counter, "Fixed")) ||
-           text_starts_with(name, "TOPDOWN") || text_starts_with(name, "INST_RETIRED.") ||
-           text_starts_with(name, "CPU_CLK_UNHALTED.");
+    return is_on_fixed_counter(entry) || text_starts_with(name, "TOPDOWN") ||
+           text_starts_with(name, "INST_RETIRED.") || text_starts_with(name, "CPU_CLK_UNHALTED.");
 }
 
 void encoding_apply(const struct json_record *entry, bool is_x86, const char *unit,
@@ -180,9 +192,8 @@ void encoding_apply(const struct json_record *entry, bool is_x86, const char *un
     }
     if (!read_fields(entry, &encoding))
         return;
-    if (layout == X86_CORE)
-        apply_fixed_counter(&encoding, event->mnemonic);
-    if (!states_event(entry->object, layout, event->mnemonic)) {
+    if (!(layout == X86_CORE && apply_fixed_counter(&encoding, entry->object, event->mnemonic)) &&
+        !states_event(entry->object, layout, event->mnemonic)) {
         reading_warn(entry->reading, 0, "%.80s has no event code", entry->label);
         return;
     }

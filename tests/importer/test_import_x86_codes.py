@@ -88,3 +88,16 @@ def test_fixed_counters_get_the_codes_that_the_kernel_knows(pmudb, shared_data):
     assert codes["CPU_CLK_UNHALTED.THREAD"] == 0x3c
     assert codes["CPU_CLK_UNHALTED.THREAD_ANY"] == 0x20003c
     assert codes["CPU_CLK_UNHALTED.REF_TSC"] == 0x300
+
+
+@pytest.mark.parametrize("written", [{"EventCode": "0xA"}, {}], ids=["bonnell", "nehalem"])
+def test_a_fixed_counter_is_known_by_its_name_whatever_code_is_written(pmudb, written):
+    right = {"INST_RETIRED.ANY": "0xc0", "CPU_CLK_UNHALTED.CORE": "0x3c",
+             "CPU_CLK_UNHALTED.THREAD": "0x3c", "CPU_CLK_UNHALTED.REF": "0x300"}
+    pmudb.write("x86/mapfile.csv", "GenuineIntel-6-F1,v1,old,core\n")
+    pmudb.write("x86/old/pipeline.json", json.dumps(
+        [{"EventName": name, "Counter": "Fixed counter 1", **written} for name in right]))
+    assert "warning" not in pmudb.run("import", "x86").stderr
+    codes = {row["mnemonic"]: hex(row["code"]) for row in pmudb.sql(
+        "SELECT mnemonic, code FROM events WHERE catalog = 'x86'")}
+    assert codes == right
