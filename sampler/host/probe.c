@@ -7,8 +7,8 @@
 /* A driver that accepts a group this large does not check groups. */
 #define PROBE_LIMIT 64
 
-/* Any code but the cycle counter's takes a programmable counter. */
-#define ARM_PROBE_EVENT 0x08
+/* BR_MIS_PRED: cycles, and on some cores instructions, would take a fixed counter first. */
+#define ARM_PROBE_EVENT 0x10
 
 /*
  * The events are enabled: Arm's driver leaves a disabled leader out of its check, and would seem
