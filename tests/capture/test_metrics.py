@@ -54,6 +54,15 @@ def test_a_core_has_the_metrics_that_its_events_allow(pmudb):
     assert "0x41fff" in pmudb.run("metrics", "0x41fff", status=1).stderr
 
 
+def test_c1_nano_misses_are_demand_reads_and_writes(pmudb):
+    events = {name: metric["events"] for name, metric in metrics(pmudb, "c1-nano").items()}
+    refills = ["L1D_CACHE_REFILL_RD", "L1D_CACHE_REFILL_WR"]
+    assert events["l1d_cache_miss_ratio"] == refills + ["L1D_CACHE_RW"]
+    assert events["l1d_cache_mpki"] == refills + ["INST_RETIRED"]
+    assert events["l3_cache_miss_ratio"] == ["L3D_CACHE_REFILL_RD", "L3D_CACHE_RD"]
+    assert events["l3_cache_mpki"] == ["L3D_CACHE_REFILL_RD", "INST_RETIRED"]
+
+
 def test_generic_events_are_listed_only_where_the_core_may_count_them(pmudb):
     software = {"cpu_utilisation", "cpus_utilised"}
     assert set(metrics(pmudb, "cortex-m4")) == software
