@@ -28,6 +28,18 @@ struct tracepoint {
 int tracepoint_find(const struct host *host, const char *name, const char *field,
                     struct tracepoint *found, struct error *err);
 
+struct tracepoint_names {
+    const char **items; /* "sched:sched_switch" */
+    size_t count;
+};
+
+/*
+ * The tracepoints that fit a shell pattern such as "sched:*", in any letter case and in name order.
+ * A pattern with no colon is a group's. None is no failure. The list lives in arena.
+ */
+int tracepoint_list(const struct host *host, const char *pattern, struct arena *arena,
+                    struct tracepoint_names *out, struct error *err);
+
 /* A counter as one PMU is to count it. A counter that spans clusters has one of these for each. */
 
 #define INTEL_SLOTS_CONFIG 0x0400

@@ -1,4 +1,5 @@
 /* Tracepoints, as tracefs describes them. */
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -105,4 +106,39 @@ int tracepoint_find(const struct host *host, const char *name, const char *field
     buffer_free(&path);
     free(tracefs);
     return rc;
+}
+
+/* Beside its tracepoints' folders, a group has the files "enable" and "filter". */
+static void list_group(const char *tracefs, const char *group, const char *pattern,
+                       struct arena *arena, struct tracepoint_names *out)
+{
+    char **names = sysroot_list("%s/events/%s", tracefs, group);
+
+    for (char **name = names; *name; name++)
+        if (fnmatch(pattern, *name, FNM_CASEFOLD) == 0 &&
+            sysroot_exists("%s/events/%s/%s/format", tracefs, group, *name))
+            ARENA_APPEND(arena, out, arena_printf(arena, "%s:%s", group, *name));
+    sysroot_list_free(names);
+}
+
+int tracepoint_list(const struct host *host, const char *pattern, struct arena *arena,
+                    struct tracepoint_names *out, struct error *err)
+{
+    struct diagnosis diagnosis;
+    char *tracefs = host_tracefs(host, &diagnosis);
+    size_t length = strcspn(pattern, ":");
+    const char *group_pattern = arena_strndup(arena, pattern, length);
+
+    *out = (struct tracepoint_names){0};
+    if (!tracefs)
+        return diagnosis_error(&diagnosis, err);
+
+    char **groups = sysroot_list("%s/events", tracefs);
+
+    for (char **group = groups; *group; group++)
+        if (fnmatch(group_pattern, *group, FNM_CASEFOLD) == 0)
+            list_group(tracefs, *group, pattern[length] ? pattern + length + 1 : "*", arena, out);
+    sysroot_list_free(groups);
+    free(tracefs);
+    return 0;
 }
