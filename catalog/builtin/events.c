@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "catalog/builtin/internal.h"
+#include "common/number/number.h"
 #include "common/text/text.h"
 
 static int read_table(struct builtin_reader *reader, char **fields, struct error *err)
@@ -78,9 +79,39 @@ static int read_counter(struct builtin_reader *reader, char **fields, struct err
     return add_event(reader, (struct catalog_event){.counter = fields[0]}, fields, err);
 }
 
+static int parse_optional_code(const char *text, bool *has, uint64_t *code, struct error *err)
+{
+    *has = text != NULL;
+    return text ? builtin_parse_code(text, code, err) : 0;
+}
+
+/* A code may have many names, and a name many codes, so these events go by their place. */
+static int read_row(struct builtin_reader *reader, char **fields, struct error *err)
+{
+    struct event_table *table = reader->in.table;
+    struct catalog_event *event = arena_alloc(reader->arena, sizeof(*event));
+    uint64_t number = 0;
+
+    if (!reader->in.title)
+        return error_set(err, ERROR_INPUT, "an event needs a title line before it");
+    if (!number_parse_u64(fields[0], 10, &number) || number != table->events.count + 1)
+        return error_set(err, ERROR_INPUT, "row %zu comes next, not %s", table->events.count + 1,
+                         fields[0]);
+    *event = (struct catalog_event){
+        .mnemonic = fields[1], .name = fields[1], .title = reader->in.title, .terms = fields[3]};
+    for (size_t i = 5; i < BUILTIN_MAX_FIELDS && fields[i]; i++)
+        if (builtin_parse_attribute(reader, fields[i], &event->attributes, err) < 0)
+            return -1;
+    ARENA_APPEND(reader->arena, &table->events, event);
+    if (parse_optional_code(fields[2], &event->has_code, &event->code, err) < 0)
+        return -1;
+    return parse_optional_code(fields[4], &event->has_config1, &event->config1, err);
+}
+
 const struct builtin_statement builtin_event_statements[] = {
     {BUILTIN_CODE_KEYWORD, 1, 4, read_coded_event},
     {"counter", 1, 4, read_counter},
+    {"row", 2, BUILTIN_MAX_FIELDS, read_row},
     {"table", 1, 1, read_table},
     {"title", 1, 1, read_title},
     {"attributes", 0, 1, read_attributes},

@@ -21,15 +21,22 @@ int builtin_parse_code(const char *text, uint64_t *code, struct error *err)
     return 0;
 }
 
+int builtin_parse_attribute(struct builtin_reader *reader, char *text,
+                            struct attributes *attributes, struct error *err)
+{
+    const char *name = strsep(&text, "=");
+
+    if (!*name || !text)
+        return error_set(err, ERROR_INPUT, "'%s' is not NAME=VALUE", name);
+    attributes_set(reader->arena, attributes, name, text);
+    return 0;
+}
+
 int builtin_parse_attributes(struct builtin_reader *reader, char *text,
                              struct attributes *attributes, struct error *err)
 {
-    for (char *value; (value = builtin_next_word(&text));) {
-        const char *name = strsep(&value, "=");
-
-        if (!*name || !value)
-            return error_set(err, ERROR_INPUT, "'%s' is not NAME=VALUE", name);
-        attributes_set(reader->arena, attributes, name, value);
-    }
+    for (char *word; (word = builtin_next_word(&text));)
+        if (builtin_parse_attribute(reader, word, attributes, err) < 0)
+            return -1;
     return 0;
 }

@@ -79,7 +79,24 @@ static struct catalog_pmu *add_pmu(struct builtin_reader *reader, enum pmu_kind 
     return pmu;
 }
 
-static int read_pmu(struct builtin_reader *reader, char **fields, struct error *err)
+static int add_cpuid(struct builtin_reader *reader, struct catalog_pmu *pmu, const char *word,
+                     struct error *err)
+{
+    uint64_t cpuid = 0;
+
+    if (pmu->local && pattern_is_usable(word))
+        catalog_add_cpuid(reader->catalog, pmu, 0, word);
+    else if (pmu->local)
+        return error_set(err, ERROR_INPUT, "'%s' is not a simple regular expression", word);
+    else if (builtin_parse_code(word, &cpuid, err) == 0 && cpuid && cpuid < CPUID_MAX)
+        catalog_add_cpuid(reader->catalog, pmu, (uint32_t)cpuid, NULL);
+    else
+        return error_set(err, ERROR_INPUT, "'%s' is not a cpuid such as 0x41d03", word);
+    return 0;
+}
+
+static int add_core(struct builtin_reader *reader, char **fields, bool by_pattern,
+                    struct error *err)
 {
     if (need_set(reader, err) < 0)
         return -1;
@@ -89,14 +106,40 @@ static int read_pmu(struct builtin_reader *reader, char **fields, struct error *
 
     struct catalog_pmu *pmu = add_pmu(reader, PMU_CORE, fields);
 
-    for (const char *word; (word = builtin_next_word(&fields[2]));) {
-        uint64_t cpuid = 0;
-
-        if (builtin_parse_code(word, &cpuid, err) < 0 || !cpuid || cpuid >= CPUID_MAX)
-            return error_set(err, ERROR_INPUT, "'%s' is not a cpuid such as 0x41d03", word);
-        catalog_add_cpuid(reader->catalog, pmu, (uint32_t)cpuid, NULL);
-    }
+    /* gator knows none of the cores that go by a pattern, so their sets link to none of its own. */
+    pmu->local = by_pattern;
+    for (char *word; (word = builtin_next_word(&fields[2]));)
+        if (add_cpuid(reader, pmu, word, err) < 0)
+            return -1;
     return builtin_parse_attributes(reader, fields[3], &pmu->attributes, err);
+}
+
+static int read_pmu(struct builtin_reader *reader, char **fields, struct error *err)
+{
+    return add_core(reader, fields, false, err);
+}
+
+static int read_model(struct builtin_reader *reader, char **fields, struct error *err)
+{
+    return add_core(reader, fields, true, err);
+}
+
+/* One kind of core in a hybrid model, whose id is MODEL.DEVICE; see pmu_is_core_kind(). */
+static int read_kind(struct builtin_reader *reader, char **fields, struct error *err)
+{
+    const char *dot = strchr(fields[0], '.');
+
+    if (need_set(reader, err) < 0)
+        return -1;
+    if (!dot)
+        return error_set(err, ERROR_INPUT, "'%s' is not MODEL.DEVICE", fields[0]);
+
+    struct catalog_pmu *pmu = add_pmu(reader, PMU_UNCORE, fields);
+
+    pmu->local = true;
+    pmu->parent = arena_strndup(reader->arena, fields[0], (size_t)(dot - fields[0]));
+    pmu->device = dot + 1;
+    return builtin_parse_attributes(reader, fields[2], &pmu->attributes, err);
 }
 
 static int read_uncore(struct builtin_reader *reader, char **fields, struct error *err)
@@ -164,17 +207,28 @@ static void add_defaults(struct builtin_reader *reader, const char *suffix, uint
     }
 }
 
-static int take_event(struct builtin_reader *reader, const struct catalog_event *described,
-                      enum taking taking, const char *option_set, struct error *err)
+static struct catalog_event *copy_event(struct builtin_reader *reader,
+                                        const struct event_table *table,
+                                        const struct catalog_event *described)
+{
+    struct catalog_event *event = catalog_add_event(reader->catalog, reader->in.category);
+
+    *event = *described;
+    event->line = reader->line;
+    builtin_describe(reader, table->name, event);
+    return event;
+}
+
+static int take_event(struct builtin_reader *reader, const struct event_table *table,
+                      const struct catalog_event *described, enum taking taking,
+                      const char *option_set, struct error *err)
 {
     if (described->has_code && has_code(reader, described->code, option_set))
         return error_set(err, ERROR_INPUT, "0x%02" PRIx64 " is listed twice", described->code);
 
-    struct catalog_event *event = catalog_add_event(reader->catalog, reader->in.category);
+    struct catalog_event *event = copy_event(reader, table, described);
 
-    *event = *described;
     event->option_set = option_set;
-    event->line = reader->line;
     if (taking == TAKE_WITHOUT_MNEMONIC)
         event->mnemonic = NULL;
     if (taking == TAKE_AS_CYCLE_COUNTER) {
@@ -201,7 +255,7 @@ static int take_range(struct builtin_reader *reader, const struct event_table *t
 
         if (!event->has_code || event->code < first || event->code > last)
             continue;
-        if (take_event(reader, event, taking, option_set, err) < 0)
+        if (take_event(reader, table, event, taking, option_set, err) < 0)
             return -1;
         taken++;
     }
@@ -211,19 +265,28 @@ static int take_range(struct builtin_reader *reader, const struct event_table *t
     return 0;
 }
 
+/* NULL if there is none, or nothing is open to take its events. */
+static const struct event_table *need_table(const struct builtin_reader *reader, const char *name,
+                                            struct error *err)
+{
+    const struct event_table *table = map_get(&reader->tables, name, strlen(name));
+
+    if (!table)
+        error_format(err, ERROR_INPUT, "there is no table %s", name);
+    return need_category(reader, err) < 0 ? NULL : table;
+}
+
 static int take(struct builtin_reader *reader, char **fields, enum taking taking, struct error *err)
 {
-    const struct event_table *table = map_get(&reader->tables, fields[0], strlen(fields[0]));
+    const struct event_table *table = need_table(reader, fields[0], err);
     const char *option_set = fields[2];
 
-    if (need_category(reader, err) < 0)
-        return -1;
     if (!table)
-        return error_set(err, ERROR_INPUT, "there is no table %s", fields[0]);
+        return -1;
     if (option_set && !catalog_find_option_set(reader->in.category, option_set))
         return error_set(err, ERROR_INPUT, "there are no options %s", option_set);
     for (size_t i = 0; !fields[1] && i < table->events.count; i++)
-        if (take_event(reader, table->events.items[i], taking, option_set, err) < 0)
+        if (take_event(reader, table, table->events.items[i], taking, option_set, err) < 0)
             return -1;
     for (char *range; (range = builtin_next_word(&fields[1]));)
         if (take_range(reader, table, range, taking, option_set, err) < 0)
@@ -244,6 +307,26 @@ static int read_like(struct builtin_reader *reader, char **fields, struct error 
 static int read_cycles(struct builtin_reader *reader, char **fields, struct error *err)
 {
     return need_set(reader, err) < 0 ? -1 : take(reader, fields, TAKE_AS_CYCLE_COUNTER, err);
+}
+
+static int read_rows(struct builtin_reader *reader, char **fields, struct error *err)
+{
+    const struct event_table *table = need_table(reader, fields[0], err);
+
+    for (char *range; table && (range = builtin_next_word(&fields[1]));) {
+        const char *start = strsep(&range, "-");
+        uint64_t first = 0;
+        uint64_t last = 0;
+
+        if (!number_parse_u64(start, 10, &first) ||
+            !number_parse_u64(range ? range : start, 10, &last) || first == 0 || first > last ||
+            last > table->events.count)
+            return error_set(err, ERROR_INPUT, "table %s has no row %s%s%s", table->name, start,
+                             range ? " up to " : "", range ? range : "");
+        for (uint64_t row = first; row <= last; row++)
+            copy_event(reader, table, table->events.items[row - 1]);
+    }
+    return table ? 0 : -1;
 }
 
 static int default_slot(struct builtin_reader *reader, const char *word, struct error *err)
@@ -284,9 +367,17 @@ static int read_default(struct builtin_reader *reader, char **fields, struct err
 }
 
 const struct builtin_statement builtin_pmu_statements[] = {
-    {"set", 2, 4, read_set},         {"category", 1, 2, read_category},
-    {"pmu", 3, 4, read_pmu},         {"uncore", 3, 3, read_uncore},
-    {"options", 3, 3, read_options}, {"use", 1, 3, read_use},
-    {"like", 1, 3, read_like},       {"cycles", 2, 2, read_cycles},
-    {"default", 1, 1, read_default}, {0},
+    {"set", 2, 4, read_set},
+    {"category", 1, 2, read_category},
+    {"pmu", 3, 4, read_pmu},
+    {"uncore", 3, 3, read_uncore},
+    {"options", 3, 3, read_options},
+    {"use", 1, 3, read_use},
+    {"like", 1, 3, read_like},
+    {"cycles", 2, 2, read_cycles},
+    {"rows", 2, 2, read_rows},
+    {"model", 3, 4, read_model},
+    {"kind", 2, 3, read_kind},
+    {"default", 1, 1, read_default},
+    {0},
 };

@@ -6,21 +6,40 @@
 #include "common/base/base.h"
 #include "common/text/text.h"
 
-/* In this order, since each refers to the one before. */
+/* In this order, since each needs those before it. */
 static const struct data_folder {
     const char *name;
     const struct builtin_statement *statements;
 } folders[] = {
+    {"words/", builtin_word_statements},
     {"events/", builtin_event_statements},
     {"pmus/", builtin_pmu_statements},
     {"metrics/", builtin_metric_statements},
 };
 
+/* Cuts the next field off *text. A pattern's bars are inside brackets, where they split nothing. */
+static char *next_field(char **text)
+{
+    char *field = *text;
+    int depth = 0;
+
+    *text = NULL;
+    for (char *at = field; *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (*at == '|' && depth <= 0) {
+            *at = '\0';
+            *text = at + 1;
+            break;
+        }
+    }
+    return text_trim(field);
+}
+
 static int split_fields(const struct builtin_statement *statement, char *text, char **fields,
                         struct error *err)
 {
     for (int i = 0; text; i++) {
-        char *field = text_trim(strsep(&text, "|"));
+        char *field = next_field(&text);
 
         if (i == statement->allowed)
             return error_set(err, ERROR_INPUT, "more than %d fields", statement->allowed);
@@ -85,6 +104,9 @@ struct catalog *builtin_read(const struct asset *files, const char *root, struct
             if (text_starts_with(file->path, prefix))
                 rc = read_file(&reader, file, folders[i].statements, err);
     }
+    rc = rc < 0 ? -1 : builtin_check_words(&reader, err);
+    buffer_free(&reader.key);
+    map_free(&reader.words_by_name);
     map_free(&reader.tables);
     map_free(&reader.metrics);
     if (rc == 0)
