@@ -105,15 +105,20 @@ static void add_formula(struct builtin_reader *reader, const struct catalog_metr
 static int read_formula(struct builtin_reader *reader, char **fields, struct error *err)
 {
     static const struct metric_scope any_core;
-    const struct catalog_metric *described =
-        map_get(&reader->metrics, fields[0], strlen(fields[0]));
+    const struct catalog_metric *common = map_get(&reader->metrics, fields[0], strlen(fields[0]));
 
-    if (!described)
+    if (!common)
         return error_set(err, ERROR_INPUT, "no metric line describes %s", fields[0]);
+
+    struct catalog_metric described = *common;
+
+    if (fields[2])
+        described.description =
+            arena_printf(reader->arena, "%s %s", common->description, fields[2]);
     if (reader->in.scopes.count == 0)
-        add_formula(reader, described, fields[1], &any_core);
+        add_formula(reader, &described, fields[1], &any_core);
     for (size_t i = 0; i < reader->in.scopes.count; i++)
-        add_formula(reader, described, fields[1], reader->in.scopes.items[i]);
+        add_formula(reader, &described, fields[1], reader->in.scopes.items[i]);
     return 0;
 }
 
@@ -121,6 +126,6 @@ const struct builtin_statement builtin_metric_statements[] = {
     {"group", 3, 3, read_group},
     {"metric", 4, 4, read_metric},
     {"for", 0, 3, read_for},
-    {"formula", 2, 2, read_formula},
+    {"formula", 2, 3, read_formula},
     {0},
 };
