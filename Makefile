@@ -28,6 +28,12 @@ COMMANDS := $(patsubst cli/commands/%.c,%,$(filter cli/commands/%,$(SOURCES)))
 ASSETS := $(sort $(wildcard schema/migrations/*.sql docs/sql.md service/api/schemas.json) \
 	$(shell find catalog/data service/web -type f ! -name README.md 2>/dev/null))
 VENDORED := service/web/vendor/dygraph.js=$(DYGRAPHS)/dygraph.min.js
+# Every new database is a copy of this one. A program makes it, so a cross build must name that of
+# a native build: the file is the same on every architecture.
+IMAGE ?= $(BUILD)/generated/new.db
+IMAGE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter common/% schema/% catalog/%,$(SOURCES)) \
+	scripts/make_image.c generated/image_assets.c)
+IMAGE_ASSETS := $(filter schema/% catalog/%,$(ASSETS))
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out cli/main.c,$(SOURCES))) \
 	$(BUILD)/generated/assets.o $(BUILD)/generated/commands.o
 
@@ -69,9 +75,18 @@ $(BUILD)/%.o: %.c | $(BUILD)/packages-found
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c
 	$(BRIEFLY)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-lto -MMD -MP -c -o $@ $<
 
-$(BUILD)/generated/assets.c: scripts/embed.sh $(ASSETS) $(BUILD)/file-list \
+$(BUILD)/generated/assets.c: scripts/embed.sh $(ASSETS) $(IMAGE) $(BUILD)/file-list \
 		$(wildcard $(DYGRAPHS)/dygraph.min.js)
-	@scripts/embed.sh $(ASSETS) $(VENDORED) >$@
+	@scripts/embed.sh $(ASSETS) $(VENDORED) schema/new.db=$(IMAGE) >$@
+
+$(BUILD)/generated/image_assets.c: scripts/embed.sh $(IMAGE_ASSETS) $(BUILD)/file-list
+	@scripts/embed.sh $(IMAGE_ASSETS) >$@
+
+$(BUILD)/generated/make_image: $(IMAGE_OBJECTS)
+	$(BRIEFLY)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+
+$(BUILD)/generated/new.db: $(BUILD)/generated/make_image
+	@rm -f $@ && $< $@
 
 $(BUILD)/generated/commands.c: scripts/list-commands.sh $(BUILD)/file-list
 	@scripts/list-commands.sh $(COMMANDS) >$@
@@ -87,4 +102,4 @@ clean:
 
 include tests/rules.mk
 -include packaging/rules.mk
--include $(OBJECTS:.o=.d) $(BUILD)/cli/main.d
+-include $(OBJECTS:.o=.d) $(BUILD)/cli/main.d $(BUILD)/scripts/make_image.d

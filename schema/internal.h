@@ -8,6 +8,7 @@
 
 enum {
     BUSY_TIMEOUT_MS = 30000, /* for programs other than pmudb, and for recovery */
+    PAGE_BYTES = 16384,      /* which waste the least space around blocks */
     LOG_INDEX_BYTES = 32768, /* the first region of DATABASE-shm */
 };
 
@@ -57,6 +58,11 @@ void checkpoint_watch(struct store *store);
 /* Both need the writers' lock. */
 void checkpoint_if_due(struct store *store);
 void checkpoint_before_close(struct store *store);
+
+/* Makes the embedded image of a new database the content of a connection to memory. */
+int image_attach(struct store *store, struct error *err);
+/* Copies it into the file if that is empty. The caller holds the writers' lock. */
+int image_fill(struct store *store, struct error *err);
 
 /* The file's format version, 0 if it is empty, or -1 if this binary must not touch it. */
 int migrate_inspect(struct store *store, struct error *err);

@@ -16,10 +16,6 @@ enum {
     CONNECTED_BYTE = 128, /* of DATABASE-shm: SQLite's connections each hold a shared lock on it */
 };
 
-/* The first two apply only to an empty file. 16 kB pages waste the least space around blocks. */
-static const char new_file_settings[] = "PRAGMA page_size = 16384;"
-                                        "PRAGMA auto_vacuum = INCREMENTAL";
-
 static int version_of(const struct asset *migration)
 {
     return (int)strtol(migration->path + strlen(MIGRATIONS), NULL, 10);
@@ -77,21 +73,33 @@ static int run_migrations(struct store *store, struct error *err)
     return store_exec(store, stamp, err);
 }
 
+/* These apply only while the database is empty. */
+static int set_new_layout(struct store *store, struct error *err)
+{
+    char settings[80];
+
+    snprintf(settings, sizeof settings, "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL",
+             PAGE_BYTES);
+    return store_exec(store, settings, err);
+}
+
 /* For every writer: an exported or restored file comes with a rollback journal. */
-static int set_file_modes(struct store *store, int version, struct error *err)
+static int prepare_file(struct store *store, int version, struct error *err)
 {
     if (lock_writers(store, err) < 0)
         return -1;
-    int rc = version == 0 ? store_exec(store, new_file_settings, err) : 0;
-    if (rc == 0)
+    int rc = version == 0 ? set_new_layout(store, err) : 0;
+    if (rc == 0 && store->path)
         rc = store_exec(store, "PRAGMA journal_mode = WAL", err);
+    if (rc == 0 && store->path && version == 0)
+        rc = image_fill(store, err);
     unlock_writers(store);
     return rc;
 }
 
 int migrate_apply(struct store *store, int version, struct error *err)
 {
-    if (store->path && set_file_modes(store, version, err) < 0)
+    if (prepare_file(store, version, err) < 0)
         return -1;
     if (version == store_format_version())
         return 0;

@@ -31,8 +31,10 @@ enum store_mode {
  * pmudb's, or is from a newer version, is refused untouched. Gives NULL on failure.
  */
 struct store *store_open(const char *path, enum store_mode mode, struct error *err);
-/* A new, writable database that lives in memory. */
+/* A new, writable database that lives in memory, without the built-in catalogue. */
 struct store *store_open_memory(struct error *err);
+/* What a new file holds, read from the binary. It cannot be written. */
+struct store *store_open_image(struct error *err);
 /* Rolls back an open transaction and releases the locks. Accepts NULL. */
 void store_close(struct store *store);
 

@@ -222,6 +222,18 @@ struct store *store_open_memory(struct error *err)
     return store;
 }
 
+struct store *store_open_image(struct error *err)
+{
+    struct store *store = store_new(false);
+
+    if (connect_to(store, ":memory:", SQLITE_OPEN_READWRITE, err) < 0 ||
+        image_attach(store, err) < 0) {
+        store_close(store);
+        return NULL;
+    }
+    return store;
+}
+
 bool store_is_frozen(const struct store *store)
 {
     return store->frozen;

@@ -9,7 +9,7 @@ list() {
 
 echo '#include "common/io/io.h"'
 list "$@" | while IFS=: read -r n entry; do
-    printf '__asm__(".pushsection .rodata\\n.hidden asset_%s\\nasset_%s: .incbin \\"%s\\"\\n"\n' \
+    printf '__asm__(".pushsection .rodata\\n.balign 8\\n.hidden asset_%s\\nasset_%s: .incbin \\"%s\\"\\n"\n' \
         "$n" "$n" "${entry#*=}"
     printf '        ".byte 0\\n.popsection");\n'
     printf 'extern const char asset_%s[] __attribute__((visibility("hidden")));\n' "$n"

@@ -3,7 +3,7 @@
 LAYER_TESTS := $(wildcard $(LAYERS:%=tests/%)) tests/release
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard $(LAYER_TESTS:=/test_*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
-C_FILES = $(shell find $(LAYERS) tests -name '*.[ch]' -o -name '*.inc')
+C_FILES = $(shell find $(LAYERS) scripts tests -name '*.[ch]' -o -name '*.inc')
 SHELL_FILES = $(wildcard .ci/run packaging/*.bash) $(shell find scripts tests packaging -name '*.sh')
 WITH_TOOLS = PMUDB=$(abspath $(BUILD)/pmudb) PYTHONDONTWRITEBYTECODE=1 \
 	PATH="$$PATH:$(abspath $(PEERS))/usr/bin:$(abspath $(PEERS))/usr/sbin"
@@ -72,7 +72,7 @@ lint-shell:
 	shellcheck $(SHELL_FILES)
 
 lint-python:
-	$(PYTHON) -m flake8 tests
+	$(PYTHON) -m flake8 scripts tests
 
 lint-web: node_modules/.package-lock.json
 	npx eslint --max-warnings 0 .

@@ -39,16 +39,19 @@ static int replace(struct store *store, const char *name, const struct catalog *
                    struct error *err)
 {
     struct sql_writer writer = {.store = store, .err = err};
+    struct map lists = {0};
     int64_t old = 0;
 
     writer.failed =
         store_get_int(store, err, &old, "SELECT id FROM catalog WHERE name = ?", "s", name) < 0;
-    derived_clear(&writer);
+    /* Editions of the built-in catalogue share a recency, so sources cannot tell them apart. */
+    derived_clear(&writer, text_equal(name, CATALOG_BUILTIN) ? NULL : &lists);
     if (old != 0)
         catalog_delete(&writer, old);
     if (catalog)
         catalog_insert(&writer, catalog);
-    derived_fill(&writer);
+    derived_fill(&writer, &lists);
+    map_free(&lists);
     sql_write(&writer, "UPDATE catalog_state SET generation = generation + 1", "");
     arena_free(&writer.arena);
     return writer.failed ? -1 : 0;

@@ -1,12 +1,40 @@
 /* The tables that hold the links between catalogues, and their merged answer. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "catalog/change/internal.h"
 #include "catalog/lookup/lookup.h"
 
-void derived_clear(struct sql_writer *writer)
+/* The rows of `merged_event` that cores with the same sources share. */
+struct merged_list {
+    int64_t id, size; /* both 0 if it is empty */
+};
+
+/* Notes the stored lists, by their sources. */
+static void read_lists(struct sql_writer *writer, struct map *lists)
 {
-    sql_write(writer, "DELETE FROM merged_event", "");
+    struct scan scan = SCAN(writer->store, &writer->arena, writer->err,
+                            "SELECT sources, list, (SELECT max(position) + 1 FROM merged_event m"
+                            " WHERE m.core = k.list) FROM merged_core k WHERE sources IS NOT NULL",
+                            "");
+
+    while (scan_next(&scan)) {
+        struct merged_list *list = arena_alloc(&writer->arena, sizeof(*list));
+        const char *sources = scan_text(&scan);
+
+        list->id = scan_id(&scan);
+        list->size = scan_id(&scan);
+        *map_slot(lists, sources, strlen(sources)) = list;
+    }
+    writer->failed |= scan.status < 0;
+}
+
+void derived_clear(struct sql_writer *writer, struct map *kept)
+{
+    if (kept)
+        read_lists(writer, kept);
+    else
+        sql_write(writer, "DELETE FROM merged_event", "");
     sql_write(writer, "DELETE FROM merged_core", "");
     sql_write(writer, "DELETE FROM pmu_category", "");
 }
@@ -39,95 +67,176 @@ static void link_categories(struct sql_writer *writer)
     check_rows(writer, sqlite3_changes(store_db(writer->store)));
 }
 
-/* Gives the number of events that it wrote. */
-static int64_t write_core(struct sql_batch *batch, struct lookup *lookup,
-                          const struct lookup_pmu *core, const char *cpuid)
-{
-    struct sql_writer *writer = batch->writer;
-    const struct merged_events *events = merged_events(lookup, core, writer->err);
+struct deriving {
+    struct sql_writer *writer;
+    struct lookup *lookup;
+    struct sql_batch batch;
+    struct map *lists; /* by their sources */
+    int64_t last_list;
+};
 
-    if (!events) {
+struct listed_event {
+    const struct merged_event *event;
+    const char *kinds; /* the devices of a hybrid that count it */
+};
+
+struct listed_events {
+    struct listed_event **items;
+    size_t count;
+};
+
+/* Where kinds of core agree on an event, it gets one row, or a join would count its series twice.
+ */
+static void list_event(struct arena *arena, struct listed_events *listed, struct map *shared,
+                       const struct merged_event *event, const char *kind)
+{
+    const char *key = kind && event->mnemonic
+                          ? arena_printf(arena, "%s %" PRIx64 " %" PRIx64, event->mnemonic,
+                                         event->code, event->config1)
+                          : NULL;
+    struct listed_event *item = key ? map_get(shared, key, strlen(key)) : NULL;
+
+    if (item) {
+        item->kinds = arena_printf(arena, "%s %s", item->kinds, kind);
+        return;
+    }
+    item = arena_alloc(arena, sizeof(*item));
+    *item = (struct listed_event){event, kind};
+    ARENA_APPEND(arena, listed, item);
+    if (key)
+        *map_slot(shared, key, strlen(key)) = item;
+}
+
+/* pmus are a core, then its kinds. A name is stored only where it is not the event's own. */
+static struct merged_list *write_list(struct deriving *deriving, const struct lookup_pmus *pmus)
+{
+    struct sql_writer *writer = deriving->writer;
+    struct merged_list *list = arena_alloc(&writer->arena, sizeof(*list));
+    struct listed_events listed = {0};
+    struct map shared = {0};
+
+    for (size_t i = 0; i < pmus->count && !writer->failed; i++) {
+        const struct merged_events *events =
+            merged_events(deriving->lookup, pmus->items[i], writer->err);
+
+        writer->failed = !events;
+        for (size_t j = 0; events && j < events->count; j++)
+            list_event(&writer->arena, &listed, &shared, events->items[j], pmus->items[i]->device);
+    }
+    map_free(&shared);
+    *list = (struct merged_list){listed.count ? ++deriving->last_list : 0, (int64_t)listed.count};
+    for (size_t i = 0; i < listed.count; i++) {
+        const struct merged_event *event = listed.items[i]->event;
+
+        sql_batch_add(&deriving->batch, list->id, (int64_t)i, event->id, event->has_code,
+                      event->code, event->has_other_names ? event->counter : NULL,
+                      event->has_other_names ? event->mnemonic : NULL, listed.items[i]->kinds);
+    }
+    return list;
+}
+
+/* Merges the core's events unless a list has the same sources, and gives their number. */
+static int64_t write_core(struct deriving *deriving, const struct lookup_pmu *core,
+                          const char *cpuid)
+{
+    struct sql_writer *writer = deriving->writer;
+    const struct lookup_pmus *pmus = lookup_with_kinds(deriving->lookup, core);
+    const char *sources = merged_sources(deriving->lookup, pmus, writer->err);
+
+    if (!sources) {
         writer->failed = true;
         return 0;
     }
 
-    int64_t id = sql_write(writer, "INSERT INTO merged_core VALUES (NULL,?,?,?)", "ssl", cpuid,
-                           core->core, core->row);
+    void **slot = map_slot(deriving->lists, sources, strlen(sources));
+    const struct merged_list *list = *slot = *slot ? *slot : write_list(deriving, pmus);
 
-    for (size_t i = 0; i < events->count; i++) {
-        const struct merged_event *event = events->items[i];
-
-        sql_batch_add(batch, id, (int64_t)i, event->id, event->has_code, event->code,
-                      event->counter, event->mnemonic);
-    }
-    return (int64_t)events->count;
+    sql_write(writer, "INSERT INTO merged_core VALUES (NULL,?,?,?,?,?)", "ssllt", cpuid, core->core,
+              core->row, list->id, sources);
+    return list->size;
 }
 
-static void write_listed_cores(struct sql_batch *batch, struct lookup *lookup)
+static void write_listed_cores(struct deriving *deriving)
 {
-    const struct lookup_pmus *cores = lookup_cores(lookup);
+    const struct lookup_pmus *cores = lookup_cores(deriving->lookup);
     int64_t rows = 0;
 
-    for (size_t i = 0; i < cores->count && !batch->writer->failed; i++) {
-        rows += write_core(batch, lookup, cores->items[i], cores->items[i]->cpuid);
-        check_rows(batch->writer, rows);
+    for (size_t i = 0; i < cores->count && !deriving->writer->failed; i++) {
+        rows += write_core(deriving, cores->items[i], cores->items[i]->cpuid);
+        check_rows(deriving->writer, rows);
     }
 }
 
-static void write_recorded_cores(struct sql_batch *batch, struct lookup *lookup)
+static void write_recorded_cores(struct deriving *deriving)
 {
-    struct sql_writer *writer = batch->writer;
+    struct sql_writer *writer = deriving->writer;
     ARENA_LIST(const char) cpuids = {0};
-    struct scan scan = LOOKUP_SCAN(lookup, writer->err,
-                                   "SELECT cpuid FROM recorded_cpuid"
-                                   " EXCEPT SELECT cpuid FROM merged_core",
-                                   "");
+    struct scan scan =
+        SCAN(writer->store, &writer->arena, writer->err,
+             "SELECT cpuid FROM recorded_cpuid EXCEPT SELECT cpuid FROM merged_core", "");
 
     while (scan_next(&scan))
-        ARENA_APPEND(lookup_arena(lookup), &cpuids, scan_text(&scan));
+        ARENA_APPEND(&writer->arena, &cpuids, scan_text(&scan));
     writer->failed |= scan.status < 0;
     for (size_t i = 0; i < cpuids.count && !writer->failed; i++) {
         struct error unknown;
-        const struct lookup_pmu *core = lookup_core(lookup, cpuids.items[i], &unknown);
+        const struct lookup_pmu *core = lookup_core(deriving->lookup, cpuids.items[i], &unknown);
 
         if (core)
-            write_core(batch, lookup, core, cpuids.items[i]);
+            write_core(deriving, core, cpuids.items[i]);
     }
 }
 
 /* Writes the recorded cores that have no rows yet, and first the catalogues' own if asked. */
-static void write_cores(struct sql_writer *writer, bool with_listed)
+static void write_cores(struct sql_writer *writer, struct map *lists, bool with_listed)
 {
-    struct lookup *lookup = writer->failed ? NULL : lookup_open(writer->store, NULL, writer->err);
-    struct sql_batch batch = sql_batch_start(writer, "merged_event", "lllctt");
+    struct deriving deriving = {
+        .writer = writer,
+        .lookup = writer->failed ? NULL : lookup_open(writer->store, NULL, writer->err),
+        .batch = sql_batch_start(writer, "merged_event", "lllcttt"),
+        .lists = lists};
 
-    writer->failed = !lookup;
-    if (lookup && with_listed)
-        write_listed_cores(&batch, lookup);
+    writer->failed = !deriving.lookup;
+    deriving.last_list = sql_writer_get(writer, "SELECT max(core) FROM merged_event", 0);
+    if (deriving.lookup && with_listed)
+        write_listed_cores(&deriving);
     if (!writer->failed)
-        write_recorded_cores(&batch, lookup);
-    sql_batch_finish(&batch);
-    lookup_close(lookup);
+        write_recorded_cores(&deriving);
+    sql_batch_finish(&deriving.batch);
+    lookup_close(deriving.lookup);
 }
 
-void derived_fill(struct sql_writer *writer)
+void derived_fill(struct sql_writer *writer, struct map *kept)
 {
     link_categories(writer);
-    write_cores(writer, true);
+    write_cores(writer, kept, true);
+    /* Drops the lists that no core has any more. They are found with one seek each. */
+    sql_write(writer,
+              "DELETE FROM merged_event WHERE core IN (WITH RECURSIVE stored(list) AS"
+              " (SELECT min(core) FROM merged_event UNION ALL SELECT (SELECT min(core)"
+              "  FROM merged_event WHERE core > list) FROM stored WHERE list IS NOT NULL)"
+              " SELECT list FROM stored EXCEPT SELECT list FROM merged_core)",
+              "");
 }
 
 int catalog_note_cpuid(struct store *store, const char *cpuid, struct error *err)
 {
     struct sql_writer writer = {.store = store, .err = err};
+    struct map lists = {0};
+    uint32_t arm_cpuid;
+    int revision;
 
-    if (!cpuid || !strchr(cpuid, '-'))
+    if (!cpuid || !*cpuid || cpuid_parse(cpuid, &arm_cpuid, &revision))
         return 0;
     sql_write(&writer,
               "INSERT OR IGNORE INTO recorded_cpuid"
               " SELECT ? WHERE (SELECT count(*) FROM recorded_cpuid) < ?",
               "si", cpuid, CATALOG_MAX_RECORDED_CPUIDS);
-    if (!writer.failed && sqlite3_changes(store_db(store)) > 0)
-        write_cores(&writer, false);
+    if (!writer.failed && sqlite3_changes(store_db(store)) > 0) {
+        read_lists(&writer, &lists);
+        write_cores(&writer, &lists, false);
+    }
+    map_free(&lists);
     arena_free(&writer.arena);
     return writer.failed ? -1 : 0;
 }

@@ -4,8 +4,12 @@
 
 #include "catalog/change/change.h"
 
-/* The derived tables refer to every catalogue: empty them before a change, and fill them after. */
-void derived_clear(struct sql_writer *writer);
-void derived_fill(struct sql_writer *writer);
+/*
+ * The derived tables refer to every catalogue: empty them before a change, and fill them after.
+ * Given a map, derived_clear() keeps the merged lists and notes them there, and derived_fill() then
+ * merges only the cores whose sources have changed. The caller frees the map.
+ */
+void derived_clear(struct sql_writer *writer, struct map *kept);
+void derived_fill(struct sql_writer *writer, struct map *kept);
 
 #endif

@@ -210,8 +210,9 @@ const struct lookup_metrics *lookup_metrics(struct lookup *lookup, const struct 
 struct merged_event {
     int64_t id; /* of the newest record, which speaks for it */
     bool has_code;
-    uint64_t code;
+    uint64_t code, config1;
     const char *counter, *mnemonic;
+    bool has_other_names;                          /* than those of the newest record */
     ARENA_LIST(const struct event_record) records; /* private: newest first, one a catalogue */
     struct lookup_event *event;                    /* private: NULL until it is read */
 };
@@ -224,6 +225,9 @@ struct merged_events {
 /* Ordered by code. NULL on failure. */
 const struct merged_events *merged_events(struct lookup *lookup, const struct lookup_pmu *pmu,
                                           struct error *err);
+/* A text that is the same only for lists of PMUs whose merged events are. NULL on failure. */
+const char *merged_sources(struct lookup *lookup, const struct lookup_pmus *pmus,
+                           struct error *err);
 const struct lookup_event *merged_event_read(struct lookup *lookup, struct merged_event *merged,
                                              struct error *err);
 /* Whether any catalogue gives the event that mnemonic or counter name. */

@@ -72,17 +72,24 @@ static struct event_records *read_category(struct lookup *lookup, int64_t id, in
     return records;
 }
 
-/* A row with no id stands for a counter set that no PMU claims. */
+/* Each category's id and recency. A row with no id stands for a counter set that no PMU claims. */
+static struct scan scan_categories(struct lookup *lookup, const struct pmu_row *row,
+                                   struct error *err)
+{
+    return LOOKUP_SCAN(
+        lookup, err,
+        row->id ? "SELECT g.id, recency FROM pmu_category l JOIN category g ON g.id = l.category"
+                  " JOIN catalog c ON c.id = g.catalog WHERE l.pmu = ?1 AND ?3 IN (0, c.id)"
+                : "SELECT g.id, recency FROM category g JOIN catalog c ON c.id = g.catalog"
+                  " WHERE ?3 IN (0, c.id) AND g.id IN (SELECT id FROM category WHERE set_key = ?2"
+                  "  UNION ALL SELECT category FROM counter_set WHERE set_key = ?2)",
+        "lsl", row->id, row->set_key, lookup->catalog_id);
+}
+
 static int collect_records(struct lookup *lookup, const struct pmu_row *row, struct map *seen,
                            struct event_records *all, struct error *err)
 {
-    struct scan scan = LOOKUP_SCAN(
-        lookup, err,
-        "SELECT g.id, recency FROM category g JOIN catalog c ON c.id = g.catalog"
-        " WHERE ?3 IN (0, c.id) AND g.id IN (SELECT category FROM pmu_category WHERE pmu = ?1"
-        "  UNION ALL SELECT id FROM category WHERE ?1 = 0 AND set_key = ?2"
-        "  UNION ALL SELECT category FROM counter_set WHERE ?1 = 0 AND set_key = ?2)",
-        "lsl", row->id, row->set_key, lookup->catalog_id);
+    struct scan scan = scan_categories(lookup, row, err);
 
     while (scan_next(&scan)) {
         int64_t id = scan_id(&scan);
@@ -274,12 +281,15 @@ static void borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct m
         if (!event->has_code) {
             event->has_code = record->has_code;
             event->code = record->code;
+            event->config1 = record->config1;
         }
         if (!event->counter)
             event->counter = own_counter(lookup, pmu, record->counter);
         if (!event->mnemonic)
             event->mnemonic = record->mnemonic;
     }
+    event->has_other_names = event->counter != event->records.items[0]->counter ||
+                             event->mnemonic != event->records.items[0]->mnemonic;
 }
 
 const struct merged_events *merged_events(struct lookup *lookup, const struct lookup_pmu *pmu,
@@ -308,6 +318,33 @@ const struct merged_events *merged_events(struct lookup *lookup, const struct lo
         borrow(lookup, pmu, events->items[i]);
     pmu->links->merged = events;
     return events;
+}
+
+const char *merged_sources(struct lookup *lookup, const struct lookup_pmus *pmus, struct error *err)
+{
+    struct buffer text = {0};
+    int status = 0;
+
+    for (size_t i = 0; i < pmus->count; i++) {
+        const struct lookup_pmu *pmu = pmus->items[i];
+        const char *name = pmu->device ? pmu->device : pmu->prefix;
+
+        buffer_printf(&text, "%s;", name ? name : "");
+        for (size_t j = 0; status == 0 && j < pmu->links->rows.count; j++) {
+            struct scan scan = scan_categories(lookup, pmu->links->rows.items[j], err);
+
+            /* An id may be used again, but never with the same recency. */
+            while (scan_next(&scan))
+                buffer_printf(&text, "%s@%s;", column_text(scan.statement, 0),
+                              column_text(scan.statement, 1));
+            status = scan.status;
+        }
+    }
+
+    const char *sources = status < 0 ? NULL : arena_strdup(&lookup->arena, buffer_text(&text));
+
+    buffer_free(&text);
+    return sources;
 }
 
 int pmu_may_borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct error *err)

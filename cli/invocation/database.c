@@ -58,7 +58,7 @@ struct store *database_open(const struct invocation *call, enum database_use use
     struct store *store = open_for_reading(call->db, err);
 
     if (!store && use == DATABASE_LOOK_UP && err->kind == ERROR_NOT_FOUND)
-        return prepare_for_writing(store_open_memory(err), err);
+        return store_open_image(err);
     return store;
 }
 

@@ -89,3 +89,25 @@ JOIN span p ON p.capture = s.capture
 CROSS JOIN block b ON b.id = p.id * 65536 + s.slot
 CROSS JOIN json_each(
     iif(b.whole, b.vals, replace(replace(replace(b.vals, ' ', ''), 'null,', ''), ',null', ''))) j;
+
+-- Merged events: shared between cores, and with those of hybrids. --------------------------------
+
+-- Cores with the same `sources` share a list: the rows whose merged_event.core is their `list`.
+-- A core of format 1 has neither, and its list goes by its id.
+ALTER TABLE merged_core ADD COLUMN list INTEGER;
+ALTER TABLE merged_core ADD COLUMN sources TEXT;
+-- The devices of a hybrid that count the event, separated by spaces.
+ALTER TABLE merged_event ADD COLUMN kinds TEXT;
+
+-- A merged event's names are NULL where they are its text's. The casts give them text affinity.
+DROP VIEW cpu_events;
+CREATE VIEW cpu_events AS
+SELECT k.cpuid, k.core, c.name AS catalog, m.code, e.config1,
+    CAST(ifnull(m.counter, t.counter) AS TEXT) AS counter,
+    CAST(ifnull(m.mnemonic, t.mnemonic) AS TEXT) AS mnemonic,
+    t.title, t.name, t.description, t.unit, t.class, t.attributes, e.id AS event, m.kinds
+FROM merged_core k
+JOIN merged_event m ON m.core = ifnull(k.list, k.id)
+JOIN event e ON e.id = m.event
+JOIN event_text t ON t.id = e.text
+JOIN catalog c ON c.id = t.catalog;

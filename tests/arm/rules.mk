@@ -7,7 +7,7 @@ cross_root = $(abspath $(1))/sysroot/root
 cross_make = PKG_CONFIG_SYSROOT_DIR=$(cross_root) PKG_CONFIG_PATH= \
 	PKG_CONFIG_LIBDIR=$(cross_root)/usr/lib/$(2)/pkgconfig \
 	$(MAKE) BUILD=$(1) CC='$(2)-gcc --sysroot=$(cross_root)' AR=$(2)-ar \
-	CFLAGS=-O2 CPPFLAGS= LDFLAGS= WERROR=1 $(1)/pmudb
+	CFLAGS=-O2 CPPFLAGS= LDFLAGS= WERROR=1 IMAGE=$(IMAGE) $(1)/pmudb
 
 .PHONY: test-arm check-arm32 arm-packages
 
@@ -28,11 +28,11 @@ $(ARM64)/loop: tests/arm/guest/loop.S | $(ARM64)/sysroot/done
 $(ARM64)/as-user: tests/arm/guest/as_user.c | $(ARM64)/sysroot/done
 	aarch64-linux-gnu-gcc -D_GNU_SOURCE -O2 $(WARNINGS) -static -o $@ $<
 
-test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user
+test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user $(IMAGE)
 	+$(call cross_make,$(ARM64),aarch64-linux-gnu)
 	tests/arm/initrd.sh $(ARM64)/sysroot/root $(ARM64)/guest \
 		$(ARM64)/pmudb $(ARM64)/loop $(ARM64)/as-user >$(ARM64)/initrd.cpio
 	PMUDB_ARM=$(abspath $(ARM64)) $(PYTEST) $(SIDE_BY_SIDE) tests/arm
 
-check-arm32: $(ARM32)/sysroot/done
+check-arm32: $(ARM32)/sysroot/done $(IMAGE)
 	+$(call cross_make,$(ARM32),arm-linux-gnueabihf)
