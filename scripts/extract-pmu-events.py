@@ -29,9 +29,10 @@ DEFAULTS = (0x08, 0x03, 0x04, 0x10)
 # General counters, where the events do not say which they may use.
 COUNTERS = {"amd": 6, "power": 4}
 KINDS = {"cpu_core": "P-core", "cpu_atom": "E-core", "cpu_lowpower": "low-power E-core"}
-# A folder that is not here is called by its own name.
+# By folder, or by a map row that is another core. Any other folder is called by its own name.
 NAMES = {
-    "alderlake": "Alder Lake", "alderlaken": "Alder Lake-N", "arrowlake": "Arrow Lake",
+    "alderlake": "Alder Lake/Raptor Lake", "alderlaken": "Alder Lake-N",
+    "arrowlake": "Arrow Lake",
     "bonnell": "Bonnell", "broadwell": "Broadwell", "broadwellde": "Broadwell-DE",
     "broadwellx": "Broadwell-EP", "cascadelakex": "Cascade Lake",
     "clearwaterforest": "Clearwater Forest", "elkhartlake": "Elkhart Lake",
@@ -51,7 +52,7 @@ NAMES = {
     "a64fx": "A64FX", "ampereone": "AmpereOne", "ampereonex": "Ampere-1a",
     "hip08": "TaiShan v110", "monaka": "MONAKA", "t410": "Olympus", "thunderx2": "ThunderX2",
     "compat": "POWER in compatibility mode", "power8": "POWER8", "power9": "POWER9",
-    "power10": "POWER10",
+    "power10": "POWER10", "0x0082[[:xdigit:]]{4}": "Power11",
     "ax45": "Andes AX45", "bullet": "SiFive Bullet", "bullet-07": "SiFive Bullet 07",
     "bullet-0d": "SiFive Bullet 0d", "c900-legacy": "T-Head C900", "cva6": "CVA6",
     "dubhe-80": "StarFive Dubhe-80", "p550": "SiFive P550", "p650": "SiFive P650",
@@ -184,9 +185,10 @@ def model_lines(model: Model, numbers: dict[Event, int]) -> list[str]:
     attributes = [f"CountersNumFixed={fixed}"] * bool(fixed)
     attributes += [f"more_in_linux={model.folder}"] * model.has_more
     keyword = "pmu" if model.common else "model" if model.cpuids else "kind"
-    fields = [model.id, model.name, " ".join(model.cpuids), " ".join(attributes)]
-    lines = ["", f"set {model.id} | {model.name} | {general or '-'}",
-             f"{keyword} " + " | ".join(filter(None, fields))]
+    lines = ["", f"set {model.id} | {model.name} | {general or '-'}"]
+    for name, ids in itertools.groupby(model.cpuids or [""], lambda id: NAMES.get(id, model.name)):
+        fields = [model.id, name, " ".join(ids), " ".join(attributes)]
+        lines.append(f"{keyword} " + " | ".join(filter(None, fields)))
     if model.common:
         lines.append(f"cycles common | {code_text(CPU_CYCLES)}")
         lines += range_lines("use common | ", model.common - {CPU_CYCLES}, code_text)

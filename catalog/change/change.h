@@ -24,7 +24,7 @@ int catalog_save(struct store *store, const struct catalog *catalog, struct erro
 int catalog_remove(struct store *store, const char *name, struct error *err);
 /*
  * Gives an x86, RISC-V or POWER id rows in `cpu_events`, now and after every import, so that a
- * series of that CPU joins to them. An Arm cpuid, and NULL, is ignored. The caller has a
+ * series of that CPU joins to them. Any other text, and NULL, is ignored. The caller has a
  * transaction open.
  */
 int catalog_note_cpuid(struct store *store, const char *cpuid, struct error *err);

@@ -223,10 +223,8 @@ int catalog_note_cpuid(struct store *store, const char *cpuid, struct error *err
 {
     struct sql_writer writer = {.store = store, .err = err};
     struct map lists = {0};
-    uint32_t arm_cpuid;
-    int revision;
 
-    if (!cpuid || !*cpuid || cpuid_parse(cpuid, &arm_cpuid, &revision))
+    if (!cpuid || cpuid_kind(cpuid) <= CPUID_MIDR)
         return 0;
     sql_write(&writer,
               "INSERT OR IGNORE INTO recorded_cpuid"

@@ -269,7 +269,8 @@ static int scope_expand(void *context, const char *name, struct formula **out, s
     }
     /* A bare name would be counted on every kind of core. */
     if (is_for_one_kind(user) && !strchr(name, '/') &&
-        (lookup_event(set->lookup, user->pmu, name, &ignored) ||
+        (text_starts_with(name, "topdown-") ||
+         lookup_event(set->lookup, user->pmu, name, &ignored) ||
          (perf_name_find(name, &generic) && generic.type != PERF_TYPE_SOFTWARE)))
         *out = formula_of_input(arena_printf(&set->arena, "%s/%s/", user->pmu->device, name));
     return 0;

@@ -113,12 +113,15 @@ static bool is_called(const struct catalog_event *event, const char *name)
             event->code == code);
 }
 
-/* Among perf's, or in the set with that stem, or anywhere for NULL. */
+/* Among perf's, or in the set with that stem and its metrics, or anywhere for NULL. */
 static bool has_event(const struct catalog *catalog, const char *stem, const char *name)
 {
     char *set = xasprintf("%s_cnt", stem ? stem : "");
-    bool found = false;
+    bool found = text_starts_with(name, "topdown-"); /* the kernel names these */
 
+    for (size_t i = 0; stem && i < catalog->metrics.count; i++)
+        found |= text_equal(catalog->metrics.items[i]->counter_set, stem) &&
+                 text_equal(catalog->metrics.items[i]->name, name);
     for (size_t i = 0; i < catalog->categories.count; i++) {
         const struct catalog_category *category = catalog->categories.items[i];
 

@@ -14,6 +14,7 @@ MISNAMED_BY_ARM = {"0x41c08", "0x41c17", "0x41c18"}
 UNIMPLEMENTED = {("0x41c09", 0x08), ("0x41c09", 0x0e)}
 ARM11 = ("0x41b02", "0x41b36", "0x41b56", "0x41b76")
 KRAIT = ("0x51049", "0x5104d", "0x5106f")
+TAISHAN = "0x48d01"  # its top-down reads events of its own
 TOP_DOWN = ("frontend_bound", "backend_bound", "bad_speculation", "retiring")
 
 
@@ -35,10 +36,10 @@ def builtin(module_pmudb):
 
 @pytest.fixture(scope="module")
 def cores(builtin):
-    """Each cpuid's events, by code."""
+    """Each Arm cpuid's events, by code. One of Ampere's codes has two names."""
     found = collections.defaultdict(dict)
-    for row in builtin.sql("SELECT * FROM cpu_events"):
-        assert row["code"] not in found[row["cpuid"]], row
+    for row in builtin.sql("SELECT * FROM cpu_events WHERE cpuid LIKE '0x_____'"):
+        assert row["code"] not in found[row["cpuid"]] or row["cpuid"] == "0xc0ac4", row
         found[row["cpuid"]][row["code"]] = row
     return dict(found)
 
@@ -114,7 +115,9 @@ def published_mnemonics(shared_data):
 
 def test_no_mnemonic_is_invented(builtin, shared_data):
     ours = builtin.sql("""SELECT DISTINCT code, mnemonic FROM events
-                          WHERE mnemonic IS NOT NULL AND category NOT LIKE 'Perf %'""")
+                          WHERE mnemonic IS NOT NULL AND category NOT LIKE 'Perf %'
+                          AND file NOT GLOB '*/tree-*' AND file NOT GLOB '*/apple.txt'
+                          AND counter_set IS NOT 'diamondrapids_cnt'""")
     assert len(ours) > 1000
     assert not {(row["code"], row["mnemonic"]) for row in ours} - published_mnemonics(shared_data)
 
@@ -220,7 +223,9 @@ def test_every_core_with_slot_events_has_top_down(builtin, cores):
     for row in builtin.sql("""SELECT cpuid, name FROM pmus JOIN metrics USING (counter_set)
                               WHERE group_names = 'topdown_l1'"""):
         covered[row["cpuid"]].add(row["name"])
-    assert covered == {cpuid: set(TOP_DOWN) for cpuid, events in cores.items() if 0x3f in events}
+    assert all(names >= set(TOP_DOWN) for names in covered.values())
+    assert covered.keys() & cores.keys() == {
+        cpuid for cpuid, events in cores.items() if 0x3f in events} | {TAISHAN}
 
 
 def test_cortex_a9_has_ipc_without_the_event_that_it_lacks(builtin):

@@ -108,8 +108,9 @@ def test_a_folder_name_neither_renames_a_core_nor_lends_it_events(service):
     ("0x489-0x8000000000000007-0x4210427", "bullet")])
 def test_the_first_whole_pattern_wins(service, cpuid, model):
     answer = service.get(f"cpuids/{cpuid}/events")
-    assert answer["pmu"]["core"] == model
-    assert bool(answer["events"]) == (model in ("amdzen3", "skylake", "bullet"))
+    assert answer["pmu"]["id"] == model
+    assert any(event["catalog"] != "builtin" for event in answer["events"]) == (
+        model in ("amdzen3", "skylake", "bullet"))
 
 
 def test_two_revisions_of_a_specification_do_not_double_its_events(service):

@@ -4,7 +4,8 @@ import sqlite3
 
 import pytest
 
-HYBRID = "GenuineIntel-6-97-2"
+# Models that the built-in catalogue lacks.
+HYBRID = "GenuineIntel-6-F7-2"
 ENTRIES = [
     {"EventName": "WORK", "EventCode": "0xc2", "UMask": "0x2", "Unit": "cpu_core"},
     {"EventName": "WORK", "EventCode": "0xc2", "Unit": "cpu_atom"},
@@ -19,8 +20,8 @@ ENTRIES = [
 
 
 def import_tree(pmudb):
-    pmudb.write("x86/mapfile.csv", "GenuineIntel-6-(97|9A),v1,mixed,core\n"
-                "GenuineIntel-6-5E,v1,narrow,core\nGenuineIntel-6-[[:xdigit:]]+,v1,wide,core\n")
+    pmudb.write("x86/mapfile.csv", "GenuineIntel-6-(F7|FA),v1,mixed,core\n"
+                "GenuineIntel-6-F5,v1,narrow,core\nGenuineIntel-6-[[:xdigit:]]+,v1,wide,core\n")
     pmudb.write("x86/mixed/pipeline.json", json.dumps(ENTRIES))
     for model in ("narrow", "wide"):
         pmudb.write(f"x86/{model}/pipeline.json", json.dumps(
@@ -43,7 +44,7 @@ def test_a_hybrid_lists_the_events_of_each_kind_of_core(tree):
     assert len(tree.json("events", HYBRID, "--search", "work")["events"]) == 2
     assert "mixed.cpu_atom" in tree.run("events", HYBRID, "--code", "0xc2").stdout
     assert len(tree.json("events", "--pmu", "mixed.cpu_atom")["events"]) == 2
-    assert len(tree.json("diff", "GenuineIntel-6-5E", HYBRID)["added"]) == 4
+    assert len(tree.json("diff", "GenuineIntel-6-F5", HYBRID)["added"]) == 4
 
 
 def test_a_hybrids_metric_reads_one_kind_of_core(tree):
@@ -71,13 +72,13 @@ def planned(pmudb, model, devices, *args):
 
 
 def test_a_hybrid_records_each_kinds_code(tree):
-    machine = (tree, 0x97, {"cpu_core": (4, 0), "cpu_atom": (10, 1)})
+    machine = (tree, 0xF7, {"cpu_core": (4, 0), "cpu_atom": (10, 1)})
     assert planned(*machine, "-e", "WORK") == {(4, "0x2c2", "0"), (10, "0xc2", "1")}
     assert planned(*machine, "-M", "busy.cpu_atom") == {(10, "0xc2", "1"), (10, "0x3c", "1")}
 
 
 def test_a_catalogues_event_takes_further_terms(tree):
-    machine = (tree, 0x9A, {"cpu_core": (4, 0), "cpu_atom": (10, 1), "uncore_imc_0": (11, 0)})
+    machine = (tree, 0xFA, {"cpu_core": (4, 0), "cpu_atom": (10, 1), "uncore_imc_0": (11, 0)})
     assert planned(*machine, "-e", "cpu_core/WORK,cmask=1,edge/") == {(4, "0x10402c2", "0")}
     assert planned(*machine, "-e", "UNC_READS/cmask=2/") == {(11, "0x2000022", "0")}
 
@@ -88,7 +89,7 @@ def test_a_series_joins_to_its_cores_events(pmudb, catalogue_first):
                                                                  "1,TICKS,0,5\n"))
     connection = sqlite3.connect(pmudb.folder / "board.db")
     with connection:
-        connection.execute("UPDATE stored_series SET cpuid = 'GenuineIntel-6-5E-3', code = 0x3c")
+        connection.execute("UPDATE stored_series SET cpuid = 'GenuineIntel-6-F5-3', code = 0x3c")
     connection.close()
     if catalogue_first:
         import_tree(pmudb)

@@ -123,8 +123,8 @@ def test_a_hybrid_x86_has_a_cluster_for_each_pmu(pmudb):
         f"{DEVICES}/cpu_core/type": "4\n", f"{DEVICES}/cpu_core/cpus": "0-99\n",
         f"{DEVICES}/cpu_atom/type": "10\n", f"{DEVICES}/cpu_atom/cpus": "100-299\n"})
     assert columns(host["clusters"], "cpus", "cpuid", "core", "device") == [
-        ("0-99", "GenuineIntel-6-9A-A", "Example", "cpu_core"),
-        ("100-299", "GenuineIntel-6-9A-A", "Example", "cpu_atom")]
+        ("0-99", "GenuineIntel-6-9A-A", "Alder Lake/Raptor Lake", "cpu_core"),
+        ("100-299", "GenuineIntel-6-9A-A", "Alder Lake/Raptor Lake", "cpu_atom")]
 
 
 @pytest.mark.parametrize("save", [

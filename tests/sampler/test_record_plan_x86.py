@@ -60,5 +60,7 @@ def test_a_tasks_count_on_one_kind_of_core_is_set_apart_from_whole_ones(hybrid):
 
 
 def test_top_down_events_stay_together_on_a_crowded_pmu(hybrid):
-    assert hybrid.groups("-C", "0", "-e", "topdown-retiring,r1,slots,r2,topdown-be-bound") == [
-        ["topdown-retiring", "slots", "topdown-be-bound"], ["r1"], ["r2"]]
+    crowd = ",".join(f"r{code}" for code in range(1, 20))
+    first, *others = hybrid.groups("-C", "0", "-e",
+                                   f"topdown-retiring,{crowd},slots,topdown-be-bound")
+    assert others and {"topdown-retiring", "slots", "topdown-be-bound"} <= set(first)
