@@ -196,7 +196,9 @@ static void add_defaults(struct builtin_reader *reader, const char *suffix, uint
     for (size_t i = reader->in.first_pmu; i < reader->catalog->pmus.count; i++) {
         const struct catalog_pmu *pmu = reader->catalog->pmus.items[i];
 
-        if (pmu->kind != PMU_CORE)
+        /* Lines that repeat an id name its further cpuids. */
+        if (pmu->kind != PMU_CORE || (i > reader->in.first_pmu &&
+                                      text_equal(pmu->id, reader->catalog->pmus.items[i - 1]->id)))
             continue;
 
         struct configuration_entry *entry = configuration_add(

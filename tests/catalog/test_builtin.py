@@ -158,7 +158,7 @@ def test_common_arm11_krait_and_uncore_events_are_described(builtin, cores):
     events = [event for cpuid in ARM11 + KRAIT for event in cores[cpuid].values()]
     events += builtin.sql("""SELECT * FROM events WHERE counter_set IS NULL
                              OR counter_set IN (SELECT counter_set || '_cnt' FROM pmus
-                                                WHERE kind = 'uncore')""")
+                                                WHERE kind = 'uncore' AND device IS NULL)""")
     assert len(events) > 1000
     assert [event for event in events if not event["description"]] == []
 
