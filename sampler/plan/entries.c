@@ -7,9 +7,12 @@
 #include "sampler/plan/internal.h"
 
 static const char *const default_files[] = {
-    "Linux_cpu_user",        "Linux_cpu_system",  "Linux_meminfo_memused",
-    "Linux_meminfo_memfree", "Linux_block_rq_rd", "Linux_block_rq_wr",
-    "Linux_net_rx",          "Linux_net_tx",      "Linux_power_cpu_freq",
+    "Linux_cpu_user",         "Linux_cpu_system",   "Linux_meminfo_memused",
+    "Linux_meminfo_memfree",  "Linux_block_rq_rd",  "Linux_block_rq_wr",
+    "Linux_net_rx",           "Linux_net_tx",       "Linux_power_cpu_freq",
+    "Linux_cpu_wait_io",      "Linux_cpu_steal",    "Linux_meminfo_memavailable",
+    "Linux_meminfo_swapused", "Linux_load_average", "Linux_cpu_wait_contention",
+    "Linux_pressure_memory",  "Linux_pressure_io",
 };
 static const char *const default_software[] = {"context-switches", "cpu-migrations", "page-faults"};
 static const char *const default_generic[] = {"cycles", "instructions", "branches",

@@ -2,21 +2,14 @@
 #include "common/text/text.h"
 #include "sampler/sources/internal.h"
 
-extern const struct source cpu_stat_source, contention_source, interrupts_source, frequency_source,
-    memory_source, disk_source, network_source, thermal_source, hwmon_source, filesystem_source;
+extern const struct source cpu_stat_source, pressure_source, load_source, interrupts_source,
+    frequency_source, memory_source, disk_source, network_source, thermal_source, hwmon_source,
+    filesystem_source;
 
 static const struct source *const source_table[] = {
-    &cpu_stat_source,
-    &contention_source,
-    &interrupts_source,
-    &frequency_source,
-    &memory_source,
-    &disk_source,
-    &network_source,
-    &thermal_source,
-    &hwmon_source,
-    &filesystem_source,
-    NULL,
+    &cpu_stat_source,  &pressure_source, &load_source,       &interrupts_source,
+    &frequency_source, &memory_source,   &disk_source,       &network_source,
+    &thermal_source,   &hwmon_source,    &filesystem_source, NULL,
 };
 
 /* Names that some gator releases give the same counters. */

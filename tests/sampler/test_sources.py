@@ -126,3 +126,16 @@ def test_gators_names_for_a_cluster_are_recorded_on_its_cpus(pmudb, prefix, cpus
     clocks = pmudb.sql("SELECT DISTINCT cpu, value FROM samples WHERE counter LIKE '%freq' "
                        "ORDER BY cpu")
     assert clocks == [{"cpu": cpu, "value": (cpu + 1) * 10**6} for cpu in cpus]
+
+
+def test_the_default_set_shows_what_the_machine_waits_for(pmudb):
+    pmudb.write("root/proc/cpuinfo", "processor : 0\n")
+    pmudb.write("root/proc/loadavg", "1.25 0.50 0.10 2/80 900\n")
+    pmudb.write("root/proc/meminfo", "MemAvailable: 7 kB\nSwapTotal: 100 kB\nSwapFree: 60 kB\n")
+    for resource in ("cpu", "memory", "io"):
+        pmudb.write(f"root/proc/pressure/{resource}", "some avg10=9.00 total=500\n")
+    pmudb.run("record", "--sysroot", pmudb.folder / "root", "--duration", "100ms")
+    assert {row["counter"]: row["max"] for row in pmudb.sql("SELECT * FROM totals")} == {
+        "Linux_load_average": 1.25, "Linux_meminfo_memavailable": 7 * 1024,
+        "Linux_meminfo_swapused": 40 * 1024, "Linux_cpu_wait_contention": 0,
+        "Linux_pressure_memory": 0, "Linux_pressure_io": 0}
