@@ -15,7 +15,7 @@
 
 #define TICK_COMMIT_WAIT_NS (2 * NS_PER_S)
 
-/* A capture, and a reader of the database that it is in. */
+/* A capture, and the database that it is in. */
 struct marked {
     struct store *store;
     struct capture *capture;
@@ -131,17 +131,20 @@ static void announce(const struct invocation *call, int64_t id, const struct mar
     terminal_note("marked capture %" PRId64 " at %s", id, time);
 }
 
-static int store_mark(const struct invocation *call, const struct marked *marked,
-                      const struct mark *mark, struct error *err)
+/* Closes the reader first: a writer would share its view of the log, which may be read-only. */
+static int store_mark(const struct invocation *call, struct marked *marked, const struct mark *mark,
+                      struct error *err)
 {
     struct invocation there = *call;
+    char *path = xstrdup(store_path(marked->store));
 
-    there.db = store_path(marked->store);
-    struct store *store = database_open(&there, DATABASE_WRITE, err);
-    int rc = store ? capture_add_mark(store, marked->capture->id, mark->t_ns, mark->text, err) : -1;
-
-    store_close(store);
-    return rc;
+    there.db = path;
+    store_close(marked->store);
+    marked->store = database_open(&there, DATABASE_WRITE, err);
+    free(path);
+    if (!marked->store)
+        return -1;
+    return capture_add_mark(marked->store, marked->capture->id, mark->t_ns, mark->text, err);
 }
 
 /* The time is settled as a reader, since a writer may have to wait for its turn. */
