@@ -40,6 +40,9 @@ static int rename_input(void *context, const char *name, struct formula **out, s
                          "%s was not counted in the same mode as its other inputs", name);
     if (!counter)
         return error_set(err, ERROR_NOT_FOUND, "it needs %s, which was not recorded", name);
+    if (!renaming->share->pmu && share_origin(renaming->share, counter)->pmu &&
+        !text_equal_nocase(pool_first(pool, counter)->counter, name))
+        return error_set(err, ERROR_NOT_FOUND, "%s was counted apart on each kind of core", name);
     if (pool_is_ambiguous(pool, pool_first(pool, counter)->counter))
         return error_set(err, ERROR_INPUT, "two counters are called '%s' but for letter case",
                          name);
@@ -118,12 +121,16 @@ static struct formula *fit_metric(struct share *share, const char *name,
     return NULL;
 }
 
-/* On a whole CPU task-clock runs whether or not a task does. Imports have no scope, but perf gives
- * counts by CPU only for whole CPUs, and for cgroups, which are devices. */
+/* On a whole CPU task-clock runs whether or not a task does. An import may have no scope, but perf
+ * gives counts by CPU only for whole CPUs, and for cgroups, which are devices. */
 static bool is_wall_clock(const struct capture *capture, const struct series *series)
 {
-    return text_equal_nocase(series->event, "task-clock") && series->cpu != SERIES_NO_CPU &&
-           !series->device && capture->info.scope_kind != CAPTURE_SCOPE_CGROUP;
+    enum capture_scope scope = capture->info.scope_kind;
+
+    return text_equal_nocase(series->event, "task-clock") && !series->device &&
+           (series->cpu != SERIES_NO_CPU
+                ? scope != CAPTURE_SCOPE_CGROUP
+                : scope == CAPTURE_SCOPE_MACHINE || scope == CAPTURE_SCOPE_CPUS);
 }
 
 static int check_informative(const struct bound_metric *metric, const struct pool *pool,
@@ -148,7 +155,7 @@ static int bind_metric(struct share *share, const void *name, struct bound_metri
     out->title = xstrdup(metric->title);
     out->unit = xstrdup(metric->unit);
     out->description = xstrdup(metric->description);
-    if (bound_metric_attach(out, formula, &share->pool, err) < 0 ||
+    if (bound_metric_attach(out, formula, share, err) < 0 ||
         check_informative(out, &share->pool, err) < 0)
         return error_prefix(err, "this capture does not allow the metric %s", metric->name);
     return 0;
@@ -203,7 +210,7 @@ static int bind_user_formula(struct share *share, const void *subject, struct bo
     if (!formula)
         return -1;
     out->name = xstrdup(user->text);
-    if (bound_metric_attach(out, formula, &share->pool, err) < 0)
+    if (bound_metric_attach(out, formula, share, err) < 0)
         return -1;
     return out->input_count ? 0 : error_set(err, ERROR_INPUT, "it reads no counter");
 }
@@ -220,9 +227,6 @@ static void add_result(struct bound_metrics *out, size_t first, struct bound_met
     }
     *ARRAY_PUSH(out->items, out->count) = *metric;
 }
-
-typedef int bind_function(struct share *share, const void *subject, struct bound_metric *out,
-                          struct error *err);
 
 /* Fails if no cluster allows the subject, with the first one's reason. */
 static int bind_shares(struct shares *shares, bind_function *bind, const void *subject,
@@ -249,6 +253,8 @@ static int bind_shares(struct shares *shares, bind_function *bind, const void *s
         free(out->items[first].cpuid);
         out->items[first].cpuid = NULL;
     }
+    if (!bound && err->kind == ERROR_NOT_FOUND)
+        return bind_pmus(&shares->items[0], bind, subject, out, err);
     return bound ? 0 : -1;
 }
 

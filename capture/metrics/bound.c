@@ -9,14 +9,6 @@
 #include "common/number/number.h"
 #include "common/text/text.h"
 
-/* An uncore PMU's series have a CPU too, but only the one that reads it. In an import, which names
- * neither cores nor PMU devices, only the spelling shows them. */
-static bool is_per_cpu(const struct series *series)
-{
-    return series->cpu != SERIES_NO_CPU && !series->device &&
-           (series->cpuid || !strchr(series->counter, '/'));
-}
-
 static bool has_cpu(const struct capture *capture, const struct selection *counter, size_t hint,
                     int cpu)
 {
@@ -28,19 +20,21 @@ static bool has_cpu(const struct capture *capture, const struct selection *count
 
 /* The series of counters[index] on the CPUs that every per-CPU input has: cycles of four CPUs
  * against instructions of two would be no IPC. */
-static struct selection on_common_cpus(const struct pool *pool, const struct selection *counters,
+static struct selection on_common_cpus(const struct share *share, const struct selection *counters,
                                        size_t count, size_t index)
 {
+    const struct pool *pool = &share->pool;
     const struct selection *counter = &counters[index];
     size_t *kept = xcalloc(counter->count, sizeof *kept);
     struct selection result = {.series = kept};
 
     for (size_t i = 0; i < counter->count; i++) {
         const struct series *series = &pool->capture->series[counter->series[i]];
+        bool by_cpu = share->cluster->binder->origins[counter->series[i]].reach == REACH_CPU;
         bool common = true;
 
-        for (size_t k = 0; k < count && common && is_per_cpu(series); k++)
-            common = !is_per_cpu(pool_first(pool, &counters[k])) ||
+        for (size_t k = 0; k < count && common && by_cpu; k++)
+            common = share_origin(share, &counters[k])->reach != REACH_CPU ||
                      has_cpu(pool->capture, &counters[k], i, series->cpu);
         if (common)
             kept[result.count++] = counter->series[i];
@@ -48,12 +42,35 @@ static struct selection on_common_cpus(const struct pool *pool, const struct sel
     return result;
 }
 
-int bound_metric_attach(struct bound_metric *metric, struct formula *formula,
-                        const struct pool *pool, struct error *err)
+/* When one CPU is picked out, a package's count may come with it, but is not that CPU's. */
+static int check_reach(const struct share *share, const struct selection *counters, size_t count,
+                       struct error *err)
 {
+    const struct pool *everything = &share->cluster->binder->everything;
+    const char *package = NULL;
+    bool has_lone_cpu = false;
+
+    for (size_t i = 0; i < count; i++) {
+        const char *name = pool_first(&share->pool, &counters[i])->counter;
+        enum reach reach = share_origin(share, &counters[i])->reach;
+
+        if (reach == REACH_PACKAGE)
+            package = name;
+        has_lone_cpu |= reach == REACH_CPU && counters[i].count == 1 &&
+                        pool_find(everything, name, POOL_ANY_MODE)->count > 1;
+    }
+    if (package && has_lone_cpu)
+        return error_set(err, ERROR_NOT_FOUND, "%s is a whole package's count, not one CPU's",
+                         package);
+    return 0;
+}
+
+int bound_metric_attach(struct bound_metric *metric, struct formula *formula,
+                        const struct share *share, struct error *err)
+{
+    const struct pool *pool = &share->pool;
     size_t count = formula_input_count(formula);
     struct selection *counters = xcalloc(count, sizeof *counters);
-    int rc = 0;
 
     metric->formula = formula;
     metric->text = formula_text(formula);
@@ -62,10 +79,11 @@ int bound_metric_attach(struct bound_metric *metric, struct formula *formula,
     metric->kinds = xcalloc(count, sizeof *metric->kinds);
     for (size_t i = 0; i < count; i++)
         counters[i] = *pool_find(pool, formula_input(formula, i), POOL_ANY_MODE);
+    int rc = check_reach(share, counters, count, err);
     for (size_t i = 0; i < count; i++) {
         const struct series *first = pool_first(pool, &counters[i]);
 
-        metric->inputs[i] = on_common_cpus(pool, counters, count, i);
+        metric->inputs[i] = on_common_cpus(share, counters, count, i);
         metric->kinds[i] = first->kind;
         metric->user_only |= first->user_only;
         if (metric->inputs[i].count == 0)
@@ -145,11 +163,14 @@ struct value bound_metric_value(const struct bound_metric *metric, const struct 
         struct value value =
             summary_value(&summaries[i], kind == SERIES_GAUGE ? AGG_TIME_MEAN : AGG_SUM, kind);
 
-        if (value.type == VALUE_NULL)
-            return value;
+        if (value.type == VALUE_NULL ||
+            (metric->needs_full_coverage && summary_coverage(&summaries[i]) < 1))
+            return value_null();
         inputs[i] = value_as_double(value);
     }
-    double seconds = (double)summaries[0].measured_ns / (double)NS_PER_S;
+    /* A tick of no length is one whose length is unknown. */
+    double seconds =
+        summaries[0].measured_ns > 0 ? (double)summaries[0].measured_ns / (double)NS_PER_S : NAN;
     return value_real(formula_eval(metric->formula, inputs, seconds));
 }
 

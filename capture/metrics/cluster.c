@@ -67,6 +67,7 @@ struct metric_binder *metric_binder_new(struct store *store, const struct captur
     binder->cluster_count = 1;
     binder->cluster_of = xcalloc(capture->series_count, sizeof *binder->cluster_of);
     pool_init(&binder->everything, capture, NULL);
+    origins_find(binder);
     assign_clusters(binder);
     for (size_t i = 0; i < binder->cluster_count; i++) {
         binder->clusters[i].binder = binder;
@@ -84,6 +85,7 @@ void metric_binder_free(struct metric_binder *binder)
     arena_free(&binder->arena);
     pool_free(&binder->everything);
     free(binder->cluster_of);
+    free(binder->origins);
     free(binder);
 }
 
@@ -110,7 +112,7 @@ static void add_share(struct shares *shares, struct metric_binder *binder, size_
 {
     struct share *share = &shares->items[shares->count++];
 
-    share->cluster = &binder->clusters[cluster];
+    *share = (struct share){.cluster = &binder->clusters[cluster]};
     pool_init(&share->pool, binder->capture, series);
 }
 

@@ -6,6 +6,9 @@
 
 struct formula;
 
+/* The `source` of a capture from perf stat, which counts every core event on the same CPUs. */
+#define CAPTURE_SOURCE_PERF_STAT "perf-stat"
+
 /* A formula with the series that feed it: `inputs` and `input_count` suit an aggregate_job. */
 struct bound_metric {
     char *name;  /* the metric's, or the text of a user's formula */
@@ -15,6 +18,9 @@ struct bound_metric {
     char *text;     /* the formula, in the capture's counter names */
     char *cpuid;    /* NULL, or the clusters (comma-separated) when it does not cover them all */
     bool user_only; /* an input was counted in user mode alone */
+    /* It adds up a task's counts on several PMUs. perf scales each to the task's whole time, so
+     * they add up only if none was scaled. */
+    bool needs_full_coverage;
     struct formula *formula;
     struct selection *inputs;
     enum series_kind *kinds; /* of each input */
@@ -45,7 +51,8 @@ void metric_binder_free(struct metric_binder *binder); /* accepts NULL */
 /*
  * Each of these appends to `out` and returns 0, or -1 on failure. `among` confines it to some of
  * the series, such as one CPU's; NULL means all. Clusters that share a formula are bound together,
- * so there is one result unless their formulas differ.
+ * so there is one result unless their formulas differ. Imported counters that name their core's
+ * PMU give one over all the PMUs, and one for each, with its name as `cpuid`.
  *
  * ERROR_NOT_FOUND means that these series do not allow it (a caller that goes CPU by CPU may pass
  * over that one) or that there is no such metric; a malformed formula is ERROR_INPUT.

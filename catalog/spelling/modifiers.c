@@ -72,29 +72,67 @@ static size_t split_flags(const char *spelling, unsigned *flags)
     return (size_t)((after_colon ? colon : slash + 1) - spelling);
 }
 
-unsigned perf_spelling_flags(const char *spelling)
+/* Copies the PMU of "PMU/event/" or "event [PMU]". False if there is none, or it is too long. */
+static bool find_pmu(const char *spelling, char pmu[PERF_NAME_SIZE])
 {
-    unsigned flags;
+    const char *bracket = text_ends_with(spelling, "]") ? strstr(spelling, " [") : NULL;
+    const char *start = bracket ? bracket + 2 : spelling;
+    size_t length = strcspn(start, bracket ? "]" : "/");
 
-    split_flags(spelling, &flags);
-    return flags;
+    if (!start[length] || length >= PERF_NAME_SIZE)
+        return false;
+    *(char *)mempcpy(pmu, start, length) = '\0';
+    return true;
 }
 
-/* "cycles" for "cpu/cycles/", cut in place. Any other name is given back as it is. */
-static const char *without_core_pmu(char *name)
+bool perf_spelling_core(const char *spelling, char pmu[PERF_NAME_SIZE])
 {
-    static const char core_pmu[] = "cpu/";
+    static const char *const cores[] = {"cpu",         "cpu_core",    "cpu_atom", "cpu_lowpower",
+                                        "armv[6-9]_*", "apple_*_pmu", "cpum_cf",  NULL};
 
-    if (!text_starts_with(name, core_pmu))
-        return name;
+    return find_pmu(spelling, pmu) && text_matches_any(pmu, cores);
+}
 
-    char *inner = name + strlen(core_pmu);
-    size_t length = strcspn(inner, "/=,:");
+bool perf_spelling_is_uncore(const char *spelling)
+{
+    static const char *const by_cpu[] = {"msr/*", "software/*", "tracepoint/*", NULL};
+    static const char *const uncores[] = {"*/*",   "* [[]*]",           "unc_*",
+                                          "umc_*", "l3_lookup_state.*", NULL};
+    char pmu[PERF_NAME_SIZE];
 
-    if (length == 0 || strcmp(inner + length, "/") != 0)
-        return name;
-    inner[length] = '\0';
-    return inner;
+    return text_matches_any(spelling, uncores) && !text_matches_any(spelling, by_cpu) &&
+           !perf_spelling_core(spelling, pmu);
+}
+
+/* "cycles:u" for "cpu/cycles:u/", "cpu/cycles/u" or "cycles:u [cpu]". Else the spelling itself. */
+static const char *without_core_pmu(struct arena *arena, const char *spelling)
+{
+    char pmu[PERF_NAME_SIZE];
+    unsigned flags = 0;
+
+    if (!perf_spelling_core(spelling, pmu))
+        return spelling;
+    if (text_ends_with(spelling, "]"))
+        return arena_strndup(arena, spelling, (size_t)(strrchr(spelling, ' ') - spelling));
+
+    const char *inner = spelling + strlen(pmu) + 1;
+    size_t length = strcspn(inner, "/=,");
+    const char *letters = inner + length + 1;
+
+    if (length == 0 || inner[length] != '/' ||
+        (*letters && !event_flags_parse(letters + (*letters == ':'), &flags)))
+        return spelling;
+    return event_flags_append(arena, arena_strndup(arena, inner, length), flags);
+}
+
+unsigned perf_spelling_flags(const char *spelling)
+{
+    struct arena arena = {0};
+    unsigned flags;
+
+    split_flags(without_core_pmu(&arena, spelling), &flags);
+    arena_free(&arena);
+    return flags;
 }
 
 char *perf_spelling_event(const char *spelling, bool *user_only)
@@ -102,14 +140,15 @@ char *perf_spelling_event(const char *spelling, bool *user_only)
     struct arena arena = {0};
     struct perf_name known;
     unsigned flags;
-    char *name = arena_strndup(&arena, spelling, split_flags(spelling, &flags));
-    const char *event = without_core_pmu(name);
+    const char *bare = without_core_pmu(&arena, spelling);
+    const char *name = arena_strndup(&arena, bare, split_flags(bare, &flags));
+    const char *event = name;
 
     *user_only = event_flags_user_only(flags);
     if (perf_name_find(event, &known))
         event = known.canonical;
     /* With no sign that it is perf's, "queue:b" is somebody's own name. */
-    if (event == name && !*user_only)
+    if (event == name && bare == spelling && !*user_only)
         event = spelling;
     else
         event = event_flags_append(&arena, event, event_flags_narrowing(flags));

@@ -190,9 +190,13 @@ unsigned event_flags_narrowing(unsigned flags);
 unsigned perf_spelling_flags(const char *spelling);
 /*
  * The `event` and mode of a counter as perf prints it: "cycles" in user mode for cpu-cycles:u or
- * cpu/cycles/u, and "cycles:k" for cpu-cycles:k. The caller frees it.
+ * cpu_core/cycles/u, and "cycles:k" for cpu-cycles:k. The caller frees it.
  */
 char *perf_spelling_event(const char *spelling, bool *user_only);
+/* Whether it names a core's PMU, as "cpu_atom/cycles/" and "cycles [cpu_atom]" do, and which. */
+bool perf_spelling_core(const char *spelling, char pmu[PERF_NAME_SIZE]);
+/* Whether the spelling shows that it counts for more than the CPU that reads it. */
+bool perf_spelling_is_uncore(const char *spelling);
 
 /*
  * The syntax of `record -e`. It knows nothing of the machine, so any name passes.
