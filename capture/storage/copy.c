@@ -58,6 +58,15 @@ int64_t copier_add(struct copier *copier, const struct copy_source *source, cons
     return write_splice(copier, change, splice, info, err) < 0 ? -1 : change->id;
 }
 
+int copier_adopt(struct copier *copier, struct capture_writer *writer, struct error *err)
+{
+    if (capture_writer_finish_hidden(writer, err) < 0)
+        return -1;
+    *ARRAY_PUSH(copier->changes, copier->count) = (struct copy_change){
+        .id = capture_writer_id(writer), .is_hidden = true, .state = CAPTURE_COMPLETE};
+    return 0;
+}
+
 static int update_ticks(const struct copier *copier, struct copy_change *change,
                         const struct copy_source *own, const struct copy_source *other,
                         struct error *err)

@@ -263,6 +263,9 @@ int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *
 
 /* The life of a stored capture. Functions return -1 on failure. */
 
+/* Ends a bulk capture, which stays hidden and locked for the caller to publish. */
+int capture_writer_finish_hidden(struct capture_writer *writer, struct error *err);
+
 /* Writes a copy and returns its id. It stays hidden and locked for the caller to publish. */
 int64_t capture_write_copy(struct store *store, const struct capture_info *info,
                            const struct splice *from, struct error *err);

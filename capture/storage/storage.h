@@ -266,6 +266,9 @@ struct copier *copier_new(struct store *store, const struct reporter *reporter);
 int64_t copier_add(struct copier *copier, const struct copy_source *source, const char *name,
                    struct error *err);
 
+/* Ends a bulk writer's capture, in place of capture_writer_finish. Returns 0 or -1. */
+int copier_adopt(struct copier *copier, struct capture_writer *writer, struct error *err);
+
 /*
  * Gives capture *id the ticks and marks that only another copy of it has. New ticks give it a new
  * id. Returns 1, 0 if there was nothing to add, or -1.

@@ -201,6 +201,13 @@ int capture_writer_finish(struct capture_writer *writer, enum capture_state stat
     return 0;
 }
 
+int capture_writer_finish_hidden(struct capture_writer *writer, struct error *err)
+{
+    writer->stays_hidden = true;
+    writer->finished = commit(writer, CAPTURE_COMPLETE, NULL, err) == 0;
+    return writer->finished ? 0 : -1;
+}
+
 int64_t capture_write_copy(struct store *store, const struct capture_info *info,
                            const struct splice *from, struct error *err)
 {
@@ -208,11 +215,10 @@ int64_t capture_write_copy(struct store *store, const struct capture_info *info,
 
     if (!writer)
         return -1;
-    writer->stays_hidden = true;
-    writer->finished = parts_copy(from, writer->intake, err) == 0 &&
-                       commit(writer, CAPTURE_COMPLETE, NULL, err) == 0;
 
-    int64_t id = writer->finished ? writer->id : -1;
+    bool written = parts_copy(from, writer->intake, err) == 0 &&
+                   capture_writer_finish_hidden(writer, err) == 0;
+    int64_t id = written ? writer->id : -1;
 
     capture_writer_close(writer);
     return id;
