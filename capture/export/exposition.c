@@ -11,6 +11,8 @@ static const struct {
     [FAMILY_COUNTER] = {"pmudb_events", "What a series has counted since its capture began."},
     [FAMILY_NET] = {"pmudb_net_change", "The running sum of a series that has negative samples."},
     [FAMILY_READING] = {"pmudb_reading", "The reading of a gauge."},
+    [FAMILY_HOLE] = {"pmudb_hole",
+                     "1 from where a capture lacks ticks, and 0 from where they resume."},
     [FAMILY_COVERAGE] = {"pmudb_coverage_ratio",
                          "The share of the last interval that was measured, where it is below 1."},
     [FAMILY_LAST_TICK] = {"pmudb_last_tick_timestamp_seconds",

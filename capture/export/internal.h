@@ -15,6 +15,7 @@ enum family {
     FAMILY_COUNTER,  /* the running sum of a delta */
     FAMILY_NET,      /* the same where it can fall, which a counter must not */
     FAMILY_READING,  /* a gauge */
+    FAMILY_HOLE,     /* only exported */
     FAMILY_COVERAGE, /* the rest are only scraped */
     FAMILY_LAST_TICK,
     FAMILY_LIVE,

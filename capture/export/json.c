@@ -1,6 +1,8 @@
 /* A capture as JSON. */
-#include "common/json/json.h"
+#include <inttypes.h>
+
 #include "capture/export/internal.h"
+#include "common/json/json.h"
 
 static void add_constants(struct buffer *out, const struct capture_info *info)
 {
@@ -14,16 +16,32 @@ static void add_constants(struct buffer *out, const struct capture_info *info)
     json_decref(constants);
 }
 
+static int add_holes(struct export_job *job, struct error *err)
+{
+    struct hole *holes;
+    size_t count;
+    int rc = capture_read_holes(job->store, job->capture, &holes, &count, err);
+
+    buffer_add_text(&job->head, ",\"holes\":[");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&job->head, "%s{\"from_ns\":%" PRId64 ",\"to_ns\":%" PRId64 "}",
+                      i > 0 ? "," : "", holes[i].from_ns, holes[i].to_ns);
+    buffer_add_char(&job->head, ']');
+    free(holes);
+    return rc;
+}
+
 static int json_open(struct export_job *job, struct error *err)
 {
     const struct capture *capture = job->capture;
     struct mark *marks = NULL;
     size_t count = 0;
 
-    if (capture_read_marks(job->store, capture->id, &marks, &count, err) < 0)
-        return -1;
     tick_text_open_capture(&job->head, capture, capture->series, capture->series_count);
     add_constants(&job->head, &capture->info);
+    if (add_holes(job, err) < 0 ||
+        capture_read_marks(job->store, capture->id, &marks, &count, err) < 0)
+        return -1;
     buffer_add_text(&job->head, ",\"marks\":[");
     for (size_t i = 0; i < count; i++) {
         buffer_add_text(&job->head, i > 0 ? "," : "");

@@ -22,7 +22,46 @@ struct openmetrics_export {
     struct buffer name;
     struct sum sum;
     struct point point;
+    int64_t last_ns; /* of the tick before */
 };
+
+static int64_t unix_ms_at(const struct capture *capture, int64_t t_ns)
+{
+    return (capture->info.started_ns + t_ns) / NS_PER_MS;
+}
+
+static void add_edge(const struct capture *capture, bool begins, int64_t t_ns, struct buffer *out)
+{
+    exposition_add_name(out, FAMILY_HOLE, capture, NULL);
+    buffer_add_text(out, begins ? "1 " : "0 ");
+    buffer_add_seconds(out, unix_ms_at(capture, t_ns) * NS_PER_MS);
+    buffer_add_char(out, '\n');
+}
+
+/* A running sum cannot say "unknown", and stays level over a hole; this family says why. */
+static int add_holes(struct export_job *job, struct error *err)
+{
+    const struct capture *capture = job->capture;
+    struct hole *holes;
+    size_t count;
+    int rc = capture_read_holes(job->store, capture, &holes, &count, err);
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        int64_t from_ns = holes[i].from_ns;
+
+        while (i + 1 < count &&
+               unix_ms_at(capture, holes[i + 1].from_ns) == unix_ms_at(capture, holes[i].to_ns))
+            i++;
+        if (unix_ms_at(capture, from_ns) == unix_ms_at(capture, holes[i].to_ns))
+            continue;
+        if (job->head.length == 0)
+            exposition_add_header(&job->head, FAMILY_HOLE, true);
+        add_edge(capture, true, from_ns, &job->head);
+        add_edge(capture, false, holes[i].to_ns, &job->head);
+    }
+    free(holes);
+    return rc;
+}
 
 static int openmetrics_open(struct export_job *job, struct error *err)
 {
@@ -37,7 +76,7 @@ static int openmetrics_open(struct export_job *job, struct error *err)
     for (size_t i = 0; i < om->count; i++)
         om->families[i] = exposition_family(&job->capture->series[i], &summaries[i]);
     free(summaries);
-    return 0;
+    return add_holes(job, err);
 }
 
 static void flush_point(struct openmetrics_export *om, struct buffer *out)
@@ -58,7 +97,7 @@ static void flush_point(struct openmetrics_export *om, struct buffer *out)
 static void add_point(struct openmetrics_export *om, int64_t t_ns, struct value value,
                       struct buffer *out)
 {
-    int64_t unix_ms = (om->cursor->capture->info.started_ns + t_ns) / NS_PER_MS;
+    int64_t unix_ms = unix_ms_at(om->cursor->capture, t_ns);
 
     if (unix_ms != om->point.unix_ms)
         flush_point(om, out);
@@ -69,12 +108,15 @@ static void add_tick(struct openmetrics_export *om, struct buffer *out)
 {
     const struct cursor *cursor = om->cursor;
     struct value value = cursor->samples[0].value;
+    bool follows_hole = cursor->t_ns - cursor->dt_ns > om->last_ns;
 
+    om->last_ns = cursor->t_ns;
     if (value.type == VALUE_NULL)
         return;
     if (om->family != FAMILY_READING) {
-        /* Without a point where the first interval begins, increase() would miss it. */
-        if (om->point.value.type == VALUE_NULL)
+        /* Without a point where it begins, increase() would miss the first interval, and spread
+         * the one after a hole over the hole. */
+        if (om->point.value.type == VALUE_NULL || follows_hole)
             add_point(om, cursor->t_ns - cursor->dt_ns, sum_value(&om->sum), out);
         sum_add(&om->sum, value);
         value = sum_value(&om->sum);

@@ -32,9 +32,9 @@ struct copier *copier_new(struct store *store, const struct reporter *reporter)
 static int write_splice(const struct copier *copier, struct copy_change *change,
                         struct splice splice, struct capture_info info, struct error *err)
 {
-    bool is_complete = splice.late->capture->state == CAPTURE_COMPLETE;
+    bool is_complete = splice.late->state == CAPTURE_COMPLETE;
 
-    info.kept_from_ns = splice.early->capture->info.kept_from_ns;
+    info.kept_from_ns = splice.early->info.kept_from_ns;
     splice.reporter = copier->reporter;
 
     int64_t id = capture_write_copy(copier->store, &info, &splice, err);
@@ -50,7 +50,7 @@ static int write_splice(const struct copier *copier, struct copy_change *change,
 int64_t copier_add(struct copier *copier, const struct copy_source *source, const char *name,
                    struct error *err)
 {
-    struct splice splice = {.early = source, .late = source, .own = source};
+    struct splice splice = {.own = source, .early = source->capture, .late = source->capture};
     struct capture_info info = source->capture->info;
     struct copy_change *change = ARRAY_PUSH(copier->changes, copier->count);
 
@@ -77,11 +77,16 @@ static int update_ticks(const struct copier *copier, struct copy_change *change,
     bool ends_later = theirs->duration_ns > ours->duration_ns ||
                       (theirs->state == CAPTURE_COMPLETE && ours->state != CAPTURE_COMPLETE);
 
-    if (ours->state == CAPTURE_RECORDING || (!starts_sooner && !ends_later))
+    if (ours->state == CAPTURE_RECORDING)
         return 0;
-    struct splice splice = {
-        .early = starts_sooner ? other : own, .late = ends_later ? other : own, .own = own};
-    struct capture_info info = splice.late->capture->info;
+    int adds = starts_sooner || ends_later ? 1 : copy_fills_a_hole(own, other, err);
+    if (adds <= 0)
+        return adds;
+    struct splice splice = {.own = own,
+                            .other = other,
+                            .early = starts_sooner ? theirs : ours,
+                            .late = ends_later ? theirs : ours};
+    struct capture_info info = splice.late->info;
     info.name = ours->info.name;
     info.uid = NULL;
     change->replaced = ours->id;

@@ -216,12 +216,13 @@ int64_t tail_interval(const struct tail *tail);
  */
 
 /*
- * What a copy is made from. Two copies of one capture differ only in how much was dropped from the
- * front and how far they go: the new one takes `early`, and then what `late` has beyond it.
+ * What a copy is made from: one copy of a capture, or two. Two agree wherever both have ticks, and
+ * the new one takes every tick that either has.
  */
 struct splice {
-    const struct copy_source *early, *late; /* they may be the same */
-    const struct copy_source *own;          /* gives the parts that have a `merge` */
+    const struct copy_source *own;      /* it alone gives the parts that have a `merge` */
+    const struct copy_source *other;    /* or NULL */
+    const struct capture *early, *late; /* of those, which begins first and which ends last */
     const struct reporter *reporter;
 };
 
@@ -260,6 +261,10 @@ int parts_remove(struct store *store, int64_t capture, struct error *err);
 /* In the caller's transaction. */
 int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *text,
                 struct error *err);
+
+/* Returns 1 if `other` has a tick in a hole of `own`, 0 if not, or -1. */
+int copy_fills_a_hole(const struct copy_source *own, const struct copy_source *other,
+                      struct error *err);
 
 /* The life of a stored capture. Functions return -1 on failure. */
 

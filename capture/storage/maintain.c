@@ -54,10 +54,12 @@ int capture_recover(struct store *store, struct error *err)
     int64_t id = 0;
     int found;
 
-    while ((found = store_get_int(store, err, &id,
-                                  "SELECT min(id) FROM stored_capture WHERE id > ?"
-                                  " AND state IN ('recording', 'importing', 'removing')",
-                                  "l", id)) > 0)
+    /* The condition is that of a partial index, word for word. */
+    while (
+        (found = store_get_int(store, err, &id,
+                               "SELECT id FROM stored_capture WHERE id > ?"
+                               " AND state NOT IN ('complete', 'interrupted') ORDER BY id LIMIT 1",
+                               "l", id)) > 0)
         if (!store_capture_is_held(store, id) && capture_settle(store, id, err) < 0)
             return -1;
     return found;

@@ -20,10 +20,13 @@ static int marks_write(const struct destination *to, const struct intake_batch *
     return 0;
 }
 
-static bool has_mark(const struct mark *marks, size_t count, const struct mark *mark)
+/* Marks are in time order, so *first moves on to those that can match this mark and later ones. */
+static bool has_mark(const struct mark *marks, size_t count, size_t *first, const struct mark *mark)
 {
-    for (size_t i = 0; i < count; i++)
-        if (marks[i].t_ns == mark->t_ns && text_equal(marks[i].text, mark->text))
+    while (*first < count && marks[*first].t_ns < mark->t_ns)
+        ++*first;
+    for (size_t i = *first; i < count && marks[i].t_ns == mark->t_ns; i++)
+        if (text_equal(marks[i].text, mark->text))
             return true;
     return false;
 }
@@ -36,8 +39,8 @@ static int queue_marks(const struct copy_source *source, const struct mark *know
     size_t count;
     int rc = capture_read_marks(source->store, source->capture->id, &marks, &count, err);
 
-    for (size_t i = 0; rc >= 0 && i < count; i++)
-        if (!has_mark(known, known_count, &marks[i]))
+    for (size_t i = 0, first = 0; rc >= 0 && i < count; i++)
+        if (!has_mark(known, known_count, &first, &marks[i]))
             rc = intake_mark(into, marks[i].t_ns, marks[i].text, err) < 0 ? -1 : 1;
     marks_free(marks, count);
     return rc;

@@ -43,14 +43,16 @@ static int list_ids(struct scan row, bool only_live, int64_t **ids, size_t *coun
 int capture_list(struct store *store, const char *name, int64_t **ids, size_t *count,
                  struct error *err)
 {
-    const char *sql = "SELECT id FROM captures WHERE ?1 IS NULL OR name = ?1 ORDER BY id";
+    const char *sql = name ? "SELECT id FROM captures WHERE name = ? ORDER BY id"
+                           : "SELECT id FROM captures WHERE ? IS NULL ORDER BY id";
 
     return list_ids(SCAN(store, NULL, err, sql, "s", name), false, ids, count);
 }
 
 int capture_list_live(struct store *store, int64_t **ids, size_t *count, struct error *err)
 {
-    const char *sql = "SELECT id FROM captures WHERE state = 'recording' ORDER BY id";
+    const char *sql = "SELECT id FROM stored_capture WHERE state NOT IN ('complete', 'interrupted')"
+                      " AND state = 'recording' ORDER BY id";
 
     return list_ids(SCAN(store, NULL, err, sql, ""), true, ids, count);
 }

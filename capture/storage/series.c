@@ -81,27 +81,60 @@ static int series_prune(struct store *store, int64_t capture, int64_t until_ns, 
                      capture, until_ns);
 }
 
-static int copy_ticks(const struct copy_source *source, int64_t after_ns, struct intake *into,
-                      const struct reporter *reporter, struct error *err)
+/* One of the copies that are being merged, at its next tick. */
+struct strand {
+    struct cursor *cursor; /* NULL if there is no such copy */
+    int status;            /* as cursor_next gave it */
+};
+
+static struct strand strand_start(const struct copy_source *source, struct error *err)
 {
-    struct cursor *cursor = cursor_over(source->store, source->capture, after_ns);
+    struct cursor *cursor = source ? cursor_over(source->store, source->capture, -1) : NULL;
+
+    return (struct strand){.cursor = cursor, .status = cursor ? cursor_next(cursor, err) : 0};
+}
+
+static int64_t strand_time(const struct strand *strand)
+{
+    return strand->status > 0 ? strand->cursor->t_ns : INT64_MAX;
+}
+
+static void strand_pass(struct strand *strand, int64_t t_ns, struct error *err)
+{
+    if (strand_time(strand) == t_ns)
+        strand->status = cursor_next(strand->cursor, err);
+}
+
+/* Each tick keeps its interval, so time that neither copy has stays a hole. */
+static int copy_ticks(const struct splice *from, struct intake *into, struct error *err)
+{
+    struct strand own = strand_start(from->own, err), other = strand_start(from->other, err);
     int rc = 0;
 
-    for (int64_t done = 0; rc == 0 && (rc = cursor_next(cursor, err)) > 0; done++) {
-        struct queued_tick tick = {
-            .t_ns = cursor->t_ns, .dt_ns = cursor->dt_ns, .count = cursor->count};
+    for (int64_t done = 0; rc == 0 && own.status >= 0 && other.status >= 0; done++) {
+        const struct strand *next = strand_time(&own) <= strand_time(&other) ? &own : &other;
 
-        rc = intake_append(into, &tick, cursor->samples, err);
+        if (next->status == 0)
+            break;
+
+        struct queued_tick tick = {
+            .t_ns = next->cursor->t_ns, .dt_ns = next->cursor->dt_ns, .count = next->cursor->count};
+
+        rc = intake_append(into, &tick, next->cursor->samples, err);
+        strand_pass(&own, tick.t_ns, err);
+        strand_pass(&other, tick.t_ns, err);
         if (done % SPAN_MAX_TICKS == 0)
-            reporter_progress(reporter, "copying", done, source->capture->ticks);
+            reporter_progress(from->reporter, "copying", tick.t_ns - from->early->info.kept_from_ns,
+                              from->late->duration_ns - from->early->info.kept_from_ns);
     }
-    cursor_free(cursor);
-    return rc;
+    cursor_free(own.cursor);
+    cursor_free(other.cursor);
+    return own.status < 0 || other.status < 0 ? -1 : rc;
 }
 
 static int series_copy(const struct splice *from, struct intake *into, struct error *err)
 {
-    const struct capture *early = from->early->capture, *late = from->late->capture;
+    const struct capture *early = from->early, *late = from->late;
 
     for (size_t i = 0; i < late->series_count; i++) {
         struct series series = late->series[i];
@@ -110,10 +143,7 @@ static int series_copy(const struct splice *from, struct intake *into, struct er
         if (intake_add_series(into, &series, err) < 0)
             return -1;
     }
-    if (copy_ticks(from->early, -1, into, from->reporter, err) < 0)
-        return -1;
-    return copy_ticks(from->late, early->ticks > 0 ? early->duration_ns : -1, into, from->reporter,
-                      err);
+    return copy_ticks(from, into, err);
 }
 
 static int series_remove(struct store *store, int64_t capture, struct error *err)

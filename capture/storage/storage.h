@@ -69,6 +69,15 @@ int capture_read_marks(struct store *store, int64_t id, struct mark **marks, siz
                        struct error *err);
 void marks_free(struct mark *marks, size_t count);
 
+/* Time after kept_from_ns that no tick covers, as between two copies that were merged. */
+struct hole {
+    int64_t from_ns, to_ns;
+};
+
+/* In time order. The caller frees *holes, also on failure. */
+int capture_read_holes(struct store *store, const struct capture *capture, struct hole **holes,
+                       size_t *count, struct error *err);
+
 /*
  * Reads the first span that has a tick later than after_ns (-1 to start). Returns 1, or 0 if there
  * is none. The span may begin with ticks at or before after_ns: skip those. It is
@@ -182,7 +191,7 @@ enum writer_mode {
 /* Bytes of ticks that a live writer queues before append fails with ERROR_LIMIT. */
 #define WRITER_MAX_QUEUE (256 << 20)
 
-/* Creates the capture and takes its lock, after clearing up behind writers that died. */
+/* Creates the capture and takes its lock. */
 struct capture_writer *capture_writer_open(struct store *store, const struct capture_info *info,
                                            enum writer_mode mode, struct error *err);
 

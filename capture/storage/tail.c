@@ -5,6 +5,8 @@
 
 /* A span that would be shorter runs on past its end: the rows would outweigh the samples. */
 #define SPAN_MIN_TICKS 64
+/* So many holes end a span however short it is. A capture with more is full of them. */
+#define FEW_HOLES 16
 /* Fewer series than this are quick to add up, and a combined block would cost much space. */
 #define COMBINED_MIN_PARTS 4
 /* Each open span is at least twice as long as the next, and nine would need 511 ticks. */
@@ -36,6 +38,7 @@ struct tail {
     size_t stored; /* ticks of `span` that are in open spans */
     struct open_span open[MAX_OPEN_SPANS];
     size_t open_count;
+    size_t holes; /* met inside a span */
     struct chapter chapter;
     struct combiner combiner;
     struct column combined;
@@ -224,12 +227,25 @@ static bool span_ends_before(const struct tail *tail, int64_t t_ns)
            (span->t_ns[span->count - 1] - 1) / tail->interval_ns / SPAN_INTERVALS;
 }
 
+/* A span's range then has no hole, and a plain rate over a row of `summaries` is right. */
+static bool span_ends_at_hole(struct tail *tail, int64_t t_ns, int64_t dt_ns)
+{
+    const struct span *span = &tail->span;
+
+    /* The first span is left whole if the interval is to be worked out from it. */
+    if (span->count == 0 || tail->interval_ns == 0 ||
+        t_ns - dt_ns - span->t_ns[span->count - 1] <= tail->interval_ns / 2)
+        return false;
+    return tail->holes++ < FEW_HOLES || span->count >= SPAN_MIN_TICKS;
+}
+
 int tail_append(struct tail *tail, int64_t t_ns, int64_t dt_ns, const struct sample *samples,
                 size_t count, struct error *err)
 {
     const struct sample missing = sample_null();
 
-    if (span_ends_before(tail, t_ns) && seal(tail, err) < 0)
+    if ((span_ends_before(tail, t_ns) || span_ends_at_hole(tail, t_ns, dt_ns)) &&
+        seal(tail, err) < 0)
         return -1;
     tail->span.t_ns[tail->span.count] = t_ns;
     tail->span.dt_ns[tail->span.count++] = dt_ns;

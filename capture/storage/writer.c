@@ -85,7 +85,7 @@ struct capture_writer *capture_writer_open(struct store *store, const struct cap
         .store = store, .mode = mode, .keep_ns = mode == WRITER_LIVE ? info->keep_ns : 0};
 
     if (capture_check_name(info->name, err) < 0 || check_start(info->started_ns, err) < 0 ||
-        capture_recover(store, err) < 0 || create(&opened, info, err) < 0)
+        create(&opened, info, err) < 0)
         return NULL;
 
     struct capture_writer *writer = xmalloc(sizeof *writer);

@@ -111,3 +111,9 @@ JOIN merged_event m ON m.core = ifnull(k.list, k.id)
 JOIN event e ON e.id = m.event
 JOIN event_text t ON t.id = e.text
 JOIN catalog c ON c.id = t.catalog;
+
+-- Many captures. ----------------------------------------------------------------------------------
+
+-- Every writer looks for captures whose writer died, and every scrape for those that are live.
+CREATE INDEX stored_capture_unsettled ON stored_capture (id)
+    WHERE state NOT IN ('complete', 'interrupted');

@@ -130,6 +130,24 @@ def test_the_virtual_table_gives_what_the_view_gives(db, query):
     assert own_rows(db, query) == stock_rows(db, query)
 
 
+def test_readings_are_the_samples_that_have_a_value(db):
+    columns = "capture, series, counter, cpu, device, value, typeof(value)"
+    expected = stock_rows(db, f"SELECT {columns} FROM samples WHERE value NOT NULL ORDER BY 2, 6")
+    assert len(expected) == 2 * (6 * TICKS - 270)
+    query = f"SELECT {columns} FROM readings ORDER BY 2, 6"
+    assert own_rows(db, query) == stock_rows(db, query) == expected
+
+
+def test_extreme_values_and_nulls_anywhere_in_a_block_read_back(pmudb):
+    cells = ["", "", -2**63, 2**63 - 1, "", -1.5, 1e-30, 1e200, 0, "", ""]
+    pmudb.run("import", pmudb.write("edges.csv", "time,counter,value\n" + "".join(
+        f"{tick + 1},a,{cell}\n" for tick, cell in enumerate(cells))))
+    for source in ("readings", "main.samples WHERE value NOT NULL", "samples WHERE coverage"):
+        assert [value for (value,) in own_rows(pmudb, f"SELECT value FROM {source}")] == [
+            cell if isinstance(cell, int) else pytest.approx(cell, rel=1e-15, abs=0)
+            for cell in cells if cell != ""]
+
+
 def test_the_virtual_table_is_in_use_and_has_the_samples(db):
     assert "VIRTUAL TABLE" in str(own_rows(db, "EXPLAIN QUERY PLAN SELECT * FROM samples"))
     rows = own_rows(db, "SELECT value FROM samples"
@@ -215,7 +233,8 @@ def test_time_is_limited_even_inside_one_function(db):
 
 def test_the_documented_columns_are_the_views(db):
     documented = re.findall(r"^\| `(\w+)` \| [^|]+ \| (`.+) \|$", PAGE, re.M)
-    assert len(documented) == 13
+    views = db.sql("SELECT name FROM sqlite_schema WHERE type = 'view'")
+    assert sorted(view for view, _ in documented) == sorted(row["name"] for row in views)
     for view, cell in documented:
         columns = [row["name"] for row in db.sql(f"PRAGMA table_info({view})")]
         assert re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", cell)) == columns, view
@@ -237,6 +256,8 @@ def cookbook_answers():
     faults, switches = by_cpu("page-faults"), by_cpu("context-switches")
     per_tick = [sum(values) for values in zip(*faults.values())]
 
+    readings = sorted(value for values in faults.values() for value in values)
+
     def ratio(second):
         pairs = [(faults[cpu][t], switches[cpu][t]) for cpu in switches
                  for t in range(second * 10 - 10, second * 10) if switches[cpu][t] is not None]
@@ -255,6 +276,13 @@ def cookbook_answers():
         "Which CPU was the busiest?": [busiest(c) for c in counters],
         "What are a counter's percentiles?": [
             [sorted(per_tick)[math.ceil(TICKS * p / 100) - 1] for p in (50, 90, 99, 100)]],
+        "What do the values above a threshold add up to?": [
+            [cpu, len(high), sum(high)] for cpu in faults
+            for high in [[value for value in faults[cpu] if value > 500]]],
+        "How are the values spread?": [
+            [low, sum(low <= value < low + 100 for value in readings)]
+            for low in range(0, 3000, 100)],
+        "What is their 99th percentile?": [[readings[math.ceil(len(readings) * 0.99) - 1]]],
         "When were the spikes?": [[(t + 1) / 10, per_tick[t]]
                                   for t in sorted(range(TICKS), key=lambda t: -per_tick[t])[:5]],
         "How do two runs compare, side by side?": [

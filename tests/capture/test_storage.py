@@ -155,6 +155,11 @@ def test_a_sample_takes_at_most_nine_bytes(wide):
     ("SELECT total FROM totals WHERE capture = 2 AND counter = 'c1'", 64, 50_000),
     ("SELECT total FROM summaries WHERE capture = 2 AND counter = 'c1' AND to_ns > 190e9", 64,
      10_000),
+    ("SELECT value FROM readings WHERE capture = 2 AND counter = 'c1' AND cpu = 3", 2000, 20_000),
+    ("SELECT value FROM readings WHERE series = 9", 2000, 20_000),
+    ("SELECT per_second FROM rates WHERE capture = 2 AND counter = 'c1'", 64, 100_000),
+    ("SELECT per_second FROM block_rates WHERE series = 9", 8, 2_000),
+    ("SELECT * FROM holes WHERE capture = 2", 0, 2_000),
 ])
 def test_the_views_let_sqlite_use_every_filter(wide, query, rows, most_steps):
     db = connect(wide[0])
