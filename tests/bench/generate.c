@@ -152,6 +152,34 @@ static void write_recording(const char *path, int64_t ticks)
     store_close(store);
 }
 
+/* As many short captures, like the runs of a benchmark that is repeated. */
+static void write_captures(const char *path, int64_t count)
+{
+    struct capture_info info = {.name = "run", .started_ns = START_MS * NS_PER_MS};
+    const int64_t dt_ns = TICK_MS * NS_PER_MS;
+    struct error err;
+    struct store *store = store_open(path, STORE_CREATE, &err);
+
+    require(store != NULL, err.message);
+    for (int64_t run = 0; run < count; run++) {
+        struct capture_writer *writer = capture_writer_open(store, &info, WRITER_BULK, &err);
+        struct sample samples[SERIES / CPUS];
+
+        require(writer != NULL, err.message);
+        for (int i = 0; i < SERIES / CPUS; i++) {
+            struct series series = {.counter = counters[i], .cpu = SERIES_NO_CPU};
+
+            samples[i] = sample_integer(value_at(i * CPUS, run));
+            require(capture_writer_add_series(writer, &series, &err) >= 0, err.message);
+        }
+        require(capture_writer_append(writer, dt_ns, dt_ns, samples, SERIES / CPUS, &err) == 0 &&
+                    capture_writer_finish(writer, CAPTURE_COMPLETE, NULL, &err) == 0,
+                err.message);
+        capture_writer_close(writer);
+    }
+    store_close(store);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -160,7 +188,8 @@ int main(int argc, char **argv)
     } forms[] = {{"csv", write_csv},
                  {"jsonl", write_json_lines},
                  {"table", write_plain_table},
-                 {"recording", write_recording}};
+                 {"recording", write_recording},
+                 {"captures", write_captures}};
 
     for (size_t i = 0; argc == 4 && i < sizeof forms / sizeof *forms; i++) {
         if (strcmp(argv[1], forms[i].name) == 0) {
@@ -168,6 +197,8 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    fputs("usage: generate csv|jsonl|table|recording TICKS FILE\n", stderr);
+    fputs("usage: generate csv|jsonl|table|recording TICKS FILE\n"
+          "       generate captures COUNT FILE\n",
+          stderr);
     return 2;
 }

@@ -10,7 +10,8 @@ import figures
 from measure import Failure
 from workspace import Workspace
 
-NAMES = ["record", "query", "sql", "import", "http", "gator", "growth", "steady", "dashboard"]
+NAMES = ["record", "query", "sql", "import", "http", "gator", "growth", "many",
+         "steady", "dashboard"]
 
 
 def parse_arguments():
