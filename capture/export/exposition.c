@@ -17,6 +17,9 @@ static const struct {
                          "The share of the last interval that was measured, where it is below 1."},
     [FAMILY_LAST_TICK] = {"pmudb_last_tick_timestamp_seconds",
                           "When a live capture's last stored interval ended."},
+    [FAMILY_LAG] = {"pmudb_recorder_lag_seconds",
+                    "How long a live capture's next interval has been over, and not stored."},
+    [FAMILY_BEHIND] = {"pmudb_recorder_behind", "1 if that lag makes /healthz fail, else 0."},
     [FAMILY_LIVE] = {"pmudb_live_captures", "How many captures are being recorded."},
 };
 

@@ -18,6 +18,8 @@ enum family {
     FAMILY_HOLE,     /* only exported */
     FAMILY_COVERAGE, /* the rest are only scraped */
     FAMILY_LAST_TICK,
+    FAMILY_LAG,
+    FAMILY_BEHIND,
     FAMILY_LIVE,
     FAMILIES,
 };
@@ -50,17 +52,21 @@ enum {
 struct export_job {
     struct store *store;
     struct capture *capture;
-    struct cursor *cursor; /* over all the series */
+    struct reserve *reserve;
+    struct cursor *cursor; /* over all the series, unless the format replaces it */
     struct buffer head;    /* what `open` wrote, which goes out first */
     void *state;           /* the format's own, or NULL */
 };
 
 struct export_format {
     const char *name, *content_type, *extension;
-    /* Sets the job's head and state, or gives -1. */
+    bool opens_whole; /* `open` reads all that it needs, so the job has no cursor */
+    /* Sets the job's head and state, or gives -1; in the snapshot that loaded the capture. */
     int (*open)(struct export_job *job, struct error *err);
     /* Appends a little more. Gives 1, 0 after the last of it, or -1. */
     int (*next)(struct export_job *job, struct buffer *out, struct error *err);
+    /* Says which series a failure leaves short, if it is not all of them alike. May be NULL. */
+    void (*name_unfinished)(const struct export_job *job, struct buffer *out);
     /* Releases a state, also after `open` failed. */
     void (*close)(void *state);
 };

@@ -18,8 +18,7 @@ struct live {
     int64_t after_ns;            /* the last tick sent */
     bool announced;
     size_t series_announced;
-    struct map marks_sent; /* a set of their events' text */
-    size_t marks_seen;
+    int64_t last_mark; /* by id, since a mark can be added at any time in the past */
 };
 
 static int find_position(struct live *live, const struct capture *capture,
@@ -66,7 +65,6 @@ void live_close(struct live *live)
     if (!live)
         return;
     counter_set_free(&live->counters);
-    map_free(&live->marks_sent);
     free(live);
 }
 
@@ -95,6 +93,11 @@ static int add_ticks(struct live *live, struct capture *capture, struct buffer *
         live->announced = true;
         live->series_announced = count;
     }
+    if (live->after_ns > 0 && capture->info.kept_from_ns > live->after_ns) {
+        buffer_printf(out, "event: gap\ndata: {\"from_ns\":%" PRId64 ",\"to_ns\":%" PRId64 "}\n\n",
+                      live->after_ns, capture->info.kept_from_ns);
+        live->after_ns = capture->info.kept_from_ns;
+    }
 
     struct cursor *cursor = cursor_new(live->store, capture, capture->series, count, live->after_ns,
                                        capture->duration_ns);
@@ -110,25 +113,20 @@ static int add_ticks(struct live *live, struct capture *capture, struct buffer *
     return rc;
 }
 
-/* A mark can be added at any time in the past, so no position says which were sent. */
 static int add_marks(struct live *live, struct buffer *out, struct error *err)
 {
     struct mark *marks = NULL;
     size_t count = 0;
 
-    if (capture_read_marks(live->store, live->id, &marks, &count, err) < 0)
+    if (capture_read_new_marks(live->store, live->id, live->last_mark, &marks, &count, err) < 0)
         return -1;
-    for (size_t i = 0; count != live->marks_seen && i < count; i++) {
-        size_t start = out->length;
+    for (size_t i = 0; i < count; i++) {
         buffer_add_text(out, "event: mark\ndata: ");
         tick_text_mark(out, &marks[i]);
         buffer_add_text(out, "\n\n");
-        void **sent = map_slot(&live->marks_sent, out->data + start, out->length - start);
-        if (*sent)
-            buffer_truncate(out, start);
-        *sent = live;
+        if (marks[i].id > live->last_mark)
+            live->last_mark = marks[i].id;
     }
-    live->marks_seen = count;
     marks_free(marks, count);
     return 0;
 }

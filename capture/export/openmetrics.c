@@ -1,7 +1,6 @@
 /* OpenMetrics wants each family whole, and each series in it, so this goes series by series. */
 #include "capture/export/internal.h"
 #include "common/number/number.h"
-#include "schema/schema.h"
 
 /* Prometheus keeps one point a millisecond, so a point waits to see if the next replaces it. */
 struct point {
@@ -12,13 +11,12 @@ struct point {
 struct openmetrics_export {
     enum family *families; /* of each series */
     size_t count;
-    int64_t until_ns;
     enum family family; /* the one being written */
     bool has_header;
-    size_t next_series;
+    size_t next_series, series_begun;
 
-    /* The series being written, if there is a cursor. */
-    struct cursor *cursor;
+    /* The series being written. */
+    const struct cursor *cursor; /* the job's; NULL between two series */
     struct buffer name;
     struct sum sum;
     struct point point;
@@ -72,7 +70,6 @@ static int openmetrics_open(struct export_job *job, struct error *err)
 
     om->count = job->capture->series_count;
     om->families = xcalloc(om->count, sizeof(*om->families));
-    om->until_ns = job->capture->duration_ns;
     for (size_t i = 0; i < om->count; i++)
         om->families[i] = exposition_family(&job->capture->series[i], &summaries[i]);
     free(summaries);
@@ -124,38 +121,19 @@ static void add_tick(struct openmetrics_export *om, struct buffer *out)
     add_point(om, cursor->t_ns, value, out);
 }
 
-/* A recorder may have dropped more since the last series, and the running sum starts from that. */
-static int refresh_capture(struct export_job *job, struct error *err)
-{
-    struct capture *now = capture_load_header(job->store, job->capture->id, err);
-    if (!now)
-        return -1;
-    bool stale = now->info.kept_from_ns != job->capture->info.kept_from_ns;
-    capture_free(now);
-    if (!stale)
-        return 0;
-    now = capture_load(job->store, job->capture->id, err);
-    if (!now)
-        return -1;
-    capture_free(job->capture);
-    job->capture = now;
-    return 0;
-}
-
-/* Moves to the series' first tick, like cursor_next. Hold a snapshot. */
-static int begin_series(struct export_job *job, size_t index, struct error *err)
+static void begin_series(struct export_job *job, const struct series *series)
 {
     struct openmetrics_export *om = job->state;
 
-    if (refresh_capture(job, err) < 0)
-        return -1;
-    const struct series *series = &job->capture->series[index];
-    om->cursor = cursor_new(job->store, job->capture, series, 1, -1, om->until_ns);
+    cursor_free(job->cursor);
+    job->cursor = cursor_new(job->store, job->capture, series, 1, -1, job->capture->duration_ns);
+    job->cursor->reserve = job->reserve;
+    om->cursor = job->cursor;
+    om->series_begun++;
     om->sum = (struct sum){0};
     sum_add(&om->sum, series->dropped);
     buffer_truncate(&om->name, 0);
     exposition_add_name(&om->name, om->family, job->capture, series);
-    return cursor_next(om->cursor, err);
 }
 
 static bool find_next_series(struct openmetrics_export *om)
@@ -170,43 +148,44 @@ static bool find_next_series(struct openmetrics_export *om)
     return false;
 }
 
-/* Takes in what cursor_next gave. */
-static int take_step(struct openmetrics_export *om, int step, struct buffer *out)
-{
-    if (step < 0 || !om->cursor)
-        return -1;
-    if (step > 0) {
-        add_tick(om, out);
-    } else {
-        flush_point(om, out);
-        cursor_free(om->cursor);
-        om->cursor = NULL;
-    }
-    return 1;
-}
-
 static int openmetrics_next(struct export_job *job, struct buffer *out, struct error *err)
 {
     struct openmetrics_export *om = job->state;
 
-    if (om->cursor)
-        return take_step(om, cursor_next(om->cursor, err), out);
-    if (!find_next_series(om)) {
+    if (!om->cursor && !find_next_series(om)) {
         buffer_add_text(out, "# EOF\n");
         return 0;
     }
-    if (store_begin_read(job->store, err) < 0)
-        return -1;
-    int step = begin_series(job, om->next_series++, err);
-    store_end_read(job->store);
-    return take_step(om, step, out);
+    if (!om->cursor)
+        begin_series(job, &job->capture->series[om->next_series++]);
+    int step = cursor_next(job->cursor, err);
+    if (step > 0) {
+        add_tick(om, out);
+    } else {
+        flush_point(om, out);
+        om->cursor = NULL;
+    }
+    return step < 0 ? -1 : 1;
+}
+
+static void openmetrics_name_unfinished(const struct export_job *job, struct buffer *out)
+{
+    const struct openmetrics_export *om = job->state;
+    const struct series *series = job->cursor->series;
+
+    buffer_printf(out, ", of %.200s", series->counter);
+    if (series->cpu != SERIES_NO_CPU)
+        buffer_printf(out, " on CPU %d", series->cpu);
+    if (series->device)
+        buffer_printf(out, " on %.200s", series->device);
+    if (om->series_begun < om->count)
+        buffer_printf(out, ", and the whole of %zu more series", om->count - om->series_begun);
 }
 
 static void openmetrics_close(void *state)
 {
     struct openmetrics_export *om = state;
 
-    cursor_free(om->cursor);
     buffer_free(&om->name);
     free(om->families);
     free(om);
@@ -218,4 +197,5 @@ const struct export_format export_openmetrics = {
     .extension = "om",
     .open = openmetrics_open,
     .next = openmetrics_next,
+    .name_unfinished = openmetrics_name_unfinished,
     .close = openmetrics_close};

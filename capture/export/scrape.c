@@ -73,12 +73,31 @@ static int add_capture(struct store *store, const struct capture *capture, struc
     return rc;
 }
 
-static int add_captures(struct store *store, struct buffer *families, struct error *err)
+static int add_lag(struct store *store, int64_t id, struct lag_meter *meter,
+                   struct buffer *families, struct error *err)
+{
+    struct capture *capture = capture_load_header(store, id, err);
+    if (!capture)
+        return -1;
+    struct lag lag = lag_measure(meter, capture);
+
+    end_line(begin_line(families, FAMILY_LAG, capture, NULL),
+             value_real((double)lag.ns / NS_PER_S));
+    end_line(begin_line(families, FAMILY_BEHIND, capture, NULL), value_integer(lag.is_behind));
+    capture_free(capture);
+    return 0;
+}
+
+static int add_captures(struct store *store, struct lag_meter *meter, struct buffer *families,
+                        struct error *err)
 {
     int64_t *ids = NULL;
     size_t count = 0;
     int rc = capture_list_live(store, &ids, &count, err);
 
+    /* First, or the time that the totals take would count as lag. */
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = add_lag(store, ids[i], meter, families, err);
     for (size_t i = 0; rc == 0 && i < count; i++) {
         struct capture *capture = capture_load(store, ids[i], err);
         rc = capture ? add_capture(store, capture, families, err) : -1;
@@ -89,13 +108,14 @@ static int add_captures(struct store *store, struct buffer *families, struct err
     return rc;
 }
 
-int capture_scrape(struct store *store, struct buffer *out, struct error *err)
+int capture_scrape(struct store *store, struct lag_meter *meter, struct buffer *out,
+                   struct error *err)
 {
     struct buffer families[FAMILIES] = {0};
 
     if (store_begin_read(store, err) < 0)
         return -1;
-    int rc = add_captures(store, families, err);
+    int rc = add_captures(store, meter, families, err);
     store_end_read(store);
     for (int family = 0; family < FAMILIES; family++) {
         buffer_add_text(out, buffer_text(&families[family]));

@@ -1,5 +1,5 @@
 /* A capture as a database of its own. */
-#include <stdio.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "capture/export/internal.h"
@@ -31,7 +31,17 @@ static void remove_database(const char *path)
         unlink(file_name_with(path, store_file_suffixes[i]).text);
 }
 
-/* The state is the finished file, which has no name any more. */
+static struct stream *open_stream(const char *path, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0)
+        return stream_from_file(fd, NULL);
+    error_errno(err, "cannot open %s", path);
+    return NULL;
+}
+
+/* The state is a stream of the finished file, which has no name any more. */
 static int sqlite_open(struct export_job *job, struct error *err)
 {
     char *folder = xasprintf("%s/pmudb-export-XXXXXX", scratch_folder());
@@ -39,8 +49,8 @@ static int sqlite_open(struct export_job *job, struct error *err)
     if (mkdtemp(folder)) {
         char *path = xasprintf("%s/export.db", folder);
 
-        if (fill_database(job, path, err) == 0 && !(job->state = fopen(path, "re")))
-            error_errno(err, "cannot open %s", path);
+        if (fill_database(job, path, err) == 0)
+            job->state = open_stream(path, err);
         remove_database(path);
         rmdir(folder);
         free(path);
@@ -53,20 +63,20 @@ static int sqlite_open(struct export_job *job, struct error *err)
 
 static int sqlite_next(struct export_job *job, struct buffer *out, struct error *err)
 {
-    FILE *file = job->state;
+    struct stream *file = job->state;
 
-    buffer_advance(out, fread(buffer_reserve(out, EXPORT_PIECE_SIZE), 1, EXPORT_PIECE_SIZE, file));
-    return ferror(file) ? error_errno(err, "cannot read the exported file") : !feof(file);
+    return file->next(file, out, err);
 }
 
 static void sqlite_close(void *state)
 {
-    fclose(state);
+    stream_close(state);
 }
 
 const struct export_format export_sqlite = {.name = "sqlite",
                                             .content_type = "application/vnd.sqlite3",
                                             .extension = "db",
+                                            .opens_whole = true,
                                             .open = sqlite_open,
                                             .next = sqlite_next,
                                             .close = sqlite_close};

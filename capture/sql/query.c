@@ -88,8 +88,8 @@ static int ready_connection(struct sql_query *query, struct error *err)
         store_get_int(store, err, &unused, "PRAGMA main.schema_version", "") < 0)
         return -1;
     guard_install(db, &query->refusal);
-    if (query->limits.bytes)
-        sqlite3_limit(db, SQLITE_LIMIT_LENGTH, (int)query->limits.bytes);
+    if (query->limits.value_bytes)
+        sqlite3_limit(db, SQLITE_LIMIT_LENGTH, query->limits.value_bytes);
     if (query->limits.timeout_ns) {
         query->deadline_ns = clock_monotonic_ns() + query->limits.timeout_ns;
         sqlite3_progress_handler(db, STEPS_BETWEEN_CLOCK_CHECKS, is_late, query);

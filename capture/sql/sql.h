@@ -18,7 +18,8 @@ struct sql_query;
 /* A limit of 0 is none. */
 struct sql_limits {
     int64_t rows;
-    size_t bytes; /* of the output of sql_query_stream, and of one value */
+    size_t bytes;    /* of the output of sql_query_stream */
+    int value_bytes; /* of one value */
     int64_t timeout_ns;
 };
 

@@ -1,5 +1,5 @@
 /* Walks a capture tick by tick, holding no snapshot between calls. */
-#include "capture/storage/storage.h"
+#include "capture/storage/internal.h"
 #include "common/base/base.h"
 #include "schema/schema.h"
 
@@ -53,10 +53,13 @@ static int check_still_there(const struct cursor *cursor, struct error *err)
 
 static int read_span(struct cursor *cursor, struct error *err)
 {
+    int rc = cursor->reserve ? reserve_read_span(cursor->reserve, cursor, err) : 0;
+
+    if (rc != 0)
+        return rc;
     if (check_still_there(cursor, err) < 0)
         return -1;
-    int rc =
-        capture_next_span(cursor->store, cursor->capture->id, cursor->t_ns, &cursor->span, err);
+    rc = capture_next_span(cursor->store, cursor->capture->id, cursor->t_ns, &cursor->span, err);
     for (size_t i = 0; rc > 0 && i < cursor->count; i++)
         if (capture_read_column(cursor->store, &cursor->span, cursor->series[i].slot,
                                 &cursor->columns[i], err) < 0)

@@ -256,24 +256,36 @@ void capture_free(struct capture *capture)
     free(capture);
 }
 
-int capture_read_marks(struct store *store, int64_t id, struct mark **marks, size_t *count,
-                       struct error *err)
+int capture_read_new_marks(struct store *store, int64_t id, int64_t after_id, struct mark **marks,
+                           size_t *count, struct error *err)
 {
-    struct scan row =
-        SCAN(store, NULL, err,
-             "SELECT t_ns, text FROM stored_mark WHERE capture = ? ORDER BY t_ns, id", "l", id);
+    /* The + keeps SQLite from walking all the marks in time order to save a sort. */
+    struct scan row = SCAN(
+        store, NULL, err,
+        "SELECT id, t_ns, text FROM stored_mark WHERE capture = ? AND id > ? ORDER BY +t_ns, id",
+        "ll", id, after_id);
 
     *marks = NULL;
     *count = 0;
-    while (scan_next(&row))
-        *ARRAY_PUSH(*marks, *count) = (struct mark){.t_ns = scan_time(&row, CAPTURE_MAX_TIME_NS),
-                                                    .text = xstrdup(column_text(row.statement, 1))};
+    while (scan_next(&row)) {
+        struct mark *mark = ARRAY_PUSH(*marks, *count);
+
+        mark->id = scan_id(&row);
+        mark->t_ns = scan_time(&row, CAPTURE_MAX_TIME_NS);
+        mark->text = xstrdup(column_text(row.statement, row.column));
+    }
     if (row.status < 0) {
         marks_free(*marks, *count);
         *marks = NULL;
         *count = 0;
     }
     return row.status;
+}
+
+int capture_read_marks(struct store *store, int64_t id, struct mark **marks, size_t *count,
+                       struct error *err)
+{
+    return capture_read_new_marks(store, id, 0, marks, count, err);
 }
 
 void marks_free(struct mark *marks, size_t count)

@@ -35,6 +35,7 @@ struct capture {
 };
 
 struct mark {
+    int64_t id; /* set by readers; a mark that is added later has a higher one */
     int64_t t_ns;
     char *text;
 };
@@ -67,6 +68,9 @@ void capture_free(struct capture *capture); /* accepts NULL */
 /* The marks in time order. */
 int capture_read_marks(struct store *store, int64_t id, struct mark **marks, size_t *count,
                        struct error *err);
+/* The same for those with an id above after_id, at no cost for the others. */
+int capture_read_new_marks(struct store *store, int64_t id, int64_t after_id, struct mark **marks,
+                           size_t *count, struct error *err);
 void marks_free(struct mark *marks, size_t count);
 
 /* Time after kept_from_ns that no tick covers, as between two copies that were merged. */
@@ -97,6 +101,8 @@ struct cursor {
     int64_t t_ns, dt_ns;
     struct sample *samples; /* for each of the series */
 
+    const struct reserve *reserve; /* the caller may set it, if `series` are in its capture */
+
     struct store *store;
     const struct capture *capture;
     const struct series *series;
@@ -123,6 +129,13 @@ void cursor_free(struct cursor *cursor); /* accepts NULL */
  * retention drops ticks that it had when it was loaded and that are still to come.
  */
 int cursor_next(struct cursor *cursor, struct error *err);
+
+/*
+ * Gives cursors a head start on retention: copies the ticks that it would drop in the next hour, up
+ * to 128 MiB. Hold the snapshot that loaded the capture, which must outlive it. NULL on failure.
+ */
+struct reserve *reserve_take(struct store *store, const struct capture *capture, struct error *err);
+void reserve_free(struct reserve *reserve); /* accepts NULL */
 
 /*
  * Reduces a capture's samples to a summary for each time bucket, from stored summaries wherever a

@@ -29,8 +29,10 @@ static const struct option_spec serve_options[] = {
      "let pages from ORIGIN, such as https://dash.example, or * for any, call the API; repeatable"},
     {"allow-host", 0, "NAME", "accept this Host name, as from a reverse proxy; repeatable"},
     {"access-log", 0, "FILE", "append a line for each request to FILE, or - for stderr"},
+    {"query-timeout", 0, "TIME", "how long any answer but SQL or an export may take (default 30s)"},
     {"no-sql", 0, NULL, "turn the /sql route off"},
     {"sql-timeout", 0, "TIME", "how long a statement at /sql may run (default 2s)"},
+    {"sql-rows", 0, "N", "the most rows that /sql gives (default 1000000)"},
     {"record", 0, NULL, "also record, with the options below; --keep defaults to 24h"},
     {0},
 };
@@ -126,12 +128,16 @@ static int serve_settings_read(struct serve_settings *settings, const struct inv
         .http.origins = values_of(options, "allow-origin"),
         .http.hosts = values_of(options, "allow-host"),
         .no_sql = params_get(options, "no-sql") != NULL,
+        .query_timeout_ns = QUERY_DEFAULT_TIMEOUT_NS,
+        .sql_rows = SQL_DEFAULT_MOST_ROWS,
         .sql_timeout_ns = SQL_DEFAULT_TIMEOUT_NS,
         .http.reporter = &terminal_reporter,
     };
     if (token_file && config->http.no_auth)
         return error_set(err, ERROR_USAGE, "give either --token-file or --no-auth");
     if (params_duration(options, "sql-timeout", &config->sql_timeout_ns, err) < 0 ||
+        params_duration(options, "query-timeout", &config->query_timeout_ns, err) < 0 ||
+        params_int(options, "sql-rows", 1, INT32_MAX, &config->sql_rows, err) < 0 ||
         check_origins(config->http.origins, err) < 0 || read_tls(settings, options, err) < 0 ||
         (token_file && read_token(settings, token_file, err) < 0))
         return -1;
@@ -161,6 +167,7 @@ static void announce(void *context, int64_t capture)
     const char *url = service_url(serving->service);
     const char *auth = serving->config->http.token ? " -H \"Authorization: Bearer $TOKEN\"" : "";
 
+    service_await_recorder(serving->service, false);
     terminal_note("listening on %s", url);
     terminal_note("\nOpen that address for the dashboard, or try:");
     terminal_note("  curl%s %s/api/v1/cpuids/cortex-a53/events", auth, url);
@@ -206,8 +213,10 @@ static int record_beside(struct serving *serving, struct invocation *call, int s
 
     if (!params_get(&call->options, "keep"))
         params_set(&call->options, "keep", DEFAULT_KEEP);
+    service_await_recorder(serving->service, true);
     struct recording *recording = invocation_recording(call, &store, err);
     int rc = recording ? recording_run(recording, &control, &outcome, err) : -1;
+    service_await_recorder(serving->service, false);
     recording_free(recording);
     store_close(store);
     if (!outcome.cannot_run)

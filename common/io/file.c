@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/io/io.h"
@@ -108,4 +109,28 @@ int scratch_open(const char *beside, struct error *err)
         return error_errno(err, "cannot create the temporary file %s", name.text);
     unlink(name.text);
     return fd;
+}
+
+static bool has_room(int fd, size_t size)
+{
+    const uint64_t most_spared = 64 << 20; /* or a quarter of a small disk */
+    struct statvfs disk;
+
+    if (fstatvfs(fd, &disk) < 0 || disk.f_blocks == 0)
+        return true;
+    uint64_t quarter = (uint64_t)disk.f_blocks * disk.f_frsize / 4;
+    uint64_t spared = quarter < most_spared ? quarter : most_spared;
+    return (uint64_t)disk.f_bavail * disk.f_frsize >= spared + size;
+}
+
+int scratch_append(int *fd, const struct buffer *bytes, struct error *err)
+{
+    if (*fd < 0 && (*fd = scratch_open(NULL, err)) < 0)
+        return -1;
+    if (!has_room(*fd, bytes->length))
+        return error_set(err, ERROR_BUSY, "%s is too full for a temporary file; set TMPDIR",
+                         scratch_folder());
+    if (file_write_all(*fd, bytes->data, bytes->length) < 0)
+        return error_errno(err, "cannot write a temporary file in %s", scratch_folder());
+    return 0;
 }

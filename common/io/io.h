@@ -39,6 +39,11 @@ const char *scratch_folder(void);
  * if that is NULL in scratch_folder().
  */
 int scratch_open(const char *beside, struct error *err);
+/*
+ * Appends to such a file in scratch_folder(), which it opens if *fd is -1. It fails rather than
+ * fill the disk, which a recorder may share.
+ */
+int scratch_append(int *fd, const struct buffer *bytes, struct error *err);
 
 /* Output that is pulled a piece at a time, so a long answer needs little memory. */
 
@@ -46,6 +51,7 @@ int scratch_open(const char *beside, struct error *err);
 struct stream {
     const char *content_type;
     const char *filename; /* offered for a download, or NULL */
+    uint64_t size;        /* of all of it, or 0 if that is not known */
     /* Appends the next piece. Gives 1 if more follows, 0 after the last piece, or -1. */
     int (*next)(struct stream *stream, struct buffer *out, struct error *err);
     /* Releases the stream itself too. */
@@ -54,6 +60,8 @@ struct stream {
 
 /* A stream of one piece. Takes content's memory and leaves it empty. */
 struct stream *stream_from_buffer(struct buffer *content, const char *content_type);
+/* A stream of a regular file, from its start. It closes fd in the end. */
+struct stream *stream_from_file(int fd, const char *content_type);
 /* Accepts NULL. */
 void stream_close(struct stream *stream);
 

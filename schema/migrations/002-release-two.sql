@@ -117,3 +117,7 @@ JOIN catalog c ON c.id = t.catalog;
 -- Every writer looks for captures whose writer died, and every scrape for those that are live.
 CREATE INDEX stored_capture_unsettled ON stored_capture (id)
     WHERE state NOT IN ('complete', 'interrupted');
+
+-- Marks in the order of their adding, so that a live stream finds the new ones at once. ----------
+
+CREATE INDEX stored_mark_by_id ON stored_mark (capture);

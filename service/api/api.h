@@ -9,14 +9,17 @@
 #include "service/http/http.h"
 
 #define SERVICE_DEFAULT_LISTEN "127.0.0.1:8417"
+#define QUERY_DEFAULT_TIMEOUT_NS (30 * NS_PER_S)
 #define SQL_DEFAULT_TIMEOUT_NS (2 * NS_PER_S)
+#define SQL_DEFAULT_MOST_ROWS 1000000
 
 /* Everything here must outlive the service. */
 struct service_config {
     const char *database;
     struct server_config http;
     bool no_sql;
-    int64_t sql_timeout_ns;
+    int64_t query_timeout_ns, sql_timeout_ns;
+    int64_t sql_rows; /* the most */
 };
 
 struct service;
@@ -25,7 +28,9 @@ struct service;
 struct service *service_start(const struct service_config *config, struct error *err);
 /* Such as http://127.0.0.1:8417, with the port that it really has. */
 const char *service_url(const struct service *service);
-/* Ends the streams, waits for the requests under way and releases everything. Accepts NULL. */
+/* While a recording of its own is awaited for long, /healthz fails. */
+void service_await_recorder(struct service *service, bool awaited);
+/* Ends the streams and the requests under way, and releases everything. Accepts NULL. */
 void service_stop(struct service *service);
 
 /* The service runs each statement of /sql in this hidden command, which calls sql_worker_run. */

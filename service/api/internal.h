@@ -42,21 +42,39 @@ struct loan {
     uint64_t epoch; /* changes when another file takes the database's name */
 };
 
-struct store_pool *store_pool_new(const char *path);
+/* Lends up to size at once, which is at most LIMIT_READERS. work is as for a gate. */
+struct store_pool *store_pool_new(const char *path, int size, const char *work);
 /* Every loan must have been returned. Accepts NULL. */
 void store_pool_free(struct store_pool *pool);
 
 /* Waits if too many are lent. */
-int store_pool_borrow(struct store_pool *pool, struct loan *loan, struct error *err);
+int store_pool_borrow(struct store_pool *pool, struct request *request, struct loan *loan,
+                      struct error *err);
 void store_pool_return(struct store_pool *pool, struct loan *loan);
 /* Ends the loan but leaves the store to the caller, who closes it: for a long stream. */
 struct store *store_pool_keep(struct store_pool *pool, struct loan *loan);
 
+/* A loan for work that ends when its request is no longer wanted, or at a time limit. */
+struct turn {
+    struct store_pool *pool;
+    struct request *request;
+    struct loan loan;
+    int64_t began_ns, timeout_ns;
+};
+
+/* A timeout of 0 is none. The struct must stay in place until turn_end. */
+int turn_begin(struct turn *turn, struct store_pool *pool, struct request *request,
+               int64_t timeout_ns, struct error *err);
+/* Leaves the store to `keeper`, or if that is NULL returns it. */
+void turn_end(struct turn *turn, struct transfer *keeper);
+
 struct service {
     const struct service_config *config;
     struct server *server;
-    struct store_pool *pool;
+    struct store_pool *pool, *scrape_pool, *health_pool;
     struct cache *cache;
+    struct lag_meter *lags;
+    _Atomic int64_t recorder_awaited_ns; /* since when, or 0 */
     struct gate live_streams, statements;
 };
 
@@ -87,6 +105,7 @@ struct route {
     int (*handle)(struct service *service, struct request *request, struct error *err);
 
     bool cached;     /* the body depends on the catalogues alone */
+    bool untimed;    /* it may take as long as its client waits */
     bool takes_post; /* with the parameters in the body */
     bool is_public;  /* needs no token */
 };
@@ -106,6 +125,9 @@ int reading_reply(struct service *service, const struct route *route, struct req
 int reading_reply_stream(struct request *request, struct stream *stream, struct error *err);
 /* Server-sent events: waits for a live capture's ticks on the connection's own thread. */
 int live_stream_reply(struct service *service, struct request *request, struct error *err);
+/* 503 if the database cannot be read, or a recorder has fallen behind. */
+int health_reply(struct service *service, struct request *request, struct error *err);
+int scrape_reply(struct service *service, struct request *request, struct error *err);
 /* One untrusted statement, run in a process of its own. It has ended before the reply starts. */
 int sandbox_reply(struct service *service, struct request *request, struct error *err);
 
@@ -115,6 +137,7 @@ json_t *openapi_json(const struct route *table, bool needs_token, struct error *
 /* A statement, in memory that the service shares with its worker. Both are the same binary. */
 struct sql_job {
     struct sql_limits limits;
+    int64_t timeout_ns; /* for each stretch of the answer, as the service counts it */
     enum sql_format format;
     bool rows_were_asked;          /* so stopping at limits.rows is no failure */
     char text[SQL_MAX_LENGTH + 2]; /* a byte too many, so that a longer one is refused, not cut */

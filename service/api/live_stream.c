@@ -1,6 +1,4 @@
 /* Server-sent events: waiting for a live capture's ticks on the connection's own thread. */
-#include <poll.h>
-
 #include "capture/export/export.h"
 #include "service/api/internal.h"
 
@@ -12,16 +10,9 @@ enum {
 struct live_stream {
     struct stream stream;
     struct live *live;
-    int socket;
+    const struct request *request;
+    bool probed;
 };
-
-/* The pause between pulls. It ends at once if the client leaves or the service stops. */
-static bool wait_unless_closed(int socket)
-{
-    struct pollfd watch = {.fd = socket, .events = POLLRDHUP};
-
-    return poll(&watch, 1, POLL_MS) <= 0;
-}
 
 static int live_stream_next(struct stream *stream, struct buffer *out, struct error *err)
 {
@@ -36,7 +27,14 @@ static int live_stream_next(struct stream *stream, struct buffer *out, struct er
             return 0;
         if (out->length)
             return 1;
-        if (status == LIVE_IDLE && !wait_unless_closed(self->socket))
+        if (status == LIVE_MORE)
+            continue;
+        /* A heartbeat at once tells whether it has left. */
+        if (!self->probed && request_presence(self->request, 0) == PRESENCE_UNSURE) {
+            self->probed = true;
+            break;
+        }
+        if (request_presence(self->request, POLL_MS) == PRESENCE_GONE)
             return 0;
     }
     buffer_add_text(out, ": still here\n\n");
@@ -54,7 +52,7 @@ static int open_transfer(struct store_pool *pool, struct request *request,
 {
     struct loan loan;
 
-    if (store_pool_borrow(pool, &loan, err) < 0)
+    if (store_pool_borrow(pool, request, &loan, err) < 0)
         return -1;
     struct live *live =
         live_open(loan.store, &request->params, request_header(request, "Last-Event-ID"), err);
@@ -64,10 +62,11 @@ static int open_transfer(struct store_pool *pool, struct request *request,
     }
     struct live_stream *self = xmalloc(sizeof *self);
     *self = (struct live_stream){
-        .stream = {"text/event-stream", NULL, live_stream_next, live_stream_close},
+        .stream = {.content_type = "text/event-stream",
+                   .next = live_stream_next,
+                   .close = live_stream_close},
         .live = live,
-        .socket = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-                      ->connect_fd,
+        .request = request,
     };
     transfer->stream = &self->stream;
     transfer->store = store_pool_keep(pool, &loan);
@@ -78,7 +77,7 @@ int live_stream_reply(struct service *service, struct request *request, struct e
 {
     struct transfer transfer = {.gate = &service->live_streams};
 
-    if (gate_enter(transfer.gate, 0, err) < 0)
+    if (gate_enter(transfer.gate, request, 0, err) < 0)
         return -1;
     if (open_transfer(service->pool, request, &transfer, err) == 0)
         return reply_stream(request, &transfer);

@@ -4,6 +4,40 @@
 #include "sampler/host/host.h"
 #include "service/api/internal.h"
 
+static int check_wanted(void *context, struct error *err)
+{
+    const struct turn *turn = context;
+    char limit[TIMESTAMP_TEXT_MAX];
+
+    if (!turn->timeout_ns || clock_monotonic_ns() - turn->began_ns < turn->timeout_ns)
+        return request_check_wanted(turn->request, err);
+    duration_format(limit, turn->timeout_ns);
+    return error_set(err, ERROR_LIMIT,
+                     "the request passed the time limit of %s; ask for less, or raise the "
+                     "service's --query-timeout",
+                     limit);
+}
+
+int turn_begin(struct turn *turn, struct store_pool *pool, struct request *request,
+               int64_t timeout_ns, struct error *err)
+{
+    *turn = (struct turn){.pool = pool, .request = request, .timeout_ns = timeout_ns};
+    if (store_pool_borrow(pool, request, &turn->loan, err) < 0)
+        return -1;
+    turn->began_ns = clock_monotonic_ns();
+    store_set_wanted(turn->loan.store, check_wanted, turn);
+    return 0;
+}
+
+void turn_end(struct turn *turn, struct transfer *keeper)
+{
+    store_set_wanted(turn->loan.store, NULL, NULL);
+    if (keeper)
+        keeper->store = store_pool_keep(turn->pool, &turn->loan);
+    else
+        store_pool_return(turn->pool, &turn->loan);
+}
+
 /* Leaves *body NULL, and the rest in transfer, if the stream is too long to take at once. */
 static int pull_start(struct transfer *transfer, struct body **body, struct error *err)
 {
@@ -25,8 +59,8 @@ static int expand_host(const struct route *route, struct params *params, struct 
     return 0;
 }
 
-static int build(const struct route *route, struct params *params, struct store *store,
-                 struct transfer *transfer, struct body **body, struct error *err)
+static int run_handler(const struct route *route, struct params *params, struct store *store,
+                       struct transfer *transfer, struct body **body, struct error *err)
 {
     if (expand_host(route, params, err) < 0)
         return -1;
@@ -39,6 +73,19 @@ static int build(const struct route *route, struct params *params, struct store 
         return -1;
     *body = reply_json_body(value);
     return 0;
+}
+
+static int build(const struct route *route, struct params *params, struct store *store,
+                 struct transfer *transfer, struct body **body, struct error *err)
+{
+    int rc = run_handler(route, params, store, transfer, body, err);
+
+    if (store_check_wanted(store, err) == 0)
+        return rc;
+    /* An answer that took an interrupted look-up for a missing thing would be wrong. */
+    body_release(*body);
+    *body = NULL;
+    return -1;
 }
 
 /* The stamp and the answer come from one snapshot, so an import can leave nothing stale. */
@@ -83,21 +130,24 @@ static int deliver(struct request *request, struct transfer *transfer, struct bo
 int reading_reply(struct service *service, const struct route *route, struct request *request,
                   struct error *err)
 {
-    struct store_pool *pool = service->pool;
+    int64_t timeout_ns = route->untimed ? 0 : service->config->query_timeout_ns;
     struct transfer transfer = {0};
     struct body *body = NULL;
-    struct loan loan;
+    struct turn turn;
 
-    if (store_pool_borrow(pool, &loan, err) < 0)
+    if (turn_begin(&turn, service->pool, request, timeout_ns, err) < 0)
         return -1;
+    const struct loan *loan = &turn.loan;
     int rc = route->cached
-                 ? build_cached(service->cache, route, request, &loan, &transfer, &body, err)
-                 : build(route, &request->params, loan.store, &transfer, &body, err);
-    if (rc == 0 && !body)
-        transfer.store = store_pool_keep(pool, &loan);
+                 ? build_cached(service->cache, route, request, loan, &transfer, &body, err)
+                 : build(route, &request->params, loan->store, &transfer, &body, err);
+    /* A download goes on with the store. Any other stream is closed before that is lent again. */
+    bool is_download = rc == 0 && !body;
+    if (is_download)
+        turn_end(&turn, &transfer);
     rc = deliver(request, &transfer, body, rc, err);
-    if (loan.store)
-        store_pool_return(pool, &loan);
+    if (!is_download)
+        turn_end(&turn, NULL);
     return rc;
 }
 

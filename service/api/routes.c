@@ -4,24 +4,10 @@
 #include "capture/report/report.h"
 #include "catalog/answers/answers.h"
 #include "catalog/metrics/metrics.h"
-#include "catalog/model/model.h"
-#include "catalog/storage/storage.h"
 #include "sampler/describe/describe.h"
 #include "service/api/internal.h"
 
 /* Routes that need a little more than a call to a lower layer. */
-
-static struct stream *open_scrape(struct store *store, const struct params *params,
-                                  struct error *err)
-{
-    struct buffer text = {0};
-
-    (void)params;
-    if (capture_scrape(store, &text, err) == 0)
-        return stream_from_buffer(&text, SCRAPE_CONTENT_TYPE);
-    buffer_free(&text);
-    return NULL;
-}
 
 static struct stream *open_configuration(struct store *store, const struct params *params,
                                          struct error *err)
@@ -39,16 +25,6 @@ static struct stream *open_configuration(struct store *store, const struct param
         return NULL;
     reply_write_json(&text, body);
     return stream_from_buffer(&text, JSON_TYPE);
-}
-
-static json_t *answer_health(struct store *store, const struct params *params, struct error *err)
-{
-    (void)params;
-    /* Healthy means that the database can be read. */
-    if (catalog_generation(store, err) < 0)
-        return NULL;
-    return json_pack("{s:s,s:s,s:i}", "status", "ok", "version", PMUDB_VERSION, "format_version",
-                     store_format_version());
 }
 
 static int openapi_reply(struct service *service, struct request *request, struct error *err)
@@ -197,7 +173,7 @@ const struct route routes[] = {
      API "/captures/latest/export?format=csv", TAKES(&p_capture, &p_export_format),
      .schema = "Export",
      .other_types = "text/csv application/openmetrics-text application/vnd.sqlite3",
-     .open = capture_export_open},
+     .open = capture_export_open, .untimed = true},
     {API "/captures/{capture}/live", "followCapture", "Captures",
      "New ticks as server-sent events, resumable with Last-Event-ID", API "/captures/latest/live",
      TAKES(&p_capture, &p_counter, &p_live_from), .other_types = "text/event-stream",
@@ -213,8 +189,9 @@ const struct route routes[] = {
     {API "/openapi.json", "describeApi", "Service", "This API, in OpenAPI 3.1", API "/openapi.json",
      .schema = "OpenApi", .handle = openapi_reply},
     {"/metrics", "scrape", "Service", "Live captures, for Prometheus", "/metrics",
-     .other_types = "text/plain", .open = open_scrape},
-    {"/healthz", "checkHealth", "Service", "Whether the database can be read", "/healthz",
-     .schema = "Health", .answer = answer_health, .is_public = true},
+     .other_types = "text/plain", .handle = scrape_reply},
+    {"/healthz", "checkHealth", "Service",
+     "Whether the database can be read, and its recorders keep up", "/healthz", .schema = "Health",
+     .handle = health_reply, .is_public = true},
     {0},
 };

@@ -50,6 +50,11 @@ static int limit_memory(struct error *err)
     return lower_limit(RLIMIT_CORE, 0, err);
 }
 
+static void set_alarm(const struct sql_job *job)
+{
+    alarm((unsigned)(job->timeout_ns / NS_PER_S) + ALARM_GRACE_S);
+}
+
 static int send_rows(struct sql_query *query, const struct sql_job *job, struct error *err)
 {
     struct stream *rows = sql_query_stream(query, job->format);
@@ -61,6 +66,7 @@ static int send_rows(struct sql_query *query, const struct sql_job *job, struct 
         more = rows->next(rows, &piece, err);
         if (more >= 0 && file_write_all(STDOUT_FILENO, piece.data, piece.length) < 0)
             more = error_errno(err, "cannot send the answer");
+        set_alarm(job);
     } while (more > 0);
     buffer_free(&piece);
     stream_close(rows);
@@ -69,7 +75,7 @@ static int send_rows(struct sql_query *query, const struct sql_job *job, struct 
         !(job->rows_were_asked && sql_query_rows(query) == job->limits.rows))
         return error_set(err, ERROR_LIMIT,
                          "only %" PRId64 " rows fit the limits of a download; narrow the "
-                         "statement, or run it with `pmudb sql`",
+                         "statement, raise the service's --sql-rows, or run it with `pmudb sql`",
                          sql_query_rows(query));
     return more;
 }
@@ -102,7 +108,7 @@ int sql_worker_run(const char *path, struct error *err)
 
     if (!job)
         return error_set(err, ERROR_USAGE, "only `pmudb serve` runs this command");
-    alarm((unsigned)(job->limits.timeout_ns / NS_PER_S) + ALARM_GRACE_S);
+    set_alarm(job);
     job->failed = run(path, job, &job->error) < 0;
     return 0;
 }

@@ -1,4 +1,5 @@
 /* A server that answers from the route table, and what its requests share. */
+#include "capture/export/export.h"
 #include "service/api/internal.h"
 
 struct service *service_start(const struct service_config *config, struct error *err)
@@ -6,7 +7,10 @@ struct service *service_start(const struct service_config *config, struct error 
     struct service *service = xcalloc(1, sizeof *service);
 
     service->config = config;
-    service->pool = store_pool_new(config->database);
+    service->pool = store_pool_new(config->database, LIMIT_READERS, "readers");
+    service->scrape_pool = store_pool_new(config->database, LIMIT_SCRAPES, "scrapes");
+    service->health_pool = store_pool_new(config->database, LIMIT_SCRAPES, "checks of health");
+    service->lags = lag_meter_new();
     service->cache = cache_new();
     gate_init(&service->live_streams, LIMIT_LIVE_STREAMS, "live streams");
     gate_init(&service->statements, LIMIT_STATEMENTS, "SQL statements");
@@ -22,12 +26,20 @@ const char *service_url(const struct service *service)
     return server_url(service->server);
 }
 
+void service_await_recorder(struct service *service, bool awaited)
+{
+    service->recorder_awaited_ns = awaited ? clock_monotonic_ns() : 0;
+}
+
 void service_stop(struct service *service)
 {
     if (!service)
         return;
     server_stop(service->server);
     cache_free(service->cache);
+    lag_meter_free(service->lags);
     store_pool_free(service->pool);
+    store_pool_free(service->scrape_pool);
+    store_pool_free(service->health_pool);
     free(service);
 }

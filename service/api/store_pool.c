@@ -17,12 +17,12 @@ struct store_pool {
     ino_t inode;
 };
 
-struct store_pool *store_pool_new(const char *path)
+struct store_pool *store_pool_new(const char *path, int size, const char *work)
 {
     struct store_pool *pool = xcalloc(1, sizeof *pool);
 
     pool->path = path;
-    gate_init(&pool->gate, LIMIT_READERS, "readers");
+    gate_init(&pool->gate, size, work);
     pthread_mutex_init(&pool->mutex, NULL);
     return pool;
 }
@@ -52,11 +52,12 @@ static struct store *open_reader(const char *path, struct error *err)
     return store;
 }
 
-int store_pool_borrow(struct store_pool *pool, struct loan *loan, struct error *err)
+int store_pool_borrow(struct store_pool *pool, struct request *request, struct loan *loan,
+                      struct error *err)
 {
     struct stat file = {0};
 
-    if (gate_enter(&pool->gate, LIMIT_WAIT_SECONDS, err) < 0)
+    if (gate_enter(&pool->gate, request, LIMIT_WAIT_SECONDS, err) < 0)
         return -1;
     /* Someone may delete the database and make another; open connections would not notice. */
     stat(pool->path, &file);

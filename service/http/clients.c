@@ -109,14 +109,23 @@ struct client *client_join(struct clients *clients, int fd)
     client->fd = fd;
     client_set_phase(client, CLIENT_IDLE);
     pthread_mutex_lock(&clients->mutex);
-    LIST_INSERT_HEAD(&clients->list, client, link);
     struct client *victim = ++clients->count > LIMIT_CONNECTIONS
                                 ? longest_quiet(clients, ~(1U << CLIENT_WAITING))
                                 : NULL;
     if (victim)
         cut_off(clients, victim);
+    /* Even if all the others wait for us: this one may ask about our health. */
+    LIST_INSERT_HEAD(&clients->list, client, link);
     pthread_mutex_unlock(&clients->mutex);
     return client;
+}
+
+bool clients_overflow(struct clients *clients)
+{
+    pthread_mutex_lock(&clients->mutex);
+    bool overflow = clients->count > LIMIT_CONNECTIONS;
+    pthread_mutex_unlock(&clients->mutex);
+    return overflow;
 }
 
 void client_leave(struct clients *clients, struct client *client)

@@ -24,6 +24,7 @@ enum {
     LIMIT_BODY_BYTES = 1 << 20,
     LIMIT_PARAMETERS = 256,
     LIMIT_READERS = 12,      /* requests that read the database at once; others wait */
+    LIMIT_SCRAPES = 4,       /* beside those; and as many checks of health */
     LIMIT_WAIT_SECONDS = 30, /* for a turn, before a 503 */
     LIMIT_DOWNLOADS = 32,    /* replies too long to be sent in one piece */
     LIMIT_STALL_SECONDS = 5, /* after which a download gives way to one that waits */
@@ -36,6 +37,8 @@ enum {
 
 /* A bound on how many requests do one kind of work at once. */
 
+struct request;
+
 struct gate {
     sem_t places;
     int size;
@@ -43,8 +46,8 @@ struct gate {
 };
 
 void gate_init(struct gate *gate, int size, const char *work);
-/* Waits up to seconds for a place, then fails with ERROR_BUSY. */
-int gate_enter(struct gate *gate, int seconds, struct error *err);
+/* Waits for a place up to seconds, and while the request is wanted; then fails with ERROR_BUSY. */
+int gate_enter(struct gate *gate, struct request *request, int seconds, struct error *err);
 void gate_leave(struct gate *gate);
 
 /* A finished reply body, which a cache may share with the connections that send it. */
@@ -84,12 +87,14 @@ struct request {
     struct server *server;
     struct MHD_Connection *connection;
     struct client *client;
+    int socket;
+    bool takes_interim;          /* HTTP/1.1, and not in TLS, which only the library writes */
     char *target;                /* the path and query, not decoded */
     char method[16];             /* empty until the headers are in */
     const char *allowed_methods; /* of its path */
     struct buffer content;
     struct params params;
-    int64_t started_ns;
+    int64_t started_ns, probed_ns;
     unsigned status; /* 0 until a reply is queued */
     uint64_t bytes_sent;
 };
@@ -102,7 +107,7 @@ struct server *server_start(const struct server_config *config, request_fn *answ
                             struct error *err);
 /* Such as http://127.0.0.1:8417, with the port that it really has. */
 const char *server_url(const struct server *server);
-/* Ends the streams and waits for the requests under way. Accepts NULL. */
+/* Ends the streams and the requests under way. Accepts NULL. */
 void server_stop(struct server *server);
 
 /* NULL if it is absent. */
@@ -110,6 +115,19 @@ static inline const char *request_header(const struct request *request, const ch
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
+
+/* Whether a request's client still waits. Stopping the server makes every client gone. */
+
+enum presence {
+    PRESENCE_HERE,
+    PRESENCE_UNSURE, /* it sends no more; only sending to it will tell whether it still listens */
+    PRESENCE_GONE,
+};
+
+/* With a wait, only the client's going ends that early, and the answer is never unsure. */
+enum presence request_presence(const struct request *request, int wait_ms);
+/* Before the reply is queued: fails once nobody waits for it. */
+int request_check_wanted(struct request *request, struct error *err);
 
 /* Who may ask: the Host header and the bearer token. */
 
@@ -144,6 +162,9 @@ struct body *reply_json_body(json_t *value);
 int reply_body(struct request *request, struct body *body, const char *filename);
 /* {"error": {"status", "message"}}. A status of 0 follows the error's kind. */
 int reply_error(struct request *request, unsigned status, const struct error *err);
+/* The same as a key of object, which it releases. */
+int reply_error_in(struct request *request, unsigned status, const struct error *err,
+                   json_t *object);
 /* The answer to OPTIONS, a CORS preflight included. */
 int reply_options(struct request *request);
 

@@ -24,6 +24,8 @@ void clients_stop(struct clients *clients);
 /* At the limit, makes room by cutting off another. fd must stay open until client_leave. */
 struct client *client_join(struct clients *clients, int fd);
 void client_leave(struct clients *clients, struct client *client);
+/* Whether there are more than the limit, since none could be cut off. */
+bool clients_overflow(struct clients *clients);
 /* Cuts off the download that has taken nothing for longest, if that is past the limit. */
 void clients_cut_off_stalled(struct clients *clients);
 /* Also restarts the phase's clock. Accepts NULL. */

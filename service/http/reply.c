@@ -1,5 +1,6 @@
 /* Sending replies. */
 #include <ctype.h>
+#include <netinet/tcp.h>
 #include <string.h>
 
 #include "common/json/json.h"
@@ -118,7 +119,7 @@ int reply_asset(struct request *request, const struct asset *file, const char *c
     return queue_tagged(request, response, etag, file->size);
 }
 
-static struct body *error_body(unsigned status, const struct error *err)
+static struct body *error_body(unsigned status, const struct error *err, json_t *object)
 {
     json_t *error =
         json_pack("{s:i,s:o}", "status", (int)status, "message", json_text(err->message));
@@ -130,7 +131,8 @@ static struct body *error_body(unsigned status, const struct error *err)
             json_array_append_new(near, json_text(err->near[i]));
         json_object_set_new(error, "near", near);
     }
-    return reply_json_body(json_pack("{s:o}", "error", error));
+    json_object_set_new(object, "error", error);
+    return reply_json_body(object);
 }
 
 static void report_failure(const struct request *request, const struct error *err)
@@ -139,6 +141,12 @@ static void report_failure(const struct request *request, const struct error *er
 }
 
 int reply_error(struct request *request, unsigned status, const struct error *err)
+{
+    return reply_error_in(request, status, err, json_object());
+}
+
+int reply_error_in(struct request *request, unsigned status, const struct error *err,
+                   json_t *object)
 {
     static const unsigned statuses[] = {
         [ERROR_FAILED] = MHD_HTTP_INTERNAL_SERVER_ERROR,
@@ -151,7 +159,7 @@ int reply_error(struct request *request, unsigned status, const struct error *er
 
     if (!status)
         status = statuses[err->kind];
-    struct body *body = error_body(status, err);
+    struct body *body = error_body(status, err, object);
     struct MHD_Response *response = response_of(body, NULL);
 
     if (status == MHD_HTTP_UNAUTHORIZED)
@@ -185,30 +193,41 @@ struct sender {
     struct transfer transfer;
     struct request *request; /* it outlives every read, but not sender_free */
     size_t offset;
-    bool ended;
+    ssize_t ending; /* after the pending bytes: 0 for more, or the library's word for an end */
 };
 
-static ssize_t sender_read(void *context, uint64_t position, char *out, size_t room)
+static void sender_refill(struct sender *sender)
 {
-    struct sender *sender = context;
     struct buffer *pending = &sender->transfer.pending;
     struct stream *stream = sender->transfer.stream;
     struct error err;
 
+    buffer_truncate(pending, 0);
+    sender->offset = 0;
+    int more = stream->next(stream, pending, &err);
+    if (more == 0)
+        sender->ending = MHD_CONTENT_READER_END_OF_STREAM;
+    if (more >= 0)
+        return;
+    /* The status has gone out. The missing end tells the client, and a last line says why. */
+    report_failure(sender->request, &err);
+    sender->ending = MHD_CONTENT_READER_END_WITH_ERROR;
+    buffer_truncate(pending, 0);
+    if (!stream->size)
+        buffer_printf(pending, "\npmudb: %s\n", err.message);
+}
+
+static ssize_t sender_read(void *context, uint64_t position, char *out, size_t room)
+{
+    struct sender *sender = context;
+    const struct buffer *pending = &sender->transfer.pending;
+
     (void)position;
     client_set_phase(sender->request->client, CLIENT_WAITING);
     while (sender->offset == pending->length) {
-        if (sender->ended)
-            return MHD_CONTENT_READER_END_OF_STREAM;
-        buffer_truncate(pending, 0);
-        sender->offset = 0;
-        int more = stream->next(stream, pending, &err);
-        if (more < 0) {
-            /* The status has gone out; only the missing last chunk can tell the client. */
-            report_failure(sender->request, &err);
-            return MHD_CONTENT_READER_END_WITH_ERROR;
-        }
-        sender->ended = more == 0;
+        if (sender->ending)
+            return sender->ending;
+        sender_refill(sender);
     }
     size_t size = pending->length - sender->offset < room ? pending->length - sender->offset : room;
     memcpy(out, pending->data + sender->offset, size);
@@ -237,10 +256,14 @@ static void sender_free(void *context)
 int reply_stream(struct request *request, const struct transfer *transfer)
 {
     struct sender *sender = xmalloc(sizeof *sender);
+    uint64_t size = transfer->stream->size ? transfer->stream->size : MHD_SIZE_UNKNOWN;
+    int unsent = 2 * STREAM_BLOCK_BYTES;
 
+    /* With megabytes queued in the kernel, a slow reader would seem to take nothing for minutes. */
+    setsockopt(request->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent, sizeof unsent);
     *sender = (struct sender){.transfer = *transfer, .request = request};
     struct MHD_Response *response = MHD_create_response_from_callback(
-        MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, sender_read, sender, sender_free);
+        size, STREAM_BLOCK_BYTES, sender_read, sender, sender_free);
 
     /* libmicrohttpd 0.9.75 would follow the headers with a stray last chunk. */
     if (is_head(request))
@@ -256,10 +279,12 @@ int reply_download(struct request *request, struct transfer *transfer, struct er
     struct server *server = request->server;
 
     for (int seconds = 0; seconds < LIMIT_WAIT_SECONDS; seconds++) {
-        if (gate_enter(&server->downloads, 1, err) == 0) {
+        if (gate_enter(&server->downloads, request, 1, err) == 0) {
             transfer->gate = &server->downloads;
             return reply_stream(request, transfer);
         }
+        if (request_check_wanted(request, err) < 0)
+            break;
         clients_cut_off_stalled(server->clients);
     }
     return -1;

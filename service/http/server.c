@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "common/number/number.h"
+#include "common/text/text.h"
 #include "service/http/internal.h"
 
 enum {
@@ -13,15 +14,18 @@ enum {
     DESCRIPTORS = 4096,
 };
 
+static int socket_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static void on_connection(void *context, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode event)
 {
     struct server *server = context;
 
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *client = client_join(
-            server->clients,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        *client = client_join(server->clients, socket_of(connection));
     else if (*client)
         client_leave(server->clients, *client);
 }
@@ -36,7 +40,8 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
     request->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     request->target = xstrdup(target ? target : "");
-    request->started_ns = clock_monotonic_ns();
+    request->socket = socket_of(connection);
+    request->started_ns = request->probed_ns = clock_monotonic_ns();
     client_set_phase(request->client, CLIENT_SENDING);
     return request;
 }
@@ -63,9 +68,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 {
     struct request *request = *state;
 
-    (void)context, (void)connection, (void)path, (void)version;
+    (void)context, (void)connection, (void)path;
     if (!request->method[0]) {
         snprintf(request->method, sizeof request->method, "%s", *method ? method : "-");
+        request->takes_interim =
+            text_equal(version, MHD_HTTP_VERSION_1_1) && !request->server->config->tls_cert;
         /* A reply at this first call closes the connection, which suits only a refusal. */
         if (!announces_large_body(request))
             return MHD_YES;
@@ -188,7 +195,7 @@ void server_stop(struct server *server)
 {
     if (!server)
         return;
-    /* This shuts every socket down, which also wakes the live streams. */
+    /* This shuts every socket down, which ends the work for each request. */
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     clients_stop(server->clients);

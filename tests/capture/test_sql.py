@@ -209,7 +209,6 @@ def test_rows_and_bytes_are_limited(service):
     wide = ENDLESS + "SELECT hex(zeroblob(500000)) FROM n"
     body = service.get("sql", q=wide)
     assert body["truncated"] and len(body["rows"]) == 8
-    assert "fit" in service.get("sql", status=400, q=wide, format="csv")["error"]["message"]
     assert service.request("sql", q=endless, format="csv", limit=2).text == "i\n1\n2\n"
 
 

@@ -2,6 +2,8 @@
 import contextlib
 import hashlib
 import os
+import pathlib
+import re
 import shutil
 import sqlite3
 
@@ -106,3 +108,17 @@ def contents(pmudb):
         seen["searchable"] = db.execute(
             "SELECT count(*) FROM event_search WHERE event_search MATCH 'plain'").fetchall()
     return {**seen, "captures": imported_captures(pmudb)}
+
+
+def descriptors(process):
+    """What each of its descriptors is open on."""
+    names = []
+    for link in pathlib.Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            names.append(os.readlink(link))
+    return names
+
+
+def proc_field(process, name, file="status"):
+    text = pathlib.Path(f"/proc/{process.pid}/{file}").read_text()
+    return int(re.search(rf"^{name}:\s+(\d+)", text, re.M)[1])

@@ -2,10 +2,10 @@
 import contextlib
 import os
 import pathlib
-import re
 
 import pytest
-from evidence import FILE_COUNTERS, SANITIZED, assert_ticks_tile, capture_csv, copy_database
+from evidence import (FILE_COUNTERS, SANITIZED, assert_ticks_tile, capture_csv, copy_database,
+                      descriptors, proc_field)
 from traffic import fetch, open_reply, reading_paths, sql_path
 
 from harness import Pmudb, wait_for
@@ -51,28 +51,20 @@ def one_round(service, number):
                         b"Content-Length: 99\r\n\r\nSELECT")
 
 
-def descriptors(process):
-    names = []
-    for link in pathlib.Path(f"/proc/{process.pid}/fd").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            names.append(os.readlink(link))
-    return names
-
-
-def status_field(process, name):
-    return int(re.search(rf"{name}:\s+(\d+)",
-                         pathlib.Path(f"/proc/{process.pid}/status").read_text())[1])
+def tcp_sockets(process):
+    others = {f"socket:[{line.split()[6]}]"
+              for line in pathlib.Path("/proc/net/unix").read_text().splitlines()}
+    return sum(name.startswith("socket:") and name not in others for name in descriptors(process))
 
 
 def at_rest(service):
     """Its resources once every connection has gone: only the listener's socket is left."""
     process = service.process
-    wait_for(lambda: sum(name.startswith("socket:") for name in descriptors(process)) == 1,
-             "the service to close its connections")
+    wait_for(lambda: tcp_sockets(process) == 1, "the service to close its connections")
     names = descriptors(process)
     on_database = sum("pmudb.db" in name for name in names)
     return {"database files": on_database, "other descriptors": len(names) - on_database,
-            "threads": status_field(process, "Threads"), "memory": status_field(process, "RssAnon")}
+            "threads": proc_field(process, "Threads"), "memory": proc_field(process, "RssAnon")}
 
 
 @pytest.fixture(scope="module")

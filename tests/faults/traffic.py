@@ -1,8 +1,13 @@
 """Clients that keep a service busy."""
 import concurrent.futures
 import contextlib
+import socket
 import threading
 import urllib.parse
+
+from harness import TIMEOUT
+
+ENDLESS_SQL = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
 
 def sql_path(query):
@@ -55,3 +60,18 @@ def open_reply(service, path):
     connection = service.connect()
     connection.request("GET", path, headers={"Connection": "close"})
     return connection.getresponse()
+
+
+def send(service, path, version="1.1"):
+    """A socket on which a request has been sent."""
+    client = socket.create_connection(("127.0.0.1", service.port), TIMEOUT)
+    client.sendall(f"GET {path} HTTP/{version}\r\nHost: localhost\r\n"
+                   "Connection: close\r\n\r\n".encode())
+    return client
+
+
+def heavy_path(capture, a="cycles", b="instructions"):
+    """A legal query that works out thousands of terms for each tick."""
+    formulas = "&".join("expr=" + f"{a}/{b}*" * 120 + str(number) for number in range(
+        1, 28000 // (120 * len(f"{a}/{b}*"))))
+    return f"/api/v1/captures/{capture}/query?step=10ms&by=cpu&{formulas}"
