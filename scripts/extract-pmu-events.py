@@ -21,7 +21,7 @@ from typing import Callable, Iterable, Iterator, NamedTuple, Optional
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 HEADING = "# Written by scripts/extract-pmu-events.py from Linux's pmu-events. Do not edit.\n"
 TABLES = {"x86": "intel", "arm64": "arm64", "powerpc": "power", "riscv": "riscv"}
-KEPT_ATTRIBUTES = ("Counter", "Deprecated", "RetirementLatencyMean")
+KEPT_ATTRIBUTES = ("Counter", "Deprecated")
 CPU_CYCLES = 0x11
 # For an Arm folder that lists no architectural events: those of the set `Other`.
 ARCHITECTURAL = range(0x1e)

@@ -76,7 +76,7 @@ struct deriving {
 };
 
 struct listed_event {
-    const struct merged_event *event;
+    struct merged_event *event;
     const char *kinds; /* the devices of a hybrid that count it */
 };
 
@@ -88,7 +88,7 @@ struct listed_events {
 /* Where kinds of core agree on an event, it gets one row, or a join would count its series twice.
  */
 static void list_event(struct arena *arena, struct listed_events *listed, struct map *shared,
-                       const struct merged_event *event, const char *kind)
+                       struct merged_event *event, const char *kind)
 {
     const char *key = kind && event->mnemonic
                           ? arena_printf(arena, "%s %" PRIx64 " %" PRIx64, event->mnemonic,
@@ -107,7 +107,27 @@ static void list_event(struct arena *arena, struct listed_events *listed, struct
         *map_slot(shared, key, strlen(key)) = item;
 }
 
-/* pmus are a core, then its kinds. A name is stored only where it is not the event's own. */
+/* Texts are stored only where they may not be the event's own. */
+static void write_event(struct deriving *deriving, int64_t list, int64_t position,
+                        const struct listed_event *item)
+{
+    static const struct lookup_event no_words;
+    struct merged_event *event = item->event;
+    const struct lookup_event *words =
+        event->may_borrow_words ? merged_event_read(deriving->lookup, event, deriving->writer->err)
+                                : &no_words;
+
+    if (!words) {
+        deriving->writer->failed = true;
+        return;
+    }
+    sql_batch_add(&deriving->batch, list, position, event->id, event->has_code, event->code,
+                  event->has_other_names ? event->counter : NULL,
+                  event->has_other_names ? event->mnemonic : NULL, item->kinds, words->title,
+                  words->name, words->description);
+}
+
+/* pmus are a core, then its kinds. */
 static struct merged_list *write_list(struct deriving *deriving, const struct lookup_pmus *pmus)
 {
     struct sql_writer *writer = deriving->writer;
@@ -125,13 +145,8 @@ static struct merged_list *write_list(struct deriving *deriving, const struct lo
     }
     map_free(&shared);
     *list = (struct merged_list){listed.count ? ++deriving->last_list : 0, (int64_t)listed.count};
-    for (size_t i = 0; i < listed.count; i++) {
-        const struct merged_event *event = listed.items[i]->event;
-
-        sql_batch_add(&deriving->batch, list->id, (int64_t)i, event->id, event->has_code,
-                      event->code, event->has_other_names ? event->counter : NULL,
-                      event->has_other_names ? event->mnemonic : NULL, listed.items[i]->kinds);
-    }
+    for (size_t i = 0; i < listed.count && !writer->failed; i++)
+        write_event(deriving, list->id, (int64_t)i, listed.items[i]);
     return list;
 }
 
@@ -193,7 +208,7 @@ static void write_cores(struct sql_writer *writer, struct map *lists, bool with_
     struct deriving deriving = {
         .writer = writer,
         .lookup = writer->failed ? NULL : lookup_open(writer->store, NULL, writer->err),
-        .batch = sql_batch_start(writer, "merged_event", "lllcttt"),
+        .batch = sql_batch_start(writer, "merged_event", "lllctttttt"),
         .lists = lists};
 
     writer->failed = !deriving.lookup;

@@ -29,7 +29,7 @@ struct pmu_rows {
 /* What merging needs of one catalogue's event. */
 struct event_record {
     int64_t id, text, recency;
-    bool has_code, has_options;
+    bool has_code, has_options, is_described;
     uint64_t code, config1;
     uint64_t first_code; /* with the lowest option, since a bare code may repeat */
     const char *counter, *mnemonic, *title, *name;

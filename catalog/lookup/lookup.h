@@ -212,7 +212,8 @@ struct merged_event {
     bool has_code;
     uint64_t code, config1;
     const char *counter, *mnemonic;
-    bool has_other_names;                          /* than those of the newest record */
+    bool has_other_names;  /* than those of the newest record */
+    bool may_borrow_words; /* a title, name or description, from an older one */
     ARENA_LIST(const struct event_record) records; /* private: newest first, one a catalogue */
     struct lookup_event *event;                    /* private: NULL until it is read */
 };

@@ -40,6 +40,7 @@ static const struct event_record *read_record(struct lookup *lookup, struct scan
     record->mnemonic = scan_text(scan);
     record->title = scan_text(scan);
     record->name = scan_text(scan);
+    record->is_described = scan_int(scan);
     record->has_options = scan_code(scan, &delta);
     record->first_code = record->code + delta;
     return record;
@@ -58,6 +59,7 @@ static struct event_records *read_category(struct lookup *lookup, int64_t id, in
     struct scan scan =
         LOOKUP_SCAN(lookup, err,
                     "SELECT e.id, e.text, code, config1, counter, mnemonic, title, t.name,"
+                    " description IS NOT NULL,"
                     " CASE WHEN e.option_set IS NOT NULL THEN (SELECT min(delta)"
                     "  FROM option_set s JOIN event_option o ON o.option_set = s.id"
                     "  WHERE s.category = e.category AND s.name = e.option_set) END"
@@ -274,7 +276,9 @@ static const char *own_counter(struct lookup *lookup, const struct lookup_pmu *p
 /* The newest record speaks for the event; older ones supply the names and code that it lacks. */
 static void borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct merged_event *event)
 {
-    event->id = event->records.items[0]->id;
+    const struct event_record *newest = event->records.items[0];
+
+    event->id = newest->id;
     for (size_t i = 0; i < event->records.count; i++) {
         const struct event_record *record = event->records.items[i];
 
@@ -288,8 +292,10 @@ static void borrow(struct lookup *lookup, const struct lookup_pmu *pmu, struct m
         if (!event->mnemonic)
             event->mnemonic = record->mnemonic;
     }
-    event->has_other_names = event->counter != event->records.items[0]->counter ||
-                             event->mnemonic != event->records.items[0]->mnemonic;
+    event->has_other_names =
+        event->counter != newest->counter || event->mnemonic != newest->mnemonic;
+    event->may_borrow_words =
+        event->records.count > 1 && !(newest->title && newest->name && newest->is_described);
 }
 
 const struct merged_events *merged_events(struct lookup *lookup, const struct lookup_pmu *pmu,

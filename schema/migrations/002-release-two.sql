@@ -98,14 +98,19 @@ ALTER TABLE merged_core ADD COLUMN list INTEGER;
 ALTER TABLE merged_core ADD COLUMN sources TEXT;
 -- The devices of a hybrid that count the event, separated by spaces.
 ALTER TABLE merged_event ADD COLUMN kinds TEXT;
+ALTER TABLE merged_event ADD COLUMN title TEXT;
+ALTER TABLE merged_event ADD COLUMN name TEXT;
+ALTER TABLE merged_event ADD COLUMN description TEXT;
 
--- A merged event's names are NULL where they are its text's. The casts give them text affinity.
+-- A merged event's texts are NULL unless an older record lent them. The casts give them text affinity.
 DROP VIEW cpu_events;
 CREATE VIEW cpu_events AS
 SELECT k.cpuid, k.core, c.name AS catalog, m.code, e.config1,
     CAST(ifnull(m.counter, t.counter) AS TEXT) AS counter,
     CAST(ifnull(m.mnemonic, t.mnemonic) AS TEXT) AS mnemonic,
-    t.title, t.name, t.description, t.unit, t.class, t.attributes, e.id AS event, m.kinds
+    CAST(ifnull(m.title, t.title) AS TEXT) AS title, CAST(ifnull(m.name, t.name) AS TEXT) AS name,
+    CAST(ifnull(m.description, t.description) AS TEXT) AS description,
+    t.unit, t.class, t.attributes, e.id AS event, m.kinds
 FROM merged_core k
 JOIN merged_event m ON m.core = ifnull(k.list, k.id)
 JOIN event e ON e.id = m.event

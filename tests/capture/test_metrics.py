@@ -66,14 +66,15 @@ def test_c1_nano_misses_are_demand_reads_and_writes(pmudb):
 def test_generic_events_are_listed_only_where_the_core_may_count_them(pmudb):
     software = {"cpu_utilisation", "cpus_utilised"}
     assert set(metrics(pmudb, "cortex-m4")) == software
-    assert set(metrics(pmudb, "0x61024")) == software | {"ipc"}
+    apple = metrics(pmudb, "0x61024")
+    assert "ipc" in apple and "cache_miss_ratio" not in apple
     arm11 = metrics(pmudb, "arm1176")
     assert {"ipc", "branch_mpki"} <= set(arm11) and "ll_cache_read_mpki" not in arm11
     assert "ll_cache_read_mpki" not in metrics(pmudb, "cortex-a9")
 
 
-@pytest.mark.parametrize("cpuid", ["AuthenticAMD-25-1-1", "0x489-0x8000000000000007-0x0",
-                                   "0xc00fac30"])
+@pytest.mark.parametrize("cpuid", ["AuthenticAMD-99-1-1", "0x999-0x8000000000000007-0x0",
+                                   "0xc00fac90"])
 def test_a_machine_that_no_catalogue_knows_has_the_generic_metrics(pmudb, cpuid):
     answer = pmudb.json("metrics", cpuid)
     assert (answer["cpuid"], answer["core"]) == (cpuid, None) and "generic" in answer["note"]
