@@ -87,6 +87,8 @@ class Model:
     cpuids: list[str] = dataclasses.field(default_factory=list)
     common: set[int] = dataclasses.field(default_factory=set)
     has_more: bool = False
+    general: Optional[int] = None
+    fixed: int = 0
 
 
 def code_text(code: Optional[int]) -> str:
@@ -147,6 +149,21 @@ def leave_out_written(db: sqlite3.Connection, model: Model) -> None:
         model.common |= set(ARCHITECTURAL)
 
 
+def count_counters(model: Model) -> None:
+    """By those that the events name, since counter.json is often absent or wrong.
+
+    An event then keeps its Counter only if it cannot use every general one.
+    """
+    named = {dict(event.attributes).get("Counter") for event in model.events} - {None}
+    fixed = {text for text in named if text.startswith("Fixed")}
+    general = {int(number) for text in named - fixed for number in text.split(",")}
+    model.general = max(general) + 1 if general else COUNTERS.get(model.table)
+    model.fixed = len(fixed)
+    free = ("Counter", ",".join(map(str, sorted(general))))
+    model.events = {event._replace(attributes=tuple(a for a in event.attributes if a != free))
+                    for event in model.events}
+
+
 def read_models(db: sqlite3.Connection) -> Iterator[Model]:
     """In the map files' order, since the first pattern that matches counts."""
     cpuids = collections.defaultdict(list)
@@ -159,16 +176,9 @@ def read_models(db: sqlite3.Connection) -> Iterator[Model]:
         models = read_model(db, id, stem, ids)
         if models[0].table == "arm64":
             leave_out_written(db, models[0])
-        if models[0].cpuids:
-            yield from models
-
-
-def count_counters(model: Model) -> tuple[Optional[int], int]:
-    """General and fixed, by those that the events name: counter.json is often absent or wrong."""
-    named = {dict(event.attributes).get("Counter") for event in model.events} - {None}
-    fixed = {text for text in named if text.startswith("Fixed")}
-    general = {int(number) for text in named - fixed for number in text.split(",")}
-    return max(general) + 1 if general else COUNTERS.get(model.table), len(fixed)
+        for model in models if models[0].cpuids else []:
+            count_counters(model)
+            yield model
 
 
 def range_lines(start: str, numbers: Iterable[int], spell: Callable[[int], str]) -> list[str]:
@@ -181,11 +191,10 @@ def range_lines(start: str, numbers: Iterable[int], spell: Callable[[int], str])
 
 
 def model_lines(model: Model, numbers: dict[Event, int]) -> list[str]:
-    general, fixed = count_counters(model)
-    attributes = [f"CountersNumFixed={fixed}"] * bool(fixed)
+    attributes = [f"CountersNumFixed={model.fixed}"] * bool(model.fixed)
     attributes += [f"more_in_linux={model.folder}"] * model.has_more
     keyword = "pmu" if model.common else "model" if model.cpuids else "kind"
-    lines = ["", f"set {model.id} | {model.name} | {general or '-'}"]
+    lines = ["", f"set {model.id} | {model.name} | {model.general or '-'}"]
     for name, ids in itertools.groupby(model.cpuids or [""], lambda id: NAMES.get(id, model.name)):
         fields = [model.id, name, " ".join(ids), " ".join(attributes)]
         lines.append(f"{keyword} " + " | ".join(filter(None, fields)))

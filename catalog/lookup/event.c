@@ -1,4 +1,6 @@
 /* Reading whole events, one catalogue's or merged. */
+#include <string.h>
+
 #include "catalog/lookup/internal.h"
 #include "catalog/model/model.h"
 #include "catalog/spelling/spelling.h"
@@ -25,6 +27,24 @@ static int read_options(struct lookup *lookup, struct lookup_event *event, struc
     return scan.status;
 }
 
+/* A core's events repeat a few sets of attributes, so each is decoded once. */
+static struct attributes read_attributes(struct lookup *lookup, struct scan *scan)
+{
+    const char *text = column_text(scan->statement, scan->column++);
+
+    if (!text)
+        return (struct attributes){0};
+
+    void **slot = map_slot(&lookup->attributes, text, strlen(text));
+    struct attributes *attributes = *slot;
+
+    if (!attributes) {
+        *slot = attributes = LOOKUP_NEW(lookup, struct attributes);
+        *attributes = attributes_decode(&lookup->arena, text);
+    }
+    return *attributes;
+}
+
 static void read_columns(struct lookup *lookup, struct scan *scan, struct lookup_event *event)
 {
     event->catalog = scan_text(scan);
@@ -38,9 +58,9 @@ static void read_columns(struct lookup *lookup, struct scan *scan, struct lookup
     event->title = scan_text(scan);
     event->name = scan_text(scan);
     event->description = scan_text(scan);
-    event->attributes = scan_attributes(scan);
+    event->attributes = read_attributes(lookup, scan);
 
-    struct attributes category = scan_attributes(scan);
+    struct attributes category = read_attributes(lookup, scan);
     struct presentation shown = presentation_read(&event->attributes);
 
     event->unit = shown.unit;

@@ -51,6 +51,7 @@ struct lookup {
     struct pmu_rows visible; /* those that confinement leaves */
     struct lookup_pmus pmus; /* all made so far, so that each is merged once */
     struct map categories;   /* the records read so far, by their category's id */
+    struct map attributes;   /* of the events read so far, by their stored text */
 };
 
 #define LOOKUP_NEW(lookup, type) ((type *)arena_alloc(&(lookup)->arena, sizeof(type)))

@@ -76,6 +76,7 @@ void lookup_close(struct lookup *lookup)
     if (!lookup)
         return;
     map_free(&lookup->categories);
+    map_free(&lookup->attributes);
     arena_free(&lookup->arena);
     free(lookup);
 }

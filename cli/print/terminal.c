@@ -75,6 +75,9 @@ static size_t advance(const char *text, int *columns)
 {
     size_t at = 0;
 
+    /* Nearly all text is plain ASCII, which needs no decoding. */
+    for (; *columns > 0 && text[at] >= ' ' && text[at] <= '~'; at++)
+        --*columns;
     while (text[at]) {
         mbstate_t state = {0};
         wchar_t wide = L' ';
