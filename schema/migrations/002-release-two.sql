@@ -42,10 +42,10 @@ SELECT *, total * 1e9 / dt_ns AS per_second FROM (
         b.sum AS total,
         CASE WHEN b.id IS NULL THEN 0
             WHEN b.whole AND p.unbroken THEN p.to_ns - p.from_ns
-            ELSE (SELECT sum(k.dt_ns) FROM tick k
-                  WHERE k.capture = p.capture AND k.t_ns BETWEEN p.from_ns AND p.to_ns
-                      AND k.span = p.id AND (b.whole OR
-                          substr(CAST(b.vals AS BLOB), (k.pos + 1) * b.width, 1) <> x'6c'))
+            ELSE (SELECT sum(k.dt_ns) FROM block v CROSS JOIN tick k
+                  WHERE v.id = b.id AND k.capture = p.capture AND k.span = p.id
+                      AND k.t_ns BETWEEN p.from_ns AND p.to_ns AND (v.whole OR
+                          substr(CAST(v.vals AS BLOB), (k.pos + 1) * v.width, 1) <> x'6c'))
         END AS dt_ns
     FROM stored_series s
     JOIN captures c ON c.id = s.capture
@@ -62,23 +62,24 @@ SELECT *, total * 1e9 / dt_ns AS per_second FROM (
 
 -- Quick scans in stock SQLite. --------------------------------------------------------------------
 
--- The block is joined, so its cursor stays on the row from one tick to the next, where a subquery
--- would seek it again. Text is cast to a blob because substr() must walk text to count characters.
+-- A subquery seeks the block for each value, where a join would keep its place and be a third
+-- quicker. But GROUP BY sorts every column that it uses, and would then copy a whole block for
+-- each sample. Text is cast to a blob because substr() must walk text to count its characters.
 DROP VIEW samples;
 CREATE VIEW samples AS
 SELECT s.capture, s.id AS series, s.counter, s.cpu, s.device, k.t_ns, k.dt_ns,
-    CAST(CASE WHEN b.whole THEN substr(CAST(b.vals AS BLOB), 2 + k.pos * b.width, b.width - 1)
-        ELSE nullif(ltrim(substr(CAST(b.vals AS BLOB), 2 + k.pos * b.width, b.width - 1)), 'null')
-        END AS NUMERIC) AS value,
-    CASE WHEN b.coverage IS NOT NULL THEN CAST(substr(CAST(b.coverage AS BLOB),
+    (SELECT CAST(substr(CAST(b.vals AS BLOB), 2 + k.pos * b.width, b.width - 1) AS NUMERIC)
+     FROM block b WHERE b.id = k.span * 65536 + s.slot
+        AND (b.whole OR substr(CAST(b.vals AS BLOB), (k.pos + 1) * b.width, 1) <> x'6c')) AS value,
+    ifnull((SELECT CASE
+        WHEN b.coverage IS NOT NULL THEN CAST(substr(CAST(b.coverage AS BLOB),
             2 + k.pos * b.coverage_width, b.coverage_width - 1) AS REAL)
-        WHEN b.whole THEN 1.0
-        WHEN substr(CAST(b.vals AS BLOB), (k.pos + 1) * b.width, 1) <> x'6c' THEN 1.0
-        ELSE 0.0 END AS coverage
+        WHEN b.whole OR substr(CAST(b.vals AS BLOB), (k.pos + 1) * b.width, 1) <> x'6c' THEN 1.0
+        END
+     FROM block b WHERE b.id = k.span * 65536 + s.slot), 0.0) AS coverage
 FROM stored_series s
 JOIN captures c ON c.id = s.capture
-JOIN tick k ON k.capture = s.capture
-LEFT JOIN block b ON b.id = k.span * 65536 + s.slot;
+JOIN tick k ON k.capture = s.capture;
 
 -- Nulls are cut from a block's text, which costs less than a test of each value.
 CREATE VIEW readings AS

@@ -170,6 +170,17 @@ def test_the_views_let_sqlite_use_every_filter(wide, query, rows, most_steps):
     assert sum(steps) <= most_steps
 
 
+@pytest.mark.parametrize("view, key, total, most_bytes", [
+    ("samples WHERE counter = 'c1' AND", "t_ns / 1000000000", "value * coverage", 40_000_000),
+    ("readings WHERE counter = 'c1' AND", "value % 10", "value", 40_000_000),
+    ("block_rates WHERE", "to_ns % 7", "dt_ns", 2_000_000)])
+def test_grouping_sorts_values_and_not_their_blocks(wide, view, key, total, most_bytes):
+    """With a block in each sorted row, these need several times the memory."""
+    assert wide[0].sql("PRAGMA temp_store = MEMORY; PRAGMA cache_size = 10;\n.output /dev/null\n"
+                       f"PRAGMA hard_heap_limit = {most_bytes};\n.output\n"
+                       f"SELECT sum({total}) FROM {view} capture = 2 GROUP BY {key};")
+
+
 def assert_sound(pmudb):
     assert pmudb.value("PRAGMA integrity_check") == "ok"
     assert pmudb.sql("PRAGMA foreign_key_check") == []
