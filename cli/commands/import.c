@@ -122,11 +122,12 @@ const struct command cmd_import = {
     .usage = "[--name NAME] [--strict] PATH...",
     .details = "The format is recognised from the content. Catalogues: gator's XML, Arm's PMU data "
                "and telemetry specifications, and Linux's pmu-events. Captures: CSV, the output of "
-               "`perf stat -I` with -x or -j, and another pmudb database; `-` reads one from "
+               "`perf stat`, and another pmudb database; `-` reads one from "
                "standard input.\n\n"
                "An import is all or nothing. A catalogue replaces one of the same name.",
     .examples = "pmudb import --name gator ~/src/gator\n"
                 "pmudb import ~/src/linux/tools/perf/pmu-events\n"
+                "perf stat -o perf.txt -- make && pmudb import perf.txt\n"
                 "pmudb import board.db",
     .options = options,
     .min_args = 1,

@@ -1,4 +1,5 @@
 /* Reads a CSV file's numbers and times. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,13 +16,22 @@ enum {
     PLAIN_MAX_DIGITS = 18
 };
 
+/* How messages speak of a convention. */
+struct convention_words {
+    const char *doubt, *cells, *option, *choices[3];
+};
+
+static const struct convention_words decimal_words = {
+    "a fraction or a thousands separator", "numbers", "--decimal", {NULL, "point", "comma"}};
+static const struct convention_words date_words = {
+    "the day or the month first", "dates", "--date-order", {NULL, "dmy", "mdy"}};
+
 /* The choice that the file has shown so far, or 0 for none or both. */
 static int convention_shown(const struct convention *convention)
 {
-    for (int choice = 1; choice <= 2; choice++)
-        if (convention->shown == 1U << choice)
-            return choice;
-    return 0;
+    if (!convention->shown[1].line == !convention->shown[2].line)
+        return 0;
+    return convention->shown[1].line ? 1 : 2;
 }
 
 static int convention_current(const struct convention *convention)
@@ -32,46 +42,83 @@ static int convention_current(const struct convention *convention)
 static void convention_note(struct convention *convention, int choice, bool ambiguous,
                             const char *text, int64_t line)
 {
-    if (!ambiguous) {
-        convention->shown |= choice ? 1U << choice : 0;
-        return;
+    struct witness *witness = ambiguous ? &convention->doubted : &convention->shown[choice];
+
+    if (!witness->line) {
+        witness->line = line;
+        snprintf(witness->text, sizeof(witness->text), "%s", text);
     }
-    if (!convention->tried) {
-        convention->line = line;
-        snprintf(convention->text, sizeof(convention->text), "%s", text);
-    }
-    convention->tried |= 1U << choice;
+    if (ambiguous)
+        convention->tried |= 1U << choice;
 }
 
-/* Like csv_cells_settle. `usual`, if not 0, holds where no cell spoke against it. */
-static int convention_settle(struct convention *convention, int usual)
+static int refuse_doubt(struct import_job *job, const struct convention *convention,
+                        const struct convention_words *words, struct error *err)
 {
-    if (convention->chosen || !convention->tried)
+    const struct witness *doubted = &convention->doubted;
+    const struct witness *other = &convention->shown[convention->shown[2].line ? 2 : 1];
+    char why[128];
+
+    if (other->line)
+        snprintf(why, sizeof(why), "the file shows both conventions, with '%s' on line %" PRId64,
+                 other->text, other->line);
+    else
+        snprintf(why, sizeof(why), "the other %s do not tell", words->cells);
+    return job_error(job, doubted->line, err, "'%s' may have %s, and %s; %s %s %s or %s %s",
+                     doubted->text, words->doubt, why,
+                     other->line ? "write all alike, and if need be give" : "say which with",
+                     words->option, words->choices[1], words->option, words->choices[2]);
+}
+
+/* Like csv_cells_settle. `usual`, if not 0, is what an ambiguous cell itself suggests. */
+static int convention_settle(struct import_job *job, struct convention *convention, int usual,
+                             const struct convention_words *words, struct error *err)
+{
+    const struct witness *shown = convention->shown;
+    int chosen = convention->chosen;
+
+    if (chosen && shown[3 - chosen].line)
+        return job_error(job, shown[3 - chosen].line, err, "'%s' contradicts %s %s",
+                         shown[3 - chosen].text, words->option, words->choices[chosen]);
+    if (chosen || !convention->tried)
         return 0;
-    convention->chosen = convention_shown(convention);
-    if (!convention->shown && convention->tried == 1U << usual)
-        convention->chosen = usual;
-    if (!convention->chosen)
-        return -1;
-    return convention->tried != 1U << convention->chosen;
+    chosen = convention_shown(convention);
+    if (!shown[1].line && !shown[2].line && convention->tried == 1U << usual)
+        chosen = usual;
+    if (!chosen || (usual && chosen != usual))
+        return refuse_doubt(job, convention, words, err);
+    convention->chosen = chosen;
+    return convention->tried != 1U << chosen;
+}
+
+/* Each such cell can be read in one way only, but one of them may be a slip. */
+static int warn_of_both(struct import_job *job, const struct convention *convention,
+                        struct error *err)
+{
+    const struct witness *shown = convention->shown;
+
+    if (!shown[1].line || !shown[2].line)
+        return 0;
+    return job_warn(job, shown[2].line, err,
+                    "the file shows both conventions: '%s' here, and '%s' on line %" PRId64,
+                    shown[2].text, shown[1].text, shown[1].line);
 }
 
 int csv_cells_settle(struct csv_cells *cells, struct error *err)
 {
-    int numbers = convention_settle(&cells->decimal, cells->separator == ',' ? DECIMAL_POINT : 0);
-    if (numbers < 0)
-        return job_error(cells->job, cells->decimal.line, err,
-                         "'%s' may have a fraction or a thousands separator, and the other "
-                         "numbers do not tell; say which is the decimal mark with "
-                         "--decimal point or --decimal comma",
-                         cells->decimal.text);
-    int dates = convention_settle(&cells->date, 0);
+    int usual = cells->separator == ',' && cells->doubts_points && !cells->groups_by_points
+                    ? DECIMAL_POINT
+                    : 0;
+    int numbers = convention_settle(cells->job, &cells->decimal, usual, &decimal_words, err);
+    int dates = numbers < 0 ? -1 : convention_settle(cells->job, &cells->date, 0, &date_words, err);
+
     if (dates < 0)
-        return job_error(cells->job, cells->date.line, err,
-                         "'%s' may have the day or the month first, and the other dates do not "
-                         "tell; say which with --date-order dmy or --date-order mdy",
-                         cells->date.text);
-    return numbers || dates;
+        return -1;
+    if (numbers || dates)
+        return 1;
+    return warn_of_both(cells->job, &cells->decimal, err) < 0
+               ? -1
+               : warn_of_both(cells->job, &cells->date, err);
 }
 
 /* Nearly every value and CPU is a few digits and nothing else. */
@@ -91,6 +138,9 @@ static bool read_number(struct csv_cells *cells, const char *text, struct cell_n
     if (!cell_number_parse(text, (enum decimal_mark)convention_current(&cells->decimal), number))
         return false;
     convention_note(&cells->decimal, (int)number->mark, number->ambiguous, text, cells->line);
+    cells->doubts_points |= number->ambiguous && !strchr(text, ',');
+    cells->groups_by_points |= number->is_grouped && !number->ambiguous &&
+                               number->mark == DECIMAL_COMMA && strchr(text, '.');
     return true;
 }
 
@@ -201,6 +251,8 @@ int csv_cells_value(struct csv_cells *cells, const char *text, struct value *val
         return 0;
     if (read_number(cells, text, &number)) {
         *value = cell_number_value(&number, 0);
+        if (!cells->rounded_line && cell_number_is_rounded(&number, *value))
+            cells->rounded_line = cells->line;
         return value->type == VALUE_NULL ? refuse(cells, "value", text, "is too large", err) : 0;
     }
     *value = value_null();
@@ -210,21 +262,20 @@ int csv_cells_value(struct csv_cells *cells, const char *text, struct value *val
                   err);
 }
 
-int csv_cells_coverage(struct csv_cells *cells, char *text, double *coverage, struct error *err)
+int csv_cells_coverage(struct csv_cells *cells, const char *text, double *coverage,
+                       struct error *err)
 {
     struct cell_number number;
+    char digits[2 * CELL_MAX_DIGITS];
     bool percent = text_ends_with(text, "%");
 
     *coverage = 1;
     if (strcmp(text, "1") == 0)
         return 0;
-    if (percent) {
-        text[strlen(text) - 1] = '\0';
-        text = text_trim(text);
-    }
+    snprintf(digits, sizeof(digits), "%.*s", (int)(strlen(text) - percent), text);
     struct value value = value_null();
     /* Thousands would be out of range, so the number is never ambiguous. */
-    if (cell_number_parse(text, DECIMAL_UNKNOWN, &number)) {
+    if (cell_number_parse(text_trim(digits), DECIMAL_UNKNOWN, &number)) {
         convention_note(&cells->decimal, (int)number.mark, false, text, cells->line);
         value = cell_number_value(&number, percent ? -2 : 0);
     }

@@ -5,10 +5,11 @@
 #include "importer/csv/csv.h"
 #include "importer/staging/staging.h"
 
-/* Finds a capture CSV's header, and splits its rows into cells. */
+/* Reads a line as a header, and splits rows into cells. */
 
 enum {
-    CSV_MAX_CELLS = 256
+    CSV_MAX_CELLS = 256,
+    CSV_TOO_WIDE = CSV_MAX_CELLS + 1
 };
 
 enum csv_column {
@@ -35,10 +36,14 @@ struct csv_layout {
     int known;                 /* how many columns have one */
     const char *repeated;      /* a column that the header names twice, or NULL */
     char unknown[48];          /* the first other name, or "" */
+    bool is_too_wide;
 };
 
 /* Reads `line` as a header, with whichever separator makes the most of it. */
 void csv_layout_read(const char *line, struct csv_layout *layout);
+
+/* Whether its other names are counters, each with a column of values. */
+bool csv_layout_is_wide(const struct csv_layout *layout);
 
 /* The name of the first column that must be there and is not, or NULL. */
 const char *csv_layout_missing(const struct csv_layout *layout);
@@ -47,10 +52,25 @@ const char *csv_layout_missing(const struct csv_layout *layout);
 bool csv_is_unfinished(const char *line, char separator);
 
 /*
- * Splits `line` in place into trimmed, unquoted cells. Gives their number, or -1 if there are more
- * than CSV_MAX_CELLS or a quote is out of place.
+ * Splits `line` in place into trimmed, unquoted cells. Gives their number, CSV_TOO_WIDE if more
+ * follow, or -1 if a quote is out of place.
  */
 int csv_split(char *line, char separator, char *cells[CSV_MAX_CELLS]);
+
+/* The header among a file's first lines. */
+struct csv_header {
+    struct csv_layout layout;
+    int64_t line;
+    int cells_needed; /* in a row */
+    bool is_wide;
+    char *text; /* holds the names; to be freed, even after a failure */
+    char *names[CSV_MAX_CELLS];
+    bool is_counter[CSV_MAX_CELLS]; /* if it is wide */
+};
+
+/* Fills a zeroed header, and leaves the input just after it. Gives -1 on failure. */
+int csv_header_read(struct csv_header *header, struct import_job *job, struct text_input *input,
+                    struct error *err);
 
 /*
  * Reads a CSV file's numbers and times. Some, like 1.234 and 01/02/2024, mean one thing or another
@@ -58,13 +78,18 @@ int csv_split(char *line, char separator, char *cells[CSV_MAX_CELLS]);
  * and the file is read again if the trial was wrong.
  */
 
+/* A cell that a message may have to quote. Its line is 0 if there is none. */
+struct witness {
+    int64_t line;
+    char text[40];
+};
+
 /* A choice of two, by the values 1 and 2 of enum decimal_mark or enum date_order. */
 struct convention {
-    int chosen;     /* by the user or an earlier reading; else 0 */
-    unsigned shown; /* a bit for each that an unambiguous cell needed */
-    unsigned tried; /* a bit for each under which an ambiguous cell was read */
-    int64_t line;   /* of the first ambiguous cell */
-    char text[40];
+    int chosen;              /* by the user or an earlier reading; else 0 */
+    struct witness shown[3]; /* the first unambiguous cell that needed each */
+    struct witness doubted;  /* the first ambiguous cell */
+    unsigned tried;          /* a bit for each under which an ambiguous cell was read */
 };
 
 enum time_form {
@@ -79,8 +104,11 @@ struct csv_cells {
     int64_t line; /* of the row being read */
     struct convention decimal, date;
     enum time_form time_form;
+    bool doubts_points;    /* some number is like 1.234 */
+    bool groups_by_points; /* some number is like 1.234.567 or 1.234,5 */
     int64_t zoneless_line; /* of the first date without a zone */
-    char last_time[48];    /* most rows repeat the time of the row before */
+    int64_t rounded_line;
+    char last_time[48]; /* most rows repeat the time of the row before */
     int64_t last_time_ns;
 };
 
@@ -90,11 +118,13 @@ int csv_cells_dt(struct csv_cells *cells, const char *text, int64_t *ns, struct 
 int csv_cells_cpu(struct csv_cells *cells, const char *text, int *cpu, struct error *err);
 int csv_cells_value(struct csv_cells *cells, const char *text, struct value *value,
                     struct error *err);
-int csv_cells_coverage(struct csv_cells *cells, char *text, double *coverage, struct error *err);
+int csv_cells_coverage(struct csv_cells *cells, const char *text, double *coverage,
+                       struct error *err);
 
 /*
  * After the last row. Gives 0 if all were read rightly, 1 if they must be read again under the
- * conventions now chosen, or -1 if the file does not show which it follows.
+ * conventions now chosen, or -1 if the file does not show which it follows or
+ * contradicts the user.
  */
 int csv_cells_settle(struct csv_cells *cells, struct error *err);
 

@@ -1,4 +1,4 @@
-/* Finds a capture CSV's header, and splits its rows into cells. */
+/* Reads a line as a header, and splits rows into cells. */
 #include <stdio.h>
 #include <string.h>
 
@@ -76,7 +76,7 @@ int csv_split(char *line, char separator, char *cells[CSV_MAX_CELLS])
         if (last)
             return count;
     }
-    return -1;
+    return CSV_TOO_WIDE;
 }
 
 static void place_name(struct csv_layout *layout, const char *name, int position)
@@ -96,19 +96,35 @@ static void place_name(struct csv_layout *layout, const char *name, int position
         snprintf(layout->unknown, sizeof(layout->unknown), "%s", name);
 }
 
+/* Where no column is called time, the first may have another usual name for it. */
+static bool is_other_time(const char *name)
+{
+    static const char *const names[] = {"timestamp", "time (s)", "time [[]s]",
+                                        "time_s",    "seconds",  NULL};
+
+    return text_matches_any(name, names);
+}
+
 static void read_with(const char *line, char separator, struct csv_layout *layout)
 {
     char *cells[CSV_MAX_CELLS];
     char *copy = xstrdup(line + (*line == '#')); /* as NumPy writes a header */
     int count = csv_split(copy, separator, cells);
+    bool has_time = false;
 
-    *layout = (struct csv_layout){.separator = separator};
+    *layout = (struct csv_layout){.separator = separator, .is_too_wide = count == CSV_TOO_WIDE};
+    count -= layout->is_too_wide;
     for (int column = 0; column < CSV_COLUMNS; column++)
         layout->position[column] = -1;
     for (int i = 0; i < count; i++) {
-        const char *name = text_trim(cells[i]);
-        if (*name)
-            place_name(layout, name, i);
+        cells[i] = text_trim(cells[i]);
+        has_time |= text_equal_nocase(cells[i], csv_column_names[CSV_TIME]);
+    }
+    for (int i = 0; i < count; i++) {
+        bool is_time = i == 0 && !has_time && is_other_time(cells[i]);
+
+        if (*cells[i])
+            place_name(layout, is_time ? csv_column_names[CSV_TIME] : cells[i], i);
     }
     free(copy);
 }
@@ -118,10 +134,20 @@ void csv_layout_read(const char *line, struct csv_layout *layout)
     read_with(line, ',', layout);
     for (const char *separator = ";\t|"; *separator; separator++) {
         struct csv_layout other;
+
+        if (!strchr(line, *separator))
+            continue;
         read_with(line, *separator, &other);
         if (other.known > layout->known)
             *layout = other;
     }
+}
+
+bool csv_layout_is_wide(const struct csv_layout *layout)
+{
+    return layout->position[CSV_TIME] >= 0 && *layout->unknown &&
+           layout->position[CSV_COUNTER] < 0 && layout->position[CSV_VALUE] < 0 &&
+           layout->position[CSV_EVENT] < 0;
 }
 
 const char *csv_layout_missing(const struct csv_layout *layout)

@@ -9,48 +9,13 @@
 struct csv_reader {
     struct import_job *job;
     struct text_input *input;
-    struct csv_layout layout;
-    int64_t header_line;
-    int cells_needed;
+    struct csv_header header;
     struct csv_cells cells;
     struct staging staging;
     struct map counters; /* each counter's first slot, by its name in lower case */
     /* The first line with each thing that is worth a warning. */
     int64_t uncovered_line, recased_line, totalled_line;
 };
-
-static int read_header(struct csv_reader *reader, struct error *err)
-{
-    struct csv_layout *layout = &reader->layout;
-    struct text_input *input = reader->input;
-
-    for (int rc = 1; rc > 0 && input->lines < READER_MAX_PREAMBLE;) {
-        struct csv_layout candidate;
-        if ((rc = text_input_next(input, err)) < 0)
-            return -1;
-        csv_layout_read(rc > 0 ? input->line : "", &candidate);
-        if (candidate.known <= layout->known && csv_layout_missing(&candidate))
-            continue;
-        *layout = candidate;
-        reader->header_line = input->number;
-        if (!csv_layout_missing(layout))
-            break;
-    }
-    if (!layout->known || csv_layout_missing(layout))
-        return job_error(reader->job, reader->header_line, err,
-                         "there is no '%s' column; a capture has the header "
-                         "time,counter,cpu,value",
-                         layout->known ? csv_layout_missing(layout) : "time");
-    if (layout->repeated)
-        return job_error(reader->job, reader->header_line, err, "there are two '%s' columns",
-                         layout->repeated);
-    /* Some programs leave out the empty cells that end a row, but a cut file looks the same. */
-    for (int column = 0; column <= CSV_CPU; column++)
-        if (layout->position[column] >= reader->cells_needed)
-            reader->cells_needed = layout->position[column] + 1;
-    reader->cells.separator = layout->separator;
-    return 0;
-}
 
 /* Gives 0 for the first word or none, 1 for the second, or -1. */
 static int read_choice(const struct csv_reader *reader, char *const *fields, enum csv_column column,
@@ -185,18 +150,34 @@ static int read_fields(struct csv_reader *reader, char *const *fields, struct er
 }
 
 /* Files get joined with cat, headers and all. */
-static bool repeats_header(const struct csv_reader *reader, char *const *fields)
+static bool repeats_header(const struct csv_header *header, char *const *cells, int count)
 {
-    for (int column = 0; column < CSV_COLUMNS; column++)
-        if (reader->layout.position[column] >= 0 &&
-            !text_equal_nocase(fields[column], csv_column_names[column]))
+    for (int i = 0; i < header->layout.cells; i++)
+        if (i < count && !text_equal_nocase(cells[i], header->names[i]))
             return false;
     return true;
 }
 
+/* Reads each counter's cell as a row of its own. */
+static int read_wide(struct csv_reader *reader, char **fields, char *const *cells,
+                     struct error *err)
+{
+    const struct csv_header *header = &reader->header;
+
+    for (int i = 0; i < header->layout.cells; i++) {
+        if (!header->is_counter[i])
+            continue;
+        fields[CSV_COUNTER] = header->names[i];
+        fields[CSV_VALUE] = cells[i];
+        if (read_fields(reader, fields, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int read_row(struct csv_reader *reader, char *const *cells, int count, struct error *err)
 {
-    const struct csv_layout *layout = &reader->layout;
+    const struct csv_layout *layout = &reader->header.layout;
     char *fields[CSV_COLUMNS];
     char none[] = "";
     int filled = count;
@@ -205,7 +186,7 @@ static int read_row(struct csv_reader *reader, char *const *cells, int count, st
         filled--;
     if (filled == 0)
         return 0;
-    if (count < reader->cells_needed || filled > layout->cells)
+    if (count < reader->header.cells_needed || filled > layout->cells)
         return job_error(reader->job, reader->cells.line, err,
                          "the row has %d cells and the header %d%s", count, layout->cells,
                          count > layout->cells ? "; a cell that holds the separator needs quotes"
@@ -214,24 +195,25 @@ static int read_row(struct csv_reader *reader, char *const *cells, int count, st
         int position = layout->position[column];
         fields[column] = position >= 0 && position < count ? cells[position] : none;
     }
-    if (*fields[CSV_TIME] > '9' && repeats_header(reader, fields))
+    if (*fields[CSV_TIME] > '9' && repeats_header(&reader->header, cells, count))
         return 0;
-    return read_fields(reader, fields, err);
+    return reader->header.is_wide ? read_wide(reader, fields, cells, err)
+                                  : read_fields(reader, fields, err);
 }
 
 static bool is_remark(const struct csv_reader *reader, const char *line)
 {
     /* Not every #: a spreadsheet's #REF! in the first cell is a row that has gone wrong. */
     if (*line == '#')
-        return !strchr(line, reader->layout.separator) ||
-               (line[1] == ' ' && reader->layout.position[CSV_TIME] == 0);
+        return !strchr(line, reader->header.layout.separator) ||
+               (line[1] == ' ' && reader->header.layout.position[CSV_TIME] == 0);
     return *line == '`' && strcmp(line, "```") == 0;
 }
 
 static int read_rows(struct csv_reader *reader, struct error *err)
 {
     struct text_input *input = reader->input;
-    char separator = reader->layout.separator;
+    char separator = reader->header.layout.separator;
     char *cells[CSV_MAX_CELLS];
     int rc = 0;
 
@@ -246,9 +228,10 @@ static int read_rows(struct csv_reader *reader, struct error *err)
         int count = rc > 0 ? csv_split(input->line, separator, cells) : -1;
         if (count < 0)
             return job_error(reader->job, input->number, err,
-                             "a quote is not closed or is out of place, or the row has more "
-                             "than %d cells",
-                             CSV_MAX_CELLS);
+                             "a quote is not closed or is out of place");
+        if (count == CSV_TOO_WIDE)
+            return job_error(reader->job, input->number, err,
+                             "the row has more than the limit of %d cells", CSV_MAX_CELLS);
         if (read_row(reader, cells, count, err) < 0)
             return -1;
     }
@@ -262,15 +245,16 @@ static int give_warnings(const struct csv_reader *reader, struct error *err)
         const char *text;
     } warnings[] = {
         {reader->cells.zoneless_line, "times without a zone are taken as UTC"},
+        {reader->cells.rounded_line, CELL_ROUNDED_WARNING},
         {reader->uncovered_line, "values with coverage 0 are stored as not measured"},
         {reader->recased_line, "counters that differ only in letter case are kept apart"},
         {reader->totalled_line, "a counter has rows both with and without a CPU, and all are added "
                                 "up; if those without are totals, remove them"},
     };
 
-    if (*reader->layout.unknown &&
-        job_warn(reader->job, reader->header_line, err,
-                 "unknown columns, such as '%s', are left out", reader->layout.unknown) < 0)
+    if (*reader->header.layout.unknown && !reader->header.is_wide &&
+        job_warn(reader->job, reader->header.line, err,
+                 "unknown columns, such as '%s', are left out", reader->header.layout.unknown) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(warnings); i++)
         if (warnings[i].line &&
@@ -282,8 +266,10 @@ static int give_warnings(const struct csv_reader *reader, struct error *err)
 /* Gives 1, with the job's conventions set, if the file must be read again. */
 static int read_file(struct csv_reader *reader, struct error *err)
 {
-    text_input_rewind(reader->input);
-    if (read_header(reader, err) < 0 || read_rows(reader, err) < 0)
+    if (csv_header_read(&reader->header, reader->job, reader->input, err) < 0)
+        return -1;
+    reader->cells.separator = reader->header.layout.separator;
+    if (read_rows(reader, err) < 0)
         return -1;
     int rc = csv_cells_settle(&reader->cells, err);
     reader->job->decimal = (enum decimal_mark)reader->cells.decimal.chosen;
@@ -310,6 +296,7 @@ static int csv_import(struct import_job *job, struct text_input *input, struct e
         rc = read_file(&reader, err);
         staging_free(&reader.staging);
         map_free(&reader.counters);
+        free(reader.header.text);
     }
     return rc;
 }
@@ -321,7 +308,7 @@ static enum resemblance recognise(const char *line)
     csv_layout_read(line, &layout);
     if (!csv_layout_missing(&layout))
         return RESEMBLES_SURELY;
-    return layout.known >= 2 ? RESEMBLES_FAINTLY : RESEMBLES_NOT;
+    return layout.known >= 2 || csv_layout_is_wide(&layout) ? RESEMBLES_FAINTLY : RESEMBLES_NOT;
 }
 
 const struct capture_format csv_format = {

@@ -1,4 +1,4 @@
-/* Captures in: the capture CSV, `perf stat -I` output and other pmudb databases. */
+/* Captures in: the capture CSV, `perf stat` output and other pmudb databases. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,13 +11,19 @@
 #include "common/text/text.h"
 #include "importer/csv/csv.h"
 #include "importer/database/database.h"
+#include "importer/foreign/foreign.h"
 #include "importer/import/internal.h"
 #include "importer/perf_stat/perf_stat.h"
 #include "importer/staging/staging.h"
 #include "schema/schema.h"
 
 static const struct capture_format *const formats[] = {&csv_format, &perf_stat_format,
-                                                       &database_format};
+                                                       &foreign_format, &database_format};
+
+/* perf's counts may follow any amount of a command's output, so a file's end is looked at too. */
+enum {
+    SNIFF_BYTES = 4 * TEXT_MAX_LINE
+};
 
 /* Every text format shows itself in ASCII, so a file is recognised without knowing its encoding. */
 static void keep_ascii(char *head, size_t size)
@@ -30,20 +36,20 @@ static void keep_ascii(char *head, size_t size)
     *out = '\0';
 }
 
-static const struct capture_format *recognise_text(char *head)
+/* In the first `doubtful` lines a near miss counts too. */
+static const struct capture_format *recognise_text(char *text, int doubtful, enum resemblance *best)
 {
     const struct capture_format *format = NULL;
-    enum resemblance best = RESEMBLES_NOT;
     char *state = NULL;
-    char *line = strtok_r(head, "\r\n", &state);
 
-    for (int n = 0; line && n < READER_MAX_PREAMBLE; n++, line = strtok_r(NULL, "\r\n", &state)) {
-        for (size_t i = 0; i < COUNT_OF(formats) && best != RESEMBLES_SURELY; i++) {
+    for (char *line = strtok_r(text, "\r\n", &state); line && *best != RESEMBLES_SURELY;
+         line = strtok_r(NULL, "\r\n", &state), doubtful--) {
+        for (size_t i = 0; i < COUNT_OF(formats); i++) {
             enum resemblance found =
                 formats[i]->recognise ? formats[i]->recognise(line) : RESEMBLES_NOT;
 
-            if (found > best) {
-                best = found;
+            if (found > *best && (doubtful > 0 || found == RESEMBLES_SURELY)) {
+                *best = found;
                 format = formats[i];
             }
         }
@@ -51,20 +57,36 @@ static const struct capture_format *recognise_text(char *head)
     return format;
 }
 
+static const struct capture_format *sniff_text(int fd, char *bytes, size_t size)
+{
+    enum resemblance best = RESEMBLES_NOT;
+    struct stat status;
+
+    keep_ascii(bytes, size);
+    if (*text_skip_spaces(bytes) == '<' && !text_starts_with(text_skip_spaces(bytes), "<not "))
+        return NULL;
+
+    const struct capture_format *format = recognise_text(bytes, READER_MAX_PREAMBLE, &best);
+    if (best == RESEMBLES_SURELY || fstat(fd, &status) < 0 || status.st_size <= SNIFF_BYTES ||
+        pread(fd, bytes, SNIFF_BYTES, status.st_size - SNIFF_BYTES) != SNIFF_BYTES)
+        return format;
+    keep_ascii(bytes, SNIFF_BYTES);
+
+    const struct capture_format *late = recognise_text(bytes + strcspn(bytes, "\r\n"), 0, &best);
+    return late ? late : format;
+}
+
 const struct capture_format *capture_sniff(int fd)
 {
-    char *head = xcalloc(TEXT_MAX_LINE + 1, 1);
-    ssize_t size = pread(fd, head, TEXT_MAX_LINE, 0);
-    const struct capture_format *format = NULL;
+    char *head = xcalloc(SNIFF_BYTES + 1, 1);
+    ssize_t size = pread(fd, head, SNIFF_BYTES, 0);
+    const struct capture_format *format = foreign_is_binary(head) ? &foreign_format : NULL;
 
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (text_equal(head, formats[i]->magic))
             format = formats[i];
-    if (!format && size > 0) {
-        keep_ascii(head, (size_t)size);
-        if (*text_skip_spaces(head) != '<')
-            format = recognise_text(head);
-    }
+    if (!format && size > 0)
+        format = sniff_text(fd, head, (size_t)size);
     free(head);
     return format;
 }
@@ -137,9 +159,7 @@ static int read_text(struct import_job *job, struct text_input *input,
                      const struct capture_format *format, const char *path, struct error *err)
 {
     if (!format)
-        return job_error(job, 1, err,
-                         "%s: not a CSV file with the header time,counter,cpu,value, output of "
-                         "`perf stat -I` with -x or -j, or a pmudb database",
+        return job_error(job, 1, err, "%s: " CAPTURE_FORMATS,
                          input->size ? "unknown format" : "it is empty");
     char *name = default_name(path);
     if (!job->name)

@@ -76,7 +76,7 @@ static int refuse(const struct document *document, struct error *err)
         return error_set(err, ERROR_INPUT, "%s:1: the file is empty", document->path);
     return error_set(err, ERROR_INPUT,
                      "%s:%d: not a known format (a catalogue is gator XML, Arm's PMU or telemetry "
-                     "JSON, or Linux's pmu-events)",
+                     "JSON, or Linux's pmu-events; " CAPTURE_FORMATS ")",
                      document->path, document_line(document, start));
 }
 

@@ -34,10 +34,10 @@ struct reading *catalog_import_read(const struct catalog_import_options *options
  */
 json_t *catalog_import_save(const struct reading *reading, struct store *store, struct error *err);
 
-/* Captures in: the capture CSV, `perf stat -I` output and other pmudb databases. */
+/* Captures in: the capture CSV, `perf stat` output and other pmudb databases. */
 
 /*
- * Whether `path` is for capture_import, by its first bytes. A pipe, and "-" for standard input,
+ * Whether `path` is for capture_import, by its content. A pipe, and "-" for standard input,
  * cannot be looked into and always are. False for a folder, or what cannot be read.
  * Call it before opening the database: it opens the file, which may be the database itself.
  */

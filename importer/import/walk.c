@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "catalog/export/export.h"
 #include "common/text/text.h"
 #include "importer/import/internal.h"
 #include "importer/pmu_events/pmu_events.h"
@@ -54,7 +55,7 @@ static bool is_first_visit(struct walk *walk, const char *key)
 }
 
 /* Gives 1, or 0 to pass the file over: what looks like no catalogue may be huge or binary. */
-static int load(struct document *document, struct error *err)
+static int load(struct reading *reading, struct document *document, struct error *err)
 {
     bool is_claimed = document->expected;
 
@@ -70,6 +71,11 @@ static int load(struct document *document, struct error *err)
     }
     if (document_load(document, err) == 0)
         return 1;
+    if (!is_claimed && err->kind == ERROR_LIMIT) {
+        reading_enter(reading, document->path);
+        reading_warn(reading, 0, "passed over: it is larger than the limit of %d MiB",
+                     (int)(CATALOG_MAX_FILE_BYTES >> 20));
+    }
     return is_claimed ? -1 : 0;
 }
 
@@ -85,7 +91,7 @@ static int read_file(struct walk *walk, const struct walk_place *place, struct e
         return 0;
     document.expected = place->depth == 0 || text_matches_any(name, gator_names);
 
-    int result = load(&document, err);
+    int result = load(walk->reading, &document, err);
 
     if (result > 0)
         result = formats_read(&walk->formats, walk->reading, &document, err);
@@ -114,6 +120,21 @@ static int read_entry(struct walk *walk, const struct walk_place *place, bool ma
     return S_ISREG(status.st_mode) ? read_file(walk, place, err) : 0;
 }
 
+/* Its events.xml alone would make it seem imported. */
+static int refuse_apc(struct walk *walk, const struct walk_place *folder, struct error *err)
+{
+    if (folder->depth == 0)
+        return error_set(err, ERROR_INPUT,
+                         "%s: this is a gator capture (.apc), whose samples only Arm Streamline "
+                         "reads. Export its timeline from there and import it as CSV, or count the "
+                         "same with `pmudb record --config configuration.xml`. For its catalogue "
+                         "alone, import %s",
+                         folder->path, join(walk, folder->path, "events.xml"));
+    reading_enter(walk->reading, folder->path);
+    reading_warn(walk->reading, 0, "passed over: it is a gator capture (.apc)");
+    return 0;
+}
+
 static int read_folder(struct walk *walk, const struct walk_place *folder,
                        const struct stat *status, struct error *err)
 {
@@ -126,6 +147,10 @@ static int read_folder(struct walk *walk, const struct walk_place *folder,
     if (!is_first_visit(walk, arena_printf(&walk->reading->scratch, "%ju:%ju",
                                            (uintmax_t)status->st_dev, (uintmax_t)status->st_ino)))
         return 0;
+
+    if (has_entry(walk, folder, "captured.xml") &&
+        (has_entry(walk, folder, "0000000000") || text_ends_with(folder->absolute, ".apc")))
+        return refuse_apc(walk, folder, err);
 
     /* The other folders of a checkout hold its builds and third-party code. */
     bool is_checkout = has_entry(walk, folder, "daemon/events_header.xml");

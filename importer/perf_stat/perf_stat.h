@@ -1,4 +1,4 @@
-/* The output of `perf stat -I` as a capture. */
+/* The output of `perf stat` as captures, one for each run. */
 #ifndef PMUDB_IMPORTER_PERF_STAT_PERF_STAT_H
 #define PMUDB_IMPORTER_PERF_STAT_PERF_STAT_H
 

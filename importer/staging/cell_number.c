@@ -12,22 +12,33 @@ enum {
     PLAIN_SIZE = CELL_MAX_DIGITS + 2 + NUMBER_TEXT_MAX
 };
 
-/* The length of the separator at p, if a digit follows it: a mark, an apostrophe or any space. */
-static size_t separator_length(const char *p)
+/*
+ * The length of the separator at p, if a digit follows it: a mark, an apostrophe or any space.
+ * *kind is one character for each, and a point for the Arabic decimal mark.
+ */
+static size_t separator_length(const char *p, char *kind)
 {
-    static const char *const wide[] = {"\u00a0", "\u202f", "\u2009", "\u2019"};
+    static const struct {
+        const char *text;
+        char kind;
+    } wide[] = {{"\u00a0", '_'},  {"\u202f", '_'},  {"\u2009", '_'},
+                {"\u2019", '\''}, {"\u066c", '\''}, {"\u066b", '.'}};
 
+    *kind = *p;
     if (*p == '.' || *p == ',' || *p == ' ' || *p == '\'')
         return text_is_digit(p[1]);
-    for (size_t i = 0; *p & 0x80 && i < sizeof(wide) / sizeof(*wide); i++) {
-        size_t length = strlen(wide[i]);
-        if (strncmp(p, wide[i], length) == 0)
+    for (size_t i = 0; *p & 0x80 && i < COUNT_OF(wide); i++) {
+        size_t length = strlen(wide[i].text);
+
+        if (strncmp(p, wide[i].text, length) == 0) {
+            *kind = wide[i].kind;
             return text_is_digit(p[length]) ? length : 0;
+        }
     }
     return 0;
 }
 
-/* Runs of digits, and the first byte of the separator before each. */
+/* Runs of digits, and the kind of separator before each. */
 struct digit_runs {
     char *digits;
     size_t count;
@@ -38,10 +49,11 @@ struct digit_runs {
 static const char *read_runs(const char *p, struct digit_runs *runs)
 {
     size_t skip = 0, count = 0;
+    char kind = 0;
 
     runs->count = 0;
     do {
-        runs->before[runs->count] = *p;
+        runs->before[runs->count] = kind;
         const char *start = p += skip;
         for (; text_is_digit(*p); p++) {
             if (count == CELL_MAX_DIGITS)
@@ -49,20 +61,26 @@ static const char *read_runs(const char *p, struct digit_runs *runs)
             runs->digits[count++] = *p;
         }
         runs->length[runs->count++] = (uint8_t)(p - start);
-    } while ((skip = separator_length(p)) > 0);
+    } while ((skip = separator_length(p, &kind)) > 0);
     runs->digits[count] = '\0';
     return count > 0 ? p : NULL;
 }
 
-/* Whether the first `count` runs are one whole number in groups of three. */
-static bool is_grouped(const struct digit_runs *runs, size_t count)
+/* Whether the first `count` runs are one whole number: groups of `width` before a last one. */
+static bool has_groups(const struct digit_runs *runs, size_t count, int width, int last)
 {
-    if (count > 1 && (runs->length[0] < 1 || runs->length[0] > 3 || runs->digits[0] == '0'))
+    if (count > 1 && (runs->length[0] < 1 || runs->length[0] > width || runs->digits[0] == '0'))
         return false;
     for (size_t i = 1; i < count; i++)
-        if (runs->length[i] != 3 || runs->before[i] != runs->before[1])
+        if (runs->length[i] != (i + 1 < count ? width : last) || runs->before[i] != runs->before[1])
             return false;
     return true;
+}
+
+static bool is_grouped(const struct digit_runs *runs, size_t count)
+{
+    return has_groups(runs, count, 3, 3) ||
+           (count > 1 && runs->before[1] == ',' && has_groups(runs, count, 2, 3));
 }
 
 static enum decimal_mark mark_of(char separator)
@@ -70,6 +88,12 @@ static enum decimal_mark mark_of(char separator)
     if (separator == '.')
         return DECIMAL_POINT;
     return separator == ',' ? DECIMAL_COMMA : DECIMAL_UNKNOWN;
+}
+
+/* The decimal mark that goes with a thousands separator. */
+static enum decimal_mark other_mark(enum decimal_mark mark)
+{
+    return mark == DECIMAL_POINT ? DECIMAL_COMMA : mark == DECIMAL_COMMA ? DECIMAL_POINT : mark;
 }
 
 /* Decides whether the last run is a fraction. */
@@ -88,10 +112,11 @@ static bool read_fraction(const struct digit_runs *runs, bool has_exponent, enum
     if (fraction && (!whole || mark == DECIMAL_UNKNOWN || mark == written)) {
         number->exponent -= runs->length[last];
         number->mark = written;
+        number->is_grouped = last > 1;
         return true;
     }
-    if (written != DECIMAL_UNKNOWN)
-        number->mark = written == DECIMAL_POINT ? DECIMAL_COMMA : DECIMAL_POINT;
+    number->mark = other_mark(written);
+    number->is_grouped = true;
     return whole;
 }
 
@@ -126,12 +151,33 @@ bool cell_number_parse(const char *text, enum decimal_mark mark, struct cell_num
     struct digit_runs runs;
 
     runs.digits = number->digits;
-    number->ambiguous = false;
+    number->ambiguous = number->is_grouped = false;
     number->exponent = 0;
     number->mark = DECIMAL_UNKNOWN;
     const char *end = read_runs(read_sign(text, &number->negative), &runs);
     return end && (!*end || read_exponent(end, &number->exponent)) &&
            read_fraction(&runs, *end != '\0', mark, number);
+}
+
+bool cell_number_parse_printed(const char *text, struct cell_number *number)
+{
+    struct digit_runs runs = {.digits = number->digits};
+    const char *end = read_runs(text, &runs);
+
+    if (!end || *end)
+        return false;
+
+    size_t last = runs.count - 1;
+    enum decimal_mark written = mark_of(runs.before[last]);
+    bool has_fraction = written && runs.length[last] != 3 && runs.length[last] != 4;
+    size_t groups = runs.count - has_fraction;
+
+    number->negative = number->ambiguous = false;
+    number->is_grouped = groups > 1;
+    number->exponent = has_fraction ? -runs.length[last] : 0;
+    number->mark = has_fraction ? written : other_mark(written);
+    return (!has_fraction || last == 1 || runs.before[1] != runs.before[last]) &&
+           (is_grouped(&runs, groups) || has_groups(&runs, groups, 4, 4));
 }
 
 /* The number times 10^shift as C writes it: "-15e-1". */
@@ -169,6 +215,11 @@ struct value cell_number_value(const struct cell_number *number, int shift)
         return value_integer((int64_t)(number->negative ? 0 - whole : whole));
     double real = strtod(write_plain(number, shift, text), NULL);
     return fabs(real) <= CAPTURE_MAX_VALUE ? value_real(real) : value_null();
+}
+
+bool cell_number_is_rounded(const struct cell_number *number, struct value value)
+{
+    return value.type == VALUE_REAL && fabs(value.real) >= 0x1p63 && number->exponent <= 0;
 }
 
 bool cell_number_ns(const struct cell_number *number, int64_t *ns)

@@ -182,8 +182,11 @@ static int open_writer(struct filling *filling, const char *source, int64_t ende
                        struct error *err)
 {
     const struct staging *staging = filling->staging;
-    struct capture_info info = {
-        .name = staging->job->name, .source = source, .started_ns = staging->started_ns};
+    struct capture_info info = {.name = staging->job->name,
+                                .source = source,
+                                .command = staging->command,
+                                .scope = staging->scope,
+                                .started_ns = staging->started_ns};
 
     if (staging->last_ns - filling->origin_ns > CAPTURE_MAX_TIME_NS)
         return job_error(staging->job, 0, err, "its times span more than 73 years");
@@ -297,9 +300,12 @@ static int fill(struct filling *filling, const char *source, int64_t ended_ns, s
                  series_table_describe(&staging->series, filling->absent_slot),
                  filling->absent) < 0)
         return -1;
+    staging->id = capture_writer_id(filling->writer);
+    if (staging->copier)
+        return copier_adopt(staging->copier, filling->writer, err);
     if (capture_writer_finish(filling->writer, CAPTURE_COMPLETE, NULL, err) < 0)
         return -1;
-    return job_report(staging->job, capture_writer_id(filling->writer), "imported", err);
+    return job_report(staging->job, staging->id, "imported", err);
 }
 
 int staging_store(struct staging *staging, const char *source, int64_t ended_ns, struct error *err)

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "capture/model/model.h"
+#include "capture/storage/storage.h"
 #include "common/base/base.h"
 #include "common/number/number.h"
 #include "schema/schema.h"
@@ -26,17 +26,29 @@ struct cell_number {
     char digits[CELL_MAX_DIGITS + 1];
     int exponent;
     enum decimal_mark mark; /* the convention under which it was read, if it needed one */
-    bool ambiguous;         /* like 1.234, it is another number under the other convention */
+    bool is_grouped;
+    bool ambiguous; /* like 1.234, it is another number under the other convention */
 };
 
 /*
- * Reads a sign, digits grouped in threes, a fraction and an exponent. An ambiguous number follows
- * `mark`, or if that is unknown has a fraction. Returns false if `text` is no number.
+ * Reads a sign, digits grouped in threes or as in India, a fraction and an exponent. An ambiguous
+ * number follows `mark`, or if that is unknown has a fraction. Returns false if `text` is no
+ * number.
  */
 bool cell_number_parse(const char *text, enum decimal_mark mark, struct cell_number *number);
 
+/*
+ * Reads what printf wrote in any locale, where a fraction never has three or four digits. Then
+ * those are a group, and nothing is ambiguous.
+ */
+bool cell_number_parse_printed(const char *text, struct cell_number *number);
+
 /* The number times 10^shift: an integer if it is one and fits. NULL if it is too large to store. */
 struct value cell_number_value(const struct cell_number *number, int shift);
+
+/* Whether the number was written out in full, and is too large for `value` to hold exactly. */
+bool cell_number_is_rounded(const struct cell_number *number, struct value value);
+#define CELL_ROUNDED_WARNING "integers from 2^63 up are rounded to about 16 digits"
 
 /* The number of seconds as nanoseconds, to the nearest. False if that does not fit. */
 bool cell_number_ns(const struct cell_number *number, int64_t *ns);
@@ -113,7 +125,8 @@ int text_input_extend(struct text_input *input, struct error *err);
 
 /* A capture format. To add one, define its struct in a folder and list it in import/capture.c. */
 
-/* A format must show itself within this many lines: titles or a command's output may come first. */
+/* Titles may come first, so a format has this many lines to show itself in. Past them it must be
+ * sure. */
 enum {
     READER_MAX_PREAMBLE = 100
 };
@@ -128,7 +141,7 @@ enum resemblance {
 
 struct capture_format {
     const char *name;
-    /* Text is recognised by its first lines, of which only the ASCII characters are given. */
+    /* Text is recognised by its lines, of which only the ASCII characters are given. */
     enum resemblance (*recognise)(const char *line);
     /* Or else: how a binary file starts, NUL included. Its reader opens job->path, and has no
      * input. */
@@ -208,9 +221,12 @@ int sorter_next(struct sorter *sorter, struct staged_row *row, struct error *err
 
 struct staging {
     struct series_table series;
-    bool unix_times;    /* rows have Unix times, rather than times since the start */
-    bool one_clock;     /* the format ensures that every count covers just its own tick */
-    int64_t started_ns; /* the Unix time of the start, if the file tells it; else 0 */
+    bool unix_times;             /* rows have Unix times, rather than times since the start */
+    bool one_clock;              /* the format ensures that every count covers just its own tick */
+    int64_t started_ns;          /* the Unix time of the start, if the file tells it; else 0 */
+    const char *command, *scope; /* may be NULL */
+    struct copier *copier; /* if not NULL, it publishes the capture, and the reader reports it */
+    int64_t id;            /* of the capture, once it is stored */
 
     struct import_job *job;
     struct sorter *sorter;

@@ -33,15 +33,18 @@ static inline bool fuzz_import(struct store *store, const struct capture_format 
         text_input_open(&input, &job, fd, NULL, &err) == 0 && format->read(&job, &input, &err) == 0;
     text_input_close(&input);
     if (stored) {
-        const json_t *id = json_object_get(json_array_get(job.captures, 0), "id");
         struct stream *stream = capture_export_open(store, &none, &err);
         int rc = stream ? 1 : -1;
         while (rc > 0)
             rc = stream->next(stream, csv, &err);
         stream_close(stream);
-        if (rc < 0 || capture_remove(store, json_integer_value(id), &err) < 0)
+        if (rc < 0)
             abort();
     }
+    for (size_t i = 0; i < json_array_size(job.captures); i++)
+        if (capture_remove(store, json_get_integer(json_array_get(job.captures, i), "id"), &err) <
+            0)
+            abort();
     json_decref(job.captures);
     return stored;
 }

@@ -22,6 +22,7 @@ TEST(numbers_have_one_value_or_are_ambiguous)
         {"1.234,5", 1234.5, 1234.5},
         {"1 234.567", 1234.567, 1234.567},
         {"1'000'000", 1e6, 1e6},
+        {"12,34,567.5", 1234567.5, 1234567.5},
         {"1,234e3", 1234, 1234},
         {".5", 0.5, 0.5},
         {"123456789012345678901234", 123456789012345678901234.0, 123456789012345678901234.0},
@@ -39,7 +40,7 @@ TEST(numbers_have_one_value_or_are_ambiguous)
 
 TEST(near_numbers_are_refused)
 {
-    static const char *const texts[] = {"",      "-",   "1.2.3", "1,23,456",
+    static const char *const texts[] = {"",      "-",   "1.2.3", "1,2,456",
                                         "12 34", "1e",  "1e2.5", "1,234.5,6",
                                         "0x10",  "inf", "5-",    "1.234.5"};
     struct cell_number number;

@@ -119,6 +119,7 @@ def test_a_later_row_or_an_option_settles_an_ambiguous_date(pmudb, later, option
     ("time;counter;cpu;value\n1;a;;1.234\n", "run.csv:2: '1.234' may have a fraction"),
     (HEADER + '1,a,,7\n2,a,,"1,234"\n', "run.csv:3: '1,234' may have a fraction"),
     (HEADER + '1,a,,"0,5"\n2,a,,0.5\n3,a,,1.234\n', "run.csv:4: '1.234' may have a fraction"),
+    (HEADER + '1,a,,1.500\n2,a,,2.250\n3,a,,"7,5"\n', "both conventions, with '7,5' on line 4"),
     (HEADER + "01/02/2024 10:00,a,,1\n", "--date-order"),
     (HEADER + "1,a,0,1\n2,a,0,1\n1.0,a,0,1\n",
      "run.csv:4: a on CPU 0 already has a sample at this time, on line 2"),
@@ -137,6 +138,10 @@ def test_a_later_row_or_an_option_settles_an_ambiguous_date(pmudb, later, option
     ((HEADER + "1,é,0,1\n").encode("latin-1"), "--encoding"),
     (HEADER, "holds no samples"),
     ("time,cpu,value\n1,0,1\n", "run.csv:1: there is no 'counter' column"),
+    ("time,event,count\n1,cycles,1\n", "there is no 'counter' column"),
+    ("time,a,b,a\n1,1,2,3\n", "two 'a' columns"),
+    ("time,a,b\n1,1,2\n2,3\n", "run.csv:3: the row has 2 cells and the header 3"),
+    ("time,a,note\n1,1,fine\n", "run.csv:2: value 'fine' is not a number"),
     ("time,counter,value,Value\n1,a,1,2\n", "two 'value' columns"),
     ("time,counter,value,kind\n1,a,1,rate\n", "kind 'rate' is neither delta nor gauge"),
     ("time,counter,cpu,value,unit\n1,a,0,1,B\n1,a,1,1,kB\n", "run.csv:3: unit 'kB'"),
@@ -148,7 +153,46 @@ def test_bad_input_is_refused_with_its_line_and_cause(pmudb, text, message):
     assert message in refusal(pmudb, text)
 
 
+@pytest.mark.parametrize("cell, options, message", [
+    ("1;a;2.5", ["--decimal", "comma"], "run.csv:2: '2.5' contradicts --decimal comma"),
+    ("1;a;1.234.567", ["--decimal", "point"], "contradicts --decimal point"),
+    ("0,5;a;1", ["--decimal", "point"], "'0,5' contradicts"),
+    ("01/13/2024;a;1", ["--date-order", "dmy"], "'01/13/2024' contradicts --date-order dmy")])
+def test_a_cell_may_not_contradict_an_option(pmudb, cell, options, message):
+    assert message in refusal(pmudb, f"time;counter;value\n{cell}\n", *options)
+
+
+def test_points_that_group_thousands_between_commas_need_a_number_that_shows_it(pmudb):
+    load(pmudb, HEADER + '1,a,,1.500\n2,a,,1.000.000\n3,a,,"7,5"\n', "--strict")
+    assert values(pmudb) == [1500, 10**6, 7.5]
+
+
+WIDE = "time,cycles,instructions\n1,1000,1500\n2,3000,\n"
+
+
+@pytest.mark.parametrize("text", [
+    WIDE, WIDE.replace(",", ";").replace("time", "Time (s)"), "Time,noon,\nRun 5,,\n" + WIDE,
+    WIDE.replace("\n2", "\ntime,cycles,instructions\n2"), "# " + WIDE,
+    ",cycles,time,instructions\n0,1000,1,1500\n1,3000,2,NaN\n"],
+    ids=["clean", "semicolons", "titles", "joined", "numpy", "pandas"])
+def test_a_column_for_each_counter(pmudb, text):
+    load(pmudb, text, "--strict")
+    assert rows(pmudb, "t_ns, counter, value") == [
+        (SECOND, "cycles", 1000), (SECOND, "instructions", 1500),
+        (2 * SECOND, "cycles", 3000), (2 * SECOND, "instructions", None)]
+
+
+def test_other_known_columns_hold_for_each_counter_of_the_row(pmudb):
+    load(pmudb, "time,cpu,coverage,a,b\n1,0,50%,1,2\n1,1,25%,3,4\n", "--strict")
+    assert rows(pmudb, "counter, cpu, value, coverage") == [
+        ("a", 0, 1, 0.5), ("a", 1, 3, 0.25), ("b", 0, 2, 0.5), ("b", 1, 4, 0.25)]
+
+
 def test_limits(pmudb):
+    assert "limit of 100 lines" in refusal(pmudb, "a title\n" * 100 + CLEAN)
+    assert "limit of 256 cells" in refusal(pmudb, "time" + ",a" * 256 + "\n")
+    assert "limit of 256 cells" in refusal(pmudb, HEADER + "1,a,0,1" + "," * 256 + "\n")
+    assert "longer than 65536 bytes" in refusal(pmudb, "time,counter,value," + "a" * 70000)
     assert "longer than 65536 bytes" in refusal(pmudb, HEADER + "1," + "a" * 70000 + ",0,1\n")
     assert "at most 32768 series" in refusal(
         pmudb, HEADER + "".join(f"1,a,{cpu},1\n" for cpu in range(32769)))
@@ -163,6 +207,9 @@ def test_limits(pmudb):
     (HEADER + "1,A,,1\n1,a,,2\n", "letter case", [1, 2]),
     (HEADER + "1,Linux_meminfo_memfree,,1\n", "is a reading in the catalogue", [1]),
     (HEADER + "1,a,all,3\n1,a,0,1\n1,a,1,2\n", "run.csv:3: a counter has rows both", [3, 1, 2]),
+    (HEADER + f"1,a,,{2**63 - 1}\n2,a,,{2**63 + 1}\n", "run.csv:3: integers from 2^63",
+     [2**63 - 1, pytest.approx(2**63)]),
+    (HEADER + '1,a,,0.5\n2,a,,"7,5"\n', "run.csv:3: the file shows both conventions", [0.5, 7.5]),
     (HEADER + "5000,a,,1\n5001,a,,2\n", "first interval", [1, 2]),
 ])
 def test_what_is_doubtful_gets_a_warning_that_strict_makes_fatal(pmudb, text, warning, stored):

@@ -60,12 +60,6 @@ def test_other_layouts_of_the_real_perf(pmudb, form, option, device):
                        f"AND ifnull(device, '') LIKE '{device}'") > 0
 
 
-@pytest.mark.parametrize("options", [["-x,"], ["-j"], ["-I", "20"]])
-def test_perf_run_without_the_needed_options_is_told_them(pmudb, options):
-    text = perf_stat(pmudb, *options, "-e", "faults").read_text()
-    assert "with -I, and with -x, or -j" in refusal(pmudb, text)
-
-
 MULTIPLEXED = """\
 # started on Wed Jan 31 08:00:00 2024
 
@@ -97,12 +91,27 @@ def test_cycles_and_instructions_give_ipc(pmudb):
     ("my app-41,5,,cs,10,100.00,,", "cs", "my app-41", 5, 1),
     ("5,,cs,system.slice,10,100.00,,", "cs", "system.slice", 5, 1),
     (' "5", "", "cs" , "10", "100"', "cs", None, 5, 1),
+    ("S0-D0-C1,461,,cs/percore=1/,10,100.00,,", "cs/percore=1/", "S0-D0-C1", 461, 1),
+    ("S0-D0-C1,4,61,MiB,m/percore=1/,10,100,00,,", "m/percore=1/", "S0-D0-C1", 4.61, 1),
+    ("S0-D0-C1,2,61,,cs/percore=1/,10,100.00,,", "cs/percore=1/", "S0-D0-C1", 61, 1),
+    ("5,,cs,1,25%,10,75,00,,", "cs", None, 5, 0.75),
+    ("1.250000,,task-clock,10,100.00", "task-clock", None, 1250000, 1),
     ("5,,cs,1.25%,10,75.00,,", "cs", None, 5, 0.75),
 ])
-def test_layouts(pmudb, line, counter, device, value, coverage):
-    load(pmudb, f"0.100000000,{line}\n")
+@pytest.mark.parametrize("time", ["0.100000000,", ""], ids=["interval", "total"])
+def test_layouts(pmudb, time, line, counter, device, value, coverage):
+    load(pmudb, f"{time}{line}\n")
     assert rows(pmudb, "counter, device, value, round(coverage, 9)") == [
         (counter, device, value, coverage)]
+
+
+@pytest.mark.parametrize("time", ["1.000000000,", ""], ids=["interval", "total"])
+@pytest.mark.parametrize("place", ["", "CPU1,", "S0,4,"])
+def test_topdown_lines_are_passed_over(pmudb, time, place):
+    load(pmudb, "".join(f"{time}{place}{line}\n" for line in (
+        "8,,cycles,10,100.00,,", ",10,50.00,,,,TopdownL1", ",,,,,40.0,%  tma_retiring",
+        ",10,100.00,,,0.0,%  tma_core_bound")), "--strict")
+    assert rows(pmudb, "counter, value, coverage") == [("cycles", 8, 1)]
 
 
 def test_a_repeated_or_narrowed_event_is_kept_apart(pmudb):
@@ -120,10 +129,14 @@ def test_the_commands_own_output_and_a_cut_last_line_are_left_out(pmudb):
 
 
 @pytest.mark.parametrize("more, message", [
-    (MULTIPLEXED, "run.csv:10: the time goes back"),
+    ("1.000000001,5,,instructions,1,100.00,,\n", "run.csv:8: the time goes back"),
+    ("3.000000003;1.234;;cpu-cycles;5;100.00;;\n", "run.csv:8: the count may have a fraction"),
+    ('3.000000003,7,,cpu-cycles,"1,000,000",100.00,,\n', "run.csv:8: this is not a count"),
+    ("3.000000003,CPU70000,1,,cpu-cycles,5,100.00,,\n", "past the limit of 65535"),
+    ('{"interval" : 3.0, "counter-value" : "3,25", "pcnt-running" : 100,00}\n', "LC_ALL=C"),
     ("3.000000003,12x,,cpu-cycles,0,0.00,,\n", "run.csv:8: this is not a count"),
     ("3.000000003,12,,cpu-cycles\n", "run.csv:8: this is not a count"),
     ('3.000000003,"1,234",msec,task-clock,5,100.00,,\n', "run.csv:8: this is not a count"),
-], ids=["two runs", "bad value", "short line", "thousands"])
+], ids=["sorted", "ambiguous", "grouped run time", "cpu", "json", "bad value", "short line", "thousands"])
 def test_damage_is_refused(pmudb, more, message):
     assert message in refusal(pmudb, MULTIPLEXED + more)
