@@ -137,6 +137,7 @@ def test_the_commands_own_output_and_a_cut_last_line_are_left_out(pmudb):
     ("3.000000003,12x,,cpu-cycles,0,0.00,,\n", "run.csv:8: this is not a count"),
     ("3.000000003,12,,cpu-cycles\n", "run.csv:8: this is not a count"),
     ('3.000000003,"1,234",msec,task-clock,5,100.00,,\n', "run.csv:8: this is not a count"),
-], ids=["sorted", "ambiguous", "grouped run time", "cpu", "json", "bad value", "short line", "thousands"])
+], ids=["sorted", "ambiguous", "grouped run time", "cpu", "json",
+        "bad value", "short line", "thousands"])
 def test_damage_is_refused(pmudb, more, message):
     assert message in refusal(pmudb, MULTIPLEXED + more)
