@@ -1,7 +1,9 @@
 /* Finds the command, runs it, and turns its result into an exit status. */
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
@@ -89,20 +91,15 @@ static int dispatch(int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
-static void do_nothing(int signal_number)
+/* A writer gets here with its work done, and then ends as any other command would have. */
+static void end_if_reader_left(void)
 {
-    (void)signal_number;
-}
+    struct pollfd output = {.fd = STDOUT_FILENO};
 
-/*
- * A closed pipe or a file size limit then fails the write, which can be reported. The signals are
- * caught and not ignored, since a recorded command would inherit that.
- */
-static void survive(int signal_number)
-{
-    struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
-
-    sigaction(signal_number, &action, NULL);
+    if (poll(&output, 1, 0) > 0 && output.revents & POLLERR) {
+        signal(SIGPIPE, SIG_DFL);
+        raise(SIGPIPE);
+    }
 }
 
 int main(int argc, char **argv)
@@ -113,11 +110,13 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "C.UTF-8");
     /* SQLite would take one global lock for every allocation, only to count the bytes. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    survive(SIGPIPE);
-    survive(SIGXFSZ);
+    store_reporter = &terminal_reporter;
+    signal(SIGPIPE, SIG_DFL); /* a closed pipe ends a command quietly, whatever our parent set */
+    signal_survive(SIGXFSZ);
     int status = dispatch(argc - 1, argv + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
         error_errno(&err, "cannot write the output");
+        end_if_reader_left();
         status = fail(NULL, &err);
     }
     return status;

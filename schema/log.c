@@ -1,4 +1,4 @@
-/* The write-ahead log: keeping it small, and noticing commits to it. */
+/* The write-ahead log: keeping it small, stamping it, and noticing commits to it. */
 #include <stdatomic.h>
 
 #include "common/number/number.h"
@@ -8,6 +8,8 @@
 enum {
     CHECKPOINT_PAGES = 256, /* 4 MB */
     READER_WAIT_MS = 200,   /* well below the second that a recorder may lose */
+    READER_SLOTS = 5,
+    FIRST_READER_LOCK = 3,
 };
 
 static int note_log_size(void *context, sqlite3 *db, const char *name, int pages)
@@ -41,7 +43,7 @@ static bool checkpoint(struct store *store, int mode)
     while ((rc = sqlite3_wal_checkpoint_v2(store->db, NULL, mode, NULL, NULL)) == SQLITE_BUSY &&
            clock_monotonic_ns() < deadline)
         clock_sleep_ns(2 * NS_PER_MS);
-    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+    waiting_cover_sqlite(store);
     return rc == SQLITE_OK;
 }
 
@@ -56,11 +58,38 @@ void checkpoint_if_due(struct store *store)
     store->wal_pages_tried = store->wal_pages;
 }
 
-void checkpoint_before_close(struct store *store)
+void checkpoint_all(struct store *store)
 {
-    /* Even with a service attached, a copy of the main file alone is then complete. */
     statements_reset(store);
     checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
+}
+
+static bool has_older_reader(const struct store *store, int slot)
+{
+    sqlite3_file *file = store_main_file(store);
+    int lock = FIRST_READER_LOCK + slot;
+
+    if (store->wal_index[INDEX_READ_MARKS + slot] >= store->wal_index[INDEX_FRAMES])
+        return false;
+    if (file->pMethods->xShmLock(file, lock, 1, SQLITE_SHM_LOCK | SQLITE_SHM_EXCLUSIVE) !=
+        SQLITE_OK)
+        return true;
+    file->pMethods->xShmLock(file, lock, 1, SQLITE_SHM_UNLOCK | SQLITE_SHM_EXCLUSIVE);
+    return false;
+}
+
+void checkpoint_all_or_nothing(struct store *store)
+{
+    int64_t deadline = clock_monotonic_ns() + READER_WAIT_MS * NS_PER_MS;
+
+    statements_reset(store);
+    for (int slot = 0; store->wal_index && slot < READER_SLOTS; slot++)
+        while (has_older_reader(store, slot)) {
+            if (clock_monotonic_ns() >= deadline)
+                return;
+            clock_sleep_ns(NS_PER_MS);
+        }
+    checkpoint_all(store);
 }
 
 /* While this connection is open the file stays in WAL mode, and the index stays mapped. */
@@ -69,17 +98,31 @@ static const volatile uint32_t *find_wal_index(struct store *store)
     struct error ignored;
     sqlite3_stmt *mode = store_statement(store, "PRAGMA journal_mode", &ignored);
     bool is_wal = store_step(store, mode, &ignored) > 0 && text_equal(column_text(mode, 0), "wal");
-    sqlite3_file *file = NULL;
+    sqlite3_file *file = store_main_file(store);
     volatile void *region = NULL;
 
     sqlite3_reset(mode);
-    if (!is_wal || sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
-        file->pMethods->xShmMap(file, 0, LOG_INDEX_BYTES, 0, &region) != SQLITE_OK)
+    if (!is_wal || file->pMethods->xShmMap(file, 0, LOG_INDEX_BYTES, 0, &region) != SQLITE_OK)
         return NULL;
     return region;
 }
 
-/* The index's header, which every commit changes: https://www.sqlite.org/walformat.html */
+int log_prepare(struct store *store, struct error *err)
+{
+    if (!store->stamps_log)
+        return 0;
+    if (!store->wal_index) {
+        store->wal_index = find_wal_index(store);
+        /* While we waited, a writer that had lost its log may have saved it behind our back. */
+        sqlite3_db_release_memory(store->db);
+    }
+    if (!store->wal_index ||
+        store->wal_index[INDEX_FRAMES] != store->wal_index[INDEX_FRAMES_COPIED])
+        return 0;
+    return stamp_renew(store, err);
+}
+
+/* The index's header, which every commit changes. */
 bool store_commit_mark(struct store *store, struct commit_mark *mark)
 {
     if (!store->wal_index && !store->frozen)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/base/base.h"
 #include "common/io/io.h"
@@ -108,14 +107,9 @@ int migrate_apply(struct store *store, int version, struct error *err)
 
 bool store_is_in_use(const char *path)
 {
-    struct flock lock = {
-        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = CONNECTED_BYTE, .l_len = 1};
-    char *index = xasprintf("%s-shm", path);
-    int fd = open(index, O_RDONLY | O_CLOEXEC);
-    bool in_use = fd >= 0 && (fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK);
+    int fd = open(file_name_with(path, "-shm").text, O_RDONLY | O_CLOEXEC);
+    bool in_use = bytes_find_lock(fd, CONNECTED_BYTE, 1) >= 0;
 
-    if (fd >= 0)
-        close(fd);
-    free(index);
+    descriptor_close(&fd);
     return in_use;
 }

@@ -21,9 +21,10 @@
 struct store;
 
 enum store_mode {
-    STORE_READ,   /* writes nothing, and shows an older file as if it were migrated */
-    STORE_WRITE,  /* migrates an older file */
-    STORE_CREATE, /* the same, and creates a missing one */
+    STORE_READ,       /* writes nothing, and shows an older file as if it were migrated */
+    STORE_READ_AS_IS, /* the same, but shows it as it is */
+    STORE_WRITE,      /* migrates an older file */
+    STORE_CREATE,     /* the same, and creates a missing one */
 };
 
 /*
@@ -38,8 +39,34 @@ struct store *store_open_image(struct error *err);
 /* Rolls back an open transaction and releases the locks. Accepts NULL. */
 void store_close(struct store *store);
 
-/* What ends the name of each file of a database, its own ("") first. NULL ends the list. */
-extern const char *const store_file_suffixes[];
+/* Where every store says that it is waiting, or has set a log aside. NULL at first. */
+extern const struct reporter *store_reporter;
+
+/* What ends the name of each file of a database, its own ("") first. */
+enum {
+    STORE_FILE_COUNT = 5
+};
+extern const char *const store_file_suffixes[STORE_FILE_COUNT];
+
+/* litter_add and litter_remove, for all the files of a temporary database. */
+struct store_litter {
+    const char *paths[STORE_FILE_COUNT];
+};
+struct store_litter store_litter_add(const char *path);
+void store_litter_remove(const struct store_litter *litter);
+
+/*
+ * Fails, then and from then on, if one of its files was removed, moved or replaced. Every write
+ * checks this; a writer that spends long between writes calls it several times a second.
+ */
+int store_check_files(struct store *store, struct error *err);
+/* Changes whenever a reader that is kept open should be opened again. */
+uint64_t store_files_signature(const char *path);
+
+/* Both refuse a damaged source, and leave what they would replace alone if they fail. */
+int store_backup(const char *database, const char *path, struct error *err);
+/* ERROR_BUSY while a capture is being written. */
+int store_restore(const char *database, const char *path, struct error *err);
 
 sqlite3 *store_db(const struct store *store);
 /* The absolute path, or NULL for a database in memory. */
@@ -68,7 +95,21 @@ static inline int store_error(const struct store *store, struct error *err)
     return -1;
 }
 
-/* Write transactions do not nest. store_begin waits for its turn, however long that takes. */
+struct lock_holder {
+    int pid;          /* 0 if it is in another namespace, or does not say */
+    char command[96]; /* as it was typed, cut short; it may hold secrets */
+    bool is_stopped;
+};
+
+/* Whether some store holds the writers' lock, and if so whose it is. It never waits. */
+bool store_lock_holder(struct store *store, struct lock_holder *holder);
+/* For a program that takes a signal to stop from a signalfd, after which no wait could see it. */
+void store_note_stop(void);
+
+/*
+ * Write transactions do not nest. store_begin waits for its turn however long that takes, but only
+ * a few seconds once SIGINT, SIGTERM or SIGHUP is pending. Ctrl-Z takes effect after the turn.
+ */
 int store_begin(struct store *store, struct error *err);
 /* Commits if result, the outcome of the work, is not negative. Any failure rolls back: -1. */
 int store_finish(struct store *store, int64_t result, struct error *err);

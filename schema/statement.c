@@ -30,7 +30,10 @@ void store_describe_error(const struct store *store, struct error *err)
         error_set(err, ERROR_FAILED, "%s: the database is damaged or truncated (%s)", path, cause);
         break;
     case SQLITE_BUSY:
-        error_set(err, ERROR_BUSY, "%s: locked by another program", path);
+        if (store->halt != HALT_NONE)
+            *err = store->halt_error;
+        else
+            error_set(err, ERROR_BUSY, "%s: locked by another program", path);
         break;
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:

@@ -18,7 +18,7 @@ int store_begin(struct store *store, struct error *err)
     statements_reset(store);
     if (lock_writers(store, err) < 0)
         return -1;
-    if (store_run(store, err, "BEGIN IMMEDIATE", "") < 0) {
+    if (log_prepare(store, err) < 0 || store_run(store, err, "BEGIN IMMEDIATE", "") < 0) {
         unlock_writers(store);
         return -1;
     }
@@ -38,7 +38,8 @@ void store_rollback(struct store *store)
 int store_finish(struct store *store, int64_t result, struct error *err)
 {
     statements_reset(store);
-    if (result < 0 || store_run(store, err, "COMMIT", "") < 0) {
+    if (result < 0 || store_check_files(store, err) < 0 ||
+        store_run(store, err, "COMMIT", "") < 0) {
         store_rollback(store);
         return -1;
     }
@@ -81,6 +82,7 @@ void store_end_read(struct store *store)
     statements_reset(store);
     if (store_run(store, &ignored, "COMMIT", "") < 0)
         abandon(store);
+    files_claim(store); /* a writer may have given the file its first log */
 }
 
 json_t *answer_run(answer_fn *answer, struct store *store, const struct params *params,

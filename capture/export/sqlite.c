@@ -25,12 +25,6 @@ static int fill_database(const struct export_job *job, const char *path, struct 
     return failed ? -1 : 0;
 }
 
-static void remove_database(const char *path)
-{
-    for (size_t i = 0; store_file_suffixes[i]; i++)
-        unlink(file_name_with(path, store_file_suffixes[i]).text);
-}
-
 static struct stream *open_stream(const char *path, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -48,11 +42,13 @@ static int sqlite_open(struct export_job *job, struct error *err)
 
     if (mkdtemp(folder)) {
         char *path = xasprintf("%s/export.db", folder);
+        const char *litter = litter_add(folder);
+        struct store_litter files = store_litter_add(path);
 
         if (fill_database(job, path, err) == 0)
             job->state = open_stream(path, err);
-        remove_database(path);
-        rmdir(folder);
+        store_litter_remove(&files);
+        litter_remove(litter);
         free(path);
     } else {
         error_errno(err, "cannot create a folder in %s; set TMPDIR", scratch_folder());

@@ -21,6 +21,7 @@ static int signal_for_command(void *context)
 {
     struct signalfd_siginfo info;
 
+    store_note_stop();
     if (read(*(const int *)context, &info, sizeof(info)) != sizeof(info))
         return SIGTERM;
     return info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL ? 0 : (int)info.ssi_signo;

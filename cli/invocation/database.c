@@ -1,4 +1,6 @@
 /* Opening the database that an invocation names, with the built-in catalogue in it. */
+#include <signal.h>
+
 #include "capture/storage/storage.h"
 #include "catalog/builtin/builtin.h"
 #include "cli/invocation/invocation.h"
@@ -52,6 +54,7 @@ struct store *database_open(const struct invocation *call, enum database_use use
     if (use == DATABASE_WRITE || use == DATABASE_CREATE) {
         enum store_mode mode = use == DATABASE_CREATE ? STORE_CREATE : STORE_WRITE;
 
+        signal_survive(SIGPIPE); /* the work matters more than its messages */
         return prepare_for_writing(store_open(call->db, mode, err), err);
     }
 

@@ -125,6 +125,10 @@ extern const struct option_spec recording_options[];
 struct recording *invocation_recording(const struct invocation *call, struct store **store,
                                        struct error *err);
 
+/* The signals that must not end a command on the spot. */
+
+/* A write that would raise it, as to a closed pipe, then fails instead. */
+void signal_survive(int signal_number);
 /* Blocks Ctrl-C, SIGTERM and SIGHUP. Gives a signalfd that is readable once one has come, or -1. */
 int stop_signals_open(struct error *err);
 

@@ -1,7 +1,4 @@
-/* What `record` and `serve --record` share: their options, and the signals that end them. */
-#include <signal.h>
-#include <sys/signalfd.h>
-
+/* What `record` and `serve --record` share. */
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "importer/gator/gator.h"
@@ -55,23 +52,4 @@ struct recording *invocation_recording(const struct invocation *call, struct sto
         return recording;
     recording_free(recording);
     return NULL;
-}
-
-int stop_signals_open(struct error *err)
-{
-    struct sigaction hangup;
-    sigset_t signals;
-    int fd;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    /* Under nohup it is ignored, but blocking it would deliver it all the same. */
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaddset(&signals, SIGHUP);
-    fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (fd < 0)
-        return error_errno(err, "cannot watch for signals");
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return fd;
 }

@@ -51,7 +51,7 @@ int output_check_path(const char *database, const char *path, struct error *err)
 {
     if (!path)
         return 0;
-    for (size_t i = 0; store_file_suffixes[i]; i++)
+    for (size_t i = 0; i < STORE_FILE_COUNT; i++)
         if (file_is_same(path, file_name_with(database, store_file_suffixes[i]).text))
             return error_set(err, ERROR_USAGE, "%s is %sthe database itself", path,
                              i ? "part of " : "");
@@ -100,13 +100,11 @@ static int replace_file(struct stream *stream, const char *path, struct error *e
 
     if (exists && !S_ISREG(status.st_mode))
         return write_file(stream, path, path, O_TRUNC, 0666, err);
-    char *partial = xasprintf("%s.%ld.part", path, (long)getpid());
+    const char *partial = litter_add_partial(path);
     int rc = write_file(stream, partial, path, O_EXCL, exists ? status.st_mode & 0777 : 0666, err);
     if (rc == 0 && rename(partial, path) < 0)
         rc = error_errno(err, "cannot write %s", path);
-    if (rc < 0)
-        unlink(partial);
-    free(partial);
+    litter_remove(partial);
     return rc;
 }
 

@@ -1,4 +1,4 @@
-/* Whole files, their names, and scratch files. */
+/* Whole files, their names and locks, and scratch files. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -82,6 +82,29 @@ bool file_is_same(const char *a, const char *b)
 
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+void descriptor_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+bool bytes_lock(int fd, short type, int64_t first, int64_t count)
+{
+    struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = first, .l_len = count};
+
+    return fd >= 0 && fcntl(fd, F_OFD_SETLK, &lock) == 0;
+}
+
+int64_t bytes_find_lock(int fd, int64_t first, int64_t count)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = first, .l_len = count};
+
+    if (fd < 0 || fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)
+        return -1;
+    return lock.l_start > first ? lock.l_start : first;
 }
 
 struct file_name file_name_with(const char *path, const char *suffix)

@@ -22,6 +22,17 @@ int file_write_all(int fd, const void *bytes, size_t size);
 /* Whether two paths lead to one file that exists. It opens neither, so it suits a database too. */
 bool file_is_same(const char *a, const char *b);
 
+/* Closes it unless it is -1, and makes it -1. */
+void descriptor_close(int *fd);
+
+/*
+ * Locks on a file's bytes; a count of 0 means all that follow. They belong to the open file
+ * description, so they work between threads too, and go when their holder dies. Neither waits.
+ */
+bool bytes_lock(int fd, short type, int64_t first, int64_t count);
+/* The first byte of a lock that another description holds among those, or -1. */
+int64_t bytes_find_lock(int fd, int64_t first, int64_t count);
+
 /* A name that had to be cut is still too long for the kernel, so it leads to no other file. */
 struct file_name {
     char text[PATH_MAX + 1];
@@ -44,6 +55,15 @@ int scratch_open(const char *beside, struct error *err);
  * fill the disk, which a recorder may share.
  */
 int scratch_append(int *fd, const struct buffer *bytes, struct error *err);
+
+/* Temporary files and folders that have a name, and go even if a signal ends the process. */
+
+/* Call it before making the file. Gives the path, as a copy that litter_remove frees. */
+const char *litter_add(const char *path);
+/* The same for PATH.PID.part, which is renamed to path once it is complete. */
+const char *litter_add_partial(const char *path);
+/* Removes the file, if it is still there. */
+void litter_remove(const char *path);
 
 /* Output that is pulled a piece at a time, so a long answer needs little memory. */
 

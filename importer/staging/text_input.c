@@ -1,4 +1,6 @@
 /* A file or pipe as lines of UTF-8, which can be read again from the start. */
+#include <errno.h>
+#include <poll.h>
 #include <stdio_ext.h>
 #include <string.h>
 #include <sys/param.h>
@@ -11,19 +13,30 @@
 #include "importer/staging/staging.h"
 #include "schema/schema.h"
 
-static int receive(const struct import_job *job, FILE *from, FILE *to, struct error *err)
+/* Reading writes nothing, so only these checks notice that the database has gone. */
+enum {
+    CHECK_EVERY_MS = 200,
+    CHECK_EVERY_BYTES = 1 << 20,
+};
+
+static int receive(const struct import_job *job, int from, int to, struct error *err)
 {
+    struct pollfd input = {.fd = from, .events = POLLIN};
     char bytes[TEXT_MAX_LINE];
 
-    for (int64_t done = 0; !feof(from);) {
-        size_t size = fread(bytes, 1, sizeof(bytes), from);
+    for (int64_t done = 0; store_check_files(job->store, err) == 0;) {
+        if (poll(&input, 1, CHECK_EVERY_MS) <= 0)
+            continue;
+        ssize_t size = TEMP_FAILURE_RETRY(read(from, bytes, sizeof(bytes)));
 
-        if (ferror(from) || fwrite(bytes, 1, size, to) < size || fflush(to) != 0)
+        if (size == 0)
+            return 0;
+        if (size < 0 || file_write_all(to, bytes, (size_t)size) < 0)
             return error_errno(err, "cannot make a temporary copy");
-        done += (int64_t)size;
+        done += size;
         reporter_progress(job->reporter, "receiving", done, 0);
     }
-    return 0;
+    return -1;
 }
 
 /* Goes on with a copy in a scratch file, converted from `encoding` unless that is NULL. */
@@ -38,7 +51,8 @@ static int replace_with_copy(struct text_input *input, const char *encoding, str
     if (!from || !to)
         rc = error_errno(err, "cannot make a temporary copy");
     else
-        rc = encoding ? text_convert(from, encoding, to, err) : receive(input->job, from, to, err);
+        rc = encoding ? text_convert(from, encoding, to, err)
+                      : receive(input->job, input->fd, copy, err);
     if (from)
         fclose(from);
     if (to)
@@ -137,6 +151,9 @@ static int read_piece(struct text_input *input, struct error *err)
                      TEXT_MAX_LINE);
         return job_locate(input->job, input->number, err);
     }
+    if ((input->end + size) / CHECK_EVERY_BYTES != input->end / CHECK_EVERY_BYTES &&
+        store_check_files(input->job->store, err) < 0)
+        return -1;
     input->end += size;
     if (input->unterminated && input->end < input->size)
         return job_error(input->job, 0, err, "it got shorter while it was being read");

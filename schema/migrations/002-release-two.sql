@@ -127,3 +127,15 @@ CREATE INDEX stored_capture_unsettled ON stored_capture (id)
 -- Marks in the order of their adding, so that a live stream finds the new ones at once. ----------
 
 CREATE INDEX stored_mark_by_id ON stored_mark (capture);
+
+-- Whose write-ahead log it is. --------------------------------------------------------------------
+
+-- One row, which each log begins by changing. schema/stamp.c reads it from its page as bytes.
+CREATE TABLE log_stamp (
+    signature BLOB NOT NULL,
+    previous BLOB NOT NULL,
+    token BLOB NOT NULL,
+    file BLOB NOT NULL,
+    place BLOB NOT NULL
+) STRICT;
+INSERT INTO log_stamp VALUES (zeroblob(16), zeroblob(8), zeroblob(8), zeroblob(8), zeroblob(8));

@@ -1,6 +1,5 @@
 /* Read-only connections to the database, each lent to one request at a time. */
 #include <pthread.h>
-#include <sys/stat.h>
 
 #include "common/base/base.h"
 #include "schema/schema.h"
@@ -13,8 +12,7 @@ struct store_pool {
     struct store *idle[LIMIT_READERS];
     size_t n_idle;
     uint64_t epoch;
-    dev_t device;
-    ino_t inode;
+    uint64_t files;
 };
 
 struct store_pool *store_pool_new(const char *path, int size, const char *work)
@@ -55,18 +53,15 @@ static struct store *open_reader(const char *path, struct error *err)
 int store_pool_borrow(struct store_pool *pool, struct request *request, struct loan *loan,
                       struct error *err)
 {
-    struct stat file = {0};
-
     if (gate_enter(&pool->gate, request, LIMIT_WAIT_SECONDS, err) < 0)
         return -1;
-    /* Someone may delete the database and make another; open connections would not notice. */
-    stat(pool->path, &file);
+    /* Someone may replace the database or its log; open connections would not notice. */
+    uint64_t files = store_files_signature(pool->path);
     pthread_mutex_lock(&pool->mutex);
-    if (file.st_dev != pool->device || file.st_ino != pool->inode) {
+    if (files != pool->files) {
         close_idle(pool);
         pool->epoch++;
-        pool->device = file.st_dev;
-        pool->inode = file.st_ino;
+        pool->files = files;
     }
     loan->epoch = pool->epoch;
     loan->store = pool->n_idle ? pool->idle[--pool->n_idle] : NULL;

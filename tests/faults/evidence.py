@@ -7,6 +7,10 @@ import re
 import shutil
 import sqlite3
 
+from harness import BINARY, wait_for
+
+STOP_AT = BINARY.parent / "tests" / "faults" / "stop_at.so"
+SERVE = "serve --listen 127.0.0.1:0 --record"
 SECOND = 10**9
 SANITIZED = bool(os.environ.get("PMUDB_SANITIZED"))
 # Read from procfs, so they need no permission to count.
@@ -45,6 +49,45 @@ def write_catalogue(pmudb, folder, events, word="plain"):
             f'description="Counts {word} thing {code}{", and so on" * 20}"/>\n'
             for code in range(events)) + "</category>"))
     return pmudb.folder / folder
+
+
+def stop_settings(phase, moment):
+    assert STOP_AT.exists(), "run these tests with `make test-faults`"
+    return {"LD_PRELOAD": str(STOP_AT), "STOP_PHASE": phase, "STOP_MOMENT": str(moment),
+            "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def has_halted(process):
+    return os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
+
+
+def start_stopped(pmudb, phase, moment, *args, env=None, **settings):
+    """A command that stop_at.c has stopped."""
+    process = pmudb.start(*args, env={**stop_settings(phase, moment), **(env or {})}, **settings)
+    halt = wait_for(lambda: has_halted(process), "the command to stop")
+    assert halt.si_code == os.CLD_STOPPED, process.stderr.read()
+    return process
+
+
+def live_ticks(pmudb):
+    """Of the newest capture, if it is recording."""
+    newest = pmudb.json("captures")["captures"][0]
+    return newest["ticks"] if newest["state"] == "recording" else 0
+
+
+def start_recorder(pmudb, *args, command="record"):
+    """Gives it once it has committed ticks. Its stderr is in the file at .log."""
+    args = ["-e", FILE_COUNTERS, "-I", "10ms", "--name", "live", *args]
+    log = pmudb.folder / f"recorder-{len(pmudb.processes)}.log"
+    with log.open("w") as out:
+        process = pmudb.start(*command.split(), *args, stderr=out)
+    process.log = log
+    wait_for(lambda: live_ticks(pmudb), "the first ticks")
+    return process
+
+
+def names(pmudb):
+    return [capture["name"] for capture in pmudb.json("captures")["captures"]]
 
 
 def copy_database(source, target):

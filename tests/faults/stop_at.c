@@ -5,7 +5,8 @@
  * STOP_PHASE is a glob. A phase begins at a statement that matches it, with its values filled in,
  * and lasts to the next transaction; `checkpoint` is every write to the main file. Its moments are
  * the matching statements, the middle of each file write, and its end. The process stops at moment
- * STOP_MOMENT. If it ends first, it says how many there were.
+ * STOP_MOMENT, by SIGSTOP or the number in STOP_SIGNAL. If it ends first, it says how many there
+ * were.
  */
 #include <signal.h>
 #include <sqlite3.h>
@@ -18,6 +19,7 @@
 
 static const char *phase;
 static long last_moment;
+static int stop_signal = SIGSTOP;
 static atomic_long moments;
 static atomic_bool in_phase;
 
@@ -32,7 +34,7 @@ static void stop(void)
 
     clock_gettime(CLOCK_REALTIME, &now);
     fprintf(stderr, "stopped at %lld%09ld\n", (long long)now.tv_sec, now.tv_nsec);
-    raise(SIGSTOP);
+    kill(getpid(), stop_signal);
 }
 
 static int watch_statement(unsigned event, void *context, void *statement, void *text)
@@ -79,12 +81,15 @@ static int watch_connection(sqlite3 *db, char **message, const sqlite3_api_routi
 __attribute__((constructor)) static void start(void)
 {
     const char *moment = getenv("STOP_MOMENT");
+    const char *signal_number = getenv("STOP_SIGNAL");
     sqlite3_vfs *files = sqlite3_vfs_find(NULL);
 
     phase = getenv("STOP_PHASE");
     if (!phase || !moment || files->xSetSystemCall(files, "pwrite64", (void (*)(void))watch_write))
         abort();
     last_moment = strtol(moment, NULL, 10);
+    if (signal_number)
+        stop_signal = (int)strtol(signal_number, NULL, 10);
     sqlite3_auto_extension((void (*)(void))watch_connection);
 }
 

@@ -9,13 +9,12 @@ import time
 
 import pytest
 from evidence import (FILE_COUNTERS, SECOND, assert_sound, assert_swept, assert_ticks_tile,
-                      capture_csv, connect, contents, copy_database, imported_captures, rows,
-                      write_catalogue)
+                      capture_csv, connect, contents, copy_database, has_halted, imported_captures,
+                      rows, stop_settings, write_catalogue)
 
-from harness import BINARY, Pmudb, wait_for
+from harness import Pmudb, wait_for
 
 SEED = os.environ.get("PMUDB_SEED", "1")
-STOP_AT = BINARY.parent / "tests" / "faults" / "stop_at.so"
 RECORD = ["record", "-e", FILE_COUNTERS, "-I", "1ms", "--name", "live"]
 
 # See stop_at.c. Each must be met, so a change to the SQL cannot quietly empty a test.
@@ -33,16 +32,6 @@ SHRINKING = "PRAGMA incremental_vacuum*"
 MIGRATING = "*CREATE TABLE*"
 ADDING_CATALOGUE = "INSERT INTO catalog *"
 DELETING_CATALOGUE = "DELETE FROM catalog *"
-
-
-def stop_settings(phase, moment):
-    assert STOP_AT.exists(), "run these tests with `make test-faults`"
-    return {"LD_PRELOAD": str(STOP_AT), "STOP_PHASE": phase, "STOP_MOMENT": str(moment),
-            "ASAN_OPTIONS": "verify_asan_link_order=0"}
-
-
-def has_halted(process):
-    return os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
 
 
 def starved_ns(process):

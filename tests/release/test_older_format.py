@@ -104,6 +104,18 @@ def test_a_reader_migrates_only_a_file_that_nothing_else_has_open(old):
     assert version(old) == 2
 
 
+def test_it_is_backed_up_and_restored_without_being_changed(old, migrated):
+    old.run("backup", "copy.db")
+    copy = (old.folder / "copy.db").read_bytes()
+    old.run("import", "--db", "new.db", "small.csv")
+    old.run("restore", "--db", "new.db", "copy.db")
+    assert old.db.read_bytes() == database_bytes(RELEASE)
+    assert (old.folder / "copy.db").read_bytes() == copy and not list(old.folder.glob("*.part*"))
+    old.db = old.folder / "new.db"
+    assert version(old) == 2
+    assert old.sql(SOME_READINGS) == migrated.sql(SOME_READINGS)
+
+
 def test_a_service_follows_a_migration_beside_it(old):
     with held_open(old):
         service = old.serve()
