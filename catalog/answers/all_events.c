@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "catalog/answers/internal.h"
+#include "common/text/text.h"
 
 /* Both statements give an event's id, its category, and all its like's as a JSON array. */
 #define FILTERED_EVENTS                                                              \
@@ -25,7 +26,7 @@
  */
 // clang-format off
 #define SEARCH_SQL \
-    SEARCH_HITS ", candidate AS MATERIALIZED (SELECT text, score FROM hit UNION ALL" \
+    SEARCH_HITS("?8") ", candidate AS MATERIALIZED (SELECT text, score FROM hit UNION ALL" \
     "  SELECT id, NULL FROM event_text WHERE id NOT IN (SELECT text FROM hit) AND mnemonic IN" \
     "   (SELECT mnemonic FROM hit JOIN event_text ON id = text))" \
     " SELECT e.id, e.category, json_group_array(e.category), min(score) AS best FROM candidate CROSS JOIN" \
@@ -135,10 +136,10 @@ static int add_event(struct event_listing *listing, struct scan *scan, struct er
 static int run_listing(struct event_listing *listing, const char *query, struct error *err)
 {
     const struct filter *filter = &listing->filter;
-    struct scan scan =
-        LOOKUP_SCAN(listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, "sslssil", query,
-                    filter->search, lookup_catalog_id(listing->lookup), filter->title,
-                    filter->counter, (int)filter->has_code, (int64_t)filter->code);
+    struct scan scan = LOOKUP_SCAN(
+        listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, query ? "sslssils" : "sslssil", query,
+        filter->search, lookup_catalog_id(listing->lookup), filter->title, filter->counter,
+        (int)filter->has_code, (int64_t)filter->code, filter->option_hits);
 
     while (scan_next(&scan)) {
         int64_t at = listing->total++ - listing->page.offset;
@@ -149,13 +150,37 @@ static int run_listing(struct event_listing *listing, const char *query, struct 
     return scan.status;
 }
 
+/* One box takes the names of cores and of events alike, so a search says which core it names. */
+static int add_named_core(struct lookup *lookup, const char *text, json_t *body, struct error *err)
+{
+    const struct lookup_pmu *core = lookup_core(lookup, text, err);
+
+    if (!core && err->kind != ERROR_NOT_FOUND)
+        return -1;
+    json_object_set_new(body, "core", core ? lookup_core_json(core) : json_null());
+    if (core)
+        return 0;
+
+    json_t *near = json_array();
+
+    for (int i = 0; i < err->n_near; i++)
+        json_array_append_new(near, json_text(err->near[i]));
+    return json_object_set_new(
+        body, "no_core", json_pack("{so so}", "message", json_text(err->message), "near", near));
+}
+
 static json_t *answer_events(struct lookup *lookup, const struct params *params, struct error *err)
 {
     struct event_listing listing = {.lookup = lookup};
 
     if (params_page(params, &listing.page, err) < 0 ||
-        filter_read(lookup_arena(lookup), params, &listing.filter, err) < 0)
+        filter_read(lookup, params, &listing.filter, err) < 0)
         return NULL;
+    /* CSV has no place for `next`, so it is whole unless a part was asked for. */
+    bool is_whole =
+        text_equal_nocase(params_get(params, "format"), "csv") && !params_get(params, "limit");
+
+    listing.page.limit = is_whole ? PAGE_MAX_LIMIT : listing.page.limit;
     listing.events = json_array();
     listing.owners = json_object();
 
@@ -165,8 +190,17 @@ static json_t *answer_events(struct lookup *lookup, const struct params *params,
     for (size_t i = 0; status == 0 && listing.total == 0 && i < listing.filter.query_count; i++) {
         status = run_listing(&listing, listing.filter.queries[i], err);
         if (i > 0 && listing.total > 0)
-            json_object_set_new(body, "note", json_string(SEARCH_ANY_WORD_NOTE));
+            note_add(body, SEARCH_ANY_WORD_NOTE);
     }
+    if (status == 0 && is_whole && listing.total - listing.page.offset > PAGE_MAX_LIMIT)
+        status =
+            error_set(err, ERROR_LIMIT, "there are more than %d events: give a limit and an offset",
+                      PAGE_MAX_LIMIT);
+    if (status == 0 && filter_is_search(&listing.filter))
+        status = json_object_set_new(body, "metrics",
+                                     metrics_search(lookup, NULL, &listing.filter, err));
+    if (status == 0 && params_get(params, "q"))
+        status = add_named_core(lookup, params_get(params, "q"), body, err);
     page_describe(&listing.page, listing.total, body);
     json_decref(listing.owners);
     map_free(&listing.spellers);

@@ -41,17 +41,40 @@ answer_fn catalog_pmu_detail;
 answer_fn catalog_pmu_events;
 
 /*
- * cpuid, catalog, filters. cpuid, pmu, events[], note; others[] (the lower cpuids that a name also
- * fits), uncore_pmus[] (ids of those that come with the model); revision ("r0p4") for a MIDR.
+ * cpuid, catalog, filters. cpuid, pmu, events[], note, others[], resolved, uncore_pmus[] (ids of
+ * those that come with the model); revision ("r0p4") if one was given. A search with no other
+ * filter adds metrics[] {name, title, description, catalog}, and uncore_events[], each with pmu.
  * On a hybrid Intel CPU, each event has pmu: the id of the kind of core that counts it.
  */
 answer_fn catalog_core_events;
 
+/* What only a machine can tell. */
+struct host_facts {
+    const char *id;                /* of its biggest core; NULL if unknown */
+    ARENA_LIST(const char) cpuids; /* of each kind of core, the biggest first */
+    bool has_arm_events;
+    const char *obstacle; /* why hardware events cannot be counted; may be NULL */
+    const char *const *tracepoints;
+    size_t tracepoint_count;
+};
+
+/* The same for a machine, with its tracepoints. An unknown CPU gets the events that any has. */
+json_t *catalog_host_events(struct store *store, const struct params *params,
+                            const struct host_facts *host, struct error *err);
+
 /*
  * Paged; catalog, filters. events[], each with cores[] {cpuid, core} and pmus[] (uncore ids); note.
- * It lists every record; a search gives records of the same mnemonic (else text) and code once.
+ * It lists every record; a search gives records of the same mnemonic (else text) and code once,
+ * metrics[] as above, and core {cpuid, pmu, others, resolved} if its text is a CPUID; else core is
+ * null, and no_core {message, near[]} says why.
  */
 answer_fn catalog_events;
+
+/*
+ * The events of any of those answers, asked with format=csv, as a row for each event or option.
+ * Releases body; NULL gives NULL.
+ */
+struct stream *catalog_events_csv(json_t *body);
 
 /*
  * cpuid, catalog, event (repeatable, and split at commas; it makes a new configuration).

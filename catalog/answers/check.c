@@ -1,4 +1,5 @@
 /* Finds the entries of a configuration that would not count what their author meant. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -132,6 +133,29 @@ static void report_unknown(struct checking *checking, const struct configuration
                entry->counter);
 }
 
+/* 1 if the counter is of a family that only gator's own files list, and none has been imported. */
+static int needs_gator_files(struct lookup *lookup, const char *counter, struct error *err)
+{
+    static const char *const families[] = {"ARM_Mali*", "ftrace_*", "atrace_*", "ttrace_*",
+                                           "filesystem_*"};
+    int64_t id;
+
+    for (size_t i = 0; counter && i < COUNT_OF(families); i++) {
+        if (fnmatch(families[i], counter, FNM_CASEFOLD) != 0)
+            continue;
+
+        int found =
+            store_get_int(lookup_store(lookup), err, &id,
+                          "SELECT id FROM event_text WHERE counter GLOB ?1 AND ?2 IN (0, catalog)"
+                          " UNION ALL SELECT id FROM counter_set WHERE name GLOB ?1 AND ?2 IN (0, "
+                          "catalog) LIMIT 1",
+                          "sl", families[i], lookup_catalog_id(lookup));
+
+        return found < 0 ? -1 : !found;
+    }
+    return 0;
+}
+
 static int check_entry(struct checking *checking, const struct configuration_entry *entry,
                        struct error *err)
 {
@@ -144,8 +168,16 @@ static int check_entry(struct checking *checking, const struct configuration_ent
     if (!match && err->kind != ERROR_NOT_FOUND)
         return -1;
     if (!match) {
-        report_unknown(checking, entry, err);
-        return 0;
+        int is_unchecked = needs_gator_files(checking->lookup, entry->counter, err);
+
+        if (is_unchecked > 0)
+            report(checking, entry, SEVERITY_WARNING, "unchecked_counter",
+                   "%s cannot be checked until gator's files are imported: pmudb import "
+                   "PATH/TO/gator/daemon",
+                   entry->counter);
+        else if (is_unchecked == 0)
+            report_unknown(checking, entry, err);
+        return is_unchecked < 0 ? -1 : 0;
     }
 
     struct counter_name name = counter_name_parse(lookup_arena(checking->lookup), entry->counter);

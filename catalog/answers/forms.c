@@ -148,6 +148,22 @@ bool code_parse(const char *text, uint64_t *code)
     return number_parse_u64(text, text_starts_with_nocase(text, "0x") ? 16 : 10, code);
 }
 
+void note_add(json_t *body, const char *format, ...)
+{
+    const char *before = json_get_text(body, "note");
+    va_list args;
+
+    va_start(args, format);
+    char *clause = xvasprintf(format, args);
+    va_end(args);
+
+    char *note = before ? xasprintf("%s; %s", clause, before) : NULL;
+
+    json_object_set_new(body, "note", json_text(note ? note : clause));
+    free(note);
+    free(clause);
+}
+
 json_t *paged_json(const char *key, json_t *items, const struct page *page)
 {
     int64_t total = (int64_t)json_array_size(items);

@@ -30,6 +30,9 @@ const char *param_required(const struct params *params, const char *name, struct
 /* Reads "0x61" or perf's "r61" as hex, and "97" as decimal. */
 bool code_parse(const char *text, uint64_t *code);
 
+/* Puts a clause at the start of the body's note. */
+void note_add(json_t *body, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* {key: the page's part of items, total, next}. Releases items. */
 json_t *paged_json(const char *key, json_t *items, const struct page *page);
 
@@ -47,29 +50,48 @@ struct filter {
     /* To try in turn until one finds something: FTS5's for every word, then any; or one NULL. */
     const char *queries[2];
     size_t query_count;
+    /* A JSON array of the texts whose events have every word only with an option's name. */
+    const char *option_hits;
 };
 
+/* Set within pmudb, to leave out the search for any word. */
+#define EVERY_WORD_PARAMETER "every_word"
 #define SEARCH_ANY_WORD_NOTE "no event has all of the words; these have some of them"
 
 /*
- * The start of a statement that ranks texts: ?1 is a query and ?2 the search as typed. It defines
- * hit(text, score), where the lowest is best. The name that was typed comes first, then mnemonics
- * that start so, and then words weigh by their column.
+ * The start of a statement that ranks texts: ?1 is a query, ?2 the search as typed and `options`
+ * the parameter for option_hits. It defines hit(text, score), where the lowest is best. The name
+ * that was typed comes first, then mnemonics that start so, and then words weigh by their column.
  */
 // clang-format off
-#define SEARCH_HITS \
+#define SEARCH_HITS(options) \
     "WITH hit AS MATERIALIZED (SELECT rowid AS text, bm25(event_search, 8, 8, 2, 4, 1) + 1e6 *" \
     " CASE WHEN ?2 COLLATE NOCASE IN (mnemonic, counter) THEN 0" \
     "  WHEN ?2 COLLATE NOCASE = name THEN 1" \
     "  WHEN ?2 COLLATE NOCASE = substr(mnemonic, 1, length(?2)) THEN 2 ELSE 3 END AS score" \
-    " FROM event_search(?1))"
+    " FROM event_search(?1) UNION ALL SELECT value, 4e6 FROM json_each(" options "))"
 // clang-format on
 
-int filter_read(struct arena *arena, const struct params *params, struct filter *filter,
+int filter_read(struct lookup *lookup, const struct params *params, struct filter *filter,
                 struct error *err);
-/* The option that the filter's code selects, or NULL. */
+/* Whether each word of the search starts a word in one of the texts, which may be NULL. */
+bool filter_has_words(const struct filter *filter, const char *const *texts, size_t count);
+/* Whether it is a search and no more, which metrics can answer too. */
+bool filter_is_search(const struct filter *filter);
+/* The one option that the filter's code or words select, or NULL. */
 const struct lookup_option *filter_option(const struct filter *filter,
                                           const struct lookup_event *event);
+
+/* The body of catalog_core_events. */
+json_t *core_events_json(struct lookup *lookup, const struct lookup_pmu *core,
+                         const struct params *params, struct error *err);
+
+/*
+ * The metrics that have all of a search's words, as {name, title, description, catalog}: the
+ * core's, or with NULL any.
+ */
+json_t *metrics_search(struct lookup *lookup, const struct lookup_pmu *core,
+                       const struct filter *filter, struct error *err);
 
 /* Fits a list of events into a core's counters. */
 

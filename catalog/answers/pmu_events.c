@@ -38,8 +38,8 @@ static int search_events(struct lookup *lookup, const struct lookup_pmu *pmu,
 {
     bool *taken = arena_alloc(lookup_arena(lookup), events->count * sizeof(*taken));
     struct scan scan =
-        LOOKUP_SCAN(lookup, err, SEARCH_HITS " SELECT text FROM hit ORDER BY score, text", "ss",
-                    query, filter->search);
+        LOOKUP_SCAN(lookup, err, SEARCH_HITS("?3") " SELECT text FROM hit ORDER BY score, text",
+                    "sss", query, filter->search, filter->option_hits);
 
     while (scan_next(&scan)) {
         int64_t text = scan_id(&scan);
@@ -72,88 +72,153 @@ static int list_events(struct lookup *lookup, const struct lookup_pmu *pmu,
     return 0;
 }
 
-/* The same for a PMU and the kinds of core that follow it, whose events say whose they are. */
-static int list_with_kinds(struct lookup *lookup, const struct lookup_pmus *pmus,
-                           const struct filter *filter, const char *query, json_t *out,
-                           struct error *err)
+/* The same for several PMUs. Events that are not the core's own say whose they are. */
+static int list_each(struct lookup *lookup, const struct lookup_pmus *pmus,
+                     const struct lookup_pmu *core, const struct filter *filter, const char *query,
+                     json_t *out, struct error *err)
 {
     for (size_t i = 0; i < pmus->count; i++) {
         size_t first = json_array_size(out);
 
         if (list_events(lookup, pmus->items[i], filter, query, out, err) < 0)
             return -1;
-        for (size_t at = first; i > 0 && at < json_array_size(out); at++)
+        for (size_t at = first; pmus->items[i] != core && at < json_array_size(out); at++)
             json_object_set_new(json_array_get(out, at), "pmu", json_text(pmus->items[i]->id));
     }
     return 0;
 }
 
-/* What there is to say of the whole list, or NULL. */
-static const char *explain(struct lookup *lookup, const struct lookup_pmus *pmus, bool is_empty)
+/* The uncore PMUs that come with the model. */
+static struct lookup_pmus own_uncores(struct lookup *lookup, const struct lookup_pmu *core)
 {
-    const char *label = pmu_label(pmus->items[0]);
+    const struct lookup_pmus *all = lookup_uncores(lookup, core);
+    struct lookup_pmus uncores = {0};
 
-    if (pmus->count > 1)
-        return arena_printf(lookup_arena(lookup),
-                            "%s is a hybrid: an event holds only on the kind of core that its PMU "
-                            "names",
-                            label);
-    if (!is_empty)
-        return NULL;
-    if (lookup_catalog(lookup))
-        return arena_printf(lookup_arena(lookup), "catalogue '%s' has no events for %s",
-                            lookup_catalog(lookup), label);
-    return arena_printf(lookup_arena(lookup), "%s is known, but no catalogue has events for it",
-                        label);
+    for (size_t i = 0; i < all->count; i++)
+        if (!pmu_is_core_kind(all->items[i]))
+            ARENA_APPEND(lookup_arena(lookup), &uncores, all->items[i]);
+    return uncores;
 }
 
-/* Adds events[] and any note to body, which it releases on failure. */
-static json_t *with_events(struct lookup *lookup, const struct lookup_pmu *pmu,
-                           const struct params *params, json_t *body, struct error *err)
+/* Where else a search of a core's events should look. */
+static struct lookup_pmus searched_uncores(struct lookup *lookup, const struct lookup_pmu *core)
+{
+    struct lookup_pmus uncores = own_uncores(lookup, core);
+    struct error absent;
+    uint32_t cpuid;
+    int revision;
+    const char *id = core->cpuid && cpuid_parse(core->cpuid, &cpuid, &revision)
+                         ? arm_core_outer_cache(cpuid)
+                         : NULL;
+    const struct lookup_pmu *cache = id ? lookup_pmu(lookup, id, &absent) : NULL;
+
+    if (cache)
+        ARENA_APPEND(lookup_arena(lookup), &uncores, cache);
+    return uncores;
+}
+
+static void point_to_uncores(const struct lookup_pmus *uncores, const json_t *found, json_t *body)
+{
+    const char *first = json_get_text(json_array_get(found, 0), "pmu");
+
+    for (size_t i = 0; first && i < uncores->count; i++)
+        if (text_equal(uncores->items[i]->id, first))
+            note_add(body,
+                     "events outside the core match, such as those of %s, which `pmudb events "
+                     "--pmu %s` lists",
+                     uncores->items[i]->core ? uncores->items[i]->core : first, first);
+}
+
+/* What there is to say of the whole list. */
+static void explain(struct lookup *lookup, const struct lookup_pmus *pmus, bool is_empty,
+                    json_t *body)
+{
+    const char *label = pmu_label(pmus->items[0]);
+    const char *folder = attributes_get(&pmus->items[0]->attributes, "more_in_linux");
+
+    if (folder && !lookup_pmu_catalogs(lookup, pmus->items[0])[1])
+        note_add(
+            body,
+            "its uncore events and any off-core response matrix are in Linux's tree. To add them: "
+            "git clone --depth 1 --filter=blob:none --sparse https://github.com/torvalds/linux && "
+            "git -C linux sparse-checkout set tools/perf/pmu-events && "
+            "pmudb import linux/tools/perf/pmu-events/arch/%s",
+            folder);
+    if (pmus->count > 1)
+        note_add(body, "%s is a hybrid: an event holds only on the kind of core that its PMU names",
+                 label);
+    else if (is_empty && lookup_catalog(lookup))
+        note_add(body, "catalogue '%s' has no events for %s", lookup_catalog(lookup), label);
+    else if (is_empty)
+        note_add(body, "%s is known, but no catalogue has events for it", label);
+}
+
+/* Adds events[], any note, and what else a search finds for a core. */
+static int add_events(struct lookup *lookup, const struct lookup_pmu *pmu,
+                      const struct params *params, json_t *body, struct error *err)
 {
     const struct lookup_pmus *pmus = lookup_with_kinds(lookup, pmu);
     const struct merged_events *own = merged_events(lookup, pmu, err);
-    json_t *out = json_array();
+    json_t *events = json_array();
+    json_t *outside = NULL;
+    struct lookup_pmus uncores = {0};
     struct filter filter;
 
-    json_object_set_new(body, "events", out);
-    if (!own || filter_read(lookup_arena(lookup), params, &filter, err) < 0)
-        goto fail;
-
-    const char *note = explain(lookup, pmus, own->count == 0);
-
-    for (size_t i = 0; i < filter.query_count && json_array_size(out) == 0; i++) {
-        if (list_with_kinds(lookup, pmus, &filter, filter.queries[i], out, err) < 0)
-            goto fail;
-        if (i > 0 && json_array_size(out) > 0)
-            note = SEARCH_ANY_WORD_NOTE;
+    json_object_set_new(body, "events", events);
+    if (!own || filter_read(lookup, params, &filter, err) < 0)
+        return -1;
+    if (pmu->kind == PMU_CORE && filter_is_search(&filter)) {
+        uncores = searched_uncores(lookup, pmu);
+        outside = json_array();
+        json_object_set_new(body, "uncore_events", outside);
+        if (json_object_set_new(body, "metrics", metrics_search(lookup, pmu, &filter, err)) < 0)
+            return -1;
     }
-    if (note)
-        json_object_set_new(body, "note", json_text(note));
-    return body;
-fail:
+    explain(lookup, pmus, own->count == 0, body);
+    for (size_t i = 0; i < filter.query_count; i++) {
+        if (list_each(lookup, pmus, pmu, &filter, filter.queries[i], events, err) < 0 ||
+            list_each(lookup, &uncores, pmu, &filter, filter.queries[i], outside, err) < 0)
+            return -1;
+        if (json_array_size(events) + json_array_size(outside) == 0)
+            continue;
+        point_to_uncores(&uncores, outside, body);
+        if (i > 0)
+            note_add(body, SEARCH_ANY_WORD_NOTE);
+        break;
+    }
+    return 0;
+}
+
+/* Releases body on failure. */
+static json_t *with_events(struct lookup *lookup, const struct lookup_pmu *pmu,
+                           const struct params *params, json_t *body, struct error *err)
+{
+    if (add_events(lookup, pmu, params, body, err) == 0)
+        return body;
     json_decref(body);
     return NULL;
+}
+
+json_t *core_events_json(struct lookup *lookup, const struct lookup_pmu *core,
+                         const struct params *params, struct error *err)
+{
+    struct lookup_pmus uncores = own_uncores(lookup, core);
+    json_t *body = lookup_core_json(core);
+    json_t *ids = json_array();
+
+    if (core->revision >= 0)
+        json_object_set_new(body, "revision", lookup_revision_json(core->revision));
+    for (size_t i = 0; i < uncores.count; i++)
+        json_array_append_new(ids, json_text(uncores.items[i]->id));
+    json_object_set_new(body, "uncore_pmus", ids);
+    return with_events(lookup, core, params, body, err);
 }
 
 static json_t *answer_core(struct lookup *lookup, const struct params *params, struct error *err)
 {
     const struct lookup_pmu *core = param_core(lookup, params, "cpuid", err);
 
-    if (!core)
-        return NULL;
-
-    const struct lookup_pmus *uncores = lookup_uncores(lookup, core);
-    json_t *body = lookup_core_json(core);
-    json_t *ids = json_array();
-
-    if (core->revision >= 0)
-        json_object_set_new(body, "revision", lookup_revision_json(core->revision));
-    for (size_t i = 0; i < uncores->count; i++)
-        if (!pmu_is_core_kind(uncores->items[i]))
-            json_array_append_new(ids, json_text(uncores->items[i]->id));
-    json_object_set_new(body, "uncore_pmus", ids);
-    return with_events(lookup, core, params, body, err);
+    return core ? core_events_json(lookup, core, params, err) : NULL;
 }
 
 json_t *catalog_core_events(struct store *store, const struct params *params, struct error *err)

@@ -149,6 +149,8 @@ enum cpuid_kind cpuid_kind(const char *text)
 
     if (number_parse_u64(text, 16, &value) && value <= UINT32_MAX)
         return value <= CPUID_MAX ? CPUID_ARM : is_pvr(value) ? CPUID_POWER : CPUID_MIDR;
+    if (text_starts_with(text, "Loongson-"))
+        return CPUID_LOONGARCH;
     if (pattern_matches("0x[0-9a-f]+-0x[0-9a-f]+-0x[0-9a-f]+", text))
         return CPUID_RISCV;
     return pattern_matches("[a-z]+-[0-9]+-[0-9a-f]+(-[0-9a-f]+)?", text) ? CPUID_X86 : CPUID_NONE;

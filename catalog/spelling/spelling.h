@@ -70,6 +70,7 @@ enum cpuid_kind {
     CPUID_X86,
     CPUID_RISCV,
     CPUID_POWER,
+    CPUID_LOONGARCH,
 };
 
 enum cpuid_kind cpuid_kind(const char *text);

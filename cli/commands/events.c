@@ -1,9 +1,12 @@
 /* `pmudb events`: a core's or a PMU's events, or a search of all. */
+#include <string.h>
+
 #include "catalog/answers/answers.h"
 #include "cli/invocation/invocation.h"
 #include "cli/print/print.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
+#include "sampler/describe/describe.h"
 
 enum {
     MAX_CORES_NAMED = 3, /* more than a line can hold */
@@ -69,10 +72,14 @@ static void print_table(const json_t *events, bool with_owners)
     const char *first_catalog = json_get_text(json_array_get(events, 0), "catalog");
     bool roomy = terminal_width(stdout) == 0 || terminal_width(stdout) >= ROOMY_WIDTH;
     bool has_symbols = false, has_pmus = false, has_options = false, is_mixed = false;
+    bool has_terms = false; /* else perf's spelling is the code after an r, or the name */
     json_t *event;
     size_t i;
 
     json_array_foreach(events, i, event) {
+        const char *perf = json_get_text(event, "perf");
+
+        has_terms |= perf && strchr(perf, '/');
         has_symbols |= event_symbol(event) != NULL;
         has_pmus |= json_get_text(event, "pmu") != NULL;
         has_options |= json_array_size(json_object_get(event, "options")) > 0;
@@ -84,6 +91,7 @@ static void print_table(const json_t *events, bool with_owners)
         {"PMU", COLUMN_ELASTIC, .key = "pmu", .hidden = !has_pmus},
         {"NAME", COLUMN_ELASTIC, .cell = roomy ? catalog_cell_label : add_label_or_description},
         {"OPTIONS", COLUMN_ELASTIC, .cell = add_options, .hidden = !has_options},
+        {"PERF", COLUMN_ELASTIC, .key = "perf", .hidden = !roomy || !has_terms},
         {"CATALOG", COLUMN_ELASTIC, .key = "catalog", .hidden = !roomy || !is_mixed},
         {"DESCRIPTION", COLUMN_ELASTIC, .key = "description", .hidden = !roomy},
         {"ON", COLUMN_ELASTIC, .cell = add_owners, .hidden = !with_owners},
@@ -94,21 +102,61 @@ static void print_table(const json_t *events, bool with_owners)
 
 static void print_events(const json_t *body)
 {
+    static const struct list_column metric_columns[] = {
+        {"METRIC", COLUMN_ELASTIC, .key = "name"},
+        {"DESCRIPTION", COLUMN_ELASTIC, .key = "description"},
+        {0},
+    };
+    const json_t *events = json_object_get(body, "events");
+    const json_t *outside = json_object_get(body, "uncore_events");
+    const json_t *metrics = json_object_get(body, "metrics");
+    size_t shown = json_array_size(events) + json_array_size(outside);
+
     if (json_object_get(body, "pmu"))
         catalog_print_subject(body);
-    if (json_array_size(json_object_get(body, "events")) > 0)
-        print_table(json_object_get(body, "events"), !json_object_get(body, "pmu"));
-    else if (!json_object_get(body, "note"))
+    if (json_array_size(events) > 0)
+        print_table(events, !json_object_get(body, "pmu"));
+    if (json_array_size(events) > 0 && json_array_size(outside) > 0)
+        putchar('\n');
+    if (json_array_size(outside) > 0)
+        print_table(outside, false);
+    if (shown > 0)
+        table_print_section(metrics, metric_columns, stdout);
+    else if (json_array_size(metrics) > 0)
+        table_print_list(metrics, metric_columns, stdout);
+    else
         terminal_note("no event matches");
     catalog_print_notes(body, "events");
+    if (json_is_object(json_object_get(body, "core")))
+        terminal_note("the search names a core: give it as the CPUID for that core's events");
+}
+
+static int print_csv(json_t *body, struct error *err)
+{
+    catalog_print_reading(body);
+    catalog_print_notes(body, "events");
+    return output_stream(catalog_events_csv(body), NULL, err);
 }
 
 static int run(struct invocation *call, struct error *err)
 {
+    enum {
+        TABLE,
+        JSON,
+        CSV
+    };
+    static const char *const formats[] = {[TABLE] = "table", [JSON] = "json", [CSV] = "csv", NULL};
     struct params *options = &call->options;
+    int format = TABLE;
     const char *pmu = params_get(options, "pmu");
     answer_fn *answer = pmu ? catalog_pmu_events : catalog_events;
 
+    if (output_settle_format(options, call->json, err) < 0 ||
+        params_choice(options, "format", formats, &format, err) < 0)
+        return -1;
+    if ((params_get(options, "sysroot") || params_get(options, "tracepoints")) &&
+        (call->n_args == 0 || !text_equal_nocase(call->args[0], "host")))
+        return error_set(err, ERROR_USAGE, "--sysroot and --tracepoints go with the CPUID host");
     if (pmu && call->n_args > 0)
         return error_set(err, ERROR_USAGE, "give a CPUID or --pmu, not both");
     if ((pmu || call->n_args > 0) &&
@@ -118,20 +166,25 @@ static int run(struct invocation *call, struct error *err)
     params_set(options, "id", pmu);
     params_set(options, "q", params_get(options, "search"));
     if (call->n_args > 0) {
-        answer = catalog_core_events;
-        if (host_cpuid_option(call, "cpuid", call->args[0], err) < 0)
-            return -1;
+        answer = core_events_answer;
+        params_set(options, "cpuid", call->args[0]);
     }
-    return output_answer(call->json, database_answer(call, DATABASE_LOOK_UP, answer, err),
-                         print_events);
+
+    json_t *body = database_answer(call, DATABASE_LOOK_UP, answer, err);
+
+    return format == CSV ? print_csv(body, err) : output_answer(format == JSON, body, print_events);
 }
 
 static const struct option_spec options[] = {
-    {"search", 's', "TEXT", "a ranked search of mnemonics, names and descriptions"},
+    {"search", 's', "TEXT", "a ranked search of events, their options, and metrics"},
     {"pmu", 0, "ID", "the events of this PMU, such as an uncore one"},
     {"title", 0, "TITLE", "only events with this title"},
     {"code", 0, "CODE", "decode a raw code (0x61, r61 or 97) to its event and option"},
     {"counter", 0, "NAME", "only the event with this counter name or mnemonic"},
+    {"tracepoints", 0, NULL, "with host, the running kernel's tracepoints too"},
+    SYSROOT_OPTION,
+    {"format", 0, "FORMAT", "table (the default), csv or json"},
+    {"csv", 0, NULL, "the same as --format csv"},
     CATALOG_OPTION,
     PAGE_OPTIONS,
     {0},
@@ -142,10 +195,12 @@ const struct command cmd_events = {
     .group = GROUP_CATALOGUES,
     .summary = "Show what a core can count, or search all events",
     .usage = "CPUID\n--pmu ID\n[--search TEXT]",
-    .details = "A CPUID is 0x41d03, 41D03, a whole MIDR, a core's name, an x86 or RISC-V id, or "
+    .details = "A CPUID is an id (0x41d03, a whole MIDR, GenuineIntel-6-8F), a core's name, a "
+               "product, board, code name or instance type, or "
                "host. A core's events are merged from every catalogue. With no CPUID, each event "
                "comes with the cores that have it.",
     .examples = "pmudb events cortex-a53\n"
+                "pmudb events 'raspberry pi 5' --csv\n"
                 "pmudb events --search 'tlb refill'\n"
                 "pmudb events --pmu CCI_400 --code 0x61",
     .options = options,

@@ -39,6 +39,7 @@ static int run(struct invocation *call, struct error *err)
 
 static const struct option_spec options[] = {
     CATALOG_OPTION,
+    SYSROOT_OPTION,
     {0},
 };
 

@@ -106,6 +106,7 @@ int output_stream(struct stream *stream, const char *path, struct error *err);
 /* Rows for a table of options. */
 // clang-format off
 #define CATALOG_OPTION {"catalog", 0, "NAME", "look in this catalogue alone"}
+#define SYSROOT_OPTION {"sysroot", 0, "DIR", "take host to be the proc/ and sys/ under DIR"}
 #define PAGE_OPTIONS \
     {"limit", 0, "N", "list at most N (default 1000)"}, {"offset", 0, "N", "skip the first N"}
 // clang-format on

@@ -3,6 +3,7 @@
 #include "catalog/spelling/spelling.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
+#include "common/text/text.h"
 #include "sampler/describe/internal.h"
 #include "sampler/host/host.h"
 #include "sampler/sources/sources.h"
@@ -58,13 +59,28 @@ static void note_unknown_core(struct description *about, const struct host_clust
                           cluster->cpuid, arm ? "architectural" : "generic")));
 }
 
+/* On a hybrid Intel CPU, the kind of core that the cluster has (the big one, if unknown); else
+ * core. */
+static const struct lookup_pmu *kind_of_core(const struct description *about,
+                                             const struct host_cluster *cluster,
+                                             const struct lookup_pmu *core)
+{
+    const struct lookup_pmus *kinds = lookup_with_kinds(about->lookup, core);
+
+    for (size_t i = 1; i < kinds->count; i++)
+        if (text_equal(kinds->items[i]->device, cluster->pmu ? cluster->pmu->name : "cpu_core"))
+            return kinds->items[i];
+    return core;
+}
+
 static json_t *cluster_json(struct description *about, size_t index, struct error *err)
 {
     const struct host *host = about->host;
     const struct host_cluster *cluster = &host->clusters[index];
     const struct lookup_pmu *core =
         *cluster->cpuid ? lookup_core(about->lookup, cluster->cpuid, err) : NULL;
-    const struct lookup_events *events = core ? lookup_events(about->lookup, core, err) : NULL;
+    const struct lookup_pmu *counting = core ? kind_of_core(about, cluster, core) : NULL;
+    const struct merged_events *events = core ? merged_events(about->lookup, counting, err) : NULL;
 
     if (*cluster->cpuid && miss_or_fault(events, err) < 0)
         return NULL;
@@ -74,8 +90,8 @@ static json_t *cluster_json(struct description *about, size_t index, struct erro
 
     int counters = about->may_probe ? host_probe_counters(host, cluster) : 0;
     const char *counters_from = counters ? "trial" : NULL;
-    if (!counters && core && core->counters > 0) {
-        counters = core->counters;
+    if (!counters && core && counting->counters > 0) {
+        counters = counting->counters;
         counters_from = "catalogue";
     }
     return json_pack("{so so so so so so so ss? sI}", "cpus",
@@ -100,6 +116,21 @@ static json_t *cpus_json(const struct description *about)
                                         cpu->online, "cpuid", cpuid_json(cpu->cpuid), "core",
                                         core_json(about, cpu), "midr", midr_json(about, cpu->midr),
                                         "origin", cpu->origin, "cluster", (int)cpu->cluster));
+    }
+    return list;
+}
+
+static json_t *kinds_json(const struct description *about)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < about->host->kind_count; i++) {
+        const char *cpuid = about->host->kinds[i].cpuid;
+        struct error unknown;
+        const struct lookup_pmu *core = lookup_core(about->lookup, cpuid, &unknown);
+
+        json_array_append_new(list, json_pack("{so so}", "cpuid", json_text(cpuid), "core",
+                                              json_text(core ? core->core : NULL)));
     }
     return list;
 }
@@ -170,6 +201,7 @@ static int add_hardware(struct description *about, json_t *body, struct error *e
     for (size_t i = 0; i < host->device_count && rc == 0; i++)
         rc = json_array_append_new(devices, device_json(about, &host->devices[i], err));
     json_object_set_new(body, "cpus", cpus_json(about));
+    json_object_set_new(body, "kinds", kinds_json(about));
     json_object_set_new(body, "clusters", clusters);
     json_object_set_new(body, "devices", devices);
     return rc;
@@ -177,8 +209,11 @@ static int add_hardware(struct description *about, json_t *body, struct error *e
 
 static json_t *host_json(const struct host *host, struct lookup *lookup, struct error *err)
 {
-    static const char *const architectures[] = {
-        [HOST_ARCH_ARM] = "arm", [HOST_ARCH_X86] = "x86", [HOST_ARCH_RISCV] = "riscv"};
+    static const char *const architectures[] = {[HOST_ARCH_ARM] = "arm",
+                                                [HOST_ARCH_X86] = "x86",
+                                                [HOST_ARCH_RISCV] = "riscv",
+                                                [HOST_ARCH_POWER] = "power",
+                                                [HOST_ARCH_LOONGARCH] = "loongarch"};
     struct privileges privileges = {.gate = PERF_GATE_ABSENT};
 
     if (host_is_live(host))
@@ -192,8 +227,9 @@ static json_t *host_json(const struct host *host, struct lookup *lookup, struct 
     };
     json_t *body = json_pack("{so so so ss? so so}", "name", json_text(host->name), "board",
                              json_text(host->board), "kernel", json_text(host->kernel), "arch",
-                             architectures[host->arch], "cpuid", cpuid_json(host_cpuid(host, err)),
-                             "online", take_text(cpu_list_format(&host->online)));
+                             architectures[host->arch], "cpuid",
+                             json_text(host->kind_count ? host->kinds->cpuid : NULL), "online",
+                             take_text(cpu_list_format(&host->online)));
 
     for (size_t i = 0; i < host->notes.count; i++)
         json_array_append_new(about.notes, json_text(host->notes.items[i]));

@@ -15,6 +15,7 @@
  *
  * Body: name, board, kernel, arch, cpuid (what the CPUID "host" stands for), online ("0-3"), and
  *   cpus[]      {cpu, online, cpuid, core, midr, origin, cluster (an index)}
+ *   kinds[]     {cpuid, core}, the biggest first
  *   clusters[]  {cpus, cpuid, core, midr, pmu (the catalogue's id), device, counters,
  *                counters_from (trial or catalogue), event_count (in the catalogues)}
  *   devices[]   {name, type, kind (core, uncore, other or trace), cpus, pmu, format {field: bits},
@@ -24,6 +25,12 @@
  *   notes[]     sentences
  */
 json_t *host_answer(struct store *store, const struct params *params, struct error *err);
+
+/*
+ * catalog_core_events, and for the cpuid "host" catalog_host_events, which also takes the
+ * parameters sysroot (as above) and tracepoints.
+ */
+answer_fn core_events_answer;
 
 /* Each thing that can stand in the way of counting, examined on its own. */
 

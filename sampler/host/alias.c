@@ -1,19 +1,16 @@
 /* The CPUID "host", which the catalogue cannot resolve, since it knows nothing of this machine. */
-#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
 
-static char *own_id(struct error *err)
+static char *own_id(const char *sysroot, struct error *err)
 {
-    struct host *host = host_discover(NULL, err);
-    const char *cpuid = host ? host_cpuid(host, err) : NULL;
-    uint32_t midr = 0;
+    struct host *host = host_discover(sysroot, err);
+    char *id = host ? xstrdup(host_id(host)) : NULL;
 
-    for (size_t i = 0; cpuid && i < host->cluster_count; i++)
-        if (text_equal(host->clusters[i].cpuid, cpuid))
-            midr = host->clusters[i].midr;
-    char *id = xstrdup(midr ? midr_format(&host->arena, midr) : cpuid);
+    if (host && !id)
+        error_format(err, ERROR_NOT_FOUND,
+                     "the kernel does not identify this machine's CPUs; give a cpuid");
     host_free(host);
     return id;
 }
@@ -25,7 +22,7 @@ int host_alias_expand(struct params *params, const char *name, struct error *err
 
         if (!text_equal(param->name, name) || !text_equal_nocase(param->value, "host"))
             continue;
-        char *id = own_id(err);
+        char *id = own_id(params_get(params, "sysroot"), err);
         if (!id)
             return -1;
         free(param->value);

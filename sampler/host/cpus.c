@@ -163,8 +163,24 @@ static void note_cpus(struct host *host, const struct cpu_list *cpus, const char
     free(text);
 }
 
-static void form_clusters(struct host *host)
+static const char *why_unidentified(struct host *host, const struct cpuinfo *info)
 {
+    const char *kinds = "";
+
+    if (info->unplaced_count == 0)
+        return "the kernel gives no identity that pmudb knows. Software events still count";
+    for (size_t i = 0; i < info->unplaced_count; i++)
+        kinds =
+            arena_printf(&host->arena, "%s%s%s", kinds, i ? " and " : "", info->unplaced[i].cpuid);
+    return arena_printf(&host->arena,
+                        "their kinds are %s, but the kernel does not say which is which. Software "
+                        "events still count",
+                        kinds);
+}
+
+static void form_clusters(struct host *host, const struct cpuinfo *info)
+{
+    struct cpu_list offline = {0};
     struct cpu_list unidentified = {0};
     struct cpu_list contested = {0};
 
@@ -174,13 +190,47 @@ static void form_clusters(struct host *host)
 
         join_cluster(host, cpu, core_pmu(host, cpu->number, &pmu_count));
         if (!cpu->origin)
-            cpu_list_add(&unidentified, cpu->number);
+            cpu_list_add(cpu->online ? &unidentified : &offline, cpu->number);
         if (pmu_count > 1)
             cpu_list_add(&contested, cpu->number);
     }
-    note_cpus(host, &unidentified, "the kernel gives no identity, as is usual while offline");
+    note_cpus(host, &offline, "the kernel gives no identity, as is usual while offline");
+    note_cpus(host, &unidentified, why_unidentified(host, info));
     note_cpus(host, &contested,
               "sysfs does not say which core PMU is theirs, so the first is used");
+}
+
+static void add_kind(struct host *host, const char *cpuid, uint32_t midr)
+{
+    for (size_t i = 0; i < host->kind_count; i++)
+        if (strcmp(host->kinds[i].cpuid, cpuid) == 0)
+            return;
+    if (*cpuid)
+        *ARRAY_PUSH(host->kinds, host->kind_count) =
+            (struct host_kind){arena_strdup(&host->arena, cpuid), midr};
+}
+
+/* By the scheduler's measure of each CPU; without one, the big cores by convention come last. */
+static void list_kinds(struct host *host, const struct cpuinfo *info)
+{
+    int64_t *capacities = arena_alloc(&host->arena, host->cluster_count * sizeof(*capacities));
+    bool is_placed = true;
+
+    for (size_t i = 0; i < host->cluster_count; i++) {
+        sysroot_read_int(&capacities[i], CPU_FOLDER "/cpu%d/cpu_capacity", host->root,
+                         cpu_list_next(&host->clusters[i].cpus, -1));
+        is_placed &= *host->clusters[i].cpuid != '\0';
+    }
+    for (size_t round = 0; round < host->cluster_count; round++) {
+        size_t best = 0;
+
+        for (size_t i = 0; i < host->cluster_count; i++)
+            best = capacities[i] >= capacities[best] ? i : best;
+        add_kind(host, host->clusters[best].cpuid, host->clusters[best].midr);
+        capacities[best] = INT64_MIN;
+    }
+    for (size_t i = info->unplaced_count; !is_placed && i > 0; i--)
+        add_kind(host, info->unplaced[i - 1].cpuid, info->unplaced[i - 1].midr);
 }
 
 void cpus_identify(struct host *host, const struct cpuinfo *info)
@@ -195,5 +245,6 @@ void cpus_identify(struct host *host, const struct cpuinfo *info)
         ARENA_APPEND(&host->arena, &host->notes,
                      "This kernel's /proc/cpuinfo gives one identity for all CPUs, so on "
                      "a big.LITTLE system one kind of core is hidden.");
-    form_clusters(host);
+    form_clusters(host, info);
+    list_kinds(host, info);
 }

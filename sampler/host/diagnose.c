@@ -73,16 +73,11 @@ bool diagnose_gate(const struct privileges *privileges, struct diagnosis *diagno
     return true;
 }
 
-/* Without sysfs, as in some containers, no devices are listed and nothing is known. */
 static bool lacks_pmu(const struct host *host, const struct perf_event_attr *attr)
 {
-    if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE &&
-        attr->type != PERF_TYPE_RAW)
-        return false;
-    for (size_t i = 0; i < host->device_count; i++)
-        if (host->devices[i].kind == PMU_DEVICE_CORE)
-            return false;
-    return host->device_count > 0;
+    return (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+            attr->type == PERF_TYPE_RAW) &&
+           host_lacks_core_pmu(host);
 }
 
 /* The highest perf_event_paranoid that allows an attempt, and what the next level forbids. */

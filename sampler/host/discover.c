@@ -87,6 +87,7 @@ void host_free(struct host *host)
 {
     if (!host)
         return;
+    free(host->kinds);
     free(host->clusters);
     free(host->cpus);
     free(host->board);

@@ -1,9 +1,14 @@
 /* Questions about a host that has been read. */
 #include <strings.h>
 
+#include "catalog/spelling/spelling.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/internal.h"
+
+enum {
+    IMPLEMENTER_APPLE = 0x61
+};
 
 bool host_is_live(const struct host *host)
 {
@@ -34,19 +39,24 @@ void host_read_online(const struct host *host, struct cpu_list *online)
         *online = host->online;
 }
 
-const char *host_cpuid(const struct host *host, struct error *err)
+const char *host_id(struct host *host)
 {
-    for (size_t i = host->cluster_count; i > 0; i--)
-        if (*host->clusters[i - 1].cpuid)
-            return host->clusters[i - 1].cpuid;
-    error_set(err, ERROR_NOT_FOUND,
-              "the kernel does not identify this machine's CPUs; give a cpuid");
-    return NULL;
+    if (host->kind_count == 0)
+        return NULL;
+    return host->kinds->midr ? midr_format(&host->arena, host->kinds->midr) : host->kinds->cpuid;
+}
+
+bool host_lacks_core_pmu(const struct host *host)
+{
+    for (size_t i = 0; i < host->device_count; i++)
+        if (host->devices[i].kind == PMU_DEVICE_CORE)
+            return false;
+    return host->device_count > 0;
 }
 
 bool host_has_arm_events(const struct host *host, const struct host_cluster *cluster)
 {
-    return host->arch == HOST_ARCH_ARM &&
+    return host->arch == HOST_ARCH_ARM && cluster->midr >> 24 != IMPLEMENTER_APPLE &&
            !(cluster->pmu && text_starts_with(cluster->pmu->name, "apple_"));
 }
 

@@ -108,6 +108,8 @@ enum host_arch {
     HOST_ARCH_ARM,
     HOST_ARCH_X86,
     HOST_ARCH_RISCV,
+    HOST_ARCH_POWER,
+    HOST_ARCH_LOONGARCH,
 };
 
 struct host_cpu {
@@ -115,12 +117,12 @@ struct host_cpu {
     bool online;
     /*
      * "0x41d03" on Arm. Elsewhere it is what Linux's map files match: "GenuineIntel-6-5E-3"
-     * (vendor, family, model, stepping) or "0x489-0x8000000000000007-0x4210427". Empty if the CPU
-     * could not be identified, which is usual for an offline one.
+     * (vendor, family, model, stepping), "0x489-0x8000000000000007-0x4210427" or POWER's
+     * "0x004e0203". Empty if the CPU could not be identified, which is usual for an offline one.
      */
     const char *cpuid;
     uint32_t midr;      /* with variant and revision; 0 unless it is an identified Arm CPU */
-    const char *model;  /* the kernel's name for an x86 or RISC-V CPU, or NULL */
+    const char *model;  /* the kernel's name for a CPU that is not Arm, or NULL */
     const char *origin; /* of the identity: "midr_el1", "cpuinfo", "cluster", or NULL */
     size_t cluster;     /* an index into the host's clusters */
 };
@@ -136,6 +138,12 @@ struct host_cluster {
     const struct pmu_device *pmu; /* NULL when no core PMU covers these CPUs */
 };
 
+/* A kind of core. */
+struct host_kind {
+    const char *cpuid;
+    uint32_t midr;
+};
+
 struct host {
     struct arena arena; /* of the ids, models and notes */
     char *root;         /* put before every path; "" for this machine */
@@ -149,6 +157,8 @@ struct host {
     struct cpu_list online;        /* at the time of discovery */
     struct host_cluster *clusters; /* in order of first CPU */
     size_t cluster_count;
+    struct host_kind *kinds; /* the biggest first; some may be on CPUs that cannot be told apart */
+    size_t kind_count;
     struct pmu_device *devices;
     size_t device_count;
     int threads_per_core;         /* 0 if unknown */
@@ -171,10 +181,13 @@ const struct pmu_device *host_device(const struct host *host, const char *name);
 void host_read_online(const struct host *host, struct cpu_list *online);
 
 /*
- * The id that the CPUID "host" stands for: that of the last identified cluster, which by
- * convention has the big cores. NULL and ERROR_NOT_FOUND if no CPU was identified.
+ * The id that the CPUID "host" stands for: the biggest core's, and on Arm its whole MIDR, since
+ * metrics depend on the revision. NULL if no CPU was identified.
  */
-const char *host_cpuid(const struct host *host, struct error *err);
+const char *host_id(struct host *host);
+
+/* False also without sysfs, as in some containers, where nothing is known. */
+bool host_lacks_core_pmu(const struct host *host);
 
 /* Whether the cluster counts by Arm's common event numbers. Apple's cores have their own. */
 bool host_has_arm_events(const struct host *host, const struct host_cluster *cluster);
@@ -191,9 +204,8 @@ int host_probe_counters(const struct host *host, const struct host_cluster *clus
 /* The CPUID "host", which the catalogue cannot resolve, since it knows nothing of this machine. */
 
 /*
- * Replaces each value of the named parameter that is "host", in any letter case, by this machine's
- * id: on Arm the whole MIDR, since metrics depend on the revision. Fails only if there is such a
- * value and no CPU can be identified.
+ * Replaces each value of the named parameter that is "host", in any letter case, by host_id() of
+ * this machine, or of the parameter `sysroot`. Fails only if there is such a value and no id.
  */
 int host_alias_expand(struct params *params, const char *name, struct error *err);
 

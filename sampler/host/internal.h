@@ -19,7 +19,7 @@ void pmu_devices_read(struct host *host);
 /* The event that needs the least privilege: a software clock, in user space. */
 extern const struct perf_event_attr perf_least_event;
 
-/* /proc/cpuinfo in its Arm, x86 and RISC-V layouts. Serial numbers are never read. */
+/* /proc/cpuinfo in each architecture's layout. Serial numbers are never read. */
 
 struct cpuinfo_cpu {
     int number;
@@ -35,6 +35,9 @@ struct cpuinfo {
     struct cpuinfo_cpu *cpus; /* in the file's order */
     size_t cpu_count;
     struct cpu_list listed;
+    /* Where one line gives several ids ("0xc07 & 0xc0e"), which belong to no CPU in particular. */
+    struct host_kind *unplaced;
+    size_t unplaced_count;
     const char *board; /* may be NULL */
 };
 

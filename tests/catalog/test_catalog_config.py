@@ -145,3 +145,18 @@ def test_diff_of_cores_goes_by_code(pmudb):
     diff = pmudb.json("diff", "cortex-a53", "cortex-a55")
     assert (codes(diff["added"]), codes(diff["removed"])) == (a55 - a53, a53 - a55)
     assert "0x11" not in codes(diff["changed"])
+
+
+def test_a_counter_of_gators_own_files_is_unchecked_until_they_are_imported(pmudb):
+    path = pmudb.write("mine.xml", '<configurations revision="3">'
+                       '<configuration counter="ARM_Mali-G1_BUSY"/></configurations>')
+
+    def kinds(status):
+        answer = pmudb.json("config", "check", path, status=status)
+        return [finding["kind"] for finding in answer["findings"]]
+
+    assert kinds(0) == ["unchecked_counter"]
+    for name, status, found in [("IDLE", 1, ["unknown_counter"]), ("BUSY", 0, [])]:
+        pmudb.run("import", pmudb.write("events-Mali.xml", '<category name="GPU"><event '
+                                        f'counter="ARM_Mali-G1_{name}" name="N"/></category>'))
+        assert kinds(status) == found

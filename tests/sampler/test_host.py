@@ -131,6 +131,7 @@ def test_a_hybrid_x86_has_a_cluster_for_each_pmu(pmudb):
     lambda text: text.replace("\n", "\r\n"),
     lambda text: text.replace("\n", "\r"),
     lambda text: "\ufeff" + text,
+    lambda text: text.replace(" ", "\xa0"),
     lambda text: text.encode("utf-16"),
     lambda text: text.replace("\t", "   ").replace("\n\n", "\n"),
     lambda text: text.replace("\n", " \n\n"),
@@ -146,12 +147,96 @@ def test_a_pasted_cpuinfo_reads_the_same(pmudb, save):
     ("<html>Not found</html>", "lists no processor"),
     ("processor : 0\nCPU part : 0xd0g\n", 'cpuinfo:2: "0xd0g" is not a valid CPU part'),
     ("processor : 0\nprocessor : 0\n", "cpuinfo:2: processor 0 is listed twice"),
+    ("processor : 0\nCPU part : 0xd03 &\n", "is not a valid CPU part"),
     ("processor : 99999\n", "below 8192"),
     ("processor : 0\nCPU part : 0xd03\nCPU part : 0xd08\n", "cpuinfo:3: a second CPU part"),
     ("processor : 0\n".encode("utf-16-le"), "UTF-8"),
 ])
 def test_a_bad_cpuinfo_is_refused_with_the_cause(pmudb, cpuinfo, cause):
     assert cause in pmudb.run("host", "--sysroot", make_root(pmudb, cpuinfo), status=1).stderr
+
+
+def power_cpuinfo(name, pvr):
+    return "".join(f"processor\t: {cpu}\ncpu\t\t: {name}, altivec supported\n"
+                   f"revision\t: 2.1 (pvr {pvr})\n\n" for cpu in (0, 8)) + "model\t\t: Box\n"
+
+
+OTHER_LAYOUTS = {
+    "loongarch": ("".join(f"processor : {cpu}\n{family} : Loongson-64bit\n{model} : Loongson-3X1\n"
+                          "CPU Revision : 0x11\nISA : loongarch32 loongarch64\n\n"
+                          for cpu, family, model in [(0, "cpu family", "model name"),
+                                                     (1, "CPU Family", "Model Name")]),
+                  [(0, "Loongson-3X1"), (1, "Loongson-3X1")], "cycles"),
+    "power": (power_cpuinfo("POWER10 (architected)", "0080 0201"),
+              [(0, "0x00800201"), (8, "0x00800201")], "PM_LD_REF_L1"),
+    "power run as an older one": (power_cpuinfo("POWER9 (architected)", "0080 0201"),
+                                  [(0, "0x00ffffff"), (8, "0x00ffffff")], "PM_CYC"),
+    "harts alone": ("hart : 1\nisa : rv64imac\n\nhart : 4\nisa : rv64imac\n",
+                    [(0, None), (1, None)], "cycles"),
+    "harts after processors": ("processor : 0\nhart : 2\nisa : rv64imac\n", [(0, None)], "cycles"),
+    "capital processor": ("Processor : AArch64 Processor rev 1\n" + arm_cpuinfo(
+        {0: 0xd03, 1: 0xd08}).replace("processor", "Processor"), [(0, A53), (1, A72)], "LD_SPEC"),
+    "two ids in a line": ("processor : 0\n\nprocessor : 1\n\nCPU implementer : 0x41\n"
+                          "CPU part : 0xd03 & 0xd07\nCPU revision : 2 & 0\n",
+                          [(0, None), (1, None)], "LD_SPEC"),
+    "s390": ("vendor_id : IBM/S390\nprocessor 0: version = FF\nprocessor 1: version = FF\n",
+             [(0, None), (1, None)], "cycles"),
+    "mips": ("processor : 0\ncpu model : MIPS 24Kc V7.4\nisa : mips1\n", [(0, None)], "cycles"),
+    "unknown arm": (arm_cpuinfo({0: 0xeee}), [(0, "0x41eee")], "INST_RETIRED"),
+    "apple m2": (arm_cpuinfo({0: 0x32}).replace("0x41", "0x61"), [(0, "0x61032")], "INST_ALL"),
+    "apple m3": (arm_cpuinfo({0: 0x42}).replace("0x41", "0x61"), [(0, "0x61042")], "cycles"),
+}
+
+
+@pytest.mark.parametrize("layout", OTHER_LAYOUTS)
+def test_every_layout_is_online_has_events_and_plans(pmudb, layout):
+    cpuinfo, cpus, event = OTHER_LAYOUTS[layout]
+    root = make_root(pmudb, cpuinfo)
+    host = pmudb.json("host", "--sysroot", root)
+    assert columns(host["cpus"], "cpu", "cpuid") == cpus
+    assert "offline" not in " ".join(host["notes"])
+    assert ("architectural" in " ".join(host["notes"])) == (layout == "unknown arm")
+    answer = pmudb.json("events", "host", "--sysroot", root)
+    assert event in [each["mnemonic"] for each in answer["events"]]
+    assert ("no catalogue" in answer.get("note", "")) == (event in ("cycles", "INST_RETIRED"))
+    plan = pmudb.json("record", "--dry-run", "--sysroot", root, "-a", "-e", "task-clock")
+    assert [each["event"] for each in plan["events"]] == ["task-clock"]
+
+
+def test_kinds_that_cannot_be_placed_are_still_named(pmudb):
+    host = describe(pmudb, OTHER_LAYOUTS["two ids in a line"][0])
+    assert columns(host["kinds"], "cpuid", "core") == [(A57, "Cortex-A57"), (A53, "Cortex-A53")]
+    assert A53 in host["notes"][0] and A57 in host["notes"][0]
+
+
+def test_host_is_the_core_with_the_most_capacity(pmudb):
+    root = make_root(pmudb, arm_cpuinfo({0: 0xd0b, 1: 0xd05}), {
+        f"{CPU}/cpu0/cpu_capacity": "1024\n", f"{CPU}/cpu1/cpu_capacity": "400\n"})
+    answer = pmudb.json("events", "host", "--sysroot", root)
+    assert (answer["cpuid"], answer["others"], answer["revision"]) == (A76, [A55], "r1p2")
+    assert pmudb.json("metrics", "host", "--sysroot", root)["cpuid"] == A76
+
+
+def test_tracepoints_come_on_request_and_are_filtered(pmudb):
+    names = ["irq:softirq_exit", "sched:sched_switch", "sched:sched_waking"]
+    root = make_root(pmudb, arm_cpuinfo({0: 0xd03}))
+    ask = ["events", "host", "--sysroot", root]
+    assert "tracefs" in pmudb.run(*ask, "--tracepoints", status=1).stderr
+    for name in names:
+        pmudb.write(f"root/sys/kernel/tracing/events/{name.replace(':', '/')}/format", "ID: 7\n")
+
+    def spellings(*more):
+        return [event["perf"] for event in pmudb.json(*ask, *more)["events"]]
+
+    assert spellings("--tracepoints") == spellings() + names
+    assert spellings("--tracepoints", "--title", "sched") == names[1:]
+    assert spellings("--tracepoints", "--search", "sched switch") == ["sched:sched_switch"]
+    assert "host" in pmudb.run("events", "a53", "--tracepoints", status=2).stderr
+
+
+def test_the_events_of_this_machine(pmudb):
+    answer = pmudb.json("events", "host")
+    assert answer["events"] and answer["cpuid"] == pmudb.json("host")["cpuid"]
 
 
 def test_a_missing_sysroot_is_named(pmudb):
