@@ -8,7 +8,8 @@ from selenium.webdriver import Keys
 from harness import wait_for
 
 
-@pytest.mark.parametrize("typed", ["0x41d03", "41D03", "0x410fd034", "cortex a53"])
+@pytest.mark.parametrize("typed", ["0x41d03", "41D03", "0x410fd034", "cortex a53", "rpi 3",
+                                   "0xd03"])
 def test_any_spelling_of_a_core_leads_to_its_page(page, typed):
     page.open("catalogue")
     page.driver.switch_to.active_element.send_keys(typed)
@@ -28,6 +29,14 @@ def test_search_follows_typing(page):
     page.expect("BR_MIS_PRED", "tbody tr:first-child")
     box.send_keys(Keys.CONTROL, 'a', Keys.NULL, '"zzzz')
     page.expect("No core or event matches")
+
+
+def test_a_miss_lists_no_events_and_says_how_to_find_an_id(page):
+    page.open("catalogue")
+    page.one("input[name=q]").send_keys("Graviton 1 cache")
+    page.expect("Graviton 1 cache")
+    page.expect("pmudb host")
+    assert page.texts("tbody tr") == []
 
 
 def test_ticked_events_give_a_record_line_and_a_configuration(page, pmudb):

@@ -1,5 +1,5 @@
-// The way in to the catalogue: one box for a cpuid, a MIDR, a core's name or words of an event.
-import { ApiError, get, newestOnly } from "../lib/api.js";
+// The way in to the catalogue: one box for any name or id of a core, or words of an event.
+import { get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
 import { count, isArmCpuid } from "../lib/format.js";
 import { link, query } from "../lib/router.js";
@@ -103,24 +103,6 @@ function whereFound({ cores, pmus, code, catalog }) {
 }
 
 /**
- * The core that text names outright: the service knows more spellings than the list shows.
- * @param {string} text
- * @param {AbortSignal} signal
- * @returns {Promise<Place[]>}
- */
-async function identified(text, signal) {
-  const looksLikeId = /^((0x)?([0-9a-f]{5}|[0-9a-f]{8}|[0-9a-f]{16})|\w+-\d+(-[0-9a-f]+)+|host)$/i;
-  if (!looksLikeId.test(text)) return [];
-  try {
-    const { cpuid, pmu } = await get(["cpuids", text, "events"], { code: "0" }, signal);
-    return [{ ...corePlace({ cpuid, core: pmu.core }), href: link(["core", text]) }];
-  } catch (error) {
-    if (error instanceof ApiError && error.status === 404) return [];
-    throw error;
-  }
-}
-
-/**
  * @param {string} text
  * @param {Place[]} places
  * @param {AbortSignal} signal
@@ -131,23 +113,34 @@ async function search(text, places, signal) {
   const listed = squeeze(text)
     ? places.filter(({ name, id }) => [name, id].some((w) => squeeze(w).includes(squeeze(text))))
     : [];
-  const [named, found] = await Promise.all([
-    listed.length > 0 ? listed : identified(text, signal),
+  const [found, host] = await Promise.all([
     get(["events"], { q: text, limit: PAGE_SIZE, offset: query().get("offset") }, signal),
+    /^host$/i.test(text) && get(["cpuids", text, "events"], { code: "0" }, signal),
   ]);
-  if (named.length === 0 && found.total === 0) {
+  // The service's resolver has the first word; the list adds the names that only hold the text.
+  const core = host || found.core;
+  const place = core && corePlace({ cpuid: core.cpuid ?? text, core: core.pmu.core });
+  const named = place
+    ? [{ ...place, href: link(["core", text]) }, ...listed.filter(({ id }) => id !== place.id)]
+    : listed;
+  // With a note, the events have only some of the words: "Pi 9" must not list those with a 9.
+  const total = found.note ? 0 : found.total;
+  if (named.length === 0 && total === 0) {
+    const { message, near = [] } = found.no_core ?? {};
     return emptyState(
       "No core or event matches.",
-      "Try fewer words, or import more catalogues:",
-      h("code", {}, "pmudb import PATH/TO/linux/tools/perf/pmu-events"),
+      message,
+      near.length > 0 && `Did you mean ${near.join(", ")}?`,
+      "For events, try fewer words.",
     );
   }
   const columns = [...eventColumns(true), { heading: "On", cell: whereFound, class: "on" }];
   return [
     placeGroup("Cores and PMUs", named),
-    found.total > 0 && h("h2", {}, count(found.total, "event")),
-    found.total > 0 && table(columns, /** @type {Found[]} */ (found.events)),
-    pager(found, PAGE_SIZE),
+    core?.resolved && h("p", { class: "note" }, core.resolved),
+    total > 0 && h("h2", {}, count(total, "event")),
+    total > 0 && table(columns, /** @type {Found[]} */ (found.events)),
+    total > 0 && pager(found, PAGE_SIZE),
   ];
 }
 
@@ -157,7 +150,7 @@ export async function catalogueView({ root, signal, setTitle }) {
     loadPlaces(signal),
     get(["catalogs"], {}, signal),
   ]);
-  const box = queryBox("q", "A cpuid, MIDR, core or event");
+  const box = queryBox("q", "A core, product, cpuid or event");
   const result = h("div", { class: "stack" });
   const nextSignal = newestOnly(signal);
   const names = catalogs.map((/** @type {{name: string}} */ { name }) => name);

@@ -174,6 +174,7 @@ async function eventsPage({ root, argument, signal, setTitle, reload }, route) {
   fill(
     root,
     heading(answer, argument),
+    answer.resolved && h("p", { class: "note" }, answer.resolved),
     answer.note && h("p", { class: "note" }, answer.note),
     h(
       "div",
