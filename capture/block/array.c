@@ -220,7 +220,12 @@ bool array_decode_coverage(const char *text, size_t length, struct column *colum
     if (width == 0)
         return false;
     column_expand(column);
-    for (size_t i = 0; i < column->count; i++) {
+
+    /* An offline CPU gives its counter one coverage throughout. */
+    bool repeats = column->count > 1 && memcmp(text + 1, text + 1 + width, length - width - 2) == 0;
+    size_t distinct = repeats ? 1 : column->count;
+
+    for (size_t i = 0; i < distinct; i++) {
         struct value value;
 
         if (!parse_element(text + 1 + i * width, width - 1, &value))
@@ -229,5 +234,10 @@ bool array_decode_coverage(const char *text, size_t length, struct column *colum
         if (column->coverage[i] < 0 || column->coverage[i] > 1)
             return false;
     }
+
+    const double first = column->coverage[0];
+
+    for (size_t i = distinct; i < column->count; i++)
+        column->coverage[i] = first;
     return true;
 }

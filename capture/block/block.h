@@ -101,7 +101,12 @@ struct span_entry {
 /* One slot in one span. */
 struct digest_entry {
     struct summary summary;
-    bool whole; /* every part has a value at every tick */
+    bool whole;     /* every part has a value at every tick */
+    int64_t absent; /* of a combined slot: its parts' samples without a value; 0 if not known */
+    /* The first tick, kept if a bucket that starts with the span would cut its interval. */
+    bool has_head;
+    struct sample head;
+    int64_t head_dt_ns;
 };
 
 /* Bytes still to be read. Reading past the end gives zeros and sets `overrun`. */

@@ -20,6 +20,9 @@ enum {
     DIGEST_WEIGHTED = 1 << 3,
     DIGEST_REALS = 1 << 4,
     DIGEST_WIDE = 1 << 5,
+    DIGEST_HEAD = 1 << 6,
+    DIGEST_HEAD_PARTIAL = 1 << 7,
+    DIGEST_ABSENT = 1 << 8,
 };
 
 static void put_integer(struct buffer *out, int64_t integer)
@@ -196,12 +199,38 @@ static int64_t digest_flags(const struct digest_entry *entry)
 {
     const struct summary *summary = &entry->summary;
     bool reals = summary->sum.real != 0 || summary->min.type == VALUE_REAL ||
-                 summary->max.type == VALUE_REAL || summary->last.type == VALUE_REAL;
+                 summary->max.type == VALUE_REAL || summary->last.type == VALUE_REAL ||
+                 entry->head.value.type == VALUE_REAL;
 
     return (entry->whole ? DIGEST_WHOLE : 0) | (summary->n < summary->ticks ? DIGEST_GAPS : 0) |
            (summary->missed_ns != 0 ? DIGEST_MISSED : 0) |
            (summary->weighted != 0 ? DIGEST_WEIGHTED : 0) | (reals ? DIGEST_REALS : 0) |
-           (summary->sum.high != 0 ? DIGEST_WIDE : 0);
+           (summary->sum.high != 0 ? DIGEST_WIDE : 0) | (entry->has_head ? DIGEST_HEAD : 0) |
+           (entry->has_head && entry->head.coverage < 1 ? DIGEST_HEAD_PARTIAL : 0) |
+           (entry->absent > 0 ? DIGEST_ABSENT : 0);
+}
+
+/* Its interval is given as a difference from the mean. A coverage of -1 stands for no value. */
+static void put_head(struct buffer *out, const struct digest_entry *entry, int64_t flags)
+{
+    bool measured = entry->head.value.type != VALUE_NULL;
+
+    put_integer(out, entry->head_dt_ns - entry->summary.duration_ns / entry->summary.ticks);
+    if (flags & DIGEST_HEAD_PARTIAL)
+        put_real(out, measured ? entry->head.coverage : -1);
+    if (measured)
+        put_value(out, entry->head.value, flags);
+}
+
+static bool get_head(struct unpacker *in, const struct span_entry *span, int64_t flags,
+                     struct digest_entry *entry)
+{
+    uint64_t dt_ns = (uint64_t)get_integer(in) + (uint64_t)(span->duration_ns / span->ticks);
+    double coverage = flags & DIGEST_HEAD_PARTIAL ? get_real(in) : 1;
+
+    entry->head_dt_ns = (int64_t)dt_ns;
+    entry->head = coverage < 0 ? sample_null() : (struct sample){get_value(in, flags), coverage};
+    return dt_ns <= (uint64_t)span->duration_ns && coverage <= 1;
 }
 
 void pack_digest_entry(struct buffer *out, const struct digest_entry *entry)
@@ -210,6 +239,10 @@ void pack_digest_entry(struct buffer *out, const struct digest_entry *entry)
     int64_t flags = digest_flags(entry);
 
     put_integer(out, flags);
+    if (flags & DIGEST_HEAD)
+        put_head(out, entry, flags);
+    if (flags & DIGEST_ABSENT)
+        put_integer(out, entry->absent);
     if (flags & DIGEST_GAPS) {
         put_integer(out, summary->n);
         put_integer(out, summary->measured_ns);
@@ -237,6 +270,10 @@ bool unpack_digest_entry(struct unpacker *in, const struct span_entry *span,
     int64_t flags = get_integer(in);
 
     entry->whole = flags & DIGEST_WHOLE;
+    entry->has_head = flags & DIGEST_HEAD;
+    if (entry->has_head && !get_head(in, span, flags, entry))
+        return false;
+    entry->absent = flags & DIGEST_ABSENT ? (int32_t)get_integer(in) : 0;
     *summary = (struct summary){.ticks = span->ticks, .duration_ns = span->duration_ns};
     summary->n = flags & DIGEST_GAPS ? get_integer(in) : span->ticks;
     summary->measured_ns = flags & DIGEST_GAPS ? get_integer(in) : span->duration_ns;

@@ -116,6 +116,13 @@ static inline void sum_merge(struct sum *sum, const struct sum *other)
     sum->real += other->real;
 }
 
+static inline void sum_subtract(struct sum *sum, const struct sum *other)
+{
+    sum->high -= other->high + (sum->low < other->low);
+    sum->low -= other->low;
+    sum->real -= other->real;
+}
+
 /* The exact integer if the sum is one and fits 64 bits, else the nearest real. */
 struct value sum_value(const struct sum *sum);
 
@@ -299,6 +306,7 @@ struct summary {
     double weighted;     /* the sum of value * dt_ns; kept only for gauges */
     struct sum sum;
     struct value min, max, last;
+    bool scaled; /* multiplexing scaled some value; kept only among several inputs of a job */
 };
 
 /* Adds ticks [begin, end) of a column, which come after those already added. */
@@ -308,6 +316,14 @@ void summary_add(struct summary *summary, const struct span *span, const struct 
 /* Adds fully measured ticks by their sum alone. Only AGG_SUM and AGG_RATE are then of use. */
 void summary_add_sum(struct summary *summary, const struct span *span, int64_t sum, size_t begin,
                      size_t end);
+
+/* Adds one tick. */
+void summary_add_sample(struct summary *summary, struct sample sample, int64_t dt_ns,
+                        enum series_kind kind);
+
+/* Takes one that it holds out again. min, max and last stay as they are. */
+void summary_remove_sample(struct summary *summary, struct sample sample, int64_t dt_ns,
+                           enum series_kind kind);
 
 /* Adds a later run. */
 void summary_merge(struct summary *summary, const struct summary *later);

@@ -1,5 +1,15 @@
 /* What is known of a run of samples: enough for every aggregate, and to merge runs. */
+#include <string.h>
+
 #include "capture/model/model.h"
+
+/* What a tick of no length weighs in missed_ns: nothing beside others, but its coverage is kept. */
+#define INSTANT_NS 0x1p-40
+
+static double weight_of(int64_t dt_ns)
+{
+    return dt_ns > 0 ? (double)dt_ns : INSTANT_NS;
+}
 
 static void add_extremes(struct summary *summary, struct value min, struct value max)
 {
@@ -10,8 +20,8 @@ static void add_extremes(struct summary *summary, struct value min, struct value
 }
 
 /* The common case, and the inner loop of most queries. */
-static void add_plain_deltas(struct summary *summary, const int64_t *values, const int64_t *dt_ns,
-                             size_t count)
+static void add_even_deltas(struct summary *summary, const int64_t *values, const int64_t *dt_ns,
+                            size_t count, double coverage)
 {
     struct sum sum = summary->sum;
     int64_t min = INT64_MAX, max = INT64_MIN, duration = 0;
@@ -23,22 +33,26 @@ static void add_plain_deltas(struct summary *summary, const int64_t *values, con
         duration += dt_ns[i];
     }
     summary->sum = sum;
+    summary->ticks += (int64_t)count;
     summary->n += (int64_t)count;
+    summary->missed_ns +=
+        (1 - coverage) * (duration > 0 ? (double)duration : (double)count * INSTANT_NS);
     summary->duration_ns += duration;
     summary->measured_ns += duration;
     summary->last = value_integer(values[count - 1]);
     add_extremes(summary, value_integer(min), value_integer(max));
 }
 
-static void add_sample(struct summary *summary, struct sample sample, int64_t dt_ns,
-                       enum series_kind kind)
+void summary_add_sample(struct summary *summary, struct sample sample, int64_t dt_ns,
+                        enum series_kind kind)
 {
+    summary->ticks++;
     summary->duration_ns += dt_ns;
     if (sample.value.type == VALUE_NULL)
         return;
     summary->n++;
     summary->measured_ns += dt_ns;
-    summary->missed_ns += (1 - sample.coverage) * (double)dt_ns;
+    summary->missed_ns += (1 - sample.coverage) * weight_of(dt_ns);
     if (kind == SERIES_GAUGE)
         summary->weighted += value_as_double(sample.value) * (double)dt_ns;
     sum_add(&summary->sum, sample.value);
@@ -46,18 +60,44 @@ static void add_sample(struct summary *summary, struct sample sample, int64_t dt
     add_extremes(summary, sample.value, sample.value);
 }
 
+void summary_remove_sample(struct summary *summary, struct sample sample, int64_t dt_ns,
+                           enum series_kind kind)
+{
+    struct summary one = {0};
+
+    summary_add_sample(&one, sample, dt_ns, kind);
+    summary->ticks--;
+    summary->duration_ns -= dt_ns;
+    summary->n -= one.n;
+    summary->measured_ns -= one.measured_ns;
+    summary->missed_ns -= one.missed_ns;
+    summary->weighted -= one.weighted;
+    sum_subtract(&summary->sum, &one.sum);
+}
+
+/* Whether all are integers of one coverage, as they also are while a CPU is offline. */
+static bool is_even(const struct column *column, size_t begin, size_t end)
+{
+    size_t rest = end - begin - 1;
+
+    return column->type[begin] == VALUE_INTEGER &&
+           memcmp(column->type + begin, column->type + begin + 1, rest) == 0 &&
+           memcmp((const char *)(column->coverage + begin), column->coverage + begin + 1,
+                  rest * sizeof *column->coverage) == 0;
+}
+
 void summary_add(struct summary *summary, const struct span *span, const struct column *column,
                  size_t begin, size_t end, enum series_kind kind)
 {
     if (begin >= end)
         return;
-    summary->ticks += (int64_t)(end - begin);
-    if (column->plain && kind == SERIES_DELTA) {
-        add_plain_deltas(summary, column->integer + begin, span->dt_ns + begin, end - begin);
+    if (kind == SERIES_DELTA && (column->plain || is_even(column, begin, end))) {
+        add_even_deltas(summary, column->integer + begin, span->dt_ns + begin, end - begin,
+                        column->plain ? 1 : column->coverage[begin]);
         return;
     }
     for (size_t i = begin; i < end; i++)
-        add_sample(summary, column_sample(column, i), span->dt_ns[i], kind);
+        summary_add_sample(summary, column_sample(column, i), span->dt_ns[i], kind);
 }
 
 void summary_add_sum(struct summary *summary, const struct span *span, int64_t sum, size_t begin,
@@ -82,6 +122,7 @@ void summary_merge(struct summary *summary, const struct summary *later)
     if (later->n == 0)
         return;
     summary->n += later->n;
+    summary->scaled |= later->scaled;
     summary->measured_ns += later->measured_ns;
     summary->missed_ns += later->missed_ns;
     summary->weighted += later->weighted;
@@ -136,7 +177,7 @@ double summary_coverage(const struct summary *summary)
     if (summary->n == 0)
         return 0;
     if (summary->measured_ns == 0)
-        return (double)summary->n / (double)summary->ticks;
+        return ((double)summary->n - summary->missed_ns / INSTANT_NS) / (double)summary->ticks;
 
     double covered_ns = (double)summary->measured_ns - summary->missed_ns;
 

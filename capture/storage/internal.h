@@ -147,38 +147,103 @@ int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct er
 void intake_take(struct intake *intake, struct intake_batch *batch);
 void batch_free(struct intake_batch *batch);
 
-/* Reads the inputs of an aggregate job: each one's series combined, tick by tick. */
+/* Where a tick's extent begins, given the time of the tick before. */
+static inline int64_t tick_start(int64_t t_ns, int64_t dt_ns, int64_t previous_ns)
+{
+    return t_ns - dt_ns > previous_ns ? t_ns - dt_ns : previous_ns;
+}
+
+/* The end of the last span that ends by t_ns, or else the start of what is kept. -1 on failure. */
+int64_t span_end_before(struct store *store, const struct capture *capture, int64_t t_ns,
+                        struct error *err);
+
+/* The inputs of an aggregate job. Functions return -1 on failure. */
+
+/* A set of a chapter's spans: bit i is spans[i]. */
+typedef uint32_t span_set;
+_Static_assert(CHAPTER_MAX_SPANS <= 32, "a span_set has a bit for each span");
+
+/* A CPU and device. What one input missed on it is left out of all. */
+struct lane {
+    span_set dead;   /* where one of its series has no value at all */
+    span_set patchy; /* where one has some, but not all */
+    bool suspect;    /* it had gaps when all were last looked at */
+};
+
+/* One series of an input. */
+struct input_part {
+    size_t slot;
+    size_t lane;      /* only among several inputs */
+    span_set present; /* where it has any value */
+};
 
 struct job_input {
-    const struct selection *selection;
+    struct input_part *parts;
+    size_t part_count;
     enum series_kind kind;
     bool average;
     /* Whether it is one series or a whole counter, which are stored ready-made in `slot`. */
     bool stored;
     size_t slot;
-    size_t *lanes; /* for each series, a number for its (cpu, device); only among several inputs */
 };
 
 struct job_inputs {
-    const struct capture *capture;
     struct job_input *items;
     size_t count;
+    struct lane *lanes;
     size_t lane_count;
+    int64_t surveyed_ns; /* the end of the chapter that `steady` and the lanes describe, or -1 */
+    span_set steady;     /* where the only gaps are dead lanes, and each input has others */
+};
+
+/* Lanes without values, found without reading the samples of all the rest. */
+
+/* Fills an entry for each span of the chapter. Returns 1, or 0 if the input has no digest. */
+int job_input_read_digest(struct store *store, const struct job_input *input,
+                          const struct chapter *chapter, struct digest_entry *entries,
+                          struct error *err);
+
+/* Sets `steady`, the lanes and the parts' `present` for the chapter, unless they are set. */
+int lanes_survey(struct store *store, struct job_inputs *inputs, const struct chapter *chapter,
+                 struct error *err);
+
+/* In a steady span, the coverage that the input has if nothing was multiplexed. */
+double lanes_live_share(const struct job_inputs *inputs, const struct job_input *input,
+                        size_t index);
+
+/*
+ * Each takes out of a combined input what it measured on lanes that are dead in another. A span in
+ * which that cannot be done exactly leaves `steady`.
+ */
+int lanes_trim_digest(struct store *store, struct job_inputs *inputs, const struct job_input *input,
+                      const struct chapter *chapter, struct digest_entry *entries,
+                      struct error *err);
+int lanes_trim_column(struct store *store, struct job_inputs *inputs, const struct job_input *input,
+                      const struct span *span, size_t index, struct column *column,
+                      struct error *err);
+
+/* Reading them: each input's series combined, tick by tick. */
+
+/* A span of the inputs. */
+struct job_reading {
+    struct column *columns;      /* one for each input */
+    bool scaled[SPAN_MAX_TICKS]; /* among several inputs, where multiplexing scaled a value */
 };
 
 void job_inputs_init(struct job_inputs *inputs, const struct capture *capture,
                      const struct aggregate_job *job);
 void job_inputs_free(struct job_inputs *inputs);
 
-/* Fills a column for each input. Returns -1 on failure. */
-int job_inputs_read(struct store *store, const struct span_walk *walk,
-                    const struct job_inputs *inputs, const struct span *span,
-                    struct column *columns, struct error *err);
+/* Reads `span`, which is the chapter's at `index`. */
+int job_inputs_read(struct store *store, const struct span_walk *walk, struct job_inputs *inputs,
+                    const struct chapter *chapter, size_t index, const struct span *span,
+                    struct job_reading *reading, struct error *err);
 
-/* Fills an entry for each span of the chapter. Returns 1, 0 if there is no digest, or -1. */
-int job_input_read_digest(struct store *store, const struct job_input *input,
-                          const struct chapter *chapter, struct digest_entry *entries,
-                          struct error *err);
+/* Fills a row of entries for each input, and gives the spans for which they will do. */
+int job_inputs_read_digests(struct store *store, struct job_inputs *inputs,
+                            const struct chapter *chapter,
+                            struct digest_entry (*entries)[CHAPTER_MAX_SPANS], span_set *usable,
+                            struct error *err);
 
 /*
  * The growing end of a capture: the ticks of the span being filled, and the chapter being filled.

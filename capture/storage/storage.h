@@ -142,12 +142,31 @@ void reserve_free(struct reserve *reserve); /* accepts NULL */
  * bucket holds a whole span. Hold one read snapshot from loading the capture to the last call.
  */
 
-/* Bucket k holds the ticks in (from + k * step, from + (k + 1) * step] that are not after `to`. */
+/*
+ * Bucket k is the time in (from + k * step, from + (k + 1) * step], except that the last ends at
+ * `to`.
+ */
 struct buckets {
     int64_t from_ns, to_ns, step_ns;
     size_t count;
-    bool closed; /* a tick exactly at `from` goes in the first bucket too */
+    bool closed;      /* a tick exactly at `from` goes in the first bucket too */
+    int64_t *ends_ns; /* if not NULL, where each ends, in place of a step */
 };
+
+int64_t buckets_start(const struct buckets *buckets, size_t bucket);
+int64_t buckets_end(const struct buckets *buckets, size_t bucket);
+/* The bucket that holds a time, or else the nearest. There must be one. */
+size_t buckets_find(const struct buckets *buckets, int64_t t_ns);
+
+/* The time that a tick stands for: its dt, but never past the tick before or the capture's start.
+ */
+struct tick_extent {
+    int64_t from_ns, to_ns;
+};
+
+/* That of the first tick later than t_ns. Returns 1, 0 if there is none, or -1. */
+int capture_tick_after(struct store *store, const struct capture *capture, int64_t t_ns,
+                       struct tick_extent *extent, struct error *err);
 
 /*
  * At most `count` (>= 1) equal buckets over (from_ns, to_ns], and at least one. From 0 they are
@@ -164,6 +183,13 @@ struct selection {
     size_t count; /* at least 1 */
 };
 
+/* Which buckets a tick goes in. */
+enum tick_rule {
+    TICKS_WHOLE,  /* the one in which it ends */
+    TICKS_SHARED, /* all that it overlaps, with a share of its interval and of a delta's value */
+    TICKS_HELD, /* the one in which it ends, and whole again in those it overlaps that have none */
+};
+
 /*
  * One selection, or the inputs of a formula. Inputs are measured together: a CPU (and device) that
  * one input missed at a tick is left out of all, and a tick counts only if every input still has a
@@ -172,9 +198,16 @@ struct selection {
 struct aggregate_job {
     const struct selection *inputs;
     size_t input_count; /* at least 1 */
-    bool sums_suffice;  /* the summaries' min, max and last will not be looked at */
+    enum tick_rule rule;
+    bool sums_suffice; /* the summaries' min, max and last will not be looked at */
     /* Called in time order for each bucket that has a tick, with a summary for each input. */
     void (*emit)(void *context, size_t bucket, const struct summary *summaries);
+    /*
+     * If not NULL, every sample is read, and this is shown ticks [begin, end) of a column for each
+     * input before their bucket is emitted. Returns -1 to fail. Not with TICKS_SHARED.
+     */
+    int (*visit)(void *context, const struct span *span, const struct column *columns, size_t begin,
+                 size_t end, struct error *err);
     void *context;
 };
 

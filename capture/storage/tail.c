@@ -124,6 +124,20 @@ int tail_add_series(struct tail *tail, const struct series *series, size_t first
     return 0;
 }
 
+/* Spans end where long buckets do, so a tick that is off the beat lies across a bucket's edge. */
+static void keep_head(const struct tail *tail, const struct column *column,
+                      struct digest_entry *entry)
+{
+    const struct span *span = &tail->span;
+
+    entry->has_head =
+        tail->interval_ns > 0 && (span->t_ns[0] - span->dt_ns[0]) % tail->interval_ns != 0;
+    if (entry->has_head) {
+        entry->head = column_sample(column, 0);
+        entry->head_dt_ns = span->dt_ns[0];
+    }
+}
+
 static int write_combined(struct tail *tail, size_t slot, struct error *err)
 {
     struct track *first = tail->tracks[slot];
@@ -134,6 +148,10 @@ static int write_combined(struct tail *tail, size_t slot, struct error *err)
         combiner_add(&tail->combiner, &part->column);
     entry.whole = combiner_finish(&tail->combiner, first->average, &tail->combined);
     summary_add(&entry.summary, &tail->span, &tail->combined, 0, tail->span.count, first->kind);
+    for (size_t i = 0; i < tail->span.count; i++)
+        entry.absent +=
+            (int64_t)(first->parts - tail->combiner.plain_parts - tail->combiner.present[i]);
+    keep_head(tail, &tail->combined, &entry);
     pack_digest_entry(&first->combined_digest, &entry);
     if (first->parts < COMBINED_MIN_PARTS)
         return 0;
@@ -161,8 +179,10 @@ static int write_span(struct tail *tail, size_t begin, bool sealed, struct error
         if (block_insert(tail->store, slot_key(span->id, slot), &track->column, begin, &entry, 1,
                          err) < 0)
             return -1;
-        if (sealed)
+        if (sealed) {
+            keep_head(tail, &track->column, &entry);
             pack_digest_entry(&track->digest, &entry);
+        }
     }
     return 0;
 }
