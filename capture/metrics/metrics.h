@@ -42,6 +42,21 @@ struct value bound_metric_value(const struct bound_metric *metric, const struct 
 /* The lowest coverage of the inputs. */
 double bound_metric_coverage(const struct bound_metric *metric, const struct summary *summaries);
 
+/* Whether multiplexing scaled some inputs, which may then be of different moments. */
+static inline bool bound_metric_is_estimate(const struct bound_metric *metric,
+                                            const struct summary *summaries)
+{
+    for (size_t i = 0; i < metric->input_count; i++)
+        if (summaries[i].scaled)
+            return true;
+    return false;
+}
+
+/* What an answer with such a metric tells its reader. */
+#define ESTIMATE_NOTE                                                                           \
+    "a metric marked as an estimate may be far off: its inputs were multiplexed, so they were " \
+    "counted for part of the time, and perhaps not the same part"
+
 /* Reads the catalogues only when a metric is named, and once for each cluster. The capture, with
  * all its series loaded, must outlive it. */
 struct metric_binder;

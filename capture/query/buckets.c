@@ -6,9 +6,13 @@
 #include "capture/storage/storage.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
+#include "common/text/text.h"
 
 /* Up to this many spans are quick to decode, so a step need not line up with them. */
 #define FEW_SPANS 256
+/* A recorder's tick may be this late however short its interval, and this part of a step. */
+#define LATE_TICK_NS (20 * NS_PER_MS)
+#define LATE_TICK_PART 20
 
 static int64_t divide_up(int64_t ns, int64_t unit)
 {
@@ -44,43 +48,109 @@ static int read_step(const struct capture *capture, const struct params *params,
         params_duration(params, "step", &buckets->step_ns, err) < 0)
         return -1;
     if (buckets->step_ns == 0) {
+        /* No points are spent on the time before the first sample. */
+        if (buckets->from_ns < capture->info.kept_from_ns) {
+            buckets->from_ns = capture->info.kept_from_ns;
+            buckets->closed = true;
+        }
         pick_step(capture, points < most_buckets ? points : most_buckets, buckets);
         return 0;
     }
-    if (params_get(params, "points"))
-        return error_set(err, ERROR_USAGE, "give step or points, not both");
     if (buckets->step_ns > CAPTURE_MAX_TIME_NS)
         return error_set(err, ERROR_USAGE, "step cannot be longer than 73 years");
-    /* What retention keeps starts anywhere; buckets stay where they would be from 0. */
-    if (buckets->closed)
+    if (buckets->closed) {
+        /* What retention keeps starts anywhere; buckets stay where they would be from 0. */
         buckets->from_ns -= buckets->from_ns % buckets->step_ns;
+    } else if (buckets->from_ns < 0) {
+        /* The buckets before the start are left out, and the rest stay in place. */
+        buckets->from_ns %= buckets->step_ns;
+        buckets->closed = true;
+    }
     return 0;
 }
 
-int query_buckets(struct store *store, const struct capture *capture, const struct params *params,
-                  size_t series_count, struct buckets *buckets, struct error *err)
+/* Whether the last bucket would hold only the moment by which the last tick was late. */
+static bool ends_in_sliver(const struct capture *capture, const struct buckets *buckets)
 {
-    struct time_range range;
-    int64_t most = QUERY_MAX_VALUES / (int64_t)(series_count > 0 ? series_count : 1);
+    int64_t length_ns = buckets->to_ns - buckets->from_ns, late_ns = length_ns % buckets->step_ns;
 
-    most = most < QUERY_MAX_POINTS ? most : QUERY_MAX_POINTS;
-    if (range_parse(store, capture, params, &range, err) < 0)
-        return -1;
-    *buckets =
-        (struct buckets){.from_ns = range.from_ns, .to_ns = range.to_ns, .closed = !range.has_from};
-    if (read_step(capture, params, most, buckets, err) < 0)
-        return -1;
+    return buckets->to_ns == capture->duration_ns && length_ns > buckets->step_ns && late_ns > 0 &&
+           late_ns <= buckets->step_ns / LATE_TICK_PART &&
+           (late_ns < capture->info.interval_ns || late_ns < LATE_TICK_NS);
+}
 
+static int count_steps(const struct time_range *range, int64_t most, struct query_result *result,
+                       struct error *err)
+{
+    const struct capture *capture = result->plan.capture;
+    struct buckets *buckets = &result->buckets;
     int64_t count = divide_up(buckets->to_ns - buckets->from_ns, buckets->step_ns);
 
     /* The capture's only tick is at 0. */
     if (buckets->closed && capture->duration_ns == 0 && capture->ticks > 0 && buckets->to_ns == 0)
         count = 1;
+    if (result->split && !range->has_to && ends_in_sliver(capture, buckets))
+        count--;
     if (count > most)
         return error_set(err, ERROR_LIMIT,
                          "this step gives %" PRId64 " points, and the limit for %zu series is "
                          "%" PRId64 "; use a longer step, a shorter range or points",
-                         count, series_count, most);
+                         count, result->plan.output_count, most);
     buckets->count = (size_t)count;
     return 0;
+}
+
+/* Makes a bucket of each tick. */
+static int list_ticks(struct store *store, int64_t most, struct query_result *result,
+                      struct error *err)
+{
+    struct buckets *buckets = &result->buckets;
+    struct cursor *cursor = cursor_new(store, result->plan.capture, NULL, 0,
+                                       buckets->from_ns - buckets->closed, buckets->to_ns);
+    size_t listed = 0;
+    int rc;
+
+    while ((rc = cursor_next(cursor, err)) > 0 && (int64_t)buckets->count < most) {
+        *ARRAY_PUSH(buckets->ends_ns, buckets->count) = cursor->t_ns;
+        *ARRAY_PUSH(result->dt_ns, listed) = cursor->dt_ns;
+    }
+    cursor_free(cursor);
+    if (rc > 0)
+        return error_set(err, ERROR_LIMIT,
+                         "the range has more than %" PRId64
+                         " ticks, the limit for %zu series; use a "
+                         "shorter range, a step or points, or export the capture",
+                         most, result->plan.output_count);
+    return rc;
+}
+
+int query_buckets(struct store *store, const struct params *params, struct query_result *result,
+                  struct error *err)
+{
+    const struct capture *capture = result->plan.capture;
+    size_t series_count = result->plan.output_count;
+    int64_t most = QUERY_MAX_VALUES / (int64_t)(series_count > 0 ? series_count : 1);
+    struct time_range range;
+    struct range_fit fit;
+
+    most = most < QUERY_MAX_POINTS ? most : QUERY_MAX_POINTS;
+    if (params_get(params, "step") && params_get(params, "points"))
+        return error_set(err, ERROR_USAGE, "give step or points, not both");
+    if (params_bool(params, "split", &result->split, err) < 0 ||
+        range_select(store, capture, params, &range, result->notes, err) < 0)
+        return -1;
+    result->buckets =
+        (struct buckets){.from_ns = range.from_ns, .to_ns = range.to_ns, .closed = !range.has_from};
+    result->resolved = 1;
+    if (text_equal_nocase(params_get(params, "step"), "tick")) {
+        result->split = false;
+        return list_ticks(store, most, result, err);
+    }
+    if (read_step(capture, params, most, &result->buckets, err) < 0 ||
+        range_fit(store, capture, &range, &fit, err) < 0)
+        return -1;
+    range_fit_note(&fit, result->split, result->notes);
+    if (fit.cut_tick_ns > fit.length_ns)
+        result->resolved = (double)fit.length_ns / (double)fit.cut_tick_ns;
+    return count_steps(&range, most, result, err);
 }

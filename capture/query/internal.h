@@ -12,8 +12,14 @@ int query_plan_make(struct store *store, const struct params *params, struct que
                     struct error *err);
 void query_plan_free(struct query_plan *plan);
 
-/* The buckets that from, to, step and points ask for, for an answer of series_count series. */
-int query_buckets(struct store *store, const struct capture *capture, const struct params *params,
-                  size_t series_count, struct buckets *buckets, struct error *err);
+/* Reads from, to, step, points and split into a result that has its plan. */
+int query_buckets(struct store *store, const struct params *params, struct query_result *result,
+                  struct error *err);
+
+/* p50, p99.9 and so on, from p0 to p100. */
+bool percentile_parse(const char *text, int64_t *percentile);
+/* By nearest rank, of at most QUERY_MAX_RANKED values, which it reorders. NULL if there are none.
+ */
+struct value percentile_of(struct value *values, size_t count, int64_t percentile);
 
 #endif

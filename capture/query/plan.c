@@ -6,15 +6,17 @@
 #include "common/base/base.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
+#include "schema/schema.h"
 
 struct query_planner {
     struct store *store;
     struct query_plan *plan;
     struct series_filter filter;
     enum agg agg;
-    size_t series_used; /* each counted as often as it is used */
-    struct pool all;    /* empty unless every series is loaded */
-    struct map loaded;  /* a selection for each counter loaded */
+    const char *percentile_name; /* if one is asked for */
+    size_t series_used;          /* each counted as often as it is used */
+    struct pool all;             /* empty unless every series is loaded */
+    struct map loaded;           /* a selection for each counter loaded */
     struct metric_binder *binder;
 };
 
@@ -102,6 +104,7 @@ static struct query_output *add_output(struct query_planner *planner, const stru
     struct query_output *output = ARRAY_PUSH(planner->plan->outputs, planner->plan->output_count);
 
     output->metric = NO_METRIC;
+    output->agg_name = planner->percentile_name;
     output->cpu = filter->by_cpu || filter->cpu_count > 0 ? first->cpu : SERIES_NO_CPU;
     output->device = filter->by_device || filter->device_count > 0 ? first->device : NULL;
     for (size_t i = 0; i < group->count; i++) {
@@ -130,6 +133,8 @@ static void add_counter(struct query_planner *planner, const struct selection *c
         output->selection = group;
         output->kind = first->kind;
         output->agg = planner->agg == AGG_DEFAULT ? first->agg : planner->agg;
+        if (!output->agg_name)
+            output->agg_name = agg_name(output->agg);
     }
 }
 
@@ -191,6 +196,9 @@ static int add_formula(struct query_planner *planner, const struct param *param,
         planner->binder = metric_binder_new(planner->store, planner->plan->capture);
     nothing_selected("the capture", err);
     while (series_groups_next(&groups, &group)) {
+        if (store_check_wanted(planner->store, err) < 0)
+            return -1;
+
         size_t first = metrics->count;
         int rc = strcmp(param->name, "metric") == 0
                      ? metric_bind(planner->binder, param->value, &group, metrics, err)
@@ -231,14 +239,19 @@ static int add_outputs(struct query_planner *planner, const struct params *param
     return 0;
 }
 
-static int read_agg(const struct params *params, enum agg *agg, struct error *err)
+static int read_agg(struct query_planner *planner, const char *name, struct error *err)
 {
-    const char *name = params_get(params, "agg");
+    struct query_plan *plan = planner->plan;
 
-    *agg = agg_from_name(name);
-    if (name && *agg == AGG_DEFAULT)
+    planner->agg = agg_from_name(name);
+    if (!name || planner->agg != AGG_DEFAULT)
+        return 0;
+    if (!percentile_parse(name, &plan->percentile))
         return error_set(err, ERROR_USAGE,
-                         "agg: '%.100s' is not sum, rate, mean, min, max, last or time_mean", name);
+                         "agg: '%.100s' is not sum, rate, mean, min, max, last, time_mean or a "
+                         "percentile from p0 to p100",
+                         name);
+    planner->percentile_name = text_lower(arena_strdup(&plan->arena, name));
     return 0;
 }
 
@@ -256,9 +269,9 @@ int query_plan_make(struct store *store, const struct params *params, struct que
     struct query_planner planner = {.store = store, .plan = plan};
     int rc = -1;
 
-    *plan = (struct query_plan){0};
+    *plan = (struct query_plan){.percentile = NO_PERCENTILE};
     if (filter_parse(params, &planner.filter, err) == 0 &&
-        read_agg(params, &planner.agg, err) == 0 &&
+        read_agg(&planner, params_get(params, "agg"), err) == 0 &&
         load_capture(&planner, params_get(params, "capture"), err) == 0)
         rc = add_outputs(&planner, params, err);
     metric_binder_free(planner.binder);

@@ -9,10 +9,12 @@
 #define PIECE_BYTES (256 << 10)
 #define RUN_ELEMENTS 64 /* written without a check for room */
 
-enum query_format {
-    QUERY_JSON,
-    QUERY_CSV,
-    QUERY_ROWS,
+/* The arrays of the JSON form, in order. The last two come for each output. */
+enum json_array {
+    ARRAY_TIMES,
+    ARRAY_INTERVALS,
+    ARRAY_VALUES,
+    ARRAY_COVERAGE,
 };
 
 struct result_stream {
@@ -20,7 +22,8 @@ struct result_stream {
     struct query_result *result;
     enum query_format format;
     /* The next thing to write. json goes array by array, and the others bucket by bucket. */
-    size_t outer, inner;
+    enum json_array array;
+    size_t output, bucket;
     bool started;
 };
 
@@ -45,14 +48,9 @@ static void add_member(struct buffer *out, const char *key, const char *text)
     json_write_text(out, text);
 }
 
-static const char *output_agg(const struct query_output *output)
+static void add_identity(struct buffer *out, const struct query_result *result, size_t index)
 {
-    return output->metric == NO_METRIC ? agg_name(output->agg) : NULL;
-}
-
-static void add_identity(struct buffer *out, const struct query_result *result,
-                         const struct query_output *output)
-{
+    const struct query_output *output = &result->plan.outputs[index];
     const struct bound_metric *metric = query_metric(result, output);
 
     buffer_add_text(out, "\"counter\":");
@@ -61,9 +59,12 @@ static void add_identity(struct buffer *out, const struct query_result *result,
     add_cpu(out, output->cpu, "null");
     add_member(out, "device", output->device);
     add_member(out, "unit", output->unit);
-    add_member(out, "agg", output_agg(output));
+    add_member(out, "agg", output->agg_name);
     if (metric && metric->cpuid)
         add_member(out, "cpuid", metric->cpuid);
+    if (metric)
+        buffer_add_text(out, result->cells[index].estimate ? ",\"estimate\":true"
+                                                           : ",\"estimate\":false");
 }
 
 static void start_json(struct buffer *out, const struct query_result *result)
@@ -75,7 +76,12 @@ static void start_json(struct buffer *out, const struct query_result *result)
     buffer_add_text(out, ",\"to\":");
     buffer_add_seconds(out, result->buckets.to_ns);
     buffer_add_text(out, ",\"step\":");
-    buffer_add_seconds(out, result->buckets.step_ns);
+    if (query_is_by_tick(result))
+        buffer_add_text(out, "null");
+    else
+        buffer_add_seconds(out, result->buckets.step_ns);
+    buffer_add_text(out, ",\"notes\":");
+    json_write(out, result->notes, false);
     buffer_add_text(out, ",\"t\":[");
 }
 
@@ -85,7 +91,7 @@ static void start_json_series(struct buffer *out, const struct query_result *res
     const struct bound_metric *metric = query_metric(result, output);
 
     buffer_add_text(out, index > 0 ? "]},{" : "],\"series\":[{");
-    add_identity(out, result, output);
+    add_identity(out, result, index);
     add_member(out, "kind", metric ? "metric" : series_kind_name(output->kind));
     add_member(out, "title", output->title);
     add_member(out, "mode", output->user_only ? "user" : "all");
@@ -94,20 +100,23 @@ static void start_json_series(struct buffer *out, const struct query_result *res
     buffer_add_text(out, ",\"values\":[");
 }
 
-/* Array 0 is the times; output i has its values in array 2i + 1, and its coverage in 2i + 2. */
-static void add_json_elements(struct buffer *out, const struct query_result *result, size_t array,
-                              size_t begin, size_t end)
+/* Writes the array's elements up to `end`. */
+static void add_json_elements(struct buffer *out, struct result_stream *self, size_t end)
 {
-    const struct sample *cells = array ? result->cells[(array - 1) / 2].samples : NULL;
-    char *start = buffer_reserve(out, (end - begin) * (1 + VALUE_TEXT_SIZE + TIMESTAMP_TEXT_MAX));
+    const struct query_result *result = self->result;
+    const enum json_array array = self->array;
+    const struct sample *cells = array >= ARRAY_VALUES ? result->cells[self->output].samples : NULL;
+    char *start =
+        buffer_reserve(out, (end - self->bucket) * (1 + VALUE_TEXT_SIZE + TIMESTAMP_TEXT_MAX));
     char *at = start;
 
-    for (size_t i = begin; i < end; i++) {
+    for (size_t i = self->bucket; i < end; i++) {
         if (i > 0)
             *at++ = ',';
         if (!cells)
-            at += seconds_format(at, query_time(result, i));
-        else if (array % 2 == 0)
+            at +=
+                seconds_format(at, array == ARRAY_TIMES ? query_time(result, i) : result->dt_ns[i]);
+        else if (array == ARRAY_COVERAGE)
             at += value_format(value_real(cells[i].coverage), at);
         else if (cells[i].value.type == VALUE_NULL)
             at = stpcpy(at, "null");
@@ -115,33 +124,48 @@ static void add_json_elements(struct buffer *out, const struct query_result *res
             at += value_format(cells[i].value, at);
     }
     buffer_advance(out, (size_t)(at - start));
+    self->bucket = end;
+}
+
+/* Closes an array and opens the next. False if there is none. */
+static bool next_json_array(struct buffer *out, struct result_stream *self)
+{
+    const struct query_result *result = self->result;
+
+    self->bucket = 0;
+    if (self->array == ARRAY_TIMES && query_is_by_tick(result)) {
+        self->array = ARRAY_INTERVALS;
+        buffer_add_text(out, "],\"dt\":[");
+    } else if (self->array == ARRAY_VALUES && result->cells[self->output].partial) {
+        self->array = ARRAY_COVERAGE;
+        buffer_add_text(out, "],\"coverage\":[");
+    } else {
+        self->output += self->array >= ARRAY_VALUES;
+        self->array = ARRAY_VALUES;
+        if (self->output == result->plan.output_count)
+            return false;
+        start_json_series(out, result, self->output);
+    }
+    return true;
 }
 
 /* Writes some, and returns whether there is more. */
 static bool write_json(struct result_stream *self, struct buffer *out, size_t until)
 {
-    const struct query_result *result = self->result;
+    size_t count = self->result->buckets.count;
 
     if (!self->started)
-        start_json(out, result);
-    for (;;) {
-        for (size_t count = result->buckets.count, end; self->inner < count; self->inner = end) {
+        start_json(out, self->result);
+    do {
+        while (self->bucket < count) {
             if (out->length >= until)
                 return true;
-            end = count - self->inner > RUN_ELEMENTS ? self->inner + RUN_ELEMENTS : count;
-            add_json_elements(out, result, self->outer, self->inner, end);
+            add_json_elements(out, self,
+                              count - self->bucket > RUN_ELEMENTS ? self->bucket + RUN_ELEMENTS
+                                                                  : count);
         }
-        self->inner = 0;
-        if (++self->outer % 2 == 0 && result->cells[self->outer / 2 - 1].partial) {
-            buffer_add_text(out, "],\"coverage\":[");
-            continue;
-        }
-        self->outer |= 1;
-        if (self->outer / 2 == result->plan.output_count)
-            break;
-        start_json_series(out, result, self->outer / 2);
-    }
-    buffer_add_text(out, result->plan.output_count > 0 ? "]}]}\n" : "],\"series\":[]}\n");
+    } while (next_json_array(out, self));
+    buffer_add_text(out, self->output > 0 ? "]}]}\n" : "],\"series\":[]}\n");
     return false;
 }
 
@@ -151,7 +175,7 @@ static void add_csv_row(struct buffer *out, const struct query_result *result, s
     const struct query_output *output = &result->plan.outputs[index];
     const struct bound_metric *metric = query_metric(result, output);
     const struct sample *cell = &result->cells[index].samples[bucket];
-    const char *texts[] = {output->device, output->unit, output_agg(output),
+    const char *texts[] = {output->device, output->unit, output->agg_name,
                            metric ? metric->cpuid : NULL};
 
     buffer_add_seconds(out, query_time(result, bucket));
@@ -166,6 +190,10 @@ static void add_csv_row(struct buffer *out, const struct query_result *result, s
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         buffer_add_char(out, ',');
         csv_add_text(out, texts[i]);
+    }
+    if (query_is_by_tick(result)) {
+        buffer_add_char(out, ',');
+        buffer_add_seconds(out, result->dt_ns[bucket]);
     }
     buffer_add_char(out, '\n');
 }
@@ -188,8 +216,12 @@ static void add_json_row(struct buffer *out, const struct query_result *result, 
     buffer_add_int(out, unix_ms(result->plan.capture->info.started_ns, t_ns));
     buffer_add_text(out, ",\"t\":");
     buffer_add_seconds(out, t_ns);
+    if (query_is_by_tick(result)) {
+        buffer_add_text(out, ",\"dt\":");
+        buffer_add_seconds(out, result->dt_ns[bucket]);
+    }
     buffer_add_char(out, ',');
-    add_identity(out, result, &result->plan.outputs[index]);
+    add_identity(out, result, index);
     buffer_add_text(out, ",\"value\":");
     add_value(out, cell->value, "null");
     buffer_add_text(out, ",\"coverage\":");
@@ -202,13 +234,16 @@ static bool write_rows(struct result_stream *self, struct buffer *out, size_t un
     const struct query_result *result = self->result;
     bool csv = self->format == QUERY_CSV;
 
-    if (!self->started)
-        buffer_add_text(out, csv ? "time,counter,cpu,value,coverage,device,unit,agg,cpuid\n" : "[");
-    for (; self->outer < result->buckets.count; self->outer++, self->inner = 0) {
-        for (; self->inner < result->plan.output_count; self->inner++) {
+    if (!self->started && csv)
+        buffer_printf(out, "time,counter,cpu,value,coverage,device,unit,agg,cpuid%s\n",
+                      query_is_by_tick(result) ? ",dt" : "");
+    else if (!self->started)
+        buffer_add_char(out, '[');
+    for (; self->bucket < result->buckets.count; self->bucket++, self->output = 0) {
+        for (; self->output < result->plan.output_count; self->output++) {
             if (out->length >= until)
                 return true;
-            (csv ? add_csv_row : add_json_row)(out, result, self->outer, self->inner);
+            (csv ? add_csv_row : add_json_row)(out, result, self->bucket, self->output);
         }
     }
     buffer_add_text(out, csv ? "" : "]\n");
@@ -234,17 +269,8 @@ static void close_stream(struct stream *stream)
     free(self);
 }
 
-struct stream *query_open(struct store *store, const struct params *params, struct error *err)
+struct stream *query_stream(struct query_result *result, enum query_format format)
 {
-    static const char *const formats[] = {
-        [QUERY_JSON] = "json", [QUERY_CSV] = "csv", [QUERY_ROWS] = "rows", NULL};
-    int format = QUERY_JSON;
-
-    if (params_choice(params, "format", formats, &format, err) < 0)
-        return NULL;
-
-    struct query_result *result = query_run(store, params, err);
-
     if (!result)
         return NULL;
 
@@ -254,6 +280,17 @@ struct stream *query_open(struct store *store, const struct params *params, stru
     *self = (struct result_stream){
         .stream = {.content_type = type, .next = next_piece, .close = close_stream},
         .result = result,
-        .format = (enum query_format)format};
+        .format = format};
     return &self->stream;
+}
+
+struct stream *query_open(struct store *store, const struct params *params, struct error *err)
+{
+    static const char *const formats[] = {
+        [QUERY_JSON] = "json", [QUERY_CSV] = "csv", [QUERY_ROWS] = "rows", NULL};
+    int format = QUERY_JSON;
+
+    if (params_choice(params, "format", formats, &format, err) < 0)
+        return NULL;
+    return query_stream(query_run(store, params, err), (enum query_format)format);
 }

@@ -16,23 +16,10 @@ struct comparison {
     struct pairs *pairs;
     json_t *notes;
     struct capture *first_runs[SIDES];
+    bool range_noted[SIDES];
 };
 
 static const char *const side_names[SIDES] = {"a", "b"};
-
-static void add_note(struct comparison *comparison, json_t *note)
-{
-    json_t *earlier;
-    size_t i;
-
-    json_array_foreach(comparison->notes, i, earlier) {
-        if (json_equal(earlier, note)) {
-            json_decref(note);
-            return;
-        }
-    }
-    json_array_append_new(comparison->notes, note);
-}
 
 /* A run that was cut short would pass for noise, so it counts only if there is no other. */
 static int keep_complete(struct comparison *comparison, enum side side, int64_t *ids, size_t *count,
@@ -50,12 +37,12 @@ static int keep_complete(struct comparison *comparison, enum side side, int64_t 
         capture_free(capture);
     }
     if (kept == 0) {
-        add_note(comparison, json_sprintf("%s has no complete run", side_names[side]));
+        notes_add(comparison->notes, "%s has no complete run", side_names[side]);
         return 0;
     }
     if (kept < *count)
-        add_note(comparison, json_sprintf("%s: unfinished runs left out: %zu", side_names[side],
-                                          *count - kept));
+        notes_add(comparison->notes, "%s: unfinished runs left out: %zu", side_names[side],
+                  *count - kept);
     *count = kept;
     return 0;
 }
@@ -75,8 +62,8 @@ static int find_runs(struct comparison *comparison, enum side side, int64_t **id
     if (*count > COMPARE_MAX_RUNS) {
         memmove(*ids, *ids + *count - COMPARE_MAX_RUNS, COMPARE_MAX_RUNS * sizeof **ids);
         *count = COMPARE_MAX_RUNS;
-        add_note(comparison, json_sprintf("%s: only the newest %d runs are used", side_names[side],
-                                          COMPARE_MAX_RUNS));
+        notes_add(comparison->notes, "%s: only the newest %d runs are used", side_names[side],
+                  COMPARE_MAX_RUNS);
     }
     return keep_complete(comparison, side, *ids, count, err);
 }
@@ -86,10 +73,25 @@ static void note_run(struct comparison *comparison, enum side side, const struct
     const struct capture_info *first = &comparison->first_runs[side]->info;
 
     if (!text_equal(first->command, run->command) || !text_equal(first->host, run->host))
-        add_note(comparison, json_sprintf("%s: its runs are not all of one command on one host",
-                                          side_names[side]));
+        notes_add(comparison->notes, "%s: its runs are not all of one command on one host",
+                  side_names[side]);
     if (run->has_exit_status && run->exit_status != 0)
-        add_note(comparison, json_sprintf("%s: a run's command failed", side_names[side]));
+        notes_add(comparison->notes, "%s: a run's command failed", side_names[side]);
+}
+
+/* Of the runs whose range calls for notes, the first speaks for its side. */
+static void note_report(struct comparison *comparison, enum side side, const struct report *report)
+{
+    json_t *note;
+    size_t i;
+
+    if (!comparison->range_noted[side])
+        json_array_foreach(report->notes, i, note)
+            notes_add(comparison->notes, "%s: %s", side_names[side], json_string_value(note));
+    comparison->range_noted[side] |= json_array_size(report->notes) > 0;
+    for (i = 0; i < report->row_count; i++)
+        if (report_row_is_estimate(&report->rows[i]))
+            notes_add(comparison->notes, ESTIMATE_NOTE);
 }
 
 static int add_run(struct comparison *comparison, enum side side, int64_t id, struct error *err)
@@ -107,6 +109,7 @@ static int add_run(struct comparison *comparison, enum side side, int64_t id, st
     if (rc == 0) {
         pairs_add_run(comparison->pairs, side, &report);
         note_run(comparison, side, &capture->info);
+        note_report(comparison, side, &report);
     }
     report_free(&report);
     if (capture != comparison->first_runs[side])
@@ -141,8 +144,8 @@ static void note_lengths(struct comparison *comparison)
     double b = pairs_duration(comparison->pairs, SIDE_B);
 
     if (!comparison->first_runs[SIDE_A]->info.command && fmax(a, b) > fmin(a, b) * UNEQUAL_LENGTHS)
-        add_note(comparison, json_string("the captures differ in length, so their totals do too; "
-                                         "agg rate compares them by the second"));
+        notes_add(comparison->notes, "the captures differ in length, so their totals do too; "
+                                     "agg rate compares them by the second");
 }
 
 /* Only the kind matters: one process may fairly be set beside another. */
@@ -152,8 +155,7 @@ static void note_scopes(struct comparison *comparison)
     const struct capture_info *b = &comparison->first_runs[SIDE_B]->info;
 
     if (a->scope && b->scope && a->scope_kind != b->scope_kind)
-        add_note(comparison,
-                 json_sprintf("the scopes differ: '%s' in a, '%s' in b", a->scope, b->scope));
+        notes_add(comparison->notes, "the scopes differ: '%s' in a, '%s' in b", a->scope, b->scope);
 }
 
 json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err)

@@ -15,15 +15,16 @@ struct report_row {
     int cpu;                           /* or SERIES_NO_CPU, where CPUs are combined */
     const char *device;
     struct summary *totals; /* of the whole range, for each input */
-    struct value *trend;    /* one for each of the report's times */
-    size_t trend_count;
+    struct value *trend;    /* one for each bucket */
 };
 
 struct report {
     const struct capture *capture;
     struct buckets buckets;
-    int64_t *times_ns; /* the end of each bucket that has a tick */
-    size_t time_count;
+    bool *shown;     /* for each bucket, unless it lies within a tick, whether it is a point of the
+                        trends */
+    double resolved; /* how well the ticks counted match the range: 1 but for holes and cut ticks */
+    json_t *notes;   /* about the range */
     struct report_row *rows; /* the counters, then the metrics */
     size_t row_count;
     struct bound_metrics metrics;
@@ -42,7 +43,15 @@ void report_free(struct report *report);
 int report_add_rows(struct store *store, const struct params *params, struct report *report,
                     struct error *err);
 
+/* As with totals that were imported without their elapsed time. */
+static inline bool report_has_no_time(const struct report *report)
+{
+    return report->capture->duration_ns == 0 && report->capture->ticks > 0 &&
+           report->capture->info.interval_ns == 0;
+}
+
 double report_row_coverage(const struct report_row *row);
+bool report_row_is_estimate(const struct report_row *row);
 
 /* Matching the rows of many runs' reports, and judging each pair. */
 
@@ -64,7 +73,7 @@ void pairs_free(struct pairs *pairs);
 /* Adds one run, from its report. */
 void pairs_add_run(struct pairs *pairs, enum side side, const struct report *report);
 
-/* The mean length of a side's runs, in seconds. */
+/* The mean length of a side's runs, in seconds; NaN if it is not known. */
 double pairs_duration(const struct pairs *pairs, enum side side);
 
 /* Sets duration, counters and metrics in `body`, as report.h describes them. */

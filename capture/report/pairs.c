@@ -30,6 +30,7 @@ struct pair_side {
     const struct measure *measure; /* the first run's; NULL if no run has it */
     struct spread spread;
     double coverage; /* the lowest */
+    bool estimate;   /* in any run */
 };
 
 struct pair {
@@ -146,7 +147,7 @@ static const struct measure *keep_measure(struct pairs *pairs, const struct meas
 }
 
 static void add_value(struct pairs *pairs, enum side side, const struct measure *measure,
-                      struct value value, double coverage)
+                      struct value value, double coverage, bool estimate)
 {
     struct pair *pair = pair_for(pairs, measure);
     struct pair_side *runs = &pair->sides[side];
@@ -154,6 +155,7 @@ static void add_value(struct pairs *pairs, enum side side, const struct measure 
     if (!runs->measure)
         *runs = (struct pair_side){.measure = keep_measure(pairs, measure), .coverage = 1};
     runs->coverage = fmin(runs->coverage, coverage);
+    runs->estimate |= estimate;
     if (value.type != VALUE_NULL)
         spread_add(&runs->spread, value_as_double(value));
     pair->fractional |= value.type == VALUE_REAL || measure->kind != MEASURE_DELTA || pairs->rates;
@@ -182,7 +184,7 @@ static void add_row(struct pairs *pairs, enum side side, const struct report_row
         measure.user_only = row->series->user_only;
         value = summary_value(row->totals, gauge ? AGG_TIME_MEAN : of_delta, row->series->kind);
     }
-    add_value(pairs, side, &measure, value, report_row_coverage(row));
+    add_value(pairs, side, &measure, value, report_row_coverage(row), report_row_is_estimate(row));
 }
 
 void pairs_add_run(struct pairs *pairs, enum side side, const struct report *report)
@@ -193,14 +195,17 @@ void pairs_add_run(struct pairs *pairs, enum side side, const struct report *rep
         (double)report->buckets.to_ns / NS_PER_S - (double)report->buckets.from_ns / NS_PER_S;
 
     pairs->runs++;
-    add_value(pairs, side, &duration, value_real(seconds), 1);
+    add_value(pairs, side, &duration, value_real(report_has_no_time(report) ? NAN : seconds), 1,
+              false);
     for (size_t i = 0; i < report->row_count; i++)
         add_row(pairs, side, &report->rows[i]);
 }
 
 double pairs_duration(const struct pairs *pairs, enum side side)
 {
-    return pairs->all.items[0]->sides[side].spread.mean;
+    const struct spread *spread = &pairs->all.items[0]->sides[side].spread;
+
+    return spread->count ? spread->mean : NAN;
 }
 
 /* Puts on one row what each side alone has of one subject, so that the mismatch is seen. */
@@ -243,13 +248,13 @@ static json_t *runs_json(const struct pair_side *runs)
 
     if (!runs->measure)
         return json_null();
-    return json_pack("{so so so so sI so so so}", "value",
-                     number_json(spread->count ? spread->mean : NAN), "stddev",
-                     number_json(spread_stddev(spread)), "min",
-                     number_json(spread->count ? spread->min : NAN), "max",
-                     number_json(spread->count ? spread->max : NAN), "runs",
-                     (json_int_t)spread->count, "mode", mode_json(runs->measure), "unit",
-                     json_text(runs->measure->unit), "coverage", number_json(runs->coverage));
+    return json_pack(
+        "{so so so so sI so so so sb}", "value", number_json(spread->count ? spread->mean : NAN),
+        "stddev", number_json(spread_stddev(spread)), "min",
+        number_json(spread->count ? spread->min : NAN), "max",
+        number_json(spread->count ? spread->max : NAN), "runs", (json_int_t)spread->count, "mode",
+        mode_json(runs->measure), "unit", json_text(runs->measure->unit), "coverage",
+        number_json(runs->coverage), "estimate", runs->estimate);
 }
 
 /* Why a pair has no change to show, or NULL if it has one. */

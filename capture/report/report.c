@@ -1,4 +1,6 @@
 /* A report: every row's figures and trend, from one pass over the capture, and their JSON. */
+#include <math.h>
+
 #include "capture/report/internal.h"
 #include "capture/select/select.h"
 #include "common/json/json.h"
@@ -15,19 +17,11 @@ static struct value trend_value(const struct report_row *row, const struct summa
 static void add_bucket(void *context, size_t bucket, const struct summary *summaries)
 {
     struct report_row *row = context;
-    struct report *report = row->report;
 
     for (size_t i = 0; i < (row->metric ? row->metric->input_count : 1); i++)
         summary_merge(&row->totals[i], &summaries[i]);
-    row->trend[row->trend_count++] = trend_value(row, summaries);
-    /* All rows have the same ticks. */
-    if (row == report->rows) {
-        const struct buckets *buckets = &report->buckets;
-        int64_t end_ns = buckets->from_ns + ((int64_t)bucket + 1) * buckets->step_ns;
-
-        *ARRAY_PUSH(report->times_ns, report->time_count) =
-            end_ns < buckets->to_ns ? end_ns : buckets->to_ns;
-    }
+    row->trend[bucket] = trend_value(row, summaries);
+    row->report->shown[bucket] = true;
 }
 
 static int fill_rows(struct store *store, struct report *report, struct error *err)
@@ -50,6 +44,68 @@ static int fill_rows(struct store *store, struct report *report, struct error *e
     return rc;
 }
 
+static void keep_duration(void *context, size_t bucket, const struct summary *summaries)
+{
+    ((int64_t *)context)[bucket] = summaries->duration_ns;
+}
+
+/* Gives the time in the range that has no tick, or -1. Where it fills a bucket, the trends break.
+ */
+static int64_t find_holes(struct store *store, struct report *report, struct error *err)
+{
+    struct buckets buckets = report->buckets;
+    int64_t *ticked_ns = arena_alloc(&report->arena, buckets.count * sizeof *ticked_ns),
+            total_ns = 0;
+    struct selection any = {.series = &(size_t){0}, .count = 1};
+    struct aggregate_job job = {.inputs = &any,
+                                .input_count = 1,
+                                .rule = TICKS_SHARED,
+                                .sums_suffice = true,
+                                .emit = keep_duration,
+                                .context = ticked_ns};
+
+    buckets.closed = false; /* a tick at 0 stands for time before the range */
+    if (report->capture->series_count == 0)
+        return 0;
+    if (aggregate_run(store, report->capture, &buckets, &job, 1, err) < 0)
+        return -1;
+    for (size_t i = 0; i < buckets.count; i++)
+        total_ns += ticked_ns[i];
+    if (range_ticked_share(report->capture, buckets.from_ns, buckets.to_ns, total_ns) == 1)
+        return 0;
+    for (size_t i = 0; i < buckets.count; i++)
+        report->shown[i] |=
+            ticked_ns[i] < (buckets_end(&buckets, i) - buckets_start(&buckets, i)) / 2;
+    return buckets.to_ns - buckets.from_ns - total_ns;
+}
+
+/* Sets the ticks that were counted against the range that was asked for. */
+static int judge_range(struct store *store, const struct time_range *range, struct report *report,
+                       struct error *err)
+{
+    char holes[TIMESTAMP_TEXT_MAX], length[TIMESTAMP_TEXT_MAX];
+    int64_t holes_ns = find_holes(store, report, err);
+    struct range_fit fit;
+
+    if (holes_ns < 0 || range_fit(store, report->capture, range, &fit, err) < 0)
+        return -1;
+    range_fit_note(&fit, false, report->notes);
+    duration_format(holes, holes_ns);
+    duration_format(length, fit.length_ns);
+    if (holes_ns > 0 && !fit.in_hole)
+        notes_add(
+            report->notes,
+            "the capture has holes: %s of these %s have no ticks, and are missing from the totals",
+            holes, length);
+    if (report_has_no_time(report))
+        notes_add(report->notes, "the elapsed time is not known, so there are no rates");
+    report->resolved = fit.length_ns == 0
+                           ? 1
+                           : fmax(0, (double)(fit.length_ns - holes_ns - fit.uncounted_ns) /
+                                         (double)(fit.length_ns + fit.foreign_ns));
+    return 0;
+}
+
 /* At most `points` buckets over the part of the range that the capture has. */
 static struct buckets clip(const struct capture *capture, const struct time_range *range,
                            size_t points)
@@ -68,7 +124,7 @@ int report_make(struct store *store, const struct capture *capture, const struct
 {
     struct time_range range;
 
-    *report = (struct report){.capture = capture};
+    *report = (struct report){.capture = capture, .notes = json_array()};
     if (params_int(params, "points", 1, REPORT_MAX_POINTS, &points, err) < 0 ||
         report_add_rows(store, params, report, err) < 0)
         return -1;
@@ -76,15 +132,16 @@ int report_make(struct store *store, const struct capture *capture, const struct
         return error_set(err, ERROR_LIMIT,
                          "%zu rows of %zu points are more than %d values; ask for fewer",
                          report->row_count, (size_t)points, REPORT_MAX_VALUES);
-    if (range_parse(store, capture, params, &range, err) < 0)
+    if (range_select(store, capture, params, &range, report->notes, err) < 0)
         return -1;
     report->buckets = clip(capture, &range, (size_t)points);
-    return fill_rows(store, report, err);
+    report->shown = arena_alloc(&report->arena, report->buckets.count * sizeof *report->shown);
+    return fill_rows(store, report, err) < 0 ? -1 : judge_range(store, &range, report, err);
 }
 
 void report_free(struct report *report)
 {
-    free(report->times_ns);
+    json_decref(report->notes);
     free(report->rows);
     bound_metrics_free(&report->metrics);
     arena_free(&report->arena);
@@ -92,8 +149,14 @@ void report_free(struct report *report)
 
 double report_row_coverage(const struct report_row *row)
 {
-    return row->metric ? bound_metric_coverage(row->metric, row->totals)
-                       : summary_coverage(row->totals);
+    return row->report->resolved * (row->metric ? bound_metric_coverage(row->metric, row->totals)
+                                                : summary_coverage(row->totals));
+}
+
+bool report_row_is_estimate(const struct report_row *row)
+{
+    return row->metric && bound_metric_is_estimate(row->metric, row->totals) &&
+           bound_metric_value(row->metric, row->totals).type != VALUE_NULL;
 }
 
 static json_t *counter_json(const struct series *series, const struct summary *summary)
@@ -128,11 +191,14 @@ static json_t *row_json(const struct report_row *row)
 
     json_object_set_new(item, "cpu", row->cpu < 0 ? json_null() : json_integer(row->cpu));
     json_object_set_new(item, "device", json_text(row->device));
-    if (metric)
+    if (metric) {
         json_object_set_new(item, "value", value_json(bound_metric_value(metric, row->totals)));
+        json_object_set_new(item, "estimate", json_boolean(report_row_is_estimate(row)));
+    }
     json_object_set_new(item, "coverage", value_json(value_real(report_row_coverage(row))));
-    for (size_t i = 0; i < row->trend_count; i++)
-        json_array_append_new(trend, value_json(row->trend[i]));
+    for (size_t i = 0; i < row->report->buckets.count; i++)
+        if (row->report->shown[i])
+            json_array_append_new(trend, value_json(row->trend[i]));
     json_object_set_new(item, "trend", trend);
     return item;
 }
@@ -164,15 +230,19 @@ static json_t *report_json(struct store *store, const struct report *report, str
         return NULL;
 
     json_t *times = json_array(), *counters = json_array(), *metrics = json_array();
-    for (size_t i = 0; i < report->time_count; i++)
-        json_array_append_new(times, seconds_json(report->times_ns[i]));
-    for (size_t i = 0; i < report->row_count; i++)
+    for (size_t i = 0; i < report->buckets.count; i++)
+        if (report->shown[i])
+            json_array_append_new(times, seconds_json(buckets_end(&report->buckets, i)));
+    for (size_t i = 0; i < report->row_count; i++) {
         json_array_append_new(report->rows[i].metric ? metrics : counters,
                               row_json(&report->rows[i]));
-    return json_pack("{so so so so so so so}", "capture", capture_json(report->capture), "from",
+        if (report_row_is_estimate(&report->rows[i]))
+            notes_add(report->notes, ESTIMATE_NOTE);
+    }
+    return json_pack("{so so so so so so so sO}", "capture", capture_json(report->capture), "from",
                      seconds_json(report->buckets.from_ns), "to",
                      seconds_json(report->buckets.to_ns), "t", times, "counters", counters,
-                     "metrics", metrics, "marks", marks);
+                     "metrics", metrics, "marks", marks, "notes", report->notes);
 }
 
 json_t *capture_answer_report(struct store *store, const struct params *params, struct error *err)

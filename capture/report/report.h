@@ -54,7 +54,7 @@ json_t *seconds_json(int64_t ns);
  * Body: capture {as in the list}, from, to (seconds), t[] (the end of each point of the trends),
  * counters[] {counter, event, title, cpu, device, kind, unit, mode, total, rate, mean, min, max,
  * last, n, coverage, trend[]}, metrics[] {name, title, description, unit, formula, cpuid, mode,
- * cpu, device, value, coverage, trend[]}, marks[] {t, text}.
+ * cpu, device, value, estimate, coverage, trend[]}, marks[] {t, text}, notes[].
  */
 json_t *capture_answer_report(struct store *store, const struct params *params, struct error *err);
 
@@ -64,9 +64,9 @@ json_t *capture_answer_report(struct store *store, const struct params *params, 
  *
  * Body: a and b {name, captures[] (ids)}, agg, notes[], duration (a row), counters[] and metrics[].
  * A row: name, cpu, device, cpuid, kind, unit; for a counter also counter and event; a and b, each
- * null or {value (the mean of the runs), stddev, min, max, runs, mode, unit, coverage}; change (b -
- * a), percent, p, significant (null with no test), verdict ("higher", "lower", "within noise",
- * "single runs", "only in a", "only in b", "not measured" or "not comparable"), reason.
+ * null or {value (the mean of the runs), stddev, min, max, runs, mode, unit, coverage, estimate};
+ * change (b - a), percent, p, significant (null with no test), verdict ("higher", "lower", "within
+ * noise", "single runs", "only in a", "only in b", "not measured" or "not comparable"), reason.
  */
 json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err);
 

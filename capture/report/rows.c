@@ -4,6 +4,7 @@
 #include "capture/report/internal.h"
 #include "capture/select/select.h"
 #include "common/base/base.h"
+#include "schema/schema.h"
 
 static struct report_row *add_row(struct report *report, const struct series_filter *filter,
                                   const struct selection *group)
@@ -48,7 +49,8 @@ static int add_metrics(struct store *store, struct report *report,
     size_t first = report->row_count;
     int rc = 0;
 
-    while (rc == 0 && series_groups_next(&groups, &group)) {
+    while (rc == 0 && series_groups_next(&groups, &group) &&
+           (rc = store_check_wanted(store, err)) == 0) {
         rc = metric_bind_all(binder, &group, &report->metrics, err);
         while (report->row_count - first < report->metrics.count)
             add_row(report, filter, &group);

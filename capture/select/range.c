@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "capture/select/select.h"
+#include "capture/select/internal.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
@@ -21,63 +21,106 @@ static bool parse_date(const char *text, struct date *date)
     return date_parse(mended, DATE_UNKNOWN, date);
 }
 
-int range_parse_time(const struct capture *capture, const char *name, const char *text,
-                     int64_t *t_ns, struct error *err)
-{
-    int64_t ns;
-    struct date date;
-    bool too_far = false;
+enum time_form {
+    TIME_NONE,
+    TIME_EXACT,
+    TIME_LOCAL,
+    TIME_UNCLEAR_DAY,
+    TIME_TOO_FAR,
+};
 
-    if (duration_parse(text, &ns)) {
-        if (ns < 0)
-            ns = ns < -capture->duration_ns ? 0 : capture->duration_ns + ns;
-    } else if (parse_date(text, &date)) {
-        if (!date.has_zone || date.ambiguous || date.short_year)
-            return error_set(err, ERROR_USAGE, "%s: '%.100s' %s; write it as 2025-01-31T12:00:00Z",
-                             name, text,
-                             date.has_zone ? "could be more than one day" : "has no time zone");
-        too_far = __builtin_sub_overflow(date.ns, capture->info.started_ns, &ns);
-    } else {
-        return error_set(err, ERROR_USAGE,
-                         "%s: '%.100s' is not a time; give seconds since the start (90, 1.5m), "
-                         "before the end (-30s) or RFC 3339 (2025-01-31T12:00:00Z)",
-                         name, text);
+/* An exact time is left in clock->ns too. */
+static enum time_form read_time(const struct capture *capture, const char *text,
+                                struct wall_clock *clock)
+{
+    struct date date = {.has_zone = true};
+
+    clock->has_day = !time_of_day_parse(text, &clock->ns);
+    if (!clock->has_day)
+        return TIME_LOCAL;
+    if (duration_parse(text, &clock->ns)) {
+        if (clock->ns < 0)
+            clock->ns = clock->ns < -capture->duration_ns ? 0 : capture->duration_ns + clock->ns;
+    } else if (!parse_date(text, &date)) {
+        return TIME_NONE;
+    } else if (date.ambiguous || date.short_year) {
+        return TIME_UNCLEAR_DAY;
+    } else if (__builtin_sub_overflow(date.ns, capture->info.started_ns, &clock->ns)) {
+        return TIME_TOO_FAR;
     }
-    if (too_far || ns > CAPTURE_MAX_TIME_NS || ns < -CAPTURE_MAX_TIME_NS)
-        return error_set(err, ERROR_USAGE, "%s: '%.100s' is more than 73 years from the start",
-                         name, text);
-    *t_ns = ns;
+    if (clock->ns > CAPTURE_MAX_TIME_NS || clock->ns < -CAPTURE_MAX_TIME_NS)
+        return TIME_TOO_FAR;
+    return date.has_zone ? TIME_EXACT : TIME_LOCAL;
+}
+
+static int parse_time(const struct capture *capture, const char *name, const char *text,
+                      const int64_t *from_ns, int64_t *t_ns, struct error *err)
+{
+    static const char *const faults[] = {
+        [TIME_NONE] =
+            "is not a time; give seconds since the start (90, 1.5m), before the end (-30s), "
+            "local time (14:03, 2025-01-31 14:03) or RFC 3339 (2025-01-31T12:00:00Z)",
+        [TIME_UNCLEAR_DAY] = "could be more than one day; write it as 2025-01-31 14:03",
+        [TIME_TOO_FAR] = "is more than 73 years from the start",
+    };
+    struct wall_clock clock;
+    struct error local;
+    enum time_form form = read_time(capture, text, &clock);
+
+    if (form == TIME_EXACT)
+        *t_ns = clock.ns;
+    else if (form != TIME_LOCAL || wall_clock_find(capture, clock, from_ns, t_ns, &local) < 0)
+        return error_set(err, ERROR_USAGE, "%s: '%.100s' %.800s", name, text,
+                         form == TIME_LOCAL ? local.message : faults[form]);
     return 0;
 }
 
-/* Of several marks with one text, the first after `after_ns` is taken, so that one text can both
- * open and close a range. */
-static int parse_bound(struct store *store, const struct capture *capture, const char *name,
-                       const char *text, int64_t after_ns, int64_t *t_ns, struct error *err)
+int range_parse_time(const struct capture *capture, const char *name, const char *text,
+                     int64_t *t_ns, struct error *err)
 {
-    struct error no_time;
-    struct mark *marks;
-    size_t count;
+    return parse_time(capture, name, text, NULL, t_ns, err);
+}
+
+/* Of several marks with one text, the first after from_ns is taken, so that one text can both open
+ * and close a range. */
+static bool find_mark(const struct mark *marks, size_t count, const char *text,
+                      const int64_t *from_ns, int64_t *t_ns)
+{
     bool found = false;
 
-    if (range_parse_time(capture, name, text, t_ns, &no_time) == 0)
-        return 0;
-    if (capture_read_marks(store, capture->id, &marks, &count, err) < 0)
-        return -1;
-    for (size_t i = 0; i < count && !(found && *t_ns > after_ns); i++) {
+    for (size_t i = 0; i < count && !(found && (!from_ns || *t_ns > *from_ns)); i++) {
         if (text_equal(marks[i].text, text)) {
             *t_ns = marks[i].t_ns;
             found = true;
         }
     }
-    if (!found) {
+    return found;
+}
+
+/* An exact time comes before a mark with that text, and a mark before a local time. */
+static int parse_bound(struct store *store, const struct capture *capture, const char *name,
+                       const char *text, const int64_t *from_ns, int64_t *t_ns, struct error *err)
+{
+    struct wall_clock clock;
+    enum time_form form = read_time(capture, text, &clock);
+    struct mark *marks = NULL;
+    size_t count = 0;
+    int rc = 0;
+
+    if (form != TIME_EXACT && capture_read_marks(store, capture->id, &marks, &count, err) < 0)
+        return -1;
+    if (!find_mark(marks, count, text, from_ns, t_ns))
+        rc = parse_time(capture, name, text, from_ns, t_ns, err);
+    if (rc < 0 && form == TIME_NONE) {
+        struct error no_time = *err;
+
         error_format(err, ERROR_USAGE, "%s. It is no mark of capture %" PRId64 " either",
                      no_time.message, capture->id);
         for (size_t i = 0; i < count; i++)
             error_add_near(err, "%s", marks[i].text);
     }
     marks_free(marks, count);
-    return found ? 0 : -1;
+    return rc;
 }
 
 int range_parse(struct store *store, const struct capture *capture, const struct params *params,
@@ -87,11 +130,12 @@ int range_parse(struct store *store, const struct capture *capture, const struct
 
     *range = (struct time_range){.from_ns = capture->info.kept_from_ns,
                                  .to_ns = capture->duration_ns,
-                                 .has_from = from != NULL};
-    if (from && parse_bound(store, capture, "from", from, -1, &range->from_ns, err) < 0)
+                                 .has_from = from != NULL,
+                                 .has_to = to != NULL};
+    if (from && parse_bound(store, capture, "from", from, NULL, &range->from_ns, err) < 0)
         return -1;
-    if (to &&
-        parse_bound(store, capture, "to", to, from ? range->from_ns : -1, &range->to_ns, err) < 0)
+    if (to && parse_bound(store, capture, "to", to, from ? &range->from_ns : NULL, &range->to_ns,
+                          err) < 0)
         return -1;
     if (from && to && range->from_ns >= range->to_ns)
         return error_set(err, ERROR_USAGE, "from (%.100s) must be before to (%.100s)", from, to);

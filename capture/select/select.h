@@ -107,19 +107,50 @@ bool series_groups_next(struct series_groups *groups, struct selection *group);
 /* Times, in nanoseconds since the capture's start. What is no time is ERROR_USAGE. */
 
 /*
- * Reads a time since the start (90, 1.5m), before the end (-30s; at the earliest the start) or a
- * date with its zone, which may lie before the start. `name` is what the message calls it.
+ * Reads a time since the start (90, 1.5m), before the end (-30s; at the earliest the start), or by
+ * the wall clock, which may lie before the start. `name` is what the message calls it.
  */
 int range_parse_time(const struct capture *capture, const char *name, const char *text,
                      int64_t *t_ns, struct error *err);
 
 struct time_range {
     int64_t from_ns, to_ns; /* by default, all that the capture has kept */
-    bool has_from;
+    bool has_from, has_to;
 };
 
 /* Reads from and to, each a time or a mark's text. Either may lie outside the capture. */
 int range_parse(struct store *store, const struct capture *capture, const struct params *params,
                 struct time_range *range, struct error *err);
+
+/* What a reader must know about an answer's range. `notes` is a JSON array of sentences. */
+
+/* Adds a note, unless it is there already. */
+void notes_add(json_t *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/*
+ * range_parse, for an answer about stored ticks. A range that misses the capture is
+ * ERROR_NOT_FOUND, and one that reaches past it gets a note. Both name the captures that have that
+ * time.
+ */
+int range_select(struct store *store, const struct capture *capture, const struct params *params,
+                 struct time_range *range, json_t *notes, struct error *err);
+
+/* What share ticked_ns is of the capture's time in (from_ns, to_ns]. The rest is holes. */
+double range_ticked_share(const struct capture *capture, int64_t from_ns, int64_t to_ns,
+                          int64_t ticked_ns);
+
+/* How far whole ticks are from a range. All but the length are 0 if it is under a hundredth. */
+struct range_fit {
+    int64_t length_ns;    /* of the part of the range that is in the capture */
+    int64_t foreign_ns;   /* of its first tick, before the range */
+    int64_t uncounted_ns; /* of the range, in a tick that ends after it */
+    int64_t cut_tick_ns;  /* the longer of those two ticks */
+    bool in_hole;         /* no tick overlaps it */
+};
+
+int range_fit(struct store *store, const struct capture *capture, const struct time_range *range,
+              struct range_fit *fit, struct error *err);
+/* With `split`, ticks are shared out and not counted whole. */
+void range_fit_note(const struct range_fit *fit, bool split, json_t *notes);
 
 #endif

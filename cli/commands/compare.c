@@ -48,6 +48,9 @@ static void add_verdict(struct table *table, const json_t *row)
         buffer_add_text(&text, ", beyond the noise");
     if (json_get_text(row, "reason"))
         buffer_printf(&text, ": %s", json_get_text(row, "reason"));
+    if (json_is_true(json_object_get(json_object_get(row, "a"), "estimate")) ||
+        json_is_true(json_object_get(json_object_get(row, "b"), "estimate")))
+        buffer_printf(&text, "%sestimate", text.length ? ", " : "");
     if (coverage < 0.99 && json_is_number(json_object_get(row, "change")))
         buffer_printf(&text, "%s(%.0f%% covered)", text.length ? " " : "", floor(coverage * 100));
     table_cell(table, buffer_text(&text));
@@ -107,8 +110,7 @@ static void print_comparison(const json_t *body)
     putchar('\n');
     puts(with_spread ? "+- is the standard deviation of the runs."
                      : "One run a side has no spread to judge by; see `pmudb record --repeat`.");
-    json_array_foreach(json_object_get(body, "notes"), i, item)
-        terminal_line(stdout, "Note: %s.", json_string_value(item));
+    notes_print(json_object_get(body, "notes"), stdout);
 }
 
 static int run(struct invocation *call, struct error *err)

@@ -148,6 +148,9 @@ void report_print(const json_t *report);
 /* The tables of a whole capture's report, with no heading. Returns -1 on failure. */
 int report_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err);
 
+/* A line for each sentence of an answer's notes[]. */
+void notes_print(const json_t *notes, FILE *out);
+
 /* A cell with a quantity, or "-" if `value` is no number. */
 void table_cell_quantity(struct table *table, const json_t *value, const char *unit);
 /* A cell that names a row of a report or comparison, with its CPU, device or cluster. */

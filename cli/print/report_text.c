@@ -18,6 +18,15 @@ void table_cell_quantity(struct table *table, const json_t *value, const char *u
     buffer_free(&text);
 }
 
+void notes_print(const json_t *notes, FILE *out)
+{
+    json_t *note;
+    size_t i;
+
+    json_array_foreach(notes, i, note)
+        terminal_line(out, "Note: %s.", json_string_value(note));
+}
+
 static char *row_name(const json_t *row)
 {
     const char *counter = json_get_text(row, "counter");
@@ -33,6 +42,8 @@ static char *row_name(const json_t *row)
         buffer_printf(&name, " on %s", json_get_text(row, "cpuid"));
     if (text_equal(json_get_text(row, "mode"), "user"))
         buffer_add_text(&name, " (user)");
+    if (json_is_true(json_object_get(row, "estimate")))
+        buffer_add_text(&name, " (estimate)");
     return buffer_take(&name);
 }
 
@@ -176,6 +187,9 @@ static void print_tables(const json_t *report, FILE *out)
             table_print(table, out);
         }
     }
+    if (json_array_size(json_object_get(report, "notes")) > 0)
+        fputc('\n', out);
+    notes_print(json_object_get(report, "notes"), out);
 }
 
 static void add_seconds(struct table *table, const json_t *t)
@@ -199,9 +213,13 @@ void report_print(const json_t *report)
     char duration[TIMESTAMP_TEXT_MAX];
 
     duration_format(duration, json_get_integer(capture, "duration_ns"));
+    bool untimed =
+        json_get_integer(capture, "ticks") > 0 && json_get_integer(capture, "duration_ns") == 0;
+
     terminal_line(stdout, "Capture %lld, %s: %s, %s from %s%s%s", json_get_integer(capture, "id"),
-                  json_get_text(capture, "name"), json_get_text(capture, "state"), duration,
-                  json_get_text(capture, "started_at"), host ? " on " : "", host ? host : "");
+                  json_get_text(capture, "name"), json_get_text(capture, "state"),
+                  untimed ? "totals" : duration, json_get_text(capture, "started_at"),
+                  host ? " on " : "", host ? host : "");
     if (command)
         terminal_line(stdout, "Command: %s", command);
     if (scope && !text_equal(scope, "command"))

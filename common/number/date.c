@@ -184,6 +184,13 @@ static bool take_zone(const char **p, int64_t *east_ns)
     return hours < 24 && minutes < 60;
 }
 
+bool time_of_day_parse(const char *text, int64_t *ns)
+{
+    const char *p = text_skip_spaces(text);
+
+    return take_clock(&p, false, ns) && !*text_skip_spaces(p);
+}
+
 bool date_parse(const char *text, enum date_order order, struct date *date)
 {
     const char *p = text_skip_spaces(text);

@@ -126,12 +126,42 @@ size_t number_format_fixed(char *out, int64_t scaled, int decimals)
     return (size_t)(end - at);
 }
 
+/* The power of ten that gives a number from 1 to 1e15 its 15 digits before the point. */
+static double fifteen_digits(double size, int *decimals)
+{
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+
+    for (*decimals = 0; size < powers[14 - *decimals];)
+        ++*decimals;
+    return powers[*decimals];
+}
+
+double number_round(double value)
+{
+    int decimals;
+
+    if (!(fabs(value) >= 1 && fabs(value) < 1e15))
+        return value;
+
+    double scale = fifteen_digits(fabs(value), &decimals);
+
+    return rint(value * scale) / scale;
+}
+
 size_t number_format_real(char *out, double value)
 {
     int length = 0;
 
     if (fabs(value) < 1e15 && value == trunc(value))
         return number_format_int(out, (int64_t)value);
+    if (fabs(value) >= 1 && fabs(value) < 1e15) {
+        int decimals;
+        double scale = fifteen_digits(fabs(value), &decimals), scaled = rint(value * scale);
+
+        if (scaled / scale == value)
+            return number_format_fixed(out, (int64_t)scaled, decimals);
+    }
     for (int digits = 15; digits <= 17; digits++) {
         length = snprintf(out, NUMBER_TEXT_MAX, "%.*g", digits, value);
         if (digits == 17 || strtod(out, NULL) == value)

@@ -28,6 +28,8 @@ size_t number_format_int(char *out, int64_t value);
 size_t number_format_fixed(char *out, int64_t scaled, int decimals);
 /* The shortest text that reads back as value, which must be finite. */
 size_t number_format_real(char *out, double value);
+/* The nearest number of 15 digits or fewer, which is free of rounding noise and quick to write. */
+double number_round(double value);
 /* An event code: 0x08. */
 size_t number_format_code(char *out, uint64_t code);
 
@@ -111,6 +113,9 @@ struct date {
  * hold.
  */
 bool date_parse(const char *text, enum date_order order, struct date *date);
+
+/* 14:03, 14:03:20.5 or 2:03 pm, as the time since midnight. */
+bool time_of_day_parse(const char *text, int64_t *ns);
 
 /* Each writes at most TIMESTAMP_TEXT_MAX bytes, NUL included, and returns the length. */
 size_t seconds_format(char *out, int64_t ns);

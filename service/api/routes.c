@@ -41,7 +41,8 @@ static int openapi_reply(struct service *service, struct request *request, struc
         .name = its_name, .type = its_type, .description = __VA_ARGS__}
 #define A_TIME                                                                          \
     "a time since the start (90, 1.5m) or before the end (-30s), a date with its zone " \
-    "(2025-01-31T12:00:00Z), or the text of a mark"
+    "(2025-01-31T12:00:00Z), the service's local time (14:03, 2025-01-31 14:03), "      \
+    "or the text of a mark"
 
 PARAMETER(p_limit, "limit", "integer", "The most items in a page; 1,000 by default");
 PARAMETER(p_offset, "offset", "integer", "Items to skip: the `next` of the page before");
@@ -92,11 +93,15 @@ PARAMETER(p_by, "by", "string", "Keep CPUs or devices apart instead of combining
 PARAMETER(p_from, "from", "string", "The start, by default 0: " A_TIME);
 PARAMETER(p_to, "to", "string", "The end, by default the last tick; written like from");
 PARAMETER(p_live_from, "from", "string", "Also send the ticks after " A_TIME);
-PARAMETER(p_step, "step", "string", "The exact length of a bucket, such as 1s or 250ms");
+PARAMETER(p_step, "step", "string",
+          "The exact length of a bucket, such as 1s or 250ms; or `tick`, for each stored tick");
+PARAMETER(p_split, "split", "boolean",
+          "Share each count among the buckets that its interval overlaps, in proportion");
 PARAMETER(p_points, "points", "integer", "In place of step, the most buckets; 1,000 by default");
 PARAMETER(p_trend_points, "points", "integer", "The most points in each trend");
-PARAMETER(p_agg, "agg", "string", "A bucket's value; the default follows the catalogue",
-          .choices = "sum rate mean min max last time_mean");
+PARAMETER(p_agg, "agg", "string",
+          "A bucket's value: sum, rate, mean, min, max, last, time_mean, or a percentile of its "
+          "ticks such as p50 or p99.9. The default follows the catalogue");
 PARAMETER(p_compare_agg, "agg", "string", "Compare counts as totals (the default) or per second",
           .choices = "sum rate");
 PARAMETER(p_query_format, "format", "string",
@@ -157,7 +162,7 @@ const struct route routes[] = {
     {API "/captures/{capture}/query", "queryCapture", "Captures",
      "Counters, metrics and formulas over time", API "/captures/latest/query?points=10",
      TAKES(&p_capture, &p_counter, &p_metric, &p_expr, &p_cpu, &p_device, &p_by, &p_from, &p_to,
-           &p_step, &p_points, &p_agg, &p_query_format),
+           &p_step, &p_points, &p_split, &p_agg, &p_query_format),
      .schema = "Query", .other_types = "text/csv", .open = query_open},
     {API "/captures/{capture}/report", "reportCapture", "Captures",
      "Each counter's total, rate, extremes and coverage", API "/captures/latest/report",

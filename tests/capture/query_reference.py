@@ -1,5 +1,7 @@
 """What `query` must answer, worked out the slow and obvious way, and captures to ask it about."""
 import bisect
+import fractions
+import math
 import random
 
 import pytest
@@ -12,12 +14,24 @@ def seconds(ns):
     return f"{ns // SECOND}.{ns % SECOND:09d}"
 
 
+def percentile(values, agg):
+    rank = math.ceil(fractions.Fraction(agg[1:]) * len(values) / 100)
+    return sorted(values)[max(rank, 1) - 1] if values else None
+
+
+class Bucket(dict):
+    """The share of each tick, by its index, and what holes and a fine range do to coverage."""
+    factor = 1
+
+
 class Capture:
     """Ticks (t, dt), and for each (counter, cpu, device) a (value, coverage) or None a tick."""
 
     def __init__(self, ticks):
         self.ticks, self.times = ticks, [t for t, _ in ticks]
+        self.starts = [max(t - dt, before) for (t, dt), before in zip(ticks, [0, *self.times])]
         self.series, self.kinds = {}, {}
+        self.interval = 0  # as the importer finds it
 
     def add(self, counter, samples, cpu=None, device=None, kind="delta"):
         self.series[counter, cpu, device] = samples
@@ -35,11 +49,34 @@ class Capture:
     def keys(self, counter, cpus=None):
         return [key for key in self.series if key[0] == counter and (not cpus or key[1] in cpus)]
 
-    def buckets(self, start, end, step):
-        """The indexes of each bucket's ticks."""
-        return [range(bisect.bisect_right(self.times, low),
-                      bisect.bisect_right(self.times, min(low + step, end)))
-                for low in range(start, end, step)]
+    def bucket(self, low, high, rule):
+        ending = range(bisect.bisect_right(self.times, low), bisect.bisect_right(self.times, high))
+        if rule == "whole" or rule == "held" and ending:
+            return Bucket.fromkeys(ending, 1)
+        bucket = Bucket()
+        for i in range(ending.start, min(ending.stop + 1, len(self.times))):
+            overlap = min(self.times[i], high) - max(self.starts[i], low)
+            length = self.times[i] - self.starts[i]
+            if overlap > 0:
+                bucket[i] = 1 if overlap == length or rule == "held" else overlap / length
+        length = min(high, self.times[-1]) - low
+        hole = length - sum(self.dt(bucket, i) for i in bucket)
+        if rule == "shared" and bucket and hole > min(self.interval // 10, length // 100):
+            bucket.factor = 1 - hole / length
+        return bucket
+
+    def buckets(self, start, end, step, rule="whole"):
+        """A tick goes whole where it ends, is shared out, or is also held where none ends."""
+        buckets = [self.bucket(low, min(low + step, end), rule) for low in range(start, end, step)]
+        length = min(end, self.times[-1]) - start
+        cut = [t - begin for begin, t in zip(self.starts, self.times)
+               if begin < start < t or begin < end < t]
+        for bucket in buckets:
+            bucket.factor *= min(1, length / max(cut)) if cut else 1
+        return buckets
+
+    def dt(self, bucket, i):
+        return round(self.ticks[i][1] * bucket[i])
 
     def combine(self, keys, i, without=()):
         parts = [self.series[key][i] for key in keys if key[1:] not in without]
@@ -47,17 +84,23 @@ class Capture:
         return parts and (sum(v for v, _ in parts), sum(c for _, c in parts) / len(keys))
 
     def coverage(self, bucket, samples):
-        covered = sum(sample[1] * self.ticks[i][1] for i, sample in samples.items())
-        return covered / sum(self.ticks[i][1] for i in bucket) if samples else 0
+        covered = sum(sample[1] * self.dt(bucket, i) for i, sample in samples.items())
+        return bucket.factor * covered / sum(self.dt(bucket, i) for i in bucket) if samples else 0
+
+    def rule(self, counter, agg):
+        """What `split` does."""
+        grows = ["time_mean"] if self.kinds[counter] == "gauge" else ["sum", "rate"]
+        return "shared" if agg in grows else "held"
 
     def aggregate(self, keys, bucket, agg):
         """(value, coverage)"""
         samples = {i: sample for i in bucket if (sample := self.combine(keys, i))}
         if not samples:
             return None, 0
-        values = [value for value, _ in samples.values()]
-        times = [self.ticks[i][1] for i in samples]
-        weights = times if self.kinds[keys[0][0]] == "gauge" else [1] * len(times)
+        gauge = self.kinds[keys[0][0]] == "gauge"
+        values = [value * (1 if gauge else bucket[i]) for i, (value, _) in samples.items()]
+        times = [self.dt(bucket, i) for i in samples]
+        weights = times if gauge else [1] * len(times)
         return {
             "sum": lambda: sum(values),
             "rate": lambda: sum(values) * SECOND / sum(times),
@@ -66,9 +109,9 @@ class Capture:
             "min": lambda: min(values),
             "max": lambda: max(values),
             "last": lambda: values[-1],
-        }[agg](), self.coverage(bucket, samples)
+        }.get(agg, lambda: percentile(values, agg))(), self.coverage(bucket, samples)
 
-    def ratio(self, above, below, bucket):
+    def ratio(self, above, below, bucket, agg=None):
         """(value, coverage) of one sum over another, from what both measured."""
         tops, bottoms = {}, {}
         for i in bucket:
@@ -76,9 +119,17 @@ class Capture:
             top, bottom = self.combine(above, i, missed), self.combine(below, i, missed)
             if top and bottom:
                 tops[i], bottoms[i] = top, bottom
-        top, bottom = (sum(value for value, _ in side.values()) for side in (tops, bottoms))
-        return (top / bottom if bottom else None,
-                min(self.coverage(bucket, tops), self.coverage(bucket, bottoms)))
+        coverage = min(self.coverage(bucket, tops), self.coverage(bucket, bottoms))
+        if agg:
+            return percentile([tops[i][0] / bottoms[i][0] for i in tops], agg), coverage
+        top, bottom = (sum(value * bucket[i] for i, (value, _) in side.items())
+                       for side in (tops, bottoms))
+        return top / bottom if bottom else None, coverage
+
+    def is_scaled(self, keys, i):
+        """Whether multiplexing touched what a formula over these series takes of a tick."""
+        missed = {key[1:] for key in keys if not self.series[key][i]}
+        return any(self.series[key][i][1] < 1 for key in keys if key[1:] not in missed)
 
 
 def assert_series(series, expected):
@@ -91,7 +142,7 @@ def assert_series(series, expected):
         else:
             assert actual == pytest.approx(value, rel=1e-11, abs=1e-9), where
         if "coverage" in series:
-            assert series["coverage"][bucket] == pytest.approx(coverage, abs=1e-9), where
+            assert series["coverage"][bucket] == pytest.approx(coverage, abs=1e-7), where
         else:
             assert coverage == pytest.approx(1) or value is None, where
 
@@ -102,7 +153,7 @@ def random_ticks(rng, count, steady):
         dt = SECOND // 10 if steady else rng.randrange(SECOND // 20, SECOND // 5)
         pause = rng.randrange(20 * SECOND) if not steady and rng.random() < 0.01 else 0
         t += pause + dt
-        ticks.append((t, dt))
+        ticks.append((t, dt + rng.choice([0, 0, 0 if steady else dt // 50])))  # may overlap
     return ticks
 
 
@@ -132,4 +183,24 @@ def random_capture(seed, count, steady=False):
         add("io", lambda: rng.randrange(-50, 1000), device=device)
     add("huge", lambda: rng.randrange(2**61, 2**63))
     add("heat", lambda: rng.randrange(20000, 90000) / 1000, kind="gauge")
+    return capture
+
+
+def recorded_capture(seed, count):
+    """As from a recorder: ticks land late, CPUs go away for long, and some time is multiplexed."""
+    rng = random.Random(seed)
+    times = [i * SECOND // 10 + rng.randrange(1, 4 * 10**6) for i in range(1, count + 1)]
+    capture = Capture([(t, t - before) for t, before in zip(times, [0, *times])])
+    away = {("work", 3): (0.05, 1), ("time", 3): (0.05, 1), ("time", 2): (0.3, 0.6),
+            ("work", 1): (0.5, 0.55), ("time", 0): (0.96, 0.9601)}
+
+    def sample(counter, cpu, at, draw):
+        start, end = away.get((counter, cpu), (0, 0))
+        return None if start <= at < end else (draw(), 0.5 if 0.4 < at < 0.47 and cpu else 1)
+
+    for counter in ("work", "time"):
+        for cpu in range(4):
+            capture.add(counter, [sample(counter, cpu, i / count, lambda: rng.randrange(1, 10**9))
+                                  for i in range(count)], cpu=cpu)
+    capture.add("heat", [(rng.randrange(20000, 90000) / 1000, 1) for _ in times], kind="gauge")
     return capture

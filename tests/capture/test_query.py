@@ -59,7 +59,8 @@ def test_a_bucket_is_open_at_its_start_to_the_nanosecond(db):
 def test_ranges_beyond_the_capture(db):
     args = "-e", "cpu-cycles", "--step", "10"
     assert values(db, *args, "--to", "30") == [[40, None, None]]
-    assert values(db, *args, "--from", "2025-01-01T11:59:50Z") == [[None, 40]]
+    assert values(db, *args, "--from", "2025-01-01T11:59:50Z") == [[40]]
+    assert values(db, *args, "--from", "2025-01-01T11:00:03Z") == [[12, 28]]
     assert values(db, *args, "--from", "-1h") == [[40]]
     assert values(db, *args, "--from", "10") == [[]]
 
@@ -120,6 +121,12 @@ def test_a_long_answer_is_whole_in_every_format(db):
     ({"to": "2200-01-01T00:00:00Z"}, 400, "73 years"),
     ({"from": "5", "to": "2"}, 400, "must be before"),
     ({"agg": "median"}, 400, "agg: 'median'"),
+    ({"agg": "p100.1"}, 400, "from p0 to p100"),
+    ({"agg": "p1e1"}, 400, "agg: 'p1e1'"),
+    ({"agg": "p"}, 400, "agg: 'p'"),
+    ({"step": "tick", "points": "5"}, 400, "not both"),
+    ({"split": "half"}, 400, "split"),
+    ({"from": "11"}, 404, "misses capture 1"),
     ({"by": "core"}, 400, "by: 'core'"),
     ({"cpu": "3-1"}, 400, "cpu: '3-1'"),
     ({"format": "xml"}, 400, "format"),

@@ -3,18 +3,21 @@ import random
 
 import pytest
 
-from query_reference import SECOND, assert_series, random_capture, seconds
+from query_reference import SECOND, Bucket, assert_series, random_capture, recorded_capture, seconds
 
-AGGS = ["sum", "rate", "mean", "min", "max", "last", "time_mean"]
+AGGS = ["sum", "rate", "mean", "min", "max", "last", "time_mean", "p50", "p99.9"]
 # Around the length of a span, and past that of a chapter.
-SHAPES = [(1, False), (255, True), (256, False), (257, True), (1500, False), (8600, True)]
+SHAPES = [(1, False), (255, True), (256, False), (257, True), (1500, False), (8600, True),
+          (9000, "recorded")]
 
 
 @pytest.fixture(scope="module", params=SHAPES, ids=lambda shape: f"{shape[0]}-ticks")
 def case(request, module_pmudb):
     count, steady = request.param
-    capture = random_capture(count, count, steady)
+    capture = (recorded_capture(count, count) if steady == "recorded"
+               else random_capture(count, count, steady))
     module_pmudb.run("import", module_pmudb.write(f"c{count}.csv", capture.csv()))
+    capture.interval = module_pmudb.json("captures", "latest")["interval_ns"]
     return module_pmudb, capture, random.Random(count)
 
 
@@ -22,10 +25,12 @@ def windows(capture, rng, count):
     """(from, to, step): the whole capture, then parts whose edges are on ticks or anywhere."""
     end = capture.times[-1]
     yield 0, end, end
+    if end > 500 * SECOND:  # buckets of whole spans, which digests answer
+        yield 25 * SECOND * rng.randrange(3), end, 25 * SECOND * rng.randrange(1, 4)
     for _ in range(count):
         edges = {rng.choice([rng.choice(capture.times), rng.randrange(end + SECOND)])
                  for _ in range(2)}
-        start, stop = sorted(edges) if len(edges) == 2 else (0, end)
+        start, stop = sorted(edges) if len(edges) == 2 and min(edges) < end else (0, end)
         yield start, stop, max(1, (stop - start) // rng.choice([1, 2, 3, 7, 40, 300]))
 
 
@@ -80,6 +85,54 @@ def test_a_formula_uses_only_what_every_input_measured(case):
             inputs = capture.keys("work", cpus), capture.keys("time", cpus)
             assert_series(series, [capture.ratio(*inputs, bucket)
                                    for bucket in capture.buckets(*window)])
+
+
+def test_split_counters(case):
+    pmudb, capture, rng = case
+    for window in windows(capture, rng, 4):
+        for agg, by in (("sum", []), (rng.choice(["rate", "time_mean"]), []),
+                        (rng.choice(AGGS), ["--by", "cpu,device"])):
+            buckets = {rule: capture.buckets(*window, rule) for rule in ("shared", "held")}
+            for series in ask(pmudb, window, "--split", "--agg", agg, *by):
+                counter = series["counter"]
+                keys = [(counter, series["cpu"], series["device"])] if by else capture.keys(counter)
+                assert_series(series, [capture.aggregate(keys, bucket, agg)
+                                       for bucket in buckets[capture.rule(counter, agg)]])
+
+
+@pytest.mark.parametrize("options, rule, agg", [
+    ([], "whole", None), (["--split"], "shared", None), (["--agg", "p90"], "whole", "p90")])
+def test_a_formula_and_whether_it_is_an_estimate(case, options, rule, agg):
+    pmudb, capture, rng = case
+    inputs = capture.keys("work"), capture.keys("time")
+    for window in windows(capture, rng, 4):
+        (series,) = ask(pmudb, window, "--expr", "work / time", *options)
+        buckets = capture.buckets(*window, rule)
+        assert_series(series, [capture.ratio(*inputs, bucket, agg) for bucket in buckets])
+        assert series["estimate"] == any(capture.is_scaled(sum(inputs, []), i)
+                                         for bucket in buckets for i in bucket)
+
+
+@pytest.mark.parametrize("points", [1, 7, 1000, 30000])
+def test_split_keeps_the_total(case, points):
+    pmudb, capture, _ = case
+    values = pmudb.json("query", "-e", "work", "--split", "--points", points)["series"][0]["values"]
+    total = sum(s[0] for key in capture.keys("work") for s in capture.series[key] if s)
+    assert sum(filter(None, values)) == pytest.approx(total, rel=1e-13)
+
+
+def test_each_tick(case):
+    pmudb, capture, rng = case
+    for start, stop, _ in windows(capture, rng, 2):
+        body = pmudb.json("query", "--from", seconds(start), "--to", seconds(stop), "--step=tick",
+                          "-e", "work", "--expr", "work / time", *rng.choice([[], ["--split"]]))
+        ticks = list(capture.bucket(start, stop, "whole"))
+        assert [(round(t * SECOND), round(dt * SECOND)) for t, dt in zip(body["t"], body["dt"])] \
+            == [capture.ticks[i] for i in ticks]
+        work, time = capture.keys("work"), capture.keys("time")
+        buckets = [Bucket({i: 1}) for i in ticks]
+        assert_series(body["series"][0], [capture.aggregate(work, one, "sum") for one in buckets])
+        assert_series(body["series"][1], [capture.ratio(work, time, one) for one in buckets])
 
 
 @pytest.mark.parametrize("points", [1, 7, 1000])

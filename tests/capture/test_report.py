@@ -84,7 +84,7 @@ def test_per_cpu(db):
     (["--to", "phase"], 1000),
     (["--from", "-2s"], 8000),
     (["--from", "0", "--to", "1h"], 10000),
-    (["--from", "9"], None),
+    (["--from", "4"], None),
 ])
 def test_ranges(db, options, total):
     assert row(db.json("report", *options), "cycles")["total"] == total
@@ -93,6 +93,7 @@ def test_ranges(db, options, total):
 @pytest.mark.parametrize("options, status, cause", [
     (["--from", "phaze"], 2, "no mark"),
     (["--from", "3", "--to", "phase"], 2, "must be before"),
+    (["--from", "9"], 1, "misses capture 1"),
     (["--counter", "nothing"], 1, "no counter"),
     (["--cpu", "7"], 1, "no series"),
     (["other"], 1, "other"),
@@ -204,3 +205,40 @@ def test_compare_notes_unlike_scopes(pmudb):
     assert pmudb.json("compare", 1, 2)["notes"] == []
     assert pmudb.json("compare", 1, 3)["notes"] == [
         "the scopes differ: 'pid 1' in a, 'machine' in b"]
+
+
+@pytest.mark.parametrize("time", [1, 0], ids=["timed", "totals"])
+@pytest.mark.parametrize("share, other_cpu, estimate, coverage", [
+    (0.01, 5, True, 0.505), (0.01, "", True, 0.005), (1, "", False, 0.5), (1, 5, False, 1)])
+def test_a_ratio_of_multiplexed_counts_is_called_an_estimate(pmudb, time, share, other_cpu,
+                                                             estimate, coverage):
+    pmudb.run("import", pmudb.write("run.csv", f"""time,counter,cpu,value,coverage
+{time},cycles,0,100,{share}
+{time},instructions,0,12400,
+{time},cycles,1,{other_cpu},
+{time},instructions,1,5,
+"""))
+    report, query = pmudb.json("report"), pmudb.json("query", "-M", "ipc")
+    compare = pmudb.json("compare", 1, 1)
+    for body, item in ((report, row(report, "ipc")), (query, query["series"][0]),
+                       (compare, row(compare, "ipc")["b"])):
+        assert item["estimate"] == estimate
+        assert any("multiplexed" in note for note in body["notes"]) == estimate
+    assert row(report, "ipc")["coverage"] == pytest.approx(coverage)
+    for command in (["report"], ["query", "-M", "ipc"], ["compare", 1, 1]):
+        result = pmudb.run(*command)
+        assert bool(re.search(r"ipc .*estimate", result.stdout)) == estimate
+        assert ("multiplexed" in result.stdout + result.stderr) == estimate
+
+
+def test_totals_without_an_elapsed_time_have_no_rates(pmudb):
+    pmudb.run("import", pmudb.write("run.csv", "time,counter,value\n0,cycles,5\n"))
+    report = pmudb.json("report")
+    assert pick(row(report, "cycles"), "total", "rate", "coverage", "trend") == (5, None, 1, [None])
+    assert report["notes"] == ["the elapsed time is not known, so there are no rates"]
+    assert "0 s" not in pmudb.run("report").stdout.splitlines()[0]
+    compare = pmudb.json("compare", 1, 1, "--agg", "rate")
+    assert compare["duration"]["a"]["value"] is row(compare, "cycles")["a"]["value"] is None
+    for how in (["--split"], ["--step", "tick"], ["--step", "1s", "--split"]):
+        for agg, value in (("sum", 5), ("p50", 5), ("rate", None)):
+            assert pmudb.json("query", *how, "--agg", agg)["series"][0]["values"] == [value]

@@ -80,10 +80,9 @@ def test_an_imported_cpu_past_the_kernels_limit_can_be_selected(pmudb, service, 
 
 
 @pytest.mark.parametrize("time, cause", [
-    ("2024-01-31T11:00:02", "has no time zone"),
-    ("2024-01-31", "has no time zone"),
     ("01/02/2024 11:00Z", "could be more than one day"),
     ("24-01-31T11:00:02Z", "could be more than one day"),
+    ("01/02/2024 11:00", "could be more than one day"),
     ("wram", "no mark of capture 1"),
 ])
 def test_a_time_is_never_guessed(pmudb, service, time, cause):

@@ -16,7 +16,12 @@ from replay import RELEASES, Replay, add_inputs, frozen_cases, restore, write_to
 
 # Wrong results that have been corrected since: {case's name: {path: reason}}, with the path as the
 # failure prints it. It covers what lies below, and an entry that covers nothing fails.
-CORRECTED = {}
+CORRECTED = {
+    "GET openapi.json": {
+        "0/body/paths//api/v1/captures/{capture}/query/get/parameters/agg/schema/enum":
+            "agg takes any percentile too, so no list holds its values",
+    },
+}
 
 CASES = {release: frozen_cases(release) for release in RELEASES}
 

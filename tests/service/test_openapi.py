@@ -89,7 +89,7 @@ def test_a_route_takes_the_documented_parameters_and_choices_and_no_others(docum
     ("cpuids/cortex-a35x/events", 404), ("events?catalog=odd", 200), ("pmus", 200),
     ("catalogs/odd/diff/builtin", 200), ("captures/run/query?metric=ipc&by=cpu", 200),
     ("captures/real/compare/run", 200), ("captures/real/compare/real", 200), ("captures/real", 200),
-    ("captures/run/report?from=5&to=6", 200), ("sql?q=SELEKT", 400),
+    ("captures/run/report?from=5&to=6", 404), ("sql?q=SELEKT", 400),
 ])
 def test_less_usual_answers_are_as_documented(document, service, target, status):
     assert check(document, service, "/api/v1/" + target).status == status

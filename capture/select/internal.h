@@ -1,0 +1,25 @@
+/* Local wall-clock time, as times since a capture's start. */
+#ifndef PMUDB_CAPTURE_SELECT_INTERNAL_H
+#define PMUDB_CAPTURE_SELECT_INTERNAL_H
+
+#include "capture/select/select.h"
+
+/* What the local clock is to have shown. */
+struct wall_clock {
+    bool has_day;
+    int64_t ns; /* since the start as if the clock kept UTC; without a day, since midnight */
+};
+
+/*
+ * Finds when it did. `from_ns`, unless NULL, is the start of the range that this time ends. Fails,
+ * with a message to follow the time's text, if the clock skipped it or showed it twice in the
+ * capture.
+ */
+int wall_clock_find(const struct capture *capture, struct wall_clock clock, const int64_t *from_ns,
+                    int64_t *t_ns, struct error *err);
+
+/* 2026-12-25 14:03:00 +0100, which reads back as a time. */
+const char *wall_clock_format(char out[TIMESTAMP_TEXT_MAX], const struct capture *capture,
+                              int64_t t_ns);
+
+#endif
