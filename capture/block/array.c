@@ -178,9 +178,11 @@ static bool decode_counts(const char *text, size_t width, size_t count, int64_t 
             return false;
         values[i] = value.integer;
     }
+    if (reach == 8) {
 #pragma GCC unroll 4
-    for (; reach == 8 && i < count; i++)
-        values[i] = (int64_t)parse_eight(text + (i + 1) * width, mask, &bad);
+        for (; i < count; i++)
+            values[i] = (int64_t)parse_eight(text + (i + 1) * width, mask, &bad);
+    }
 #pragma GCC unroll 4
     for (; i < count; i++) {
         const char *end = text + (i + 1) * width;
