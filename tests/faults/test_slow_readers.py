@@ -10,12 +10,11 @@ import signal
 import pytest
 from evidence import (FILE_COUNTERS, SANITIZED, capture_csv, connect, copy_database, descriptors,
                       proc_field, rows)
-from traffic import ENDLESS_SQL, open_reply, sql_path
+from traffic import ENDLESS_SQL, FORMATS, begin_export, events, open_reply, sql_path
 
 from harness import TIMEOUT, Pmudb, wait_for
 
 MB = 1 << 20
-FORMATS = ["csv", "json", "openmetrics", "sqlite"]
 # Every series' line has it, so that a few seconds of OpenMetrics are more than the sockets hold.
 NAME = "live-" + "x" * 240
 LACK = r"the export lacks the samples after ([\d.]+) s, up to ([\d.]+) s"
@@ -23,14 +22,6 @@ LACK = r"the export lacks the samples after ([\d.]+) s, up to ([\d.]+) s"
 
 def live_range(pmudb):
     return rows(pmudb, "SELECT kept_from_ns, duration_ns FROM captures WHERE id = 2")[0]
-
-
-def begin_export(pmudb, capture, format):
-    """A command that has begun, and that stays blocked on its pipe until that is read."""
-    export = pmudb.start("export", "capture", capture, "--format", format, text=False, bufsize=0)
-    with contextlib.suppress(OSError):
-        fcntl.fcntl(export.stdout, fcntl.F_SETPIPE_SZ, 4096)
-    return export, export.stdout.read(1)
 
 
 def ticks_of_export(pmudb, format, content):
@@ -148,14 +139,6 @@ def test_a_download_of_it_fails_and_ends_with_what_it_lacks(pmudb, long):
     own = [line for line in points if re.search(rf'counter="{counter}".*cpu="{cpu}"', line)]
     assert len(series) + (not own) + int(more) == 8
     assert max(len(own) - 1, 0) == round(float(after) * 100)
-
-
-def events(stream):
-    for line in stream:
-        if line.startswith(b"event: "):
-            event = line[7:-1].decode()
-        elif line.startswith(b"data: "):
-            yield event, json.loads(line[6:])
 
 
 def test_a_live_stream_reads_each_mark_once_wherever_it_falls(pmudb, earlier):

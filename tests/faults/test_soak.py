@@ -1,4 +1,4 @@
-"""The service and the sampler do not grow. PMUDB_SOAK_ROUNDS makes the run longer."""
+"""An always-on service loses nothing and does not grow. PMUDB_SOAK_SECONDS makes the run longer."""
 import contextlib
 import os
 import pathlib
@@ -6,12 +6,17 @@ import pathlib
 import pytest
 from evidence import (FILE_COUNTERS, SANITIZED, assert_ticks_tile, capture_csv, copy_database,
                       descriptors, proc_field)
+from soak import Soak
 from traffic import fetch, open_reply, reading_paths, sql_path
 
 from harness import Pmudb, wait_for
 
-ROUNDS = int(os.environ.get("PMUDB_SOAK_ROUNDS", "45"))
+ROUNDS = 45
+SECONDS = int(os.environ.get("PMUDB_SOAK_SECONDS", "0"))
+# A short run is mostly quick rounds. In a long one each round waits for retention, and so idles.
+KEEP, SLOW_EVERY = (10, 1) if SECONDS else (1, 20)
 WARM_UP = 12
+MOST_LOG_KB = 32 * 1024
 ALLOWED_GROWTH_KB = 512
 # SQLite keeps a closed connection's descriptor for the next, so these follow the greatest overlap.
 ALLOWED_DATABASE_FILES = 6
@@ -58,39 +63,74 @@ def tcp_sockets(process):
 
 
 def at_rest(service):
-    """Its resources once every connection has gone: only the listener's socket is left."""
+    """Its resources once only two sockets are left: the listener and the soak's live stream."""
     process = service.process
-    wait_for(lambda: tcp_sockets(process) == 1, "the service to close its connections")
+    wait_for(lambda: tcp_sockets(process) == 2, "the service to close its connections")
     names = descriptors(process)
     on_database = sum("pmudb.db" in name for name in names)
     return {"database files": on_database, "other descriptors": len(names) - on_database,
             "threads": proc_field(process, "Threads"), "memory": proc_field(process, "RssAnon")}
 
 
+def operate(soak, number):
+    def meanwhile():
+        soak.mark()
+        soak.abandon()
+        soak.back_up()
+
+    if number % SLOW_EVERY == 0:
+        soak.export_slowly(meanwhile)
+    with soak.attempt("rounds of requests"):
+        one_round(soak.service, number)
+
+
 @pytest.fixture(scope="module")
-def history(tmp_path_factory, earlier):
-    """The resources of `serve --record` after each round that follows the warm-up."""
+def soak(tmp_path_factory, earlier):
+    """A finished run, with the resources of `serve --record` after each round."""
     with Pmudb(tmp_path_factory.mktemp("soak")) as pmudb:
         copy_database(earlier, pmudb)
         pmudb.run("import", pmudb.write("long.csv", capture_csv(20000)))
-        service = pmudb.serve("--record", "-e", FILE_COUNTERS, "-I", "1ms", "--keep", "1s",
+        service = pmudb.serve("--record", "-e", FILE_COUNTERS, "-I", "1ms", "--keep", f"{KEEP}s",
                               "--name", "live", "--sql-timeout", "1m", "--access-log", "access.log",
                               env=PLAIN_HEAP)
+        run = Soak(pmudb, service, KEEP)
         wait_for(lambda: pmudb.value("SELECT max(kept_from_ns) FROM captures"), "retention")
-        seen = []
-        for number in range(WARM_UP + ROUNDS):
-            one_round(service, number)
-            seen.append(at_rest(service))
-        assert service.stop() == 0
-        assert_ticks_tile(pmudb, 3)
-    return seen[WARM_UP:]
+        run.at_rest = []
+        while run.elapsed() < SECONDS if SECONDS else len(run.at_rest) < WARM_UP + ROUNDS:
+            operate(run, len(run.at_rest))
+            with run.attempt("rests"):
+                run.at_rest.append(at_rest(service))
+            if len(run.errors) > 100:
+                break
+        run.end()
+        with run.attempt("clean stops"):
+            assert service.stop() == 0
+            assert_ticks_tile(pmudb, 3)
+        print("\n" + run.report())
+    return run
+
+
+@pytest.fixture
+def history(soak):
+    return soak.at_rest[min(WARM_UP, len(soak.at_rest) // 4):]
+
+
+def test_nothing_fails_and_nothing_is_lost(soak):
+    assert soak.errors == []
+    assert soak.counts["exports whole"] >= 16 and soak.counts["ticks heard"] > 100
+
+
+def test_the_file_and_the_log_stay_small(soak):
+    assert max(soak.readings["log, kB"]) < MOST_LOG_KB
+    sizes = soak.readings["file, kB"]
+    assert sizes[-1] - sizes[len(sizes) // 2] < 1024
 
 
 def growth(history, resource):
     """From the first third to the last. A leak raises the least value; a passing peak does not."""
     values = [state[resource] for state in history]
     third = len(values) // 3
-    print(resource, values)
+    print(resource, "at rest:", values)
     return min(values[-third:]) - min(values[:third])
 
 

@@ -1,12 +1,15 @@
 """Clients that keep a service busy."""
 import concurrent.futures
 import contextlib
+import fcntl
+import json
 import socket
 import threading
 import urllib.parse
 
 from harness import TIMEOUT
 
+FORMATS = ["csv", "json", "openmetrics", "sqlite"]
 ENDLESS_SQL = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
 
@@ -75,3 +78,20 @@ def heavy_path(capture, a="cycles", b="instructions"):
     formulas = "&".join("expr=" + f"{a}/{b}*" * 120 + str(number) for number in range(
         1, 28000 // (120 * len(f"{a}/{b}*"))))
     return f"/api/v1/captures/{capture}/query?step=10ms&by=cpu&{formulas}"
+
+
+def begin_export(pmudb, capture, format):
+    """A command that has begun, and that stays blocked on its pipe until that is read."""
+    export = pmudb.start("export", "capture", capture, "--format", format, text=False, bufsize=0)
+    with contextlib.suppress(OSError):
+        fcntl.fcntl(export.stdout, fcntl.F_SETPIPE_SZ, 4096)
+    return export, export.stdout.read(1)
+
+
+def events(stream):
+    """The name and data of each server-sent event."""
+    for line in stream:
+        if line.startswith(b"event: "):
+            event = line[7:-1].decode()
+        elif line.startswith(b"data: "):
+            yield event, json.loads(line[6:])
