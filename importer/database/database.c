@@ -52,9 +52,15 @@ static int bring_all(const struct merge *merge, struct error *err)
 {
     if (merge->count == 0)
         return job_warn(merge->job, 0, err, "it holds no captures, and catalogues are not merged");
-    for (size_t i = 0; i < merge->count; i++)
-        if (!(merge->statuses[i] = bring(merge, &merge->ids[i], err)))
+    for (size_t i = 0; i < merge->count; i++) {
+        /* In one snapshot, or a recorder over there could drop ticks that are still to come. */
+        if (store_begin_read(merge->other, err) == 0) {
+            merge->statuses[i] = bring(merge, &merge->ids[i], err);
+            store_end_read(merge->other);
+        }
+        if (!merge->statuses[i])
             return job_locate(merge->job, 0, err);
+    }
     if (copier_publish(merge->copier, err) < 0)
         return -1;
     for (size_t i = 0; i < merge->count; i++)

@@ -35,6 +35,21 @@ static int add_recorders(struct lag_meter *meter, struct store *store, json_t *l
     return rc;
 }
 
+/* Not by its command, which may hold secrets: this route needs no token. */
+static void name_holder(struct store *store, struct buffer *trouble)
+{
+    struct lock_holder holder;
+
+    if (!store_lock_holder(store, &holder))
+        return;
+    if (holder.pid)
+        buffer_printf(trouble, "; process %d", holder.pid);
+    else
+        buffer_add_text(trouble, "; another process");
+    buffer_printf(trouble, " holds the writers' lock%s",
+                  holder.is_stopped ? ", and is stopped" : "");
+}
+
 static int examine(struct service *service, struct store *store, json_t *recorders,
                    struct buffer *trouble, struct error *err)
 {
@@ -48,6 +63,8 @@ static int examine(struct service *service, struct store *store, json_t *recorde
     store_end_read(store);
     if (!trouble->length && awaited_ns && clock_monotonic_ns() - awaited_ns > LAG_ALLOWED_NS)
         buffer_add_text(trouble, "the service's recorder has not begun");
+    if (trouble->length)
+        name_holder(store, trouble);
     return rc;
 }
 
