@@ -1,4 +1,5 @@
 /* Binding formulas cluster by cluster, and joining the clusters that agree. */
+#include <math.h>
 #include <string.h>
 
 #include "capture/metrics/internal.h"
@@ -14,26 +15,37 @@ struct renaming {
     size_t found;       /* inputs so far */
 };
 
-/* `record -M` counts an event again, as EVENT@METRIC, to keep it in a second metric's group. */
-static const struct selection *find_input(const struct renaming *renaming, const char *name)
+/* An event's name stands for its raw count. A user who names the counter means what it shows. */
+static struct formula *read_counter(const struct renaming *renaming, const char *name,
+                                    const struct series *series, struct error *err)
 {
-    const struct pool *pool = &renaming->share->pool;
-    const struct selection *counter = NULL;
+    bool is_raw = renaming->metric || !text_equal_nocase(series->counter, name);
+    double scale = is_raw ? share_input_scale(renaming->share, series) : 1;
 
-    if (renaming->metric) {
-        char *own = xasprintf("%s@%s", name, renaming->metric);
-
-        counter = pool_find(pool, own, renaming->mode);
-        free(own);
+    if (isnan(scale)) {
+        error_format(err, ERROR_NOT_FOUND,
+                     "it needs the raw count of %s, which this capture has only in %s", name,
+                     series->unit ? series->unit : "another unit");
+        return NULL;
     }
-    return counter ? counter : pool_find(pool, name, renaming->mode);
+
+    struct formula *shown = formula_of_input(series->counter);
+
+    if (scale == 1)
+        return shown;
+
+    struct formula *raw = formula_resolve(shown, &(struct formula_scope){0}, 1 / scale, err);
+
+    formula_free(shown);
+    return raw;
 }
 
 static int rename_input(void *context, const char *name, struct formula **out, struct error *err)
 {
     struct renaming *renaming = context;
     const struct pool *pool = &renaming->share->pool;
-    const struct selection *counter = find_input(renaming, name);
+    const struct selection *counter =
+        share_find_input(renaming->share, name, renaming->metric, renaming->mode);
 
     if (!counter && pool_find(pool, name, POOL_ANY_MODE))
         return error_set(err, ERROR_NOT_FOUND,
@@ -47,8 +59,8 @@ static int rename_input(void *context, const char *name, struct formula **out, s
         return error_set(err, ERROR_INPUT, "two counters are called '%s' but for letter case",
                          name);
     renaming->found++;
-    *out = formula_of_input(pool_first(pool, counter)->counter);
-    return 0;
+    *out = read_counter(renaming, name, pool_first(pool, counter), err);
+    return *out ? 0 : -1;
 }
 
 static double renaming_constant(void *context, const char *name)

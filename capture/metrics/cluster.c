@@ -160,8 +160,11 @@ static double machine_constant(void *context, const char *name)
 static double machine_has_event(void *context, const char *name)
 {
     const struct cluster *cluster = context;
+    char *key = xasprintf(CONSTANT_HAS_EVENT "%s", name);
+    double stored = stored_constant(&cluster->binder->capture->info, key);
 
-    return pool_find(&cluster->binder->everything, name, POOL_ANY_MODE) ? 1 : NAN;
+    free(key);
+    return pool_find(&cluster->binder->everything, name, POOL_ANY_MODE) ? 1 : stored;
 }
 
 struct metric_set *cluster_metrics(struct cluster *cluster, struct error *err)

@@ -99,4 +99,13 @@ struct metric_set *cluster_metrics(struct cluster *cluster, struct error *err);
 /* A constant of the recorded machine, or of the cluster's core. NaN if unknown. */
 double share_constant(const struct share *share, const char *name);
 
+/*
+ * `record -M` counts an event again, as EVENT@METRIC, to keep it in that metric's group. The
+ * constant OTHER@METRIC says that another metric is in the group too. metric may be NULL.
+ */
+const struct selection *share_find_input(const struct share *share, const char *name,
+                                         const char *metric, enum pool_mode mode);
+/* What the raw count was multiplied by to be in the series' unit. NaN if that is not known. */
+double share_input_scale(const struct share *share, const struct series *series);
+
 #endif

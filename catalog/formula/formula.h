@@ -55,7 +55,8 @@ struct formula_scope {
 struct formula *formula_resolve(const struct formula *formula, const struct formula_scope *scope,
                                 double scale, struct error *err);
 
-/* A formula that is just one input. */
+/* A formula that is just one input, or one number. */
 struct formula *formula_of_input(const char *name);
+struct formula *formula_of_number(double number);
 
 #endif

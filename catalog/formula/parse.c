@@ -24,7 +24,7 @@ struct formula_parser {
 
 static const char *const constants[] = {
     "slots",           "smt_on",    "core_wide", "target_cpu",   "num_cpus",
-    "num_cpus_online", "num_cores", "num_dies",  "num_packages",
+    "num_cpus_online", "num_cores", "num_dies",  "num_packages", "has_pmem",
 };
 
 static int parse_formula(struct formula_parser *p);

@@ -181,6 +181,15 @@ struct formula *formula_of_input(const char *name)
     return formula;
 }
 
+struct formula *formula_of_number(double number)
+{
+    struct formula *formula = xcalloc(1, sizeof *formula);
+    struct error unused;
+
+    tree_add_number(formula, number, &unused);
+    return formula;
+}
+
 size_t formula_input_count(const struct formula *formula)
 {
     return formula->input_count;

@@ -10,6 +10,10 @@
 
 #define METRIC_MAX_REFERENCES 32 /* the longest chain of metrics that refer to one another */
 
+/* Beside a formula's #constants, a capture has those whose names start so, followed by: */
+#define CONSTANT_HAS_EVENT "has_event:" /* an event; 1 if the machine had it, else 0 */
+#define CONSTANT_SCALE "scale:"         /* a counter; what its raw count was multiplied by */
+
 /* Whose metrics. All zero gives those that belong to no core. */
 struct metric_target {
     const char *cpuid;   /* any spelling but "host"; NULL if unknown */
@@ -24,12 +28,22 @@ struct metric_target {
     double (*has_event)(void *context, const char *name);
 };
 
+/* Linux's MetricConstraint: when a metric's events open as one group, but would never run. */
+enum metric_constraint {
+    METRIC_TOGETHER,
+    METRIC_APART,
+    METRIC_APART_WITH_WATCHDOG,
+    METRIC_APART_WITH_SMT,
+};
+
 /* One definition. Text that the catalogue does not give is NULL. */
 struct metric {
     const char *name, *title, *description, *unit, *groups, *catalog;
     const char *source; /* the formula as written */
     double scale;       /* what `source` is multiplied by to be in `unit` */
     bool generic;       /* it belongs to no core, and holds wherever its events exist */
+    enum metric_constraint constraint;
+    bool reads_typical_latency; /* through EVENT:R; known once its formula has been asked for */
 };
 
 /* Every definition for a target, the preferred one of a name first. One thread at a time. */
@@ -46,6 +60,8 @@ const struct lookup_pmu *metric_set_core(const struct metric_set *set);
 
 /* Of the definitions that share a name, whether this is the first. */
 bool metric_set_is_first(const struct metric_set *set, size_t index);
+/* A metric of one kind of a hybrid's cores is also in the group of its name without the kind. */
+bool metric_set_is_in_group(const struct metric_set *set, size_t index, const char *group);
 /* The first definition of `name` that is supported and whose events the core has; else the first
  * that is unsupported; else NULL, with ERROR_NOT_FOUND or ERROR_INPUT. Sets *index. */
 const struct metric *metric_set_choose(struct metric_set *set, const char *name, size_t *index,

@@ -28,7 +28,7 @@ struct metric_set {
     struct definition *items;
     size_t count;
     /* The definitions being resolved, outermost first. */
-    const struct definition *chain[METRIC_MAX_REFERENCES];
+    struct definition *chain[METRIC_MAX_REFERENCES];
     size_t chain_length;
 };
 
@@ -40,6 +40,18 @@ static const char *public_name(struct metric_set *set, const struct lookup_pmu *
 {
     return pmu && pmu_is_core_kind(pmu) ? arena_printf(&set->arena, "%s.%s", name, pmu->device)
                                         : name;
+}
+
+static enum metric_constraint constraint_of(const struct catalog_metric *metric)
+{
+    const char *text = attributes_get(&metric->attributes, "MetricConstraint");
+
+    if (text_equal(text, "NO_GROUP_EVENTS"))
+        return METRIC_APART;
+    if (text_equal(text, "NO_GROUP_EVENTS_NMI") || text_equal(text, "NO_NMI_WATCHDOG"))
+        return METRIC_APART_WITH_WATCHDOG;
+    /* NO_THRESHOLD_AND_NMI concerns the events of a threshold, which are never counted here. */
+    return text_equal(text, "NO_GROUP_EVENTS_SMT") ? METRIC_APART_WITH_SMT : METRIC_TOGETHER;
 }
 
 static int add_definitions(struct metric_set *set, const struct lookup_pmu *pmu, bool with_generic,
@@ -62,7 +74,8 @@ static int add_definitions(struct metric_set *set, const struct lookup_pmu *pmu,
                                            .catalog = item->catalog,
                                            .source = metric->formula ? metric->formula : "",
                                            .scale = metric->scale,
-                                           .generic = item->is_generic},
+                                           .generic = item->is_generic,
+                                           .constraint = constraint_of(metric)},
                                 .written_name = metric->name,
                                 .pmu = pmu,
                                 .unsupported = metric->unsupported};
@@ -164,6 +177,20 @@ bool metric_set_is_first(const struct metric_set *set, size_t index)
     return true;
 }
 
+bool metric_set_is_in_group(const struct metric_set *set, size_t index, const char *group)
+{
+    const struct definition *definition = &set->items[index];
+
+    for (const char *at = definition->metric.groups; at && *at; at += strspn(at, ";")) {
+        size_t length = strcspn(at, ";");
+
+        if (length == strlen(group) && strncasecmp(at, group, length) == 0)
+            return true;
+        at += length;
+    }
+    return text_equal_nocase(definition->written_name, group);
+}
+
 static bool core_lists(struct metric_set *set, const char *name)
 {
     struct error ignored;
@@ -255,15 +282,51 @@ static struct definition *find_reference(const struct metric_set *set, const cha
     return NULL;
 }
 
+/* The event of "EVENT:R" or "cpu_core/EVENT/R", which mean its retirement latency; else NULL. */
+static const char *latency_event(struct metric_set *set, const char *name)
+{
+    const char *start = name;
+
+    if (text_ends_with(name, "/R") && strchr(name, '/') != strrchr(name, '/'))
+        start = strchr(name, '/') + 1;
+    else if (!text_ends_with(name, ":R"))
+        return NULL;
+    return arena_strndup(&set->arena, start, strlen(start) - strlen(":R"));
+}
+
+/* Only sampling could measure it. Like perf, we take the mean that Intel publishes. */
+static int expand_latency(struct metric_set *set, struct definition *user, const char *event,
+                          struct formula **out, struct error *err)
+{
+    const struct lookup_match *match =
+        user->pmu ? lookup_event(set->lookup, user->pmu, event, err) : NULL;
+    const char *mean =
+        match ? attributes_get(&match->event->attributes, "RetirementLatencyMean") : NULL;
+    double cycles;
+
+    if (!mean || !number_parse_real(mean, &cycles))
+        return error_set(err, ERROR_INPUT,
+                         "it needs the retirement latency of %s, which only sampling measures and "
+                         "for which the catalogue has no typical value",
+                         event);
+    user->metric.reads_typical_latency = true;
+    *out = formula_of_number(cycles);
+    return 0;
+}
+
 static int scope_expand(void *context, const char *name, struct formula **out, struct error *err)
 {
     struct metric_set *set = context;
-    const struct definition *user = set->chain[set->chain_length - 1];
+    struct definition *user = set->chain[set->chain_length - 1];
     const struct definition *reference = find_reference(set, name);
+    const char *timed = latency_event(set, name);
     struct perf_name generic;
     struct error ignored;
 
+    if (timed)
+        return expand_latency(set, user, timed, out, err);
     if (reference) {
+        user->metric.reads_typical_latency |= reference->metric.reads_typical_latency;
         *out = formula_resolve(reference->resolved, &verbatim, 1, err);
         return *out ? 0 : -1;
     }

@@ -74,19 +74,40 @@ struct counter_name counter_name_parse(struct arena *arena, const char *counter)
     return name;
 }
 
+/* Some drivers end a device's name in its address. Two hex digits may be a word, as in amd_df. */
+static size_t suffix_length(const char *suffix)
+{
+    size_t length = strspn(suffix, DIGITS "abcdefABCDEF");
+
+    return length > 2 && !suffix[length] ? length : strspn(suffix, DIGITS);
+}
+
 bool device_matches(const char *pattern, const char *device)
 {
+    bool is_suffix = false;
+
     while (*pattern) {
+        is_suffix |= strcmp(pattern, "_%d") == 0;
         if (strcmp(pattern, "%s") == 0)
             return true;
         if (text_starts_with(pattern, "%d")) {
             pattern += 2;
-            device += strspn(device, DIGITS);
+            device += is_suffix ? suffix_length(device) : strspn(device, DIGITS);
         } else if (tolower((unsigned char)*pattern++) != tolower((unsigned char)*device++)) {
             return false;
         }
     }
     return *device == '\0';
+}
+
+bool cpuid_is_intel(const char *text)
+{
+    return strcasestr(text, "GenuineIntel");
+}
+
+bool cpuid_is_amd(const char *text)
+{
+    return strcasestr(text, "AuthenticAMD") || strcasestr(text, "HygonGenuine");
 }
 
 uint32_t midr_cpuid(uint32_t midr)

@@ -30,7 +30,8 @@ struct counter_name counter_name_parse(struct arena *arena, const char *counter)
 /* Whether it is a slot or a cycle counter. */
 bool counter_is_slot(const char *counter);
 
-/* In any letter case; "%d" is any digits or none, and a final "%s" any tail. */
+/* In any letter case; "%d" is any digits or none, a final "_%d" may be in hex, and "%s" is any
+ * tail. */
 bool device_matches(const char *pattern, const char *device);
 
 /* Whether two names differ only in letter case, spaces, "-" and "_". NULL equals nothing. */
@@ -74,6 +75,9 @@ enum cpuid_kind {
 };
 
 enum cpuid_kind cpuid_kind(const char *text);
+/* Whose design an x86 id, or a pattern for some, is of. Hygon's cores are AMD's. */
+bool cpuid_is_intel(const char *text);
+bool cpuid_is_amd(const char *text);
 
 /* Names as people type them: letter case, punctuation and a maker's name do not matter. */
 

@@ -34,11 +34,6 @@ static uint32_t arm_cpuid(const char *id)
     return is_midr ? cpuid : 0;
 }
 
-static bool is_x86_id(const char *id)
-{
-    return strstr(id, "GenuineIntel") || strstr(id, "AuthenticAMD") || strstr(id, "HygonGenuine");
-}
-
 static bool is_heading(const char *cell)
 {
     return text_equal_nocase(cell, "Family-model") || text_equal_nocase(cell, "Version") ||
@@ -75,7 +70,7 @@ static int read_row(struct tree *tree, struct reading *reading, struct architect
     row->is_valid = row->cpuid || pattern_is_usable(row->id);
     row->model = model_add(tree, reading, architecture, folder);
     row->model->kind = MODEL_CORE;
-    row->model->is_x86 |= is_x86_id(id);
+    row->model->is_x86 |= cpuid_is_intel(id) || cpuid_is_amd(id);
     ARENA_APPEND(&reading->scratch, &architecture->rows, row);
     if (!row->is_valid)
         reading_warn(reading, line, "\"%.80s\" is neither a MIDR nor a simple regular expression",

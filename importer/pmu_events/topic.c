@@ -163,21 +163,17 @@ static void take_scale(const struct json_record *entry, struct catalog_metric *m
 }
 
 /*
- * perf gives a formula raw counts, and a capture holds joules or MiB for the events that have a
- * scale in sysfs: the energy counters, and the memory controllers' named ones.
+ * These formulas multiply an energy counter by the processor's own unit, such as 61 µJ. The kernel
+ * has already converted it, so neither its raw count nor its joules would give watts.
  */
-static bool reads_scaled_event(const char *text)
+static bool reads_energy(const char *text)
 {
     struct error unparsed;
     struct formula *formula = formula_parse(text, &unparsed);
     bool found = false;
 
-    for (size_t i = 0; formula && i < formula_input_count(formula); i++) {
-        const char *input = formula_input(formula, i);
-
-        found |= strstr(input, "/energy-") || strstr(input, "/cas_count_") ||
-                 (strstr(input, "imc") && strstr(input, "/data_"));
-    }
+    for (size_t i = 0; formula && i < formula_input_count(formula); i++)
+        found |= strstr(formula_input(formula, i), "/energy-") != NULL;
     formula_free(formula);
     return found;
 }
@@ -196,8 +192,9 @@ static void read_metric(const struct topic *topic, const struct json_record *ent
         metric->counter_set = owner->unit ? owner->unit->set : topic->model->set;
     metric->description = take_description(entry);
     metric->groups = json_record_text(entry, "MetricGroup");
-    if (reads_scaled_event(metric->formula))
-        metric->unsupported = "it needs the raw count of an event that is recorded in its own unit";
+    if (reads_energy(metric->formula))
+        metric->unsupported =
+            "it needs an energy count in the processor's own unit, which the kernel does not give";
     take_scale(entry, metric);
     json_record_rest(entry, &metric->attributes);
 }
