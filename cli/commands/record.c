@@ -13,6 +13,7 @@ static const struct option_spec options[] = {
     {"repeat", 0, "N", "make N captures under one name, for `pmudb compare`"},
     {"dry-run", 0, NULL, "show what would be counted, and how, without recording"},
     {"sysroot", 0, "DIR", "read proc and sys from DIR; perf events then need --dry-run"},
+    {"cpuid", 0, "CPUID", "with --dry-run, plan for that core, and give the commands to paste"},
     {0},
 };
 
@@ -86,12 +87,28 @@ static int record_until_signal(const struct invocation *call, struct recording *
     return outcome.status;
 }
 
+static int preview(struct invocation *call, struct error *err)
+{
+    if (!params_get(&call->options, "dry-run"))
+        return error_set(err, ERROR_USAGE, "--cpuid goes only with --dry-run");
+    if (host_alias_expand(&call->options, "cpuid", err) < 0)
+        return -1;
+
+    struct store *store = database_open(call, DATABASE_LOOK_UP, err);
+    json_t *body = store ? recording_preview(store, &call->options, call->child, err) : NULL;
+
+    store_close(store);
+    return body ? output_answer(call->json, body, record_print_plan) : -1;
+}
+
 static int run(struct invocation *call, struct error *err)
 {
     bool dry_run = params_get(&call->options, "dry-run");
     struct store *store;
     int status = -1;
 
+    if (params_get(&call->options, "cpuid"))
+        return preview(call, err);
     if (call->json && !dry_run)
         return error_set(
             err, ERROR_USAGE,
@@ -120,7 +137,8 @@ const struct command cmd_record = {
     .examples = "pmudb record --duration 10s\n"
                 "pmudb record -e task-clock,page-faults -I 10ms -- make\n"
                 "pmudb record -M ipc --repeat 5 --name before -- ./benchmark\n"
-                "pmudb record --config configuration.xml --dry-run",
+                "pmudb record --config configuration.xml --dry-run\n"
+                "pmudb record --dry-run --cpuid neoverse-n1 -M caches",
     .options = options,
     .shared_options = recording_options,
     .prints_json = true,

@@ -29,6 +29,12 @@ static void print_rows(const json_t *rows, const char *const *columns, bool *is_
     table_print(table, stdout);
 }
 
+static void print_command(const char *line)
+{
+    if (line)
+        terminal_line(stdout, "%s", line);
+}
+
 void record_print_plan(const json_t *body)
 {
     static const char *const events[] = {
@@ -40,11 +46,27 @@ void record_print_plan(const json_t *body)
         "KIND",       "kind",    "UNIT", "unit", NULL,
     };
     static const char *const left_out[] = {"LEFT OUT", "counter", "REASON", "reason", NULL};
+    static const char *const counters[] = {
+        "PMU",    "pmu",    "COUNTERS",    "general",     "NEEDED", "needed",
+        "GROUPS", "groups", "MULTIPLEXED", "multiplexed", NULL,
+    };
+    const json_t *warning;
     bool is_first = true;
+    size_t i;
 
+    if (json_get_text(body, "resolved"))
+        terminal_note("%s", json_get_text(body, "resolved"));
+    json_array_foreach(json_object_get(body, "warnings"), i, warning)
+        terminal_warn("%s", json_string_value(warning));
     print_rows(json_object_get(body, "events"), events, &is_first);
     print_rows(json_object_get(body, "files"), files, &is_first);
     print_rows(json_object_get(body, "left_out"), left_out, &is_first);
+    if (!json_get_text(body, "record"))
+        return;
+    print_rows(json_object_get(body, "counters"), counters, &is_first);
+    putchar('\n');
+    print_command(json_get_text(body, "record"));
+    print_command(json_get_text(body, "perf"));
 }
 
 /* Other hardware goes by its PMU: ARM_Cortex-A9 for ARM_Cortex-A9_cnt0. */
@@ -90,9 +112,10 @@ static size_t add_names(struct buffer *line, const struct plan *plan, const char
 static bool is_first_with_reason(const struct plan *plan, size_t index)
 {
     for (size_t i = 0; i < index; i++)
-        if (text_equal(plan->omissions[i].reason, plan->omissions[index].reason))
+        if (!plan->omissions[i].is_metric &&
+            text_equal(plan->omissions[i].reason, plan->omissions[index].reason))
             return false;
-    return plan->omissions[index].reason != NULL;
+    return plan->omissions[index].reason && !plan->omissions[index].is_metric;
 }
 
 void record_note_omissions(const struct plan *plan)

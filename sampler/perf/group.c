@@ -152,7 +152,11 @@ bool group_is_shut_out(struct group *group)
     struct affinity before;
     bool shut_out;
 
-    group->target = (struct event_target){.cpu = group->target.cpu, .pinned = true};
+    /* An uncore PMU counts for no task; on a core's, our own needs the least privilege. */
+    group->target =
+        (struct event_target){.pid = group->members[0].event->origin == ORIGIN_UNCORE ? -1 : 0,
+                              .cpu = group->target.cpu,
+                              .pinned = true};
     affinity_move(group->target.cpu, &before);
     group_open(group, NULL, NULL);
     group_enable(group);

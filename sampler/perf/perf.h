@@ -59,6 +59,14 @@ enum event_method {
     METHOD_SWITCHES,   /* the number of switch-out records, which an ordinary user may read */
 };
 
+/* Intel's cores have few of these, each of which an event's config1 is written to. */
+enum extra_register {
+    REGISTER_NONE,
+    REGISTER_OFFCORE,
+    REGISTER_LATENCY,
+    REGISTER_FRONTEND,
+};
+
 struct planned_event {
     struct series series; /* but for its cpu */
     enum event_origin origin;
@@ -71,15 +79,16 @@ struct planned_event {
     double scale;
     struct cpu_list cpus;
 
-    bool is_cycles; /* fits the PMU's cycle counter, and so takes no slot */
-    bool is_instructions;
-    bool is_slots;    /* Intel's count of pipeline slots */
-    bool needs_slots; /* a share of those, which counts only in a group that they lead */
-    bool doubted;     /* the catalogue gives it to the core, but the kernel does not */
-    int slots;        /* how many events the PMU counts at once; 0 if unknown */
-    int wish;         /* shared by events that were asked to be counted together; 0 for none */
-    bool loose;       /* the wish is a metric's, and yields if it cannot be met */
-    bool repeat; /* another metric has it too, so it is needed only if they cannot be one group */
+    bool is_cycles, is_instructions;
+    bool is_slots;     /* Intel's count of pipeline slots */
+    bool needs_slots;  /* a share of those, which counts only in a group that they lead */
+    bool doubted;      /* the catalogue gives it to the core, but the kernel does not */
+    int slots;         /* how many general counters the PMU has; 0 if unknown */
+    uint64_t counters; /* a bit for each of those that can count it */
+    int fixed;         /* tells apart the counters that count just one event; 0 if it has none */
+    enum extra_register extra;
+    int wish;       /* shared by events that are to be counted together; 0 for none */
+    bool is_packed; /* the wish is for the sake of metrics, and not the user's braces */
 
     int group;    /* shared by events that are opened as one group wherever they meet */
     bool bound;   /* in a task scope, it is opened on each of cpus rather than on any CPU */
@@ -192,7 +201,7 @@ void group_add(struct group *group, const struct planned_event *event, struct ta
  */
 int group_open(struct group *group, const struct host *host, struct error *err);
 /*
- * Whether a group of one CPU's core PMU, not yet open, would wait for ever: opening checks it
+ * Whether a group on one CPU, not yet open, would wait for ever: opening checks it
  * against an empty PMU, but the NMI watchdog and other pinned events never give way.
  */
 bool group_is_shut_out(struct group *group);

@@ -69,7 +69,8 @@ static bool make_unprivileged(const struct planner *planner, struct planned_even
     return event->config.word[0] == PERF_COUNT_SW_CONTEXT_SWITCHES;
 }
 
-static int try_event(struct planner *planner, struct planned_event *event, struct error *err)
+static int try_event(struct planner *planner, const struct want *want, struct planned_event *event,
+                     struct error *err)
 {
     struct planned_event lesser = *event;
     struct diagnosis diagnosis;
@@ -85,7 +86,8 @@ static int try_event(struct planner *planner, struct planned_event *event, struc
         return error_set(err, ERROR_INPUT,
                          "a sysroot has only files to read; --dry-run shows how its "
                          "events would be opened");
-    if (!host_is_live(planner->plan->host) || planner_trial_cpu(planner, event) < 0)
+    if (!host_is_live(planner->plan->host) || want->is_untried ||
+        planner_trial_cpu(planner, event) < 0)
         return 0;
     /* Asked first, since a seccomp filter may kill whoever makes the call. */
     if (diagnose_gate(&planner->privileges, &diagnosis))
@@ -116,7 +118,7 @@ static int try_parts(struct planner *planner, const struct want *want, struct pa
     for (size_t i = 0; i < parts->count; i++) {
         if (parts->items[i].doubted && want->by_default)
             error_set(err, ERROR_NOT_FOUND, "the kernel says that this core lacks it");
-        else if (try_event(planner, &parts->items[i], err) < 0)
+        else if (try_event(planner, want, &parts->items[i], err) < 0)
             refusing = parts->items[i].device;
         else
             parts->items[kept++] = parts->items[i];
@@ -131,7 +133,7 @@ static int try_parts(struct planner *planner, const struct want *want, struct pa
 static bool same_encoding(const struct planned_event *a, const struct planned_event *b)
 {
     return a->type == b->type && a->device == b->device && a->flags == b->flags &&
-           a->method == b->method && a->field.offset == b->field.offset &&
+           a->method == b->method && a->scale == b->scale && a->field.offset == b->field.offset &&
            memcmp(&a->config, &b->config, sizeof(a->config)) == 0;
 }
 
@@ -169,18 +171,15 @@ static bool is_free(struct plan *plan, const struct parts *parts, const char *la
 static void make_label_unique(struct plan *plan, const struct want *want, struct parts *parts)
 {
     const char *base = parts->items[0].series.counter, *label = base;
-    bool repeat = want->metric && !is_free(plan, parts, label);
 
-    if (repeat)
-        label = arena_printf(&plan->arena, "%s@%s", base, want->metric);
+    if (want->demand && !is_free(plan, parts, label))
+        label = arena_printf(&plan->arena, "%s@%s", base, want->demand->metric);
     for (int copy = 2; !is_free(plan, parts, label); copy++)
         label = arena_printf(&plan->arena, "%s#%d", base, copy);
-    for (size_t i = 0; i < parts->count; i++) {
-        const struct planned_event *old = find_clash(plan, &parts->items[i], base);
-
-        parts->items[i].repeat = repeat && old && old->loose;
+    for (size_t i = 0; i < parts->count; i++)
         parts->items[i].series.counter = label;
-    }
+    if (want->demand)
+        ARENA_APPEND(&plan->arena, want->demand, label);
 }
 
 /* Two clusters on one PMU device would each count the whole of a task. */
@@ -202,9 +201,6 @@ static void add_to_plan(struct plan *plan, struct planned_event *part)
     struct planned_event *old = find_clash(plan, part, part->series.counter);
 
     if (old) {
-        if (old->loose && !part->wish)
-            old->series.counter = part->series.counter;
-        old->loose = old->wish ? old->loose : part->loose;
         old->wish = old->wish ? old->wish : part->wish;
         return;
     }
@@ -229,7 +225,6 @@ int planner_admit(struct planner *planner, const struct want *want, struct parts
         part->series.has_code = part->device && part->type == part->device->type;
         part->series.code = part->config.word[0];
         part->wish = part->origin == ORIGIN_KERNEL ? 0 : want->wish;
-        part->loose = part->wish && want->metric;
         part->bound |= event_has_ring(part);
     }
     if (try_parts(planner, want, parts, err) < 0)

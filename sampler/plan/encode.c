@@ -17,8 +17,6 @@ enum {
     ARM_LAST_ALWAYS_NAMED = 0x30, /* every kernel has sysfs names for the common events up to it */
     ARMV7_CYCLE_COUNTER = 0xff,
     GENERIC_PMU_SHIFT = 32,
-    INTEL_TOPDOWN_CONFIG = 0x8000, /* topdown-retiring; the others differ in the next mask */
-    INTEL_TOPDOWN_CHOICE = 0x0700,
 };
 
 static bool is_arm(const struct planner *planner)
@@ -152,10 +150,8 @@ static int finish_part(struct planner *planner, struct pmu_unit *unit, struct pl
             code == (host_is_armv7_driver(part->device) ? ARMV7_CYCLE_COUNTER : ARM_CPU_CYCLES) ||
             (part->is_cycles && code != ARM_CPU_CYCLES);
         part->is_instructions = code == ARM_INST_RETIRED;
-    } else if (unit->cluster && pmu_device_event(part->device, "slots")) {
-        part->is_slots = code == INTEL_SLOTS_CONFIG;
-        part->needs_slots = (code & ~(uint64_t)INTEL_TOPDOWN_CHOICE) == INTEL_TOPDOWN_CONFIG;
     }
+    wire_part(planner, unit, part);
     return 0;
 }
 
@@ -288,7 +284,8 @@ static int encode(struct planner *planner, struct pmu_unit *unit, const struct w
         return 0;
     if (pmu_device_encode(part->device, terms, &part->config, &alias, err) < 0)
         return -1;
-    is_listed = name_from_code(planner, unit, part);
+    /* A catalogue's name stands for the raw count, and not for MiB or joules. */
+    is_listed = (!alias || alias->scale == 1) && name_from_code(planner, unit, part);
     if (alias) {
         note_unknown_core(planner, unit);
         if (!is_listed && text_equal_nocase(alias->name, terms))
@@ -373,7 +370,8 @@ int encode_generic(struct planner *planner, struct pmu_unit *unit, const struct 
     part->is_instructions = type == PERF_TYPE_HARDWARE && config == PERF_COUNT_HW_INSTRUCTIONS;
     part->series.event = arena_strdup(&planner->plan->arena, known.canonical);
     series_take_texts(planner, &part->series, planner_record(planner, known.canonical));
-    if (has_several_core_pmus(planner->plan->host))
+    wire_part(planner, unit, part);
+    if (has_several_core_pmus(planner->plan->host) && !planner->plan->imagined)
         aim_at_pmu(planner, part);
     return 0;
 }

@@ -21,8 +21,9 @@ static const char *const default_generic[] = {"cycles", "instructions", "branche
 /* reason is NULL for other hardware. */
 static void omit(struct plan *plan, const char *counter, const char *reason)
 {
-    *ARRAY_PUSH(plan->omissions, plan->omission_count) = (struct plan_omission){
-        arena_strdup(&plan->arena, counter), arena_strdup(&plan->arena, reason)};
+    *ARRAY_PUSH(plan->omissions, plan->omission_count) =
+        (struct plan_omission){.counter = arena_strdup(&plan->arena, counter),
+                               .reason = arena_strdup(&plan->arena, reason)};
 }
 
 static bool add_if_possible(struct planner *planner, const struct want *want)

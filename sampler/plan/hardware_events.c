@@ -179,8 +179,8 @@ static enum resolution resolve_modified(struct planner *planner, const struct wa
     return result;
 }
 
-enum resolution resolve_terms(struct planner *planner, const struct want *want, struct parts *parts,
-                              struct error *err)
+static enum resolution resolve_pmu_terms(struct planner *planner, const struct want *want,
+                                         struct parts *parts, struct error *err)
 {
     enum resolution result = RESOLVE_UNKNOWN;
 
@@ -195,4 +195,50 @@ enum resolution resolve_terms(struct planner *planner, const struct want *want, 
         result = RESOLVE_DONE;
     }
     return result == RESOLVE_UNKNOWN ? resolve_modified(planner, want, parts, err) : result;
+}
+
+/* The value of perf's term cpu=: a core PMU's name, or CPUs. */
+static int find_term_cpus(const struct planner *planner, const char *value, struct cpu_list *cpus,
+                          struct error *err)
+{
+    const struct pmu_device *device = host_device(planner->plan->host, value);
+
+    if (device && device->kind == PMU_DEVICE_CORE)
+        *cpus = device->cpus;
+    else if (!cpu_list_parse(cpus, value) || !*value)
+        return error_set(err, ERROR_INPUT, "cpu=%s is neither a core PMU here nor a range of CPUs",
+                         value);
+    return 0;
+}
+
+enum resolution resolve_terms(struct planner *planner, const struct want *want, struct parts *parts,
+                              struct error *err)
+{
+    struct arena *arena = &planner->plan->arena;
+    const char *term = strcasestr(want->terms, ",cpu=");
+    struct want narrowed = *want;
+    struct cpu_list cpus;
+
+    if (!term)
+        return resolve_pmu_terms(planner, want, parts, err);
+
+    const char *value = term + strlen(",cpu="), *rest = value + strcspn(value, ",");
+
+    value = arena_strndup(arena, value, (size_t)(rest - value));
+    if (find_term_cpus(planner, value, &cpus, err) < 0)
+        return RESOLVE_FAILED;
+    if (want->cpus)
+        cpu_list_intersect(&cpus, want->cpus);
+    narrowed.cpus = &cpus;
+    narrowed.terms = arena_printf(arena, "%.*s%s", (int)(term - want->terms), want->terms, rest);
+
+    enum resolution rc = resolve_pmu_terms(planner, &narrowed, parts, err);
+
+    for (size_t i = 0; rc == RESOLVE_DONE && i < parts->count; i++) {
+        if (parts->items[i].origin == ORIGIN_UNCORE)
+            return error_set(err, ERROR_INPUT, "an uncore PMU takes no cpu= term");
+        /* So that no formula takes the count of some CPUs for that of all. */
+        parts->items[i].series.event = arena_printf(arena, "%s/%s/", want->name, want->terms);
+    }
+    return rc;
 }

@@ -23,6 +23,16 @@ struct pmu_unit {
     bool is_fallback;
     const struct lookup_pmu *pmu;
     int slots;
+    struct metric_set *metrics; /* of a cluster, once one is asked for */
+};
+
+/* The counters that one metric reads, by their names in the plan. */
+struct demand {
+    const char *metric;
+    const char **items;
+    size_t count;
+    bool must_part; /* its catalogue says that they cannot be one group here */
+    bool is_split;  /* they are not */
 };
 
 struct planner {
@@ -32,13 +42,18 @@ struct planner {
     struct pmu_unit *units; /* first the clusters that the scope touches */
     size_t cluster_count, unit_count;
     struct privileges privileges;
+    const char *imagined_name; /* as it was typed, since its id may be only a pattern */
     bool dry_run;
+    bool has_watchdog; /* the NMI watchdog holds a counter of each core */
     int wish_count;
+    struct demand *demands;
+    size_t demand_count;
     bool has_fault; /* a look-up failed, rather than found nothing */
     struct error fault;
     const char **offered; /* the labels that sources have claimed */
     size_t offered_count;
-    bool fell_back_to_user;
+    size_t wildcard_count; /* of tracepoints */
+    bool fell_back_to_user, told_of_latency;
 };
 
 struct want {
@@ -46,10 +61,11 @@ struct want {
     const char *name, *terms;
     unsigned flags;
     int wish;
-    const char *metric;          /* that needs it, or NULL */
+    struct demand *demand;       /* of the metric that needs it, or NULL */
     const struct cpu_list *cpus; /* where; NULL for the whole scope */
     bool by_cluster;             /* a task gets a series for each kind of core, not their sum */
     bool by_default;             /* of the default set: the user never named it */
+    bool is_untried; /* one like it has been tried, and each trial of a tracepoint is slow */
 };
 
 /* A want's events, before they are admitted. Zeroed, it is empty. */
@@ -69,6 +85,9 @@ enum resolution {
 #define CANNOT_COUNT "cannot count %s"
 #define OTHER_HARDWARE "it is meant for other hardware"
 
+/* imagine.c: makes up the host for a core, by any of its names. */
+int planner_imagine(struct planner *planner, const char *name, struct error *err);
+
 /* units.c */
 void planner_find_units(struct planner *planner);
 /* Call with the error of a look-up that gave NULL; it keeps the first that is a real fault. */
@@ -78,6 +97,10 @@ const struct lookup_event *planner_record(struct planner *planner, const char *n
 /* The catalogue's PMU. An unknown Arm core gets the architectural one. May be NULL. */
 const struct lookup_pmu *unit_pmu(struct planner *planner, struct pmu_unit *unit);
 int unit_slots(struct planner *planner, struct pmu_unit *unit);
+/* What to look the cluster's core up by; NULL if it is unidentified. */
+const char *unit_cpuid(const struct planner *planner, const struct pmu_unit *unit);
+/* A bit for each general counter that the catalogue allows an event; 0 if it does not say. */
+uint64_t record_counters(const struct lookup_event *record);
 /* For messages: "Cortex-A53", "arm_dsu_0". */
 const char *unit_name(struct planner *planner, struct pmu_unit *unit);
 /* Whether name is the unit's device, its family ("arm_dsu"), a glob for it, or its PMU's id. */
@@ -94,6 +117,9 @@ struct planned_event *parts_add(struct parts *parts, const struct want *want,
 /* Takes the series' texts from a catalogue's record, which may be NULL. */
 void series_take_texts(struct planner *planner, struct series *series,
                        const struct lookup_event *record);
+
+/* wiring.c: once a part is encoded, says which counters it can use. */
+void wire_part(struct planner *planner, struct pmu_unit *unit, struct planned_event *part);
 
 /* encode.c. Each appends the unit's part, if want reaches any of its CPUs, and gives 0 or -1. */
 int encode_match(struct planner *planner, struct pmu_unit *unit, const struct want *want,
@@ -155,14 +181,61 @@ void planner_add_defaults(struct planner *planner);
 
 /* constants.c */
 void plan_find_constants(struct plan *plan);
-/* context is the plan. NaN if it has no such constant. */
-double plan_constant(void *context, const char *name);
+/* NaN if it has no such constant. */
+double plan_constant(const struct plan *plan, const char *name);
+/* The first value of a name stays. name must outlive the plan. */
+void plan_add_constant(struct plan *plan, const char *name, double value);
+/* Once the events are final: the factor of each that is recorded in a unit of its own. */
+void plan_note_scales(struct plan *plan);
 
 /* metrics.c: name is a metric's, or a group's. */
 int planner_add_metric(struct planner *planner, const char *name, struct error *err);
 
+/* fit.c */
+
+/* Some of the plan's events, all of one PMU. */
+struct event_set {
+    struct planned_event **items;
+    size_t count;
+    int assumed; /* general counters, if the PMU's number is unknown */
+};
+
+/* On the CPU that needs the most. */
+struct counter_use {
+    int general, fixed;
+    bool fits;
+};
+
+typedef bool event_selector(const struct planned_event *event, const struct planned_event *like);
+
+/* The events on like's PMU that `picks` accepts, or with NULL all of them. Free its items. */
+struct event_set event_set_select(const struct plan *plan, const struct planned_event *like,
+                                  event_selector *picks);
+struct counter_use event_set_use(const struct event_set *set);
+/* Runs them as one group; where there is no kernel to ask, it just counts. */
+int event_set_try(const struct planner *planner, const struct event_set *set, struct error *err);
+/* Not every driver checks a group as it opens, so this both counts and tries. */
+bool event_set_fits(const struct planner *planner, const struct event_set *set);
+
+/* pack.c: gives wishes to the metrics' events on crowded PMUs. */
+void planner_pack(struct planner *planner);
+
 /* grouping.c */
 int planner_group(struct planner *planner, struct error *err);
+
+/* turns.c: once the events are grouped. */
+
+struct pmu_load {
+    struct counter_use use; /* by all its events */
+    int slots;              /* 0 if unknown */
+    int groups, widest;     /* the most general counters that one group takes */
+    bool takes_turns;       /* for certain */
+};
+
+struct counter_use plan_group_use(const struct plan *plan, const struct planned_event *member);
+/* False if the plan has no event on it. */
+bool plan_pmu_load(const struct plan *plan, const struct pmu_device *device, struct pmu_load *load);
+void planner_warn_of_turns(const struct planner *planner, int64_t interval_ns);
 
 /* series.c: once the events are grouped. */
 void plan_declare_series(struct plan *plan);

@@ -13,6 +13,7 @@
 #include "sampler/sources/sources.h"
 
 #define CLUSTER "${cluster}"
+#define OF_A_KERNEL "tracepoints depend on the kernel, so they cannot be planned for a core alone"
 
 /* gator's counters that it keeps for each cluster, and what the kernel counts them with. */
 static const struct cluster_counter {
@@ -71,6 +72,8 @@ static enum resolution resolve_tracepoint(struct planner *planner, const struct 
     struct planned_event *part;
     struct tracepoint found;
 
+    if (planner->plan->imagined)
+        return error_set(err, ERROR_INPUT, OF_A_KERNEL);
     if (tracepoint_find(planner->plan->host, name, field, &found, err) < 0)
         return RESOLVE_FAILED;
     part = parts_add(&parts, want, want_cpus(planner, want));
@@ -91,6 +94,36 @@ static enum resolution resolve_tracepoint(struct planner *planner, const struct 
     return admit_one(planner, want, &parts, err);
 }
 
+/* Each tracepoint that fits is a counter of its own name. */
+static enum resolution resolve_pattern(struct planner *planner, const struct want *want,
+                                       struct error *err)
+{
+    struct plan *plan = planner->plan;
+    struct tracepoint_names names;
+    struct want one = *want;
+
+    if (plan->imagined)
+        return error_set(err, ERROR_INPUT, OF_A_KERNEL);
+    if (want->terms)
+        return error_set(err, ERROR_USAGE, "a tracepoint with wildcards takes no terms");
+    if (tracepoint_list(plan->host, want->name, &plan->arena, &names, err) < 0)
+        return RESOLVE_FAILED;
+    if (names.count == 0)
+        return error_set(err, ERROR_NOT_FOUND, "no tracepoint of this kernel fits it");
+    planner->wildcard_count += names.count;
+    if (planner->wildcard_count > PLAN_MAX_WILDCARD_EVENTS)
+        return error_set(err, ERROR_LIMIT,
+                         "wildcards may stand for at most %d tracepoints, and these fit %zu",
+                         PLAN_MAX_WILDCARD_EVENTS, planner->wildcard_count);
+    for (size_t i = 0; i < names.count; i++) {
+        one.label = event_flags_append(&plan->arena, names.items[i], want->flags);
+        one.is_untried = i > 0;
+        if (resolve_tracepoint(planner, &one, names.items[i], NULL, NULL, err) != RESOLVE_DONE)
+            return error_prefix(err, "%s", names.items[i]);
+    }
+    return RESOLVE_DONE;
+}
+
 enum resolution resolve_spelt_tracepoint(struct planner *planner, const struct want *want,
                                          struct error *err)
 {
@@ -105,6 +138,8 @@ enum resolution resolve_spelt_tracepoint(struct planner *planner, const struct w
         return RESOLVE_UNKNOWN;
     if (is_modified)
         return error_set(err, ERROR_USAGE, "its modifiers must be among " EVENT_FLAG_NAMES);
+    if (strpbrk(want->name, "*?["))
+        return resolve_pattern(planner, want, err);
     if (want->terms && !text_starts_with_nocase(want->terms, "arg="))
         return error_set(err, ERROR_USAGE, "a tracepoint's one term is arg=FIELD");
     return resolve_tracepoint(planner, want, want->name,
@@ -127,6 +162,21 @@ static void take_file_settings(struct source_request *request, const struct look
     request->multiplier = record->multiplier;
 }
 
+/* With no machine to look at, a counter of procfs or sysfs is taken to be there. */
+static enum source_claim assume_file(struct planner *planner, const struct want *want,
+                                     const char *name)
+{
+    struct arena *arena = &planner->plan->arena;
+    const char *known = sources_known_name(name);
+
+    if (!known)
+        return SOURCE_NOT_MINE;
+    row_add(&planner->plan->row, &(struct series){.counter = arena_strdup(arena, want_label(want)),
+                                                  .event = known,
+                                                  .cpu = SERIES_NO_CPU});
+    return SOURCE_CLAIMED;
+}
+
 /* record, the catalogue's, may be NULL. */
 static enum resolution offer_to_sources(struct planner *planner, const struct want *want,
                                         const char *name, const struct lookup_event *record,
@@ -143,7 +193,8 @@ static enum resolution offer_to_sources(struct planner *planner, const struct wa
     if (record)
         take_file_settings(&request, record);
     plan->row.label = want->label;
-    claim = sources_claim(&plan->sources, &request, &plan->row, err);
+    claim = plan->imagined ? assume_file(planner, want, name)
+                           : sources_claim(&plan->sources, &request, &plan->row, err);
     if (claim == SOURCE_NOT_MINE)
         return RESOLVE_UNKNOWN;
     if (claim == SOURCE_FAILED)

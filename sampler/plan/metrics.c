@@ -1,4 +1,5 @@
 /* From a metric's name to the events that its formula needs, cluster by cluster. */
+#include <math.h>
 #include <string.h>
 
 #include "catalog/formula/formula.h"
@@ -19,16 +20,57 @@ struct metric_inputs {
     struct metric_input *items;
     size_t count;
     bool depends_on_core; /* no one generic formula serves every cluster */
+    bool is_defined;      /* for some core here, if perhaps beyond the language */
+    bool must_part;
+    bool reads_typical_latency;
+    struct error unknown; /* of a constant that the formula needs; else its message is empty */
 };
 
-static struct metric_target target_of(struct planner *planner, const struct pmu_unit *unit)
+static double machine_constant(void *context, const char *name)
 {
-    return (struct metric_target){
-        .cpuid = *unit->cluster->cpuid ? unit->cluster->cpuid : NULL,
+    const struct planner *planner = context;
+
+    return plan_constant(planner->plan, name);
+}
+
+/* Plans it in silence and takes it back. The capture keeps the answer, to choose the same way. */
+static double machine_has_event(void *context, const char *name)
+{
+    struct planner *planner = context;
+    struct plan *plan = planner->plan;
+    const char *key = arena_printf(&plan->arena, CONSTANT_HAS_EVENT "%s", name);
+    const struct reporter *reporter = plan->reporter;
+    size_t before = plan->event_count;
+    struct event_list list = {0};
+    struct error miss;
+
+    if (isnan(plan_constant(plan, key)) && event_list_parse(&list, name, &miss) == 0) {
+        struct want want = want_from_spec(list.items);
+
+        want.by_default = true;
+        plan->reporter = NULL;
+        plan_add_constant(plan, key, planner_resolve(planner, &want, &miss) == RESOLVE_DONE);
+        plan->reporter = reporter;
+        plan->event_count = before;
+    }
+    event_list_free(&list);
+    return plan_constant(plan, key);
+}
+
+static struct metric_set *unit_metrics(struct planner *planner, struct pmu_unit *unit,
+                                       struct error *err)
+{
+    struct metric_target target = {
+        .cpuid = unit_cpuid(planner, unit),
         .midr = unit->cluster->midr,
-        .context = planner->plan,
-        .constant = plan_constant,
+        .context = planner,
+        .constant = machine_constant,
+        .has_event = machine_has_event,
     };
+
+    if (!unit->metrics && !(unit->metrics = metric_set_load(planner->store, &target, err)))
+        planner_note_miss(planner, err);
+    return unit->metrics;
 }
 
 static void note_input(struct plan *plan, struct metric_inputs *inputs, const char *name,
@@ -43,24 +85,33 @@ static void note_input(struct plan *plan, struct metric_inputs *inputs, const ch
     cpu_list_unite(&inputs->items[i].cpus, cpus);
 }
 
-/* The metric's formula on one cluster, or NULL. */
-static struct formula *find_formula(struct planner *planner, const struct pmu_unit *unit,
-                                    const char *name, bool *is_generic, struct error *err)
+static bool must_part(const struct planner *planner, enum metric_constraint constraint)
 {
-    struct metric_target target = target_of(planner, unit);
-    struct metric_set *set = metric_set_load(planner->store, &target, err);
-    const struct metric *metric;
-    struct formula *formula = NULL;
-    size_t index;
+    return constraint == METRIC_APART ||
+           (constraint == METRIC_APART_WITH_WATCHDOG && planner->has_watchdog) ||
+           (constraint == METRIC_APART_WITH_SMT && planner->plan->host->threads_per_core > 1);
+}
 
-    if (set && (metric = metric_set_choose(set, name, &index, err))) {
-        *is_generic = metric->generic;
-        formula = metric_set_formula(set, index, err);
-        if (!formula)
-            error_prefix(err, "the metric %s is unsupported", name);
-    }
-    metric_set_free(set);
-    return formula;
+/* Adds what the metric's formula on one cluster needs. Fails if it has none. */
+static int read_formula(struct planner *planner, struct pmu_unit *unit, const char *name,
+                        struct metric_inputs *inputs, struct error *err)
+{
+    size_t index;
+    struct metric_set *set = unit_metrics(planner, unit, err);
+    const struct metric *metric = set ? metric_set_choose(set, name, &index, err) : NULL;
+    struct formula *formula = metric ? metric_set_formula(set, index, err) : NULL;
+
+    inputs->is_defined |= metric != NULL;
+    inputs->depends_on_core |= !formula || !metric->generic;
+    if (!formula)
+        return -1;
+    inputs->must_part |= must_part(planner, metric->constraint);
+    inputs->reads_typical_latency |= metric->reads_typical_latency;
+    for (size_t i = 0; i < formula_input_count(formula); i++)
+        note_input(planner->plan, inputs, formula_input(formula, i), &unit->cpus);
+    formula_free(formula_resolve(formula, &(struct formula_scope){0}, 1, &inputs->unknown));
+    formula_free(formula);
+    return 0;
 }
 
 /* Fails if no cluster has the metric. */
@@ -71,21 +122,14 @@ static int find_inputs(struct planner *planner, const char *name, struct metric_
     size_t found = 0;
 
     for (size_t i = 0; i < planner->cluster_count; i++) {
-        struct pmu_unit *unit = &planner->units[i];
         struct error why;
-        bool is_generic = false;
-        struct formula *formula = find_formula(planner, unit, name, &is_generic, &why);
 
-        inputs->depends_on_core |= !formula || !is_generic;
-        if (!formula) {
+        if (read_formula(planner, &planner->units[i], name, inputs, &why) == 0) {
+            found++;
+        } else {
             *err = why;
-            lacking = unit;
-            continue;
+            lacking = &planner->units[i];
         }
-        for (size_t input = 0; input < formula_input_count(formula); input++)
-            note_input(planner->plan, inputs, formula_input(formula, input), &unit->cpus);
-        formula_free(formula);
-        found++;
     }
     for (size_t i = 0; i < inputs->count; i++)
         inputs->depends_on_core |=
@@ -111,8 +155,8 @@ static bool has_unlike_cores(const struct planner *planner)
     return false;
 }
 
-static int add_input(struct planner *planner, const struct metric_input *input, const char *metric,
-                     bool by_cluster, struct error *err)
+static int add_input(struct planner *planner, const struct metric_input *input,
+                     struct demand *demand, bool by_cluster, struct error *err)
 {
     struct event_list list = {0};
     int rc = event_list_parse(&list, input->name, err);
@@ -121,40 +165,92 @@ static int add_input(struct planner *planner, const struct metric_input *input, 
         struct want want = want_from_spec(&list.items[i]);
 
         if (by_cluster)
-            want.label = arena_printf(&list.arena, "%s@%s", want.label, metric);
-        want.wish = planner->wish_count;
-        want.metric = metric;
+            want.label = arena_printf(&list.arena, "%s@%s", want.label, demand->metric);
+        want.demand = demand;
         want.cpus = &input->cpus;
         want.by_cluster = by_cluster;
         rc = planner_add(planner, &want, err);
     }
     event_list_free(&list);
-    return rc < 0 ? error_prefix(err, "the metric %s", metric) : 0;
+    return rc;
 }
 
+static void leave_out(struct plan *plan, const char *metric, const char *reason)
+{
+    reporter_warn(plan->reporter, "left out the metric %s: %s", metric, reason);
+    *ARRAY_PUSH(plan->omissions, plan->omission_count) = (struct plan_omission){
+        arena_strdup(&plan->arena, metric), arena_strdup(&plan->arena, reason), .is_metric = true};
+}
+
+static void warn_of_formula(struct planner *planner, const char *metric,
+                            const struct metric_inputs *inputs)
+{
+    const struct plan *plan = planner->plan;
+
+    if (*inputs->unknown.message && !plan->imagined)
+        reporter_warn(plan->reporter, "%s will have no value: %s", metric, inputs->unknown.message);
+    if (inputs->reads_typical_latency && !planner->told_of_latency)
+        reporter_warn(plan->reporter,
+                      "%s, like any metric with :R in its formula, is an estimate: it takes the "
+                      "catalogue's typical latency of an event, which is not measured",
+                      metric);
+    planner->told_of_latency |= inputs->reads_typical_latency;
+}
+
+/* Adds all of a metric's events, or none. */
 static int add_inputs(struct planner *planner, const struct metric_inputs *inputs,
                       const char *metric, struct error *err)
 {
-    bool by_cluster = inputs->depends_on_core && scope_is_task(&planner->plan->scope) &&
-                      has_unlike_cores(planner);
+    struct plan *plan = planner->plan;
+    struct demand demand = {.metric = arena_strdup(&plan->arena, metric),
+                            .must_part = inputs->must_part};
+    bool by_cluster =
+        inputs->depends_on_core && scope_is_task(&plan->scope) && has_unlike_cores(planner);
+    size_t before = plan->event_count;
 
-    planner->wish_count++;
-    for (size_t i = 0; i < inputs->count; i++)
-        if (add_input(planner, &inputs->items[i], metric, by_cluster, err) < 0)
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (add_input(planner, &inputs->items[i], &demand, by_cluster, err) < 0) {
+            plan->event_count = before;
             return -1;
+        }
+    }
+    *ARRAY_PUSH(planner->demands, planner->demand_count) = demand;
+    if (inputs->count)
+        warn_of_formula(planner, metric, inputs);
+    else
+        leave_out(plan, metric, "on this machine its formula reads no counter");
     return 0;
 }
 
-static bool is_in_group(const struct metric *metric, const char *group)
-{
-    for (const char *at = metric->groups; at && *at; at += strspn(at, ";")) {
-        size_t length = strcspn(at, ";");
+enum metric_outcome {
+    METRIC_ADDED,
+    METRIC_ABSENT, /* no core here has it */
+    METRIC_UNSUPPORTED,
+    METRIC_UNCOUNTABLE,
+};
 
-        if (length == strlen(group) && strncasecmp(at, group, length) == 0)
-            return true;
-        at += length;
-    }
-    return false;
+/* Unless it is added, err has the cause alone. */
+static enum metric_outcome add_metric(struct planner *planner, const char *name, struct error *err)
+{
+    struct metric_inputs inputs = {0};
+    enum metric_outcome outcome = METRIC_ADDED;
+
+    for (size_t i = 0; i < planner->demand_count; i++)
+        if (text_equal_nocase(planner->demands[i].metric, name))
+            return METRIC_ADDED;
+    if (find_inputs(planner, name, &inputs, err) < 0)
+        outcome = inputs.is_defined ? METRIC_UNSUPPORTED : METRIC_ABSENT;
+    else if (add_inputs(planner, &inputs, name, err) < 0)
+        outcome = METRIC_UNCOUNTABLE;
+    free(inputs.items);
+    return outcome;
+}
+
+static int name_failure(enum metric_outcome outcome, const char *name, struct error *err)
+{
+    if (outcome == METRIC_UNSUPPORTED)
+        return error_prefix(err, "the metric %s is unsupported", name);
+    return outcome == METRIC_UNCOUNTABLE ? error_prefix(err, "the metric %s", name) : -1;
 }
 
 /* The names of a group's metrics, on any cluster. */
@@ -164,49 +260,59 @@ static struct metric_inputs find_members(struct planner *planner, const char *gr
 
     for (struct pmu_unit *unit = planner->units; unit < planner->units + planner->cluster_count;
          unit++) {
-        struct metric_target target = target_of(planner, unit);
         struct error err;
-        struct metric_set *set = metric_set_load(planner->store, &target, &err);
+        struct metric_set *set = unit_metrics(planner, unit, &err);
 
-        if (!set)
-            planner_note_miss(planner, &err);
         for (size_t i = 0; set && i < metric_set_count(set); i++)
-            if (is_in_group(metric_set_at(set, i), group))
+            if (metric_set_is_in_group(set, i, group))
                 note_input(planner->plan, &members, metric_set_at(set, i)->name, &unit->cpus);
-        metric_set_free(set);
     }
     return members;
 }
 
-/* Takes those of a group's metrics that some core here has. err is kept if there is no group. */
+/*
+ * Takes those of a group's metrics that can be had, and says which cannot. If none can, it fails as
+ * the first did. err is kept if there is no group.
+ */
 static int add_group(struct planner *planner, const char *group, struct error *err)
 {
+    /* "topdown" is level 1, under the first of its names that this core has. */
+    static const char *const topdown[] = {"topdown_l1", "TopdownL1", "PipelineL1"};
     struct metric_inputs members = find_members(planner, group);
-    size_t added = 0;
-    int rc = 0;
+    size_t added = 0, failed = 0;
 
-    for (size_t i = 0; rc == 0 && i < members.count; i++) {
-        struct metric_inputs inputs = {0};
+    for (size_t i = 0; i < COUNT_OF(topdown) && text_equal_nocase(group, "topdown"); i++)
+        if (members.count == 0)
+            members = find_members(planner, topdown[i]);
 
-        if (find_inputs(planner, members.items[i].name, &inputs, err) == 0) {
-            rc = add_inputs(planner, &inputs, members.items[i].name, err);
-            added++;
+    const char **reasons = xcalloc(members.count + 1, sizeof(*reasons));
+
+    for (size_t i = 0; i < members.count; i++) {
+        struct error why;
+        enum metric_outcome outcome = add_metric(planner, members.items[i].name, &why);
+
+        added += outcome == METRIC_ADDED;
+        if (outcome > METRIC_ABSENT)
+            reasons[i] = arena_strdup(&planner->plan->arena, why.message);
+        if (outcome != METRIC_ADDED && !failed) {
+            *err = why;
+            name_failure(outcome, members.items[i].name, err);
         }
-        free(inputs.items);
+        failed += outcome > METRIC_ABSENT;
     }
+    for (size_t i = 0; added && i < members.count; i++)
+        if (reasons[i])
+            leave_out(planner->plan, members.items[i].name, reasons[i]);
+    free((void *)reasons);
     free(members.items);
-    return added ? rc : -1;
+    return added ? 0 : -1;
 }
 
 int planner_add_metric(struct planner *planner, const char *name, struct error *err)
 {
-    struct metric_inputs inputs = {0};
-    int rc = find_inputs(planner, name, &inputs, err);
+    enum metric_outcome outcome = add_metric(planner, name, err);
 
-    if (rc == 0)
-        rc = add_inputs(planner, &inputs, name, err);
-    else if (err->kind == ERROR_NOT_FOUND)
-        rc = add_group(planner, name, err);
-    free(inputs.items);
-    return rc;
+    if (outcome == METRIC_ABSENT && err->kind == ERROR_NOT_FOUND)
+        return add_group(planner, name, err);
+    return outcome == METRIC_ADDED ? 0 : name_failure(outcome, name, err);
 }

@@ -1,5 +1,6 @@
 /* The steps that make a plan, and its life afterwards. */
 #include "catalog/lookup/lookup.h"
+#include "catalog/metrics/metrics.h"
 #include "common/base/base.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
@@ -22,6 +23,14 @@ static int add_events(struct planner *planner, const struct event_list *list, st
     return 0;
 }
 
+/* As for the metrics of transactions on a core without them, which their catalogue defines as 0. */
+static void add_in_place_of_metrics(struct planner *planner)
+{
+    reporter_warn(planner->plan->reporter,
+                  "those metrics need no counter on this machine, so the default set is counted");
+    planner_add_defaults(planner);
+}
+
 static int add_request(struct planner *planner, const struct plan_request *request,
                        struct error *err)
 {
@@ -36,6 +45,8 @@ static int add_request(struct planner *planner, const struct plan_request *reque
         planner_add_configuration(planner, request->configuration);
     else if (!has_events && !request->metric_count)
         planner_add_defaults(planner);
+    else if (!planner->plan->event_count && !planner->plan->row.count)
+        add_in_place_of_metrics(planner);
     return 0;
 }
 
@@ -112,8 +123,13 @@ static int check_size(const struct plan *plan, struct error *err)
 
 static int fill_plan(struct planner *planner, const struct plan_request *request, struct error *err)
 {
+    int64_t watchdog = 0;
     int rc;
 
+    if (!planner->plan->host && planner_imagine(planner, request->cpuid, err) < 0)
+        return -1;
+    sysroot_read_int(&watchdog, "%s/proc/sys/kernel/nmi_watchdog", planner->plan->host->root);
+    planner->has_watchdog = watchdog > 0;
     if (host_is_live(planner->plan->host))
         privileges_read(&planner->privileges);
     planner_find_units(planner);
@@ -128,7 +144,9 @@ static int fill_plan(struct planner *planner, const struct plan_request *request
     plan_declare_series(planner->plan);
     if (check_size(planner->plan, err) < 0)
         return -1;
+    plan_note_scales(planner->plan);
     warn_of_surprises(planner);
+    planner_warn_of_turns(planner, request->interval_ns);
     return 0;
 }
 
@@ -144,10 +162,13 @@ struct plan *plan_make(struct store *store, const struct host *host, const struc
     if (rc == 0) {
         planner.lookup = lookup_open(store, NULL, err);
         rc = planner.lookup ? fill_plan(&planner, request, err) : -1;
+        for (size_t i = 0; i < planner.unit_count; i++)
+            metric_set_free(planner.units[i].metrics);
         lookup_close(planner.lookup);
         store_end_read(store);
     }
     free(planner.units);
+    free(planner.demands);
     free(planner.offered);
     if (rc == 0)
         return plan;
@@ -160,6 +181,7 @@ void plan_free(struct plan *plan)
     if (!plan)
         return;
     sources_free(&plan->sources);
+    json_decref(plan->imagined);
     free(plan->events);
     free(plan->omissions);
     free(plan->constants);

@@ -11,19 +11,26 @@
 #include "sampler/sources/sources.h"
 #include "schema/schema.h"
 
+enum {
+    PLAN_MAX_WILDCARD_EVENTS = 1024
+};
+
 /* With none of the three, the plan is the default set. */
 struct plan_request {
     const struct event_list *events;
     char *const *metrics; /* names of metrics, or of groups of them */
     size_t metric_count;
     const struct configuration *configuration;
-    bool dry_run; /* only to be described, so a sysroot's perf events need not be countable */
+    int64_t interval_ns;
+    bool dry_run;      /* only to be described, so a sysroot's perf events need not be countable */
+    const char *cpuid; /* of the core for which a host is made up, if none is given */
 };
 
-/* Something of a configuration or of the default set that this machine cannot measure. */
+/* Something of a configuration, a group of metrics or the default set that cannot be measured. */
 struct plan_omission {
     const char *counter;
     const char *reason; /* NULL if it is meant for other hardware */
+    bool is_metric;     /* of which the reporter has been told */
 };
 
 struct plan {
@@ -31,6 +38,7 @@ struct plan {
     const struct host *host;
     const struct reporter *reporter;
     struct scope scope;
+    json_t *imagined; /* the core, if the host is made up for one; else NULL */
 
     struct row row; /* the sources' series, then from first_event_slot the perf events' */
     size_t first_event_slot;
@@ -66,8 +74,15 @@ bool plan_leads_group(const struct plan *plan, const struct planned_event *event
 /*
  * Body: scope; series_count; events[] {counter, event, pmu, type, config, config1,
  * config2, cpus ("0-3", or null for a task on any CPU), group, mode, cpuid, unit, scale};
- * files[] {counter, event, cpu, device, kind, unit}; left_out[] {counter, reason}.
+ * files[] {counter, event, cpu, device, kind, unit}; left_out[] {counter, reason};
+ * groups[] {group, pmu, events[] (counters' names), general, fixed (how many counters it takes)};
+ * counters[] {pmu, general (that it has, or null), needed, groups, multiplexed}; multiplexed, which
+ * is null where the number of counters is unknown. An imagined plan starts with cpuid, core,
+ * others[] and resolved, and its events have no cpus and, unless it is a fixed one, no type.
  */
 json_t *plan_json(const struct plan *plan);
+
+/* An imagined plan's groups for `perf stat -e`, to be freed. NULL if perf cannot be given them. */
+char *plan_perf_events(const struct plan *plan);
 
 #endif

@@ -10,6 +10,7 @@
 #include "sampler/plan/internal.h"
 
 #define ARCHITECTURAL_PMU "Other"
+#define ZEN_COUNTERS 6
 
 void planner_find_units(struct planner *planner)
 {
@@ -63,13 +64,21 @@ static bool has_events(struct planner *planner, const struct lookup_pmu *core, s
     return events && events->count;
 }
 
+const char *unit_cpuid(const struct planner *planner, const struct pmu_unit *unit)
+{
+    if (planner->imagined_name)
+        return planner->imagined_name;
+    return *unit->cluster->cpuid ? unit->cluster->cpuid : NULL;
+}
+
 static const struct lookup_pmu *find_core(struct planner *planner, struct pmu_unit *unit,
                                           struct error *err)
 {
     const struct host_cluster *cluster = unit->cluster;
+    const char *cpuid = unit_cpuid(planner, unit);
     const struct lookup_pmu *core = NULL;
 
-    if (*cluster->cpuid && !(core = lookup_core(planner->lookup, cluster->cpuid, err)))
+    if (cpuid && !(core = lookup_core(planner->lookup, cpuid, err)))
         planner_note_miss(planner, err);
     /* The two kinds of core in an Intel hybrid share a cpuid; their events go by device. */
     if (core && unit->device && text_starts_with(unit->device->name, "cpu_"))
@@ -101,10 +110,37 @@ const struct lookup_pmu *unit_pmu(struct planner *planner, struct pmu_unit *unit
     return unit->pmu;
 }
 
+uint64_t record_counters(const struct lookup_event *record)
+{
+    const char *text = attributes_get(&record->attributes, "Counter");
+    struct cpu_list numbers;
+
+    /* Some files number the fixed counters from 32. */
+    return text && cpu_list_parse(&numbers, text) ? numbers.words[0] & UINT32_MAX : 0;
+}
+
+/* 0 if it is unknown. Intel's hybrids state it only through their events. */
+static int listed_slots(struct planner *planner, struct pmu_unit *unit)
+{
+    const struct lookup_pmu *pmu = unit_pmu(planner, unit);
+    const struct lookup_events *events;
+    struct error miss;
+    uint64_t used = 0;
+
+    if (!pmu || pmu->counters > 0)
+        return pmu ? pmu->counters : 0;
+    if (unit->cluster && cpuid_is_amd(unit->cluster->cpuid))
+        return ZEN_COUNTERS;
+    events = (unit->cluster && cpuid_is_intel(unit->cluster->cpuid))
+                 ? lookup_events(planner->lookup, pmu, &miss)
+                 : NULL;
+    for (size_t i = 0; events && i < events->count; i++)
+        used |= record_counters(events->items[i]);
+    return __builtin_popcountll(used);
+}
+
 int unit_slots(struct planner *planner, struct pmu_unit *unit)
 {
-    const struct lookup_pmu *pmu;
-
     if (unit->has_probed)
         return unit->slots;
     unit->has_probed = true;
@@ -112,8 +148,13 @@ int unit_slots(struct planner *planner, struct pmu_unit *unit)
         unit->slots = GROUP_MAX_EVENTS;
     else if (unit->cluster && planner->privileges.gate == PERF_GATE_OPEN)
         unit->slots = host_probe_counters(planner->plan->host, unit->cluster);
-    if (unit->slots == 0 && (pmu = unit_pmu(planner, unit)) && pmu->counters > 0)
-        unit->slots = pmu->counters;
+    if (unit->slots > 0)
+        return unit->slots;
+    unit->slots = listed_slots(planner, unit);
+    /* With no cycle counter to hold, the watchdog takes one of these. */
+    if (unit->slots > 1 && planner->has_watchdog &&
+        (unit->cluster && cpuid_is_amd(unit->cluster->cpuid)))
+        unit->slots--;
     return unit->slots;
 }
 
@@ -131,16 +172,15 @@ const char *unit_name(struct planner *planner, struct pmu_unit *unit)
 /* perf lets "imc" stand for uncore_imc_0, uncore_imc_1 and so on. */
 static bool is_of_family(const char *device, const char *name)
 {
-    const char *rest;
+    char *numbered = xasprintf("%s_%%d", name);
 
     if (text_starts_with_nocase(device, "uncore_") && !text_starts_with_nocase(name, "uncore_"))
         device += strlen("uncore_");
-    if (!text_starts_with_nocase(device, name))
-        return false;
-    rest = device + strlen(name);
-    if (*rest == '_')
-        return rest[1] && !rest[1 + strspn(rest + 1, "0123456789")];
-    return !*rest;
+
+    bool is_member = text_equal_nocase(device, name) || device_matches(numbered, device);
+
+    free(numbered);
+    return is_member;
 }
 
 bool unit_is_named(struct planner *planner, struct pmu_unit *unit, const char *name)

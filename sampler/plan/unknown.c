@@ -41,6 +41,11 @@ static int explain_missing_pmu(struct planner *planner, const struct want *want,
 {
     const struct pmu_device *device = host_device(planner->plan->host, want->name);
 
+    if (planner->plan->imagined)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "the catalogue gives this core no PMU named '%s'; plan on the machine, or "
+                         "with --sysroot",
+                         want->name);
     if (device && device->kind == PMU_DEVICE_TRACE)
         return error_set(err, ERROR_INPUT,
                          "%s yields a trace or needs a target, which pmudb cannot "
@@ -61,12 +66,13 @@ static int explain_foreign(struct planner *planner, const struct lookup_pmu *own
         diagnose_no_pmu(planner->plan->host, &diagnosis);
         return diagnosis_error(&diagnosis, err);
     }
-    return error_set(err, ERROR_NOT_FOUND,
-                     "%s%s lacks this event, which %s has; `pmudb events host` lists "
-                     "what can be counted here",
-                     unit_name(planner, unit),
-                     planner->cluster_count > 1 ? ", like every core here," : "",
-                     owner->core ? owner->core : owner->id);
+    return error_set(
+        err, ERROR_NOT_FOUND,
+        "%s%s lacks this event, which %s has; `pmudb events %s` lists what can be counted %s",
+        unit_name(planner, unit), planner->cluster_count > 1 ? ", like every core here," : "",
+        owner->core ? owner->core : owner->id,
+        planner->imagined_name ? planner->imagined_name : "host",
+        planner->imagined_name ? "on it" : "here");
 }
 
 static void suggest(struct planner *planner, const char *name, struct error *err)

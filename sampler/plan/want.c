@@ -21,6 +21,7 @@ struct planned_event *parts_add(struct parts *parts, const struct want *want,
 
     event->flags = want->flags;
     event->scale = 1;
+    event->counters = UINT64_MAX;
     event->cpus = *cpus;
     return event;
 }

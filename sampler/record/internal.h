@@ -226,5 +226,7 @@ int record_options_parse(const struct params *params, char *const *command,
 int record_options_scope(const struct params *params, const struct record_options *options,
                          const struct host *host, struct scope *scope, struct error *err);
 void record_options_free(struct record_options *options);
+/* As one would type it in a shell. */
+const char *record_quote_command(struct arena *arena, char *const *argv);
 
 #endif

@@ -91,8 +91,7 @@ static int check_combination(const struct params *params, const struct record_op
     return 0;
 }
 
-/* As one would type it in a shell, cut short if a capture could not hold it. */
-static const char *quote_command(struct arena *arena, char *const *argv)
+const char *record_quote_command(struct arena *arena, char *const *argv)
 {
     struct buffer line = {0};
     char *repaired;
@@ -166,7 +165,7 @@ int record_options_parse(const struct params *params, char *const *command,
         return -1;
     }
     if (command)
-        settings->command = quote_command(&options->arena, command);
+        settings->command = record_quote_command(&options->arena, command);
     return parse_counters(params, options, err);
 }
 

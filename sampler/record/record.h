@@ -36,6 +36,14 @@ int recording_prepare(struct recording *recording, struct store *store,
 /* What a prepared recording counts, and what it leaves out. */
 const struct plan *recording_plan(const struct recording *recording);
 
+/*
+ * GET /cpuids/{cpuid}/plan. Parameters: cpuid, event, metric and interval. The body is plan_json's,
+ * with warnings[], and `record` and `perf`: lines for a shell, of which the second may be null.
+ * command may be NULL.
+ */
+json_t *recording_preview(struct store *store, const struct params *params, char *const *command,
+                          struct error *err);
+
 struct recording_progress {
     const char *name;
     int64_t elapsed_ns;

@@ -51,8 +51,12 @@ int recording_prepare(struct recording *recording, struct store *store,
                       struct configuration *configuration, struct error *err)
 {
     const struct record_options *options = &recording->options;
-    struct plan_request request = {&options->events, options->metrics, options->metric_count,
-                                   configuration, options->dry_run};
+    struct plan_request request = {.events = &options->events,
+                                   .metrics = options->metrics,
+                                   .metric_count = options->metric_count,
+                                   .configuration = configuration,
+                                   .interval_ns = options->settings.interval_ns,
+                                   .dry_run = options->dry_run};
 
     recording->store = store;
     recording->configuration = configuration;

@@ -67,6 +67,9 @@ enum source_claim sources_claim(struct sources *sources, const struct source_req
 void sources_read(const struct sources *sources, int64_t dt_ns, struct row *row);
 void sources_free(struct sources *sources);
 
+/* The spelling of a counter that some machines have, in any letter case; else NULL. */
+const char *sources_known_name(const char *name);
+
 /* An array of {counter, unit, devices[]}, for each counter that a source would measure on host. */
 json_t *sources_survey(const struct host *host);
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/json/json.h"
+#include "common/text/text.h"
 #include "sampler/sources/sources.h"
 
 static const char *const names[] = {
@@ -32,6 +33,14 @@ static const char *const names[] = {
     "thermal",
     "hwmon",
 };
+
+const char *sources_known_name(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal_nocase(names[i], name))
+            return names[i];
+    return NULL;
+}
 
 static json_t *list_counters(const struct row *row)
 {

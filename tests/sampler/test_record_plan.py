@@ -153,10 +153,14 @@ def test_metrics_that_fit_share_their_events(a53):
         ["INST_RETIRED", "CPU_CYCLES", "L1D_CACHE_REFILL"]]
 
 
-def test_each_metric_has_a_group_when_they_do_not_fit(a53):
-    groups = a53.groups("-M", "ipc,l1d_cache_mpki", "-e", "r1,r2,r5,r6,r7")
-    assert ["INST_RETIRED", "CPU_CYCLES"] in groups
-    assert ["L1D_CACHE_REFILL", "INST_RETIRED@l1d_cache_mpki"] in groups
+def test_metrics_share_a_group_on_a_crowded_pmu(a53):
+    assert ["INST_RETIRED", "CPU_CYCLES", "L1D_CACHE_REFILL"] in a53.groups(
+        "-M", "ipc,l1d_cache_mpki", "-e", "r1,r2,r5,r6,r7")
+
+
+def test_a_metric_gets_a_copy_of_what_braces_hold_on_a_crowded_pmu(a53):
+    assert a53.groups("-e", "{INST_RETIRED,r1,r2,r5,r6,r7}", "-M", "l1d_cache_mpki")[1] == [
+        "L1D_CACHE_REFILL", "INST_RETIRED@l1d_cache_mpki"]
 
 
 def test_a_metric_takes_each_clusters_own_formula(board):
@@ -216,6 +220,13 @@ def test_each_dsu_is_a_device_and_never_passes_for_a_core(board):
     assert two.plan("-e", "arm_dsu_0/L3D_CACHE/")["events"][0]["event"] == "DSU:0x2b"
 
 
+def test_a_family_of_devices_may_be_numbered_in_hex(a53):
+    for name in ("smmuv3_pmcg_28002", "smmuv3_pmcg_ff88840", "smmuv3_pmcg_df"):
+        a53.device(name, {"event": "config:0-15"}, cpumask="0")
+    assert [e["pmu"] for e in a53.plan("-e", "smmuv3_pmcg/event=1/")["events"]] == [
+        "smmuv3_pmcg_28002", "smmuv3_pmcg_ff88840"]
+
+
 def test_sysfs_gives_scale_and_unit(a53):
     a53.device("power", {"event": "config:0-7"}, cpumask="0", events={
         "energy": "event=2", "energy.scale": "0.25", "energy.unit": "Joules"})
@@ -228,6 +239,19 @@ def test_a_kernel_tracepoint_is_never_counted_in_user_space(a53):
         a53.write(f"sys/kernel/tracing/events/{name}/format", f"name: x\nID: {number}")
     assert "always read 0" in a53.refusal("-e", "sched:sched_switch:u")
     assert a53.opens("-e", "syscalls:sys_enter_read:u") == [(2, 1, "0-3")]
+
+
+def test_wildcards_stand_for_each_tracepoint_that_fits(a53):
+    for number, name in enumerate(["sys_enter_read", "sys_enter_write", "sys_exit_read"]):
+        a53.write(f"sys/kernel/tracing/events/syscalls/{name}/format", f"name: x\nID: {number}")
+    a53.write("sys/kernel/tracing/events/syscalls/enable", "0")
+    events = a53.plan("-e", "SYS*:sys_enter_*:u,syscalls:*_rea?")["events"]
+    assert [(e["counter"], e["config"]) for e in events] == [
+        ("syscalls:sys_enter_read:u", "0x00"), ("syscalls:sys_enter_write:u", "0x01"),
+        ("syscalls:sys_enter_read", "0x00"), ("syscalls:sys_exit_read", "0x02")]
+    assert len(a53.opens("-e", "syscalls:*")) == 3
+    assert "no tracepoint of this kernel fits" in a53.refusal("-e", "sched:*")
+    assert "at most 1024 tracepoints" in a53.refusal("-e", ",".join(["syscalls:*"] * 342))
 
 
 def test_many_cpus(board):
