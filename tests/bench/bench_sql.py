@@ -49,5 +49,5 @@ def measure(workspace):
     for name, ours, peer, theirs in (("samples", view, "release one's view", released),
                                      ("readings", readings, "its rows as a table", copy),
                                      ("readings", readings, "a clustered table", plain)):
-        yield Figure(f"The same over `{name}` in stock `sqlite3`: CPU", "ms", median(ours, "cpu"),
-                     peer, median(theirs, "cpu"), ratio=("at most", 0.5))
+        yield Figure(f"`sum(value)` of a counter: CPU for `{name}` in stock `sqlite3`", "ms",
+                     median(ours, "cpu"), peer, median(theirs, "cpu"), ratio=("at most", 0.5))
