@@ -4,8 +4,8 @@
 #include "capture/query/internal.h"
 #include "common/number/number.h"
 
-#define ALL_RANKS (100 * NS_PER_S) /* a percentile is held in billionths, so that ranks are exact \
-                                    */
+/* A percentile is held in billionths, so that ranks are exact. */
+#define ALL_RANKS (100 * NS_PER_S)
 
 bool percentile_parse(const char *text, int64_t *percentile)
 {
