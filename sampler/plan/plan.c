@@ -189,11 +189,3 @@ void plan_free(struct plan *plan)
     arena_free(&plan->arena);
     free(plan);
 }
-
-bool plan_leads_group(const struct plan *plan, const struct planned_event *event)
-{
-    for (const struct planned_event *old = plan->events; old < event; old++)
-        if (old->group == event->group)
-            return false;
-    return true;
-}

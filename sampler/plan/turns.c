@@ -10,6 +10,14 @@ enum {
     METRICS_NAMED = 3,
 };
 
+bool plan_leads_group(const struct plan *plan, const struct planned_event *event)
+{
+    for (const struct planned_event *old = plan->events; old < event; old++)
+        if (old->group == event->group)
+            return false;
+    return true;
+}
+
 static bool picks_group(const struct planned_event *event, const struct planned_event *like)
 {
     return event->group == like->group;
