@@ -61,7 +61,15 @@ int catalog_save(struct store *store, const struct catalog *catalog, struct erro
 {
     if (catalog_check_name(catalog->name, err) < 0 || check_size(catalog, err) < 0)
         return -1;
-    return STORE_TRANSACT(store, err, replace(store, catalog->name, catalog, err));
+    /* With SQLite's defaults, a large catalogue's pages would be written ten times over. */
+    if (store_exec(store, "PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY", err) < 0)
+        return -1;
+
+    int rc = STORE_TRANSACT(store, err, replace(store, catalog->name, catalog, err));
+    struct error ignored;
+
+    store_exec(store, "PRAGMA cache_size = -2000; PRAGMA temp_store = DEFAULT", &ignored);
+    return rc;
 }
 
 int catalog_remove(struct store *store, const char *name, struct error *err)

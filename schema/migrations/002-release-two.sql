@@ -118,6 +118,10 @@ JOIN event e ON e.id = m.event
 JOIN event_text t ON t.id = e.text
 JOIN catalog c ON c.id = t.catalog;
 
+-- Few events go by a counter's name, and a recording starts by looking for them.
+CREATE INDEX event_text_with_counter ON event_text (counter, mnemonic, catalog)
+WHERE counter IS NOT NULL;
+
 -- Many captures. ----------------------------------------------------------------------------------
 
 -- Every writer looks for captures whose writer died, and every scrape for those that are live.

@@ -10,7 +10,7 @@ import figures
 from measure import Failure
 from workspace import Workspace
 
-NAMES = ["record", "query", "sql", "import", "http", "gator", "growth", "many",
+NAMES = ["record", "query", "sql", "import", "http", "catalog", "gator", "growth", "many",
          "steady", "dashboard"]
 
 
