@@ -5,6 +5,7 @@
 #include "capture/select/select.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
+#include "common/text/text.h"
 #include "schema/schema.h"
 
 enum {
@@ -14,6 +15,8 @@ enum {
 struct live {
     struct store *store;
     int64_t id;
+    char *uid; /* a restore can give the id to another capture, or bring back a shorter copy */
+    int64_t duration_ns;
     struct counter_set counters; /* as the request's names were matched at the start */
     int64_t after_ns;            /* the last tick sent */
     bool announced;
@@ -50,7 +53,10 @@ struct live *live_open(struct store *store, const struct params *params, const c
         return NULL;
 
     struct live *live = xmalloc(sizeof(*live));
-    *live = (struct live){.store = store, .id = capture->id};
+    *live = (struct live){.store = store,
+                          .id = capture->id,
+                          .uid = xstrdup(capture->info.uid),
+                          .duration_ns = capture->duration_ns};
     if (counter_set_parse(&live->counters, capture, params, err) < 0 ||
         find_position(live, capture, params, last_event_id, err) < 0) {
         live_close(live);
@@ -65,6 +71,7 @@ void live_close(struct live *live)
     if (!live)
         return;
     counter_set_free(&live->counters);
+    free(live->uid);
     free(live);
 }
 
@@ -140,6 +147,10 @@ static enum live_status add_end(struct buffer *out, const char *state)
 static enum live_status add_news(struct live *live, struct capture *capture, struct buffer *out,
                                  struct error *err)
 {
+    if (!text_equal(capture->info.uid, live->uid) || capture->duration_ns < live->duration_ns)
+        return add_end(out, "removed");
+    live->duration_ns = capture->duration_ns;
+
     bool has_news = !live->announced || capture->duration_ns > live->after_ns;
     int more = has_news ? add_ticks(live, capture, out, err) : 0;
 

@@ -1,6 +1,7 @@
 /* Walks a capture tick by tick, holding no snapshot between calls. */
 #include "capture/storage/internal.h"
 #include "common/base/base.h"
+#include "common/text/text.h"
 #include "schema/schema.h"
 
 struct cursor *cursor_new(struct store *store, const struct capture *capture,
@@ -42,7 +43,12 @@ static int check_still_there(const struct cursor *cursor, struct error *err)
         return -1;
     bool overtaken = now->info.kept_from_ns > cursor->t_ns &&
                      now->info.kept_from_ns > cursor->capture->info.kept_from_ns;
+    bool replaced = !text_equal(now->info.uid, cursor->capture->info.uid) ||
+                    now->duration_ns < cursor->capture->duration_ns;
     capture_free(now);
+    if (replaced)
+        return error_set(err, ERROR_BUSY, "a restore replaced '%s' while it was being read",
+                         cursor->capture->info.name);
     if (overtaken)
         return error_set(
             err, ERROR_BUSY,

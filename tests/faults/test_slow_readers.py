@@ -125,7 +125,37 @@ def test_an_export_of_a_capture_that_is_removed_says_what_it_lacks(pmudb, long, 
         re.search(last_time, (start + rest).decode())[1], "400")
 
 
-def test_a_download_of_it_fails_and_ends_with_what_it_lacks(pmudb, long):
+@pytest.fixture(params=["another capture", "a shorter copy"])
+def rival(request, pmudb, long):
+    """A back-up in which the id of the long capture has other ticks."""
+    copy_database(long, pmudb)
+    with Pmudb(pmudb.folder / "rival") as other:
+        if request.param == "another capture":
+            other.run("import", other.write("other.csv", capture_csv(40001)))
+        else:
+            other.run("import", other.write("long.csv", capture_csv(10)))
+            with connect(other, "rw") as db, db:
+                db.execute("UPDATE stored_capture SET uid = ?",
+                           rows(pmudb, "SELECT uid FROM captures")[0])
+        return other.db
+
+
+def test_an_export_does_not_go_on_in_what_a_restore_brings(pmudb, rival):
+    export, start = begin_export(pmudb, "long", "csv")
+    pmudb.run("restore", rival)
+    rest, errors = export.communicate(timeout=TIMEOUT)
+    assert export.returncode == 1
+    assert re.search(LACK + ": a restore replaced 'long'", errors.decode()).groups() == (
+        (start + rest).decode().splitlines()[-1].split(",")[0], "400")
+
+
+def test_a_live_stream_does_not_either(pmudb, rival):
+    with open_reply(pmudb.serve(), "/api/v1/captures/long/live?from=0") as reply:
+        pmudb.run("restore", rival)
+        assert list(events(reply))[-1] == ("end", {"state": "removed"})
+
+
+def test_a_download_of_a_removed_capture_fails_and_ends_with_what_it_lacks(pmudb, long):
     copy_database(long, pmudb)
     with open_reply(pmudb.serve(), "/api/v1/captures/long/export?format=openmetrics") as reply:
         pmudb.run("remove", "capture", "long")
