@@ -1,6 +1,7 @@
 /* A command's data, on stdout. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,20 +48,47 @@ int output_settle_format(struct params *options, bool as_json, struct error *err
     return as_json ? settle_shorthand(options, "json", err) : 0;
 }
 
+/* SQLite keeps side files beside a link's target. */
+static struct file_name follow_links(const char *path)
+{
+    struct file_name name;
+
+    return realpath(path, name.text) ? name : file_name_with(path, "");
+}
+
+/* By name too, since a side file that is not there yet would be overwritten later. */
+static bool is_file_of(const char *database, const char *suffix, const char *path)
+{
+    struct file_name stem = file_name_with(path, "");
+
+    if (file_is_same(path, file_name_with(follow_links(database).text, suffix).text))
+        return true;
+    if (!text_ends_with(stem.text, suffix))
+        return false;
+    stem.text[strlen(stem.text) - strlen(suffix)] = '\0';
+    return file_is_same(stem.text, database);
+}
+
 int output_check_path(const char *database, const char *path, struct error *err)
 {
+    static const char *const log_suffixes[] = {"-wal", "-journal"};
+
     if (!path)
         return 0;
     for (size_t i = 0; i < STORE_FILE_COUNT; i++)
-        if (file_is_same(path, file_name_with(database, store_file_suffixes[i]).text))
+        if (is_file_of(database, store_file_suffixes[i], path))
             return error_set(err, ERROR_USAGE, "%s is %sthe database itself", path,
                              i ? "part of " : "");
     /* SQLite would replay another database's log into the new file. */
-    if (access(file_name_with(path, "-wal").text, F_OK) == 0)
-        return error_set(err, ERROR_FAILED,
-                         "%s is a database that may be in use, since %s-wal exists; remove both, "
-                         "or choose another name",
-                         path, path);
+    for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
+        struct file_name log = file_name_with(follow_links(path).text, log_suffixes[i]);
+
+        if (access(log.text, F_OK) == 0)
+            return error_set(err, ERROR_FAILED,
+                             "%s is a database that may be in use, since %s exists; remove both, "
+                             "or choose another name",
+                             path, log.text);
+    }
     return 0;
 }
 

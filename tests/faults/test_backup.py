@@ -81,6 +81,20 @@ def test_a_backup_refuses_to_do_harm(pmudb, copy):
     assert files(copy) == good
 
 
+@pytest.mark.parametrize("command", [["backup"], ["export", "capture", 1, "-o"]],
+                         ids=["backup", "export"])
+def test_no_copy_is_put_where_a_log_would_harm_it(pmudb, copy, command):
+    copy.db.write_text("earlier")
+    (pmudb.folder / "link.db").symlink_to(copy.db)
+    for suffix in ("-wal", "-journal"):
+        log = copy.write("pmudb.db" + suffix, "log")
+        for name in (copy.db, "link.db"):
+            assert f"{log} exists" in pmudb.run(*command, name, status=1).stderr
+        log.unlink()
+    assert files(copy) == {"pmudb.db": b"earlier"}
+    assert "part of the database" in pmudb.run(*command, "pmudb.db-journal", status=2).stderr
+
+
 def test_a_full_disk_keeps_the_earlier_backup(disk, pmudb):
     (disk.folder / "copy.db").write_text("earlier")
     disk.leave_free(100 << 10)
