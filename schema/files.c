@@ -18,7 +18,9 @@
 #include "schema/internal.h"
 
 enum {
-    FOLDER_WAIT_MS = 2000
+    FOLDER_WAIT_MS = 2000,
+    INDEX_USERS_BYTE = 128, /* which each of SQLite's connections locks */
+    EXIT_WAIT_MS = 1000,
 };
 
 const char *const store_file_suffixes[] = {"", "-wal", "-shm", "-lock", "-journal"};
@@ -167,19 +169,72 @@ static int clear_leftovers(struct store *store, struct error *err)
     return 1;
 }
 
-/* Every connection with a log holds a shared lock on the database. */
+/*
+ * Gives a connection that has the file to itself until it is closed, or NULL if the file is in use:
+ * every connection with a log holds a shared lock on it. It reads nothing, so it opens no log.
+ */
+static sqlite3 *hold_idle_file(const struct store *store)
+{
+    sqlite3_file *file = NULL;
+    sqlite3 *db = NULL;
+
+    if (sqlite3_open_v2(store->path, &db, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file) == SQLITE_OK &&
+        file->pMethods->xLock(file, SQLITE_LOCK_SHARED) == SQLITE_OK &&
+        file->pMethods->xLock(file, SQLITE_LOCK_EXCLUSIVE) == SQLITE_OK)
+        return db;
+    sqlite3_close(db);
+    return NULL;
+}
+
+/* The file must be idle first: closing the index would drop this process's own locks on it. */
+static bool index_serves_another(const struct store *store)
+{
+    sqlite3 *holder = hold_idle_file(store);
+    int index = holder ? side_file_open(store, "-shm", O_RDONLY) : -1;
+    bool is_used = bytes_find_lock(index, INDEX_USERS_BYTE, 1) >= 0;
+
+    descriptor_close(&index);
+    sqlite3_close(holder);
+    return is_used;
+}
+
+/*
+ * Other programs neither stamp nor claim a log, but one that uses the index and not this file has
+ * the earlier file open. That is too weak a sign to move a log on: a dying process shows it for a
+ * moment, and so does one that has dropped its lock by mistake.
+ */
+static int check_other_programs(const struct store *store, struct error *err)
+{
+    ino_t index = side_file_inode(store, "-shm");
+
+    if (!index || bytes_find_lock(store->folder_fd, byte_for(index), 1) >= 0)
+        return 0;
+    enum log_owner owner = files_log_owner(store);
+    if (owner == LOG_OURS || (owner == LOG_EMPTY && !store->writable))
+        return 0;
+    for (int waited_ms = 0; index_serves_another(store); waited_ms += 10) {
+        if (waited_ms >= EXIT_WAIT_MS)
+            return error_set(err, ERROR_BUSY,
+                             "%s: another program seems to use its log for an earlier file of that "
+                             "name; stop the program and, if the file was replaced, remove %s-wal "
+                             "and -shm",
+                             store->path, store->path);
+        clock_sleep_ns(10 * NS_PER_MS);
+    }
+    return 0;
+}
+
 static bool remove_idle_log(const struct store *store)
 {
-    sqlite3_file *file = store_main_file(store);
-    bool is_removed = file->pMethods->xLock(file, SQLITE_LOCK_SHARED) == SQLITE_OK &&
-                      file->pMethods->xLock(file, SQLITE_LOCK_EXCLUSIVE) == SQLITE_OK;
+    sqlite3 *holder = hold_idle_file(store);
+    bool is_removed = holder && side_file_remove(store, "-shm");
     struct stat log;
 
-    is_removed = is_removed && side_file_remove(store, "-shm");
     /* The index can be made again, and so can a log that holds nothing. */
     if (is_removed && lstat(file_name_with(store->path, "-wal").text, &log) == 0 && !log.st_size)
         side_file_remove(store, "-wal");
-    file->pMethods->xUnlock(file, SQLITE_LOCK_NONE);
+    sqlite3_close(holder);
     return is_removed;
 }
 
@@ -207,6 +262,8 @@ int files_settle(struct store *store, struct error *err)
 
     if (has_moved(store))
         return error_set(err, ERROR_BUSY, "%s was replaced while it was being opened", store->path);
+    if (rc == 0)
+        rc = check_other_programs(store, err);
     if (rc != 0 || !store->writable)
         return rc;
     return make_writable(store, "-wal", err) < 0 ? -1 : make_writable(store, "-shm", err);

@@ -285,3 +285,17 @@ def test_a_log_that_another_program_began_is_trusted(pmudb):
     assert os.path.getsize(f"{pmudb.db}-wal") > 0
     assert names(pmudb) == ["renamed"]
     assert not glob.glob(f"{pmudb.db}*stale*")
+
+
+@pytest.mark.parametrize("write", ["UPDATE stored_capture SET name = 'renamed'", "SELECT 1"])
+def test_a_log_that_another_program_uses_for_the_earlier_file_is_refused(pmudb, write):
+    copy, expected = make_copy(pmudb, diverged)
+    content = copy.db.read_bytes()
+    with contextlib.closing(sqlite3.connect(pmudb.db, isolation_level=None)) as db:
+        db.executescript(f"SELECT * FROM captures; {write}")
+        shell(pmudb, "mv copy.db pmudb.db")
+        assert "another program seems to use" in pmudb.run("mark", 1, "x", status=1).stderr
+        pmudb.run("captures", status=0 if write == "SELECT 1" else 1)
+    assert pmudb.db.read_bytes() == content
+    shell(pmudb, "rm -f pmudb.db-wal pmudb.db-shm")
+    assert_holds(pmudb, expected)
