@@ -88,7 +88,8 @@ struct parameter {
     const char *description;
     const char *choices; /* separated by spaces, or NULL */
     bool repeats;
-    bool is_cpuid; /* so `host` stands for this machine's */
+    bool is_cpuid;    /* so `host` stands for this machine's */
+    bool skips_cache; /* it asks for something that changes while the catalogues do not */
 };
 
 struct route {
@@ -103,6 +104,8 @@ struct route {
     answer_fn *answer;
     struct stream *(*open)(struct store *store, const struct params *params, struct error *err);
     int (*handle)(struct service *service, struct request *request, struct error *err);
+    /* With `answer`: what format=csv makes of its body. */
+    struct stream *(*as_csv)(json_t *body);
 
     bool cached;     /* the body depends on the catalogues alone */
     bool untimed;    /* it may take as long as its client waits */

@@ -62,7 +62,11 @@ static int expand_host(const struct route *route, struct params *params, struct 
 static int run_handler(const struct route *route, struct params *params, struct store *store,
                        struct transfer *transfer, struct body **body, struct error *err)
 {
-    if (expand_host(route, params, err) < 0)
+    static const char *const formats[] = {"json", "csv", NULL};
+    int wants_csv = 0;
+
+    if (expand_host(route, params, err) < 0 ||
+        (route->as_csv && params_choice(params, "format", formats, &wants_csv, err) < 0))
         return -1;
     if (route->open) {
         transfer->stream = route->open(store, params, err);
@@ -71,6 +75,10 @@ static int run_handler(const struct route *route, struct params *params, struct 
     json_t *value = answer_run(route->answer, store, params, err);
     if (!value)
         return -1;
+    if (wants_csv) {
+        transfer->stream = route->as_csv(value);
+        return pull_start(transfer, body, err);
+    }
     *body = reply_json_body(value);
     return 0;
 }
@@ -86,6 +94,14 @@ static int build(const struct route *route, struct params *params, struct store 
     body_release(*body);
     *body = NULL;
     return -1;
+}
+
+static bool is_cached(const struct route *route, const struct params *params)
+{
+    for (const struct parameter *const *p = route->parameters; p && *p; p++)
+        if ((*p)->skips_cache && params_get(params, (*p)->name))
+            return false;
+    return route->cached;
 }
 
 /* The stamp and the answer come from one snapshot, so an import can leave nothing stale. */
@@ -138,7 +154,7 @@ int reading_reply(struct service *service, const struct route *route, struct req
     if (turn_begin(&turn, service->pool, request, timeout_ns, err) < 0)
         return -1;
     const struct loan *loan = &turn.loan;
-    int rc = route->cached
+    int rc = is_cached(route, &request->params)
                  ? build_cached(service->cache, route, request, loan, &transfer, &body, err)
                  : build(route, &request->params, loan->store, &transfer, &body, err);
     /* A download goes on with the store. Any other stream is closed before that is lent again. */

@@ -47,10 +47,16 @@ static int openapi_reply(struct service *service, struct request *request, struc
 PARAMETER(p_limit, "limit", "integer", "The most items in a page; 1,000 by default");
 PARAMETER(p_offset, "offset", "integer", "Items to skip: the `next` of the page before");
 
-PARAMETER(
-    p_cpuid, "cpuid", "string",
-    "0x41d03, a whole MIDR, a core's name (cortex-a53), an x86 id (AuthenticAMD-25-1) or `host`",
-    .is_cpuid = true);
+#define A_CORE                                                                              \
+    "0x41d03, a whole MIDR, an x86 id (AuthenticAMD-25-1), the name of a core, product or " \
+    "instance type (cortex-a53, rpi5, c7g.large), or `host`"
+PARAMETER(p_cpuid, "cpuid", "string", A_CORE, .is_cpuid = true);
+/* Its answer reads `host` itself, and so has events for a CPU that gives no id. */
+PARAMETER(p_events_cpuid, "cpuid", "string", A_CORE);
+PARAMETER(p_tracepoints, "tracepoints", "boolean", "With `host`, add the kernel's tracepoints",
+          .skips_cache = true);
+PARAMETER(p_events_format, "format", "string", "csv gives a row for each event or option",
+          .choices = "json csv");
 PARAMETER(p_cpuid_a, "a", "string", "A core, in any spelling of a cpuid", .is_cpuid = true);
 PARAMETER(p_cpuid_b, "b", "string", "The core that is compared with it", .is_cpuid = true);
 PARAMETER(p_diff_cpuid, "cpuid", "string", "Compare only this core's events", .is_cpuid = true);
@@ -116,7 +122,8 @@ PARAMETER(p_sql_limit, "limit", "integer", "The most rows; 10,000 by default for
 
 #define TAKES(...) .parameters = ((const struct parameter *const[]){__VA_ARGS__, NULL})
 #define PAGING &p_limit, &p_offset
-#define FILTERS &p_search, &p_title, &p_event_counter, &p_code
+#define FILTERS &p_search, &p_title, &p_event_counter, &p_code, &p_events_format
+#define OR_CSV .other_types = "text/csv", .as_csv = catalog_events_csv
 
 const struct route routes[] = {
     {API "/catalogs", "listCatalogs", "Catalogues", "The catalogues, oldest first", API "/catalogs",
@@ -130,10 +137,10 @@ const struct route routes[] = {
     {API "/pmus/{id}/events", "listPmuEvents", "Catalogues",
      "What a PMU can count, uncore included", API "/pmus/CCI_400_r1/events?code=0x61",
      TAKES(&p_pmu, &p_catalog, FILTERS), .schema = "PmuEvents", .answer = catalog_pmu_events,
-     .cached = true},
+     OR_CSV, .cached = true},
     {API "/cpuids/{cpuid}/events", "listCoreEvents", "Catalogues", "What a core can count",
-     API "/cpuids/0x41d03/events", TAKES(&p_cpuid, &p_catalog, FILTERS), .schema = "CoreEvents",
-     .answer = catalog_core_events, .cached = true},
+     API "/cpuids/0x41d03/events", TAKES(&p_events_cpuid, &p_catalog, FILTERS, &p_tracepoints),
+     .schema = "CoreEvents", .answer = core_events_answer, OR_CSV, .cached = true},
     {API "/cpuids/{cpuid}/configuration", "getConfiguration", "Catalogues",
      "A core's default gator configuration, or a new one",
      API "/cpuids/cortex-a53/configuration?event=CPU_CYCLES&event=INST_RETIRED",
@@ -144,7 +151,7 @@ const struct route routes[] = {
      .answer = catalog_core_metrics, .cached = true},
     {API "/events", "searchEvents", "Catalogues",
      "All events, or a ranked search, with their cores", API "/events?q=cache+refill&limit=5",
-     TAKES(&p_catalog, FILTERS, PAGING), .schema = "EventList", .answer = catalog_events,
+     TAKES(&p_catalog, FILTERS, PAGING), .schema = "EventList", .answer = catalog_events, OR_CSV,
      .cached = true},
     {API "/catalogs/{a}/diff/{b}", "diffCatalogs", "Catalogues", "How two catalogues differ",
      API "/catalogs/builtin/diff/builtin", TAKES(&p_catalog_a, &p_catalog_b, &p_diff_cpuid),

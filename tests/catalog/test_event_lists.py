@@ -1,6 +1,7 @@
 """From a list of events to a measurement: perf's spellings, CSV, and what else a search finds."""
 import csv
 import io
+import json
 import re
 import subprocess
 
@@ -79,6 +80,30 @@ def test_csv_is_whole_keeps_text_as_text_and_has_no_partial_matches(pmudb):
     rows = rows_of(pmudb.run("events", "--catalog", "mine", "--csv").stdout)
     assert (len(rows), rows[0]["name"], rows[0]["description"]) == (1200, "'=1+0", 'a, "b"')
     assert rows_of(pmudb.run("events", "--csv", "--search", "cache xyzzy").stdout) == []
+
+
+@pytest.mark.parametrize("command, route", [
+    ("rpi5", "cpuids/rpi5/events?"), ("adl --search l2", "cpuids/adl/events?q=l2&"),
+    ("host", "cpuids/host/events?"), ("--pmu CCI_400", "pmus/CCI_400/events?"),
+    ("--search refill", "events?q=refill&"), ("", "events?")])
+def test_a_route_gives_the_commands_csv(module_pmudb, service, command, route):
+    expected = module_pmudb.run("events", "--csv", *command.split()).stdout
+    assert len(rows_of(expected)) > 5
+    for _ in ("built", "cached"):
+        reply = service.request(f"/api/v1/{route}format=csv")
+        assert (reply.headers.get_content_type(), reply.text) == ("text/csv", expected)
+    assert "csv" in service.request(f"/api/v1/{route}format=xml").json()["error"]["message"]
+
+
+def test_the_route_answers_for_the_host_as_the_command_does(module_pmudb, service):
+    assert service.get("cpuids/host/events") == module_pmudb.json("events", "host")
+    assert "host" in service.get("cpuids/a53/events", 400, tracepoints="true")["error"]["message"]
+    command = module_pmudb.run("events", "host", "--tracepoints", "--json", status=None)
+    answer = service.request("/api/v1/cpuids/host/events?tracepoints=true").json()
+    if command.returncode == 0:
+        assert answer == json.loads(command.stdout)
+    else:
+        assert "tracefs" in answer["error"]["message"]
 
 
 @pytest.mark.parametrize("path", ["events", "cpuids/a76/events", "cpuids/spr/events"])
