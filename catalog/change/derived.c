@@ -85,19 +85,21 @@ struct listed_events {
     size_t count;
 };
 
-/* Where kinds of core agree on an event, it gets one row, or a join would count its series twice.
+/*
+ * A mnemonic and code get one row, or a join would count their series twice. A kind of core that
+ * needs another config1 is not among the row's kinds.
  */
 static void list_event(struct arena *arena, struct listed_events *listed, struct map *shared,
                        struct merged_event *event, const char *kind)
 {
     const char *key = kind && event->mnemonic
-                          ? arena_printf(arena, "%s %" PRIx64 " %" PRIx64, event->mnemonic,
-                                         event->code, event->config1)
+                          ? arena_printf(arena, "%s %" PRIx64, event->mnemonic, event->code)
                           : NULL;
     struct listed_event *item = key ? map_get(shared, key, strlen(key)) : NULL;
 
     if (item) {
-        item->kinds = arena_printf(arena, "%s %s", item->kinds, kind);
+        if (item->event->config1 == event->config1)
+            item->kinds = arena_printf(arena, "%s %s", item->kinds, kind);
         return;
     }
     item = arena_alloc(arena, sizeof(*item));

@@ -54,6 +54,15 @@ def test_a_hybrids_metric_reads_one_kind_of_core(tree):
     assert found["busy.cpu_atom"]["expanded"] == '"cpu_atom/WORK/" / (5 * "cpu_atom/TICKS/")'
 
 
+def test_no_built_in_core_doubles_a_join_and_hybrids_have_rows(tree):
+    assert tree.sql("SELECT cpuid, mnemonic FROM cpu_events WHERE mnemonic IS NOT NULL"
+                    " GROUP BY cpuid, code, mnemonic HAVING count(*) > 1") == []
+    rows = tree.sql("SELECT mnemonic, code, kinds FROM cpu_events WHERE core = 'mixed'")
+    assert {tuple(row.values()) for row in rows} == {
+        ("WORK", 0x2c2, "cpu_core"), ("WORK", 0xc2, "cpu_atom"),
+        ("TICKS", 0x3c, "cpu_core cpu_atom")}
+
+
 def planned(pmudb, model, devices, *args):
     """What `record` would open on an Intel CPU with {device: (type, cpus)}."""
     pmudb.write(f"{model}/proc/cpuinfo", "".join(
