@@ -305,10 +305,11 @@ static void explain_miss(struct lookup *lookup, const char *text, struct error *
     }
     if (cpuid_parse(text, &cpuid, &revision) && revision >= 0)
         id = cpuid_format(arena, cpuid);
-    error_format(err, ERROR_NOT_FOUND, "%s core '%.200s'%s; %s",
+    error_format(err, ERROR_NOT_FOUND, "%s core '%.200s'%s; %s%s",
                  lookup->catalog ? arena_printf(arena, "catalogue '%s' has no", lookup->catalog)
                                  : "no catalogue has the",
                  text, id ? arena_printf(arena, " (cpuid %s)", id) : "",
+                 cpuid_kind(text) == CPUID_X86 ? "the model is read as hexadecimal, and " : "",
                  cpuid_kind(text) > CPUID_ARM && !lookup->catalog
                      ? "a newer Linux's tools/perf/pmu-events may have it to import. " HOW_TO_FIND
                      : HOW_TO_FIND);

@@ -284,6 +284,10 @@ static int add_group(struct planner *planner, const char *group, struct error *e
     for (size_t i = 0; i < COUNT_OF(topdown) && text_equal_nocase(group, "topdown"); i++)
         if (members.count == 0)
             members = find_members(planner, topdown[i]);
+    if (members.count == 0 && text_equal_nocase(group, "topdown"))
+        error_format(err, ERROR_NOT_FOUND,
+                     "no catalogue has top-down formulas that this core can count; "
+                     "`pmudb metrics CPUID` lists the metrics that it has");
 
     const char **reasons = xcalloc(members.count + 1, sizeof(*reasons));
 

@@ -31,7 +31,11 @@ def ask(service, name, status=200, route="events"):
     ("AuthenticAMD-25-A0", ["EPYC 8534P", "epyc 9754"]),
     ("AuthenticAMD-23-31", ["c5a.large"]),
     ("GenuineIntel-6-8F", ["Intel Xeon Sapphire Rapids", "m7i-flex.large", "c7i.metal-24xl"]),
-    ("GenuineIntel-6-6A", ["Xeon Ice Lake", "icelake-sp", "c6i.xlarge"]),
+    ("GenuineIntel-6-6A", ["Xeon Ice Lake", "icelake-sp", "c6i.xlarge",
+                           "Intel(R) Xeon(R) Platinum 8375C CPU @ 2.90GHz"]),
+    ("GenuineIntel-6-55-7", ["Intel(R) Xeon(R) Platinum 8259CL CPU @ 2.50GHz", "xeon gold 6248"]),
+    ("GenuineIntel-6-55-B", ["Xeon Platinum 8380HL", "Xeon Gold 6348H"]),
+    ("GenuineIntel-6-CF", ["INTEL(R) XEON(R) PLATINUM 8592+", "Xeon Gold 6548Y+"]),
 ])
 def test_a_loose_name_finds_its_core_and_says_how(service, cpuid, names):
     for name in names:
@@ -78,10 +82,15 @@ def test_a_name_of_different_things_is_refused_with_each(service, name, meanings
 @pytest.mark.parametrize("name, near", [
     ("Apple A15", None), ("AMD A8", None), ("Cortex-M1", None), ("n1-standard-4", None),
     ("c7g.tiny", None), ("Raspberry Pi", "Raspberry Pi 3"), ("graviton 33", "Graviton3 (AWS)"),
-    ("intel", None), ("cpu", None), ("r" * 3000, None), ("0x004f0100", None)], ids=range(11))
+    ("intel", None), ("cpu", None), ("r" * 3000, None), ("0x004f0100", None),
+    ("Pentium Gold 6405U", None)], ids=range(12))
 def test_a_miss_says_how_to_find_an_id(service, name, near):
     error = ask(service, name, 404)["error"]
     assert "pmudb host" in error["message"] and (near is None or near in error["near"])
+
+
+def test_a_model_copied_from_cpuinfo_is_told_its_base(service):
+    assert "hexadecimal" in ask(service, "GenuineIntel-6-143", 404)["error"]["message"]
 
 
 def test_every_listed_name_leads_to_its_own_line(service):

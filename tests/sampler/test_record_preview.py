@@ -53,6 +53,7 @@ def test_a_shell_gives_back_the_words_as_they_were(pmudb):
     (["cortex-a53", "-e", "sched:sched_switch"], 1, "depend on the kernel"),
     (["cortex-a53", "-e", "cpu/r08,name=a\x15b/"], 2, "control character"),
     (["cortex-a53", "-C", "0"], 2, "takes no --cpu"),
+    (["zen 3", "-M", "topdown"], 1, "no catalogue has top-down formulas"),
     (["cortex-m55"], 1, "microcontroller"),
     (["0x41fff"], 1, "0x41fff"),
 ])
