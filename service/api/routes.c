@@ -5,6 +5,7 @@
 #include "catalog/answers/answers.h"
 #include "catalog/metrics/metrics.h"
 #include "sampler/describe/describe.h"
+#include "sampler/record/record.h"
 #include "service/api/internal.h"
 
 /* Routes that need a little more than a call to a lower layer. */
@@ -25,6 +26,11 @@ static struct stream *open_configuration(struct store *store, const struct param
         return NULL;
     reply_write_json(&text, body);
     return stream_from_buffer(&text, JSON_TYPE);
+}
+
+static json_t *answer_plan(struct store *store, const struct params *params, struct error *err)
+{
+    return recording_preview(store, params, NULL, err);
 }
 
 static int openapi_reply(struct service *service, struct request *request, struct error *err)
@@ -74,6 +80,11 @@ PARAMETER(p_code, "code", "string", "Only the event, and option, that this code 
 PARAMETER(p_event, "event", "string", "An event for a new configuration", .repeats = true);
 PARAMETER(p_configuration_format, "format", "string", "xml gives gator's configuration.xml",
           .choices = "json xml");
+PARAMETER(p_plan_event, "event", "string", "Events, as `pmudb record -e` takes them",
+          .repeats = true);
+PARAMETER(p_plan_metric, "metric", "string", "Metrics or groups of them, as `-M` takes them",
+          .repeats = true);
+PARAMETER(p_interval, "interval", "string", "The time between ticks; 100ms by default");
 
 PARAMETER(p_capture, "capture", "string", "An id, a name (its newest capture) or `latest`");
 PARAMETER(p_capture_name, "name", "string", "Only captures of this name");
@@ -149,6 +160,11 @@ const struct route routes[] = {
     {API "/cpuids/{cpuid}/metrics", "listCoreMetrics", "Catalogues", "A core's derived metrics",
      API "/cpuids/neoverse-n2/metrics", TAKES(&p_cpuid, &p_catalog), .schema = "CoreMetrics",
      .answer = catalog_core_metrics, .cached = true},
+    {API "/cpuids/{cpuid}/plan", "planRecording", "Catalogues",
+     "How events and metrics would fit a core's counters",
+     API "/cpuids/neoverse-n1/plan?metric=caches",
+     TAKES(&p_cpuid, &p_plan_event, &p_plan_metric, &p_interval), .schema = "Plan",
+     .answer = answer_plan, .cached = true},
     {API "/events", "searchEvents", "Catalogues",
      "All events, or a ranked search, with their cores", API "/events?q=cache+refill&limit=5",
      TAKES(&p_catalog, FILTERS, PAGING), .schema = "EventList", .answer = catalog_events, OR_CSV,

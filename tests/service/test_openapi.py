@@ -90,6 +90,8 @@ def test_a_route_takes_the_documented_parameters_and_choices_and_no_others(docum
     ("catalogs/odd/diff/builtin", 200), ("captures/run/query?metric=ipc&by=cpu", 200),
     ("captures/real/compare/run", 200), ("captures/real/compare/real", 200), ("captures/real", 200),
     ("captures/run/report?from=5&to=6", 404), ("sql?q=SELEKT", 400),
+    ("cpuids/GenuineIntel-6-97/plan", 200), ("cpuids/krait/plan?event=Linux_net_rx,cs", 200),
+    ("cpuids/cortex-a53/plan?event=INST_SPEC", 404), ("cpuids/cortex-a53/plan?interval=0", 400),
 ])
 def test_less_usual_answers_are_as_documented(document, service, target, status):
     assert check(document, service, "/api/v1/" + target).status == status
@@ -106,6 +108,8 @@ def test_a_wrong_body_would_be_noticed(document, service):
     ("catalogs", "catalogs"), ("pmus", "pmus"), ("pmus CCI_400", "pmus/CCI_400"),
     ("events --pmu CCI_400", "pmus/CCI_400/events"), ("events 0x41d03", "cpuids/0x41d03/events"),
     ("config show krait", "cpuids/krait/configuration"), ("metrics 41d0c", "cpuids/41d0c/metrics"),
+    ("record --dry-run --cpuid 41d0c -M caches -e r11 -I 2ms",
+     "cpuids/41d0c/plan?metric=caches&event=r11&interval=2ms"),
     ("events --search refill --limit 9", "events?q=refill&limit=9"),
     ("diff odd builtin", "catalogs/odd/diff/builtin"),
     ("diff 0x41d03 0x41d05", "cpuids/0x41d03/diff/0x41d05"), ("captures", "captures"),
