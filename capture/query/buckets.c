@@ -124,6 +124,20 @@ static int list_ticks(struct store *store, int64_t most, struct query_result *re
     return rc;
 }
 
+static void note_fine_step(struct query_result *result)
+{
+    int64_t interval_ns = result->plan.capture->info.interval_ns;
+    char tick[TIMESTAMP_TEXT_MAX];
+
+    if (result->buckets.step_ns > interval_ns / 2)
+        return;
+    duration_format(tick, interval_ns);
+    notes_add(result->notes,
+              "the step is finer than the ticks (%s), so each value is an estimate: a share of "
+              "what a whole tick counted",
+              tick);
+}
+
 int query_buckets(struct store *store, const struct params *params, struct query_result *result,
                   struct error *err)
 {
@@ -152,5 +166,7 @@ int query_buckets(struct store *store, const struct params *params, struct query
     range_fit_note(&fit, result->split, result->notes);
     if (fit.cut_tick_ns > fit.length_ns)
         result->resolved = (double)fit.length_ns / (double)fit.cut_tick_ns;
+    else if (result->split)
+        note_fine_step(result);
     return count_steps(&range, most, result, err);
 }

@@ -164,6 +164,13 @@ def test_a_short_hole_in_a_long_capture_is_not_lost(pmudb):
         assert "lies in a hole" in pmudb.json(command, "--from", 4320, "--to", 4321)["notes"][0]
 
 
+def test_a_split_step_finer_than_the_ticks_says_so(pmudb):
+    load_ticks(pmudb, [(t, 1) for t in range(1, 5)])
+    assert pmudb.json("query", "--split", "--step", 1)["notes"] == []
+    (note,) = pmudb.json("query", "--split", "--step", "250ms")["notes"]
+    assert "step is finer than the ticks (1 s)" in note and "estimate" in note
+
+
 def test_split_makes_a_steady_count_flat(pmudb):
     times = [t + (t * 7 % 9 - 4) / 1000 for t in range(1, 60)] + [60.004]
     pmudb.run("import", pmudb.write("run.csv", "time,counter,value\n" + "".join(
