@@ -109,8 +109,12 @@ static void write_plain_table(const char *path, int64_t ticks)
     sqlite3_close(db);
 }
 
-/* Appends the ticks in (from, to], and gives the CPU seconds that it took. */
-static double replay(struct capture_writer *writer, int64_t from, int64_t to, int ticks_a_commit)
+/*
+ * Appends the ticks in (from, to], and gives the CPU seconds that it took. The last CPU has no
+ * values of the first `lacking` counters.
+ */
+static double replay(struct capture_writer *writer, int64_t from, int64_t to, int ticks_a_commit,
+                     int lacking)
 {
     const int64_t dt_ns = TICK_MS * NS_PER_MS;
     clock_t started = clock();
@@ -120,6 +124,8 @@ static double replay(struct capture_writer *writer, int64_t from, int64_t to, in
     for (int64_t tick = from + 1; tick <= to; tick++) {
         for (int i = 0; i < SERIES; i++)
             samples[i] = sample_integer(value_at(i, tick));
+        for (int i = 0; i < lacking; i++)
+            samples[(i + 1) * CPUS - 1] = (struct sample){.value = value_null()};
         require(capture_writer_append(writer, tick * dt_ns, dt_ns, samples, SERIES, &err) == 0,
                 err.message);
         if (tick % ticks_a_commit == 0 || tick == to)
@@ -129,7 +135,7 @@ static double replay(struct capture_writer *writer, int64_t from, int64_t to, in
 }
 
 /* Prints the cost of the first and the last minute, which commit as often as a recorder does. */
-static void write_recording(const char *path, int64_t ticks)
+static void record(const char *path, int64_t ticks, int lacking)
 {
     struct capture_info info = {
         .name = "large", .started_ns = START_MS * NS_PER_MS, .interval_ns = TICK_MS * NS_PER_MS};
@@ -144,12 +150,23 @@ static void write_recording(const char *path, int64_t ticks)
 
         require(capture_writer_add_series(writer, &series, &err) >= 0, err.message);
     }
-    printf("%f\n", replay(writer, 0, TICKS_A_MINUTE, TICKS_A_COMMIT));
-    replay(writer, TICKS_A_MINUTE, ticks - TICKS_A_MINUTE, TICKS_A_FAST_COMMIT);
-    printf("%f\n", replay(writer, ticks - TICKS_A_MINUTE, ticks, TICKS_A_COMMIT));
+    printf("%f\n", replay(writer, 0, TICKS_A_MINUTE, TICKS_A_COMMIT, lacking));
+    replay(writer, TICKS_A_MINUTE, ticks - TICKS_A_MINUTE, TICKS_A_FAST_COMMIT, lacking);
+    printf("%f\n", replay(writer, ticks - TICKS_A_MINUTE, ticks, TICKS_A_COMMIT, lacking));
     require(capture_writer_finish(writer, CAPTURE_COMPLETE, NULL, &err) == 0, err.message);
     capture_writer_close(writer);
     store_close(store);
+}
+
+static void write_recording(const char *path, int64_t ticks)
+{
+    record(path, ticks, 0);
+}
+
+/* One CPU has no cycles and no misses. */
+static void write_lacking(const char *path, int64_t ticks)
+{
+    record(path, ticks, 2);
 }
 
 /* As many short captures, like the runs of a benchmark that is repeated. */
@@ -185,11 +202,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*write)(const char *path, int64_t ticks);
-    } forms[] = {{"csv", write_csv},
-                 {"jsonl", write_json_lines},
-                 {"table", write_plain_table},
-                 {"recording", write_recording},
-                 {"captures", write_captures}};
+    } forms[] = {{"csv", write_csv},           {"jsonl", write_json_lines},
+                 {"table", write_plain_table}, {"recording", write_recording},
+                 {"lacking", write_lacking},   {"captures", write_captures}};
 
     for (size_t i = 0; argc == 4 && i < sizeof forms / sizeof *forms; i++) {
         if (strcmp(argv[1], forms[i].name) == 0) {
@@ -197,7 +212,7 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    fputs("usage: generate csv|jsonl|table|recording TICKS FILE\n"
+    fputs("usage: generate csv|jsonl|table|recording|lacking TICKS FILE\n"
           "       generate captures COUNT FILE\n",
           stderr);
     return 2;

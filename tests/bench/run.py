@@ -10,8 +10,8 @@ import figures
 from measure import Failure
 from workspace import Workspace
 
-NAMES = ["record", "query", "sql", "import", "http", "catalog", "gator", "growth", "many",
-         "steady", "dashboard"]
+NAMES = ["record", "query", "sql", "import", "http", "catalog", "gator", "growth", "lacking",
+         "many", "steady", "dashboard"]
 
 
 def parse_arguments():
