@@ -101,18 +101,29 @@ static void fit_width(struct table *table, int width)
     }
 }
 
-static void add_cell(struct buffer *line, const struct table_column *column, const char *text)
+/* With printf, padding was a seventh of what listing a large core's events cost. */
+static void add_spaces(struct buffer *line, int count)
+{
+    static const char spaces[] = "                                ";
+
+    for (int most = (int)strlen(spaces); count > 0; count -= most)
+        buffer_add(line, spaces, (size_t)(count < most ? count : most));
+}
+
+/* Gives the columns that it leaves unfilled on its right. */
+static int add_cell(struct buffer *line, const struct table_column *column, const char *text)
 {
     size_t start = line->length;
     int spare = column->width - terminal_text_width(text);
 
-    if (spare >= 0) {
-        buffer_printf(line, "%*s%s", column->style == COLUMN_RIGHT ? spare : 0, "", text);
-    } else {
+    if (spare < 0) {
         buffer_add(line, text, terminal_text_fit(text, column->width - 1));
         buffer_add_text(line, terminal_is_utf8() ? "\xe2\x80\xa6" : "~");
+        return column->width - terminal_text_width(line->data + start);
     }
-    buffer_printf(line, "%*s", column->width + GAP - terminal_text_width(line->data + start), "");
+    add_spaces(line, column->style == COLUMN_RIGHT ? spare : 0);
+    buffer_add_text(line, text);
+    return column->style == COLUMN_RIGHT ? 0 : spare;
 }
 
 void table_print(struct table *table, FILE *out)
@@ -127,8 +138,11 @@ void table_print(struct table *table, FILE *out)
         bool bold = row == 0 && terminal_is_styled(out);
 
         buffer_truncate(&line, 0);
-        for (size_t i = 0; i < n && row + i < table->n_cells; i++)
-            add_cell(&line, &table->columns[i], table->cells[row + i]);
+        for (size_t i = 0; i < n && row + i < table->n_cells; i++) {
+            int spare = add_cell(&line, &table->columns[i], table->cells[row + i]);
+
+            add_spaces(&line, i + 1 < n ? spare + GAP : 0);
+        }
         while (line.length && line.data[line.length - 1] == ' ')
             buffer_truncate(&line, line.length - 1);
         fprintf(out, bold ? "\033[1m%s\033[0m\n" : "%s\n", buffer_text(&line));
