@@ -26,13 +26,14 @@ def wide_csv():
         f"{tick},c,{cpu},{10**18 + tick * cpu}\n" for tick in range(1, 2001) for cpu in range(100))
 
 
-def import_until_written(pmudb):
+def import_until_written(pmudb, meanwhile=lambda: None):
     """Imports far more than the bound, and gives the largest size of the log meanwhile."""
     pmudb.run("import", pmudb.write("wide.csv", wide_csv()))
     largest = 0
 
     def has_ended(process):
         nonlocal largest
+        meanwhile()
         largest = max(largest, log_size(pmudb))
         return process.poll() is not None
     while pmudb.db.stat().st_size < WRITTEN:
@@ -54,14 +55,14 @@ def test_two_recorders_imports_and_32_clients_share_a_file(pmudb, earlier):
     service = pmudb.serve("--sql-timeout", "1m")
     with busy_clients(service, 32, reading_paths("left") + ["/api/v1/captures/right/query"]):
         pmudb.run("import", write_catalogue(pmudb, "acme", 2000, "other"))
-        largest_log = import_until_written(pmudb)
+        pmudb.write("wide.csv", wide_csv())
+        for _ in range(3):
+            pmudb.run("import", "wide.csv")
         pmudb.run("remove", "capture", "wide")
     for recorder in recorders:
         recorder.send_signal(signal.SIGINT)
         assert recorder.wait(TIMEOUT) == 0, recorder.stderr.read()
 
-    print(f"the log reached {largest_log / MB:.1f} MB")
-    assert 0 < largest_log < LOG_BOUND
     assert_sound(pmudb)
     for capture in (2, 3):
         assert_ticks_tile(pmudb, capture)
@@ -69,6 +70,21 @@ def test_two_recorders_imports_and_32_clients_share_a_file(pmudb, earlier):
                     f" ON id = capture WHERE id = {capture}") == [("complete", 1)]
     assert len(set(rows(pmudb, "SELECT sum(total / 1000000), sum(n) FROM totals JOIN captures ON"
                         " id = capture WHERE name = 'wide' GROUP BY id"))) == 1
+
+
+def test_readers_that_always_overlap_do_not_let_the_log_grow(pmudb, earlier):
+    """Not in the crowd above: on a loaded machine its reads take longer than a writer waits."""
+    copy_database(earlier, pmudb)
+    with connect(pmudb) as first, connect(pmudb) as second:
+        readers = [first, second]
+
+        def hand_over():
+            readers.reverse()
+            readers[0].execute("BEGIN")
+            readers[0].execute("SELECT count(*) FROM captures").fetchall()
+            readers[1].rollback()
+        hand_over()
+        assert 0 < import_until_written(pmudb, hand_over) < LOG_BOUND
 
 
 def test_sampling_goes_on_while_another_program_holds_the_database(pmudb, earlier):
