@@ -219,7 +219,7 @@ static bool core_has(struct metric_set *set, const char *name)
     if (perf_name_find(name, &generic))
         return core_has_generic(set, &generic);
     return strchr(name, '/') || text_starts_with_nocase(name, "Linux_") || core_lists(set, name) ||
-           lookup_counter(set->lookup, name, &ignored);
+           lookup_has_counter(set->lookup, name, &ignored) > 0;
 }
 
 static double scope_has_event(void *context, const char *name)

@@ -48,9 +48,12 @@ void planner_note_miss(struct planner *planner, const struct error *err)
 const struct lookup_event *planner_record(struct planner *planner, const char *name)
 {
     struct error err;
-    const struct lookup_match *match = lookup_counter(planner->lookup, name, &err);
+    /* Most names are a PMU's, and a search for near names would read the whole catalogue. */
+    int found = lookup_has_counter(planner->lookup, name, &err);
+    const struct lookup_match *match =
+        found > 0 ? lookup_counter(planner->lookup, name, &err) : NULL;
 
-    if (!match)
+    if (found && !match)
         planner_note_miss(planner, &err);
     return match ? match->event : NULL;
 }

@@ -1,9 +1,12 @@
 """How the events of metrics are grouped, on made-up machines with a catalogue of the test's own."""
 import json
 import random
+import re
+import subprocess
 
 import pytest
 from board import Board
+from harness import BINARY
 from test_record_plan_x86 import INTEL_FORMAT, machine
 
 TOPDOWN = {"slots": "event=0x00,umask=0x4", "topdown-retiring": "event=0x00,umask=0x80",
@@ -145,3 +148,18 @@ def test_only_a_raw_count_takes_the_catalogues_name(pmudb, scale, event):
     board = intel(pmudb, {}).device("uncore_imc_0", INTEL_FORMAT, cpumask="0", events={
         "cas_count_read": "event=5,umask=0xcf", "cas_count_read.scale": scale})
     assert board.plan("-e", "uncore_imc/cas_count_read/")["events"][0]["event"] == event
+
+
+def test_a_large_catalogue_is_not_read_again_for_each_event(pmudb):
+    pmudb.write("x86/mapfile.csv", "GenuineIntel-6-F1,v1,new,core\nGenuineIntel-6-F2,v1,big,core\n")
+    pmudb.write("x86/new/all.json", json.dumps(EVENTS))
+    pmudb.write("x86/big/all.json", json.dumps([
+        {"EventName": f"BIG{n}", "EventCode": "1", "BriefDescription": f"{n} " * 400}
+        for n in range(8000)]))
+    pmudb.run("import", "x86")
+    # A shell's figures take in those of the children that it has waited for.
+    script = '"$0" record --db "$1" --dry-run --cpuid GenuineIntel-6-F1 -e "$2" && cat /proc/$$/io'
+    shown = subprocess.run(
+        ["sh", "-c", script, BINARY, pmudb.db, ",".join(f"E{n}" for n in range(12))],
+        capture_output=True, text=True, check=True).stdout
+    assert int(re.search(r"rchar: (\d+)", shown)[1]) < pmudb.db.stat().st_size / 2
