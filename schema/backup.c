@@ -143,6 +143,7 @@ static int replace_content(struct store *to, struct store *from, struct error *e
                          "%s: capture %" PRId64
                          " is being written; stop its recorder or import first",
                          to->path, held);
+    bytes_lock(to->lock_fd, F_WRLCK, RESTORE_BYTE, 1);
     /* This may fail, in the damaged file that a restore is for. */
     store_get_int(to, err, &generation, "SELECT generation FROM catalog_state", "");
     if (log_prepare(to, err) < 0 || copy_pages(to, from, err) < 0)
@@ -160,6 +161,7 @@ static int restore_from(const char *database, struct store *from, struct error *
     int rc = to ? lock_writers(to, err) : -1;
     if (rc == 0) {
         rc = replace_content(to, from, err);
+        bytes_lock(to->lock_fd, F_UNLCK, RESTORE_BYTE, 1);
         unlock_writers(to);
     }
     store_close(to);

@@ -25,7 +25,8 @@ enum {
 enum {
     TURNSTILE_BYTE,
     WRITER_BYTE,
-    FIRST_CAPTURE_BYTE
+    FIRST_CAPTURE_BYTE,
+    RESTORE_BYTE = FIRST_CAPTURE_BYTE /* no capture has the id 0 */
 };
 
 /* Takes the database's path. */

@@ -133,6 +133,10 @@ static int try_turn(struct store *store, struct wait *wait, struct error *err)
     if (!is_next && errno != EAGAIN && errno != EACCES)
         return error_errno(err, "cannot lock %s-lock", store->path);
     if (bytes_find_lock(store->lock_fd, WRITER_BYTE, 1) >= 0) {
+        /* The ids that this writer has looked up may be others' afterwards. */
+        if (bytes_find_lock(store->lock_fd, RESTORE_BYTE, 1) >= 0)
+            return error_set(err, ERROR_BUSY, "%s is being restored; try again when that is done",
+                             store->path);
         wait->busy_ns = clock_monotonic_ns();
         return 0;
     }

@@ -1,5 +1,6 @@
 """`pmudb backup` and `pmudb restore`, beside other processes and after kills."""
 import shutil
+import signal
 
 import pytest
 from evidence import (SERVE, assert_sound, assert_swept, assert_ticks_tile, capture_csv, connect,
@@ -146,6 +147,16 @@ def test_a_killed_restore_happened_wholly_or_not_at_all(pmudb, earlier, copy, ph
     assert pmudb.run("captures").stderr == ""
     assert contents(pmudb) == (contents(earlier) if is_restored else before)
     assert_swept(pmudb)
+
+
+def test_no_writer_waits_to_use_an_id_that_a_restore_gives_to_another_capture(pmudb, copy):
+    copy.run("import", copy.write("other.csv", capture_csv(3)))
+    restore = start_stopped(pmudb, "SELECT generation FROM catalog_state", 30, "restore", copy.db)
+    for command in (["remove", "capture", "old"], ["mark", "old", "x"]):
+        assert "is being restored" in pmudb.run(*command, status=1).stderr
+    restore.send_signal(signal.SIGCONT)
+    assert restore.wait(TIMEOUT) == 0
+    assert names(pmudb) == ["other"] and rows(pmudb, "SELECT * FROM marks") == []
 
 
 def test_a_restore_mends_a_damaged_or_missing_database(pmudb, earlier, copy):
