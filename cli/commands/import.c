@@ -121,8 +121,8 @@ const struct command cmd_import = {
     .summary = "Load files or folders as one catalogue, or one capture",
     .usage = "[--name NAME] [--strict] PATH...",
     .details = "The format is recognised from the content. Catalogues: gator's XML, Arm's PMU data "
-               "and telemetry specifications, and Linux's pmu-events. Captures: CSV, the output of "
-               "`perf stat`, and another pmudb database; `-` reads one from "
+               "and telemetry specifications, Intel's perfmon and Linux's pmu-events. Captures: "
+               "CSV, the output of `perf stat`, and another pmudb database; `-` reads one from "
                "standard input.\n\n"
                "An import is all or nothing. A catalogue replaces one of the same name.",
     .examples = "pmudb import --name gator ~/src/gator\n"

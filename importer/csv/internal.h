@@ -7,11 +7,6 @@
 
 /* Reads a line as a header, and splits rows into cells. */
 
-enum {
-    CSV_MAX_CELLS = 256,
-    CSV_TOO_WIDE = CSV_MAX_CELLS + 1
-};
-
 enum csv_column {
     CSV_TIME,
     CSV_COUNTER,
@@ -50,12 +45,6 @@ const char *csv_layout_missing(const struct csv_layout *layout);
 
 /* Whether `line` ends inside a quoted cell, so that the row goes on in the next line. */
 bool csv_is_unfinished(const char *line, char separator);
-
-/*
- * Splits `line` in place into trimmed, unquoted cells. Gives their number, CSV_TOO_WIDE if more
- * follow, or -1 if a quote is out of place.
- */
-int csv_split(char *line, char separator, char *cells[CSV_MAX_CELLS]);
 
 /* The header among a file's first lines. */
 struct csv_header {

@@ -5,11 +5,12 @@
 #include "importer/arm/arm.h"
 #include "importer/gator/gator.h"
 #include "importer/import/internal.h"
+#include "importer/perfmon/perfmon.h"
 #include "importer/pmu_events/pmu_events.h"
 #include "importer/reading/reading.h"
 
-static const struct catalog_format *const table[] = {&gator_format, &arm_data_format,
-                                                     &telemetry_format, &pmu_events_format};
+static const struct catalog_format *const table[] = {
+    &gator_format, &arm_data_format, &telemetry_format, &perfmon_format, &pmu_events_format};
 
 /* The index in the table, or -1. */
 static int recognise(const struct document *document)
@@ -76,7 +77,7 @@ static int refuse(const struct document *document, struct error *err)
         return error_set(err, ERROR_INPUT, "%s:1: the file is empty", document->path);
     return error_set(err, ERROR_INPUT,
                      "%s:%d: not a known format (a catalogue is gator XML, Arm's PMU or telemetry "
-                     "JSON, or Linux's pmu-events; " CAPTURE_FORMATS ")",
+                     "JSON, Intel's perfmon or Linux's pmu-events; " CAPTURE_FORMATS ")",
                      document->path, document_line(document, start));
 }
 

@@ -11,7 +11,6 @@
  */
 
 enum {
-    TREE_MAX_ROWS = 4096, /* of a map file */
     TREE_MAX_UNITS = 256, /* of a model */
 };
 
@@ -87,14 +86,5 @@ struct uncore_unit *unit_find(struct reading *reading, struct model *model, cons
                               const char *compat, struct error *err);
 /* Whether a Unit, which may be NULL, means the core's own PMU. */
 bool unit_is_core(const char *name);
-
-/* From EventCode, UMask and their like to what perf_event_open() takes. */
-
-/*
- * Sets the event's terms, and its code and config1 where the unit's bit layout is known. unit may
- * be NULL. A field that cannot be read gets a warning, and leaves them all unset.
- */
-void encoding_apply(const struct json_record *entry, bool is_x86, const char *unit,
-                    struct catalog_event *event);
 
 #endif

@@ -88,13 +88,8 @@ int map_load(struct tree *tree, struct reading *reading, struct architecture *ar
 
     reading_enter(reading, document.path);
     architecture->map_path = reading->file;
-    for (int line = 1; result == 0 && rest; line++) {
-        char *end = rest + strcspn(rest, "\r\n"), *text = rest;
-
-        rest = *end ? end + (text_starts_with(end, "\r\n") ? 2 : 1) : NULL;
-        *end = '\0';
-        result = read_row(tree, reading, architecture, text, line, err);
-    }
+    for (int line = 1; result == 0 && rest; line++)
+        result = read_row(tree, reading, architecture, document_next_line(&rest), line, err);
     document_free(&document);
     return result;
 }

@@ -12,7 +12,7 @@ bool unit_is_core(const char *name)
 }
 
 /* The kernel's name for the unit, with gator's wildcards where it numbers its instances. */
-static const char *device_of(struct arena *arena, const struct model *model, const char *unit)
+static const char *device_of(struct arena *arena, bool is_x86, const char *unit)
 {
     static const char *const devices[][2] = {
         {"L3PMC", "amd_l3"},      {"DFPMC", "amd_df"},      {"UMCPMC", "amd_umc"},
@@ -27,7 +27,7 @@ static const char *device_of(struct arena *arena, const struct model *model, con
     /* The two kinds of core in a hybrid CPU share an id, so only their devices tell them apart. */
     if (text_starts_with(unit, "cpu_"))
         return arena_strdup(arena, unit);
-    if (model->is_x86)
+    if (is_x86)
         return text_lower(arena_printf(arena, "uncore_%s", unit));
     if (comma)
         return arena_printf(arena, "%.*s%%d_%s%%d", (int)(comma - unit), unit, comma + 1);
@@ -44,6 +44,19 @@ static const char *id_of(struct arena *arena, const struct model *model, const c
     for (size_t i = 0; i < model->units.count; i++)
         namesakes += text_equal(model->units.items[i]->name, name);
     return namesakes ? arena_printf(arena, "%s.%zu", id, namesakes + 1) : id;
+}
+
+struct catalog_pmu *unit_add_pmu(struct reading *reading, const char *id, const char *unit,
+                                 bool is_x86)
+{
+    struct catalog_pmu *pmu = catalog_add_pmu(reading->catalog, PMU_UNCORE, id);
+
+    pmu->core = catalog_text(reading->catalog, unit);
+    pmu->has_cycles = false;
+    pmu->local = true;
+    pmu->device = device_of(&reading->catalog->arena, is_x86, unit);
+    pmu->file = reading->file;
+    return pmu;
 }
 
 struct uncore_unit *unit_find(struct reading *reading, struct model *model, const char *name,
@@ -69,16 +82,11 @@ struct uncore_unit *unit_find(struct reading *reading, struct model *model, cons
 
     struct uncore_unit *unit = arena_alloc(&reading->scratch, sizeof(*unit));
     struct catalog_pmu *pmu =
-        catalog_add_pmu(reading->catalog, PMU_UNCORE, id_of(&reading->scratch, model, name));
+        unit_add_pmu(reading, id_of(&reading->scratch, model, name), name, model->is_x86);
 
-    pmu->core = arena_strdup(arena, name);
     pmu->counter_set = arena_printf(arena, "%s:%s", model->stem, pmu->id + strlen(model->name) + 1);
-    pmu->has_cycles = false;
-    pmu->local = true;
-    pmu->device = device_of(arena, model, name);
     pmu->parent = model->kind == MODEL_CORE ? model->stem : NULL;
     pmu->compat = arena_strdup(arena, compat);
-    pmu->file = reading->file;
     *unit = (struct uncore_unit){pmu->core, reading_add_set(reading, pmu->counter_set, -1), pmu};
     return ARENA_APPEND(&reading->scratch, &model->units, unit);
 }

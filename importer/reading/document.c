@@ -81,6 +81,15 @@ int document_line(const struct document *document, const char *at)
     return line;
 }
 
+char *document_next_line(char **rest)
+{
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+
+    *rest = *end ? end + (text_starts_with(end, "\r\n") ? 2 : 1) : NULL;
+    *end = '\0';
+    return line;
+}
+
 static bool is_diff_line(const char *line)
 {
     if (text_starts_with(line, "diff --git ") || text_starts_with(line, "@@ -") ||

@@ -32,6 +32,8 @@ void document_free(struct document *document);
 const char *document_name(const struct document *document);
 /* The line of a position in text, from 1. */
 int document_line(const struct document *document, const char *at);
+/* Cuts off the line that starts at *rest, which moves to the next, or to NULL after the last. */
+char *document_next_line(char **rest);
 /* If the text is a diff or a web page, says so in err and gives true. */
 bool document_is_pasted(const struct document *document, struct error *err);
 

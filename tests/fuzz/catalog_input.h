@@ -11,7 +11,8 @@
 static inline int fuzz_read(struct reading *reading, const char *path, const void *data,
                             size_t size)
 {
-    struct document document = {.path = path, .expected = true};
+    struct document document = {
+        .path = path, .absolute = *path == '/' ? path : NULL, .expected = true};
     struct formats formats = {0};
     struct error err;
     int result = -1;
