@@ -258,6 +258,11 @@ int csv_cells_value(struct csv_cells *cells, const char *text, struct value *val
     *value = value_null();
     if (is_nothing(text))
         return 0;
+    if (cells->value_column)
+        return job_error(cells->job, cells->line, err,
+                         "'%.60s' in the column '%.60s' is not a number; leave it empty if it was "
+                         "not measured, or remove the column if it is no counter",
+                         text, cells->value_column);
     return refuse(cells, "value", text, "is not a number; leave it empty if it was not measured",
                   err);
 }

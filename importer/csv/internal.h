@@ -88,6 +88,7 @@ enum time_form {
 };
 
 struct csv_cells {
+    const char *value_column; /* its name, where each counter has one */
     struct import_job *job;
     char separator;
     int64_t line; /* of the row being read */

@@ -169,6 +169,7 @@ static int read_wide(struct csv_reader *reader, char **fields, char *const *cell
             continue;
         fields[CSV_COUNTER] = header->names[i];
         fields[CSV_VALUE] = cells[i];
+        reader->cells.value_column = header->names[i];
         if (read_fields(reader, fields, err) < 0)
             return -1;
     }

@@ -141,7 +141,7 @@ def test_a_later_row_or_an_option_settles_an_ambiguous_date(pmudb, later, option
     ("time,event,count\n1,cycles,1\n", "there is no 'counter' column"),
     ("time,a,b,a\n1,1,2,3\n", "two 'a' columns"),
     ("time,a,b\n1,1,2\n2,3\n", "run.csv:3: the row has 2 cells and the header 3"),
-    ("time,a,note\n1,1,fine\n", "run.csv:2: value 'fine' is not a number"),
+    ("time,a,note\n1,1,fine\n", "run.csv:2: 'fine' in the column 'note' is not a number"),
     ("time,counter,value,Value\n1,a,1,2\n", "two 'value' columns"),
     ("time,counter,value,kind\n1,a,1,rate\n", "kind 'rate' is neither delta nor gauge"),
     ("time,counter,cpu,value,unit\n1,a,0,1,B\n1,a,1,1,kB\n", "run.csv:3: unit 'kB'"),
