@@ -7,7 +7,7 @@
 #include "common/text/text.h"
 
 enum {
-    MAX_SIGNS = 4,
+    MAX_SIGNS = 7,
     MAGIC_SIZE = 16
 };
 
@@ -34,6 +34,12 @@ static const struct foreign {
      {"*Area?Value?Unit?Description*", "*end_Bound*% Slots*", "# [0-9].*-full* on *"},
      "this is the output of toplev, which has its results and not the counts behind them; record "
      "those with `pmudb record -M TopdownL1 -- COMMAND`, or another group of `pmudb metrics host`"},
+    {{NULL},
+     {"*[,;]insn per cycle[,;]*", "*time[,; ]*%  tma_*", "*[,;]%  tma_*[,;]%  tma_*",
+      "*retiring[,;]bad speculation[,;]*", "#*time*retiring  *bad speculation*",
+      "{*\"insn per cycle\" : *", "*{\"metric-value\" : *"},
+     "this is the output of perf stat --metric-only or --topdown, which has ratios and not the "
+     "counts behind them; run it without that option, or record with `pmudb record -M GROUP`"},
     {{"\x1f\x8b",
       "\xfd"
       "7zXZ",

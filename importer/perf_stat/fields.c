@@ -78,6 +78,8 @@ enum perf_line_kind perf_take_fields(const struct perf_fields *fields, struct pe
                                  .unit = in_ms ? "ns" : fields->unit};
     if (!fields->is_counted)
         return PERF_LINE_COUNT;
+    if (fields->value.mark)
+        line->mark = fields->value.mark;
     /* perf has scaled the count already. */
     count->sample = (struct sample){cell_number_value(&fields->value, in_ms ? 6 : 0),
                                     perf_coverage(fields->percent)};

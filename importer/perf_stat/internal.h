@@ -8,6 +8,7 @@
 /* One line of `perf stat`: plain text, or the form of -x or -j. */
 
 #define DIGITS "0123456789"
+#define PERF_BANNER "Performance counter stats for "
 #define PERF_NO_TIME (-1)
 
 enum {
@@ -41,7 +42,7 @@ struct perf_line {
     struct perf_count count;
     bool is_plain;
     bool is_rounded;        /* the count is an integer that 64 bits do not hold */
-    enum decimal_mark mark; /* the one that plain text shows, if any */
+    enum decimal_mark mark; /* the one that its numbers show, if any */
     const char *fault;      /* why it is broken, if more can be said than that */
 
     struct buffer text, device;

@@ -72,7 +72,7 @@ enum perf_line_kind perf_parse_json(const char *text, struct perf_line *line)
         line->object = load_without_metric(text, line);
     if (line->object)
         return read_object(line->object, line);
-    if (text_starts_with(text, "{\"metric-value\""))
+    if (strstr(text, "{\"metric-value\""))
         return PERF_LINE_EXTRA;
     if (!text_starts_with(text, "{\"interval\"") && !strstr(text, "\"counter-value\""))
         return PERF_LINE_FOREIGN;

@@ -97,14 +97,15 @@ static char *take_group(char *text, struct perf_fields *fields)
 /* Takes the CPU, group or thread that may come first, and gives what follows. */
 static char *take_place(char *text, struct perf_fields *fields)
 {
-    char *end = word_end(text);
+    char *end = word_end(text), *second = skip_blanks(end);
 
     if (text_starts_with(text, "CPU") && text_is_digit(text[strlen("CPU")]) &&
         text + strlen("CPU") + strspn(text + strlen("CPU"), DIGITS) == end) {
         fields->cpu = text + strlen("CPU");
         return cut(end);
     }
-    if (end > text && text + perf_group_length(text) == end)
+    if (end > text && text + perf_group_length(text) == end &&
+        (starts_value(second) || *second == '#'))
         return take_group(text, fields);
     if (*text == '#' || perf_uncounted_length(text) || is_number(text, value_end(text)))
         return text;
@@ -183,8 +184,6 @@ static enum perf_line_kind read_count(char *text, struct perf_line *line)
     if (!take_words(rest, (size_t)(rest - end), &fields) ||
         cell_number_parse(fields.event, DECIMAL_UNKNOWN, &number) || starts_value(fields.unit))
         return PERF_LINE_FOREIGN;
-    if (fields.is_counted && fields.value.mark)
-        line->mark = fields.value.mark;
     return perf_take_fields(&fields, line);
 }
 
@@ -217,7 +216,7 @@ enum perf_line_kind perf_parse_plain(const char *text, enum perf_section section
 
     line->is_plain = true;
     line->t_ns = PERF_NO_TIME;
-    if (strstr(start, "Performance counter stats for "))
+    if (strstr(start, PERF_BANNER))
         return PERF_LINE_BANNER;
     if (*start == '#' && strstr(start, " time ") && strstr(start, " counts ") &&
         strstr(start, " events"))

@@ -6,14 +6,19 @@
 #include "common/text/text.h"
 #include "importer/perf_stat/internal.h"
 
+enum {
+    MAX_PREFIX = 127
+};
+
 struct perf_reader {
     struct import_job *job;
     struct text_input *input;
     struct perf_runs runs;
     struct perf_line line;
     enum perf_section section;
-    struct sample *open;    /* of the count that the next line may go on with, or NULL */
-    enum decimal_mark mark; /* that the run's plain text has shown, at mark_line */
+    char prefix[MAX_PREFIX + 1]; /* what stood before the banner, such as a log's time */
+    struct sample *open;         /* of the count that the next line may go on with, or NULL */
+    enum decimal_mark mark;      /* that the run has shown, at mark_line */
     int64_t mark_line;
     int64_t foreign_line, foreign_count, rounded_line;
 };
@@ -82,7 +87,7 @@ static int end_run(struct perf_reader *reader, struct error *err)
 /* "... for './demo' (5 runs):", "for 'system wide':", "for 'CPU(s) 0-3':", "for process id '7':" */
 static void read_subject(struct perf_run *run, const char *banner)
 {
-    const char *first = strchr(strstr(banner, "Performance"), '\''), *last = strrchr(banner, '\'');
+    const char *first = strchr(strstr(banner, PERF_BANNER), '\''), *last = strrchr(banner, '\'');
 
     if (!first || first == last || last - first > CAPTURE_MAX_TEXT)
         return;
@@ -101,6 +106,30 @@ static void read_subject(struct perf_run *run, const char *banner)
     free(scope);
 }
 
+static void read_prefix(struct perf_reader *reader)
+{
+    const char *text = reader->input->line;
+    size_t length = (size_t)(strstr(text, PERF_BANNER) - text);
+
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    *(char *)mempcpy(reader->prefix, text, length <= MAX_PREFIX ? length : 0) = '\0';
+}
+
+/* The line less the banner's prefix, whose digits may differ. */
+static const char *skip_prefix(const struct perf_reader *reader)
+{
+    const char *text = reader->input->line;
+
+    if (reader->section != PERF_SECTION_TOTALS || strstr(text, PERF_BANNER))
+        return text;
+    for (const char *p = reader->prefix; *p; p++, text++)
+        if (*p != *text && !(text_is_digit(*p) && text_is_digit(*text)))
+            return reader->input->line;
+    /* Never part of a number. */
+    return *text && !isspace((unsigned char)*text) ? reader->input->line : text;
+}
+
 static int read_banner(struct perf_reader *reader, struct error *err)
 {
     struct perf_run *run = &reader->runs.run;
@@ -108,6 +137,7 @@ static int read_banner(struct perf_reader *reader, struct error *err)
     if (run->total_count > 0 && end_run(reader, err) < 0)
         return -1;
     read_subject(run, reader->input->line);
+    read_prefix(reader);
     run->is_marked = true;
     reader->section = PERF_SECTION_TOTALS;
     return 0;
@@ -151,7 +181,7 @@ static int read_line(struct perf_reader *reader, struct error *err)
 {
     const struct text_input *input = reader->input;
     struct perf_line *line = &reader->line;
-    enum perf_line_kind kind = perf_line_parse(input->line, reader->section, line);
+    enum perf_line_kind kind = perf_line_parse(skip_prefix(reader), reader->section, line);
     struct sample *open = reader->open;
     int rc = 0;
 
@@ -240,7 +270,7 @@ static enum resemblance recognise(const char *text)
     perf_line_free(&line);
     /* A catalogue's text may quote the banner, but no line of it begins so. */
     if (kind == PERF_LINE_COUNT || kind == PERF_LINE_HEADER ||
-        text_starts_with(text_skip_spaces(text), "Performance counter stats for "))
+        text_starts_with(text_skip_spaces(text), PERF_BANNER))
         return RESEMBLES_SURELY;
     return has_fault || kind == PERF_LINE_START || kind == PERF_LINE_BANNER ||
                    strstr(text, "\"counter-value\"") || strstr(text, " seconds time elapsed")

@@ -24,6 +24,12 @@ static bool is_whole(const char *text)
     return *text && !text[strspn(text, DIGITS)];
 }
 
+/* Digits and separators, as a spreadsheet rewrites a whole number: "250,000" or 250000.0. */
+static bool is_rewritten(const char *text)
+{
+    return text_is_digit(*text) && !is_whole(text) && !text[strspn(text, DIGITS "?.,' ")];
+}
+
 static bool is_value(const char *text)
 {
     struct cell_number number;
@@ -120,7 +126,7 @@ static bool take_place(struct perf_cursor *cursor, struct perf_fields *fields)
 
     if (text_starts_with(first, "CPU") && is_whole(first + strlen("CPU"))) {
         fields->cpu = take(cursor) + strlen("CPU");
-    } else if (*first && !is_value(first)) {
+    } else if (*first && !is_value(first) && !is_rewritten(first)) {
         fields->group = take(cursor);
         if (first[perf_group_length(first)])
             return perf_is_thread(first, first + strlen(first));
@@ -143,6 +149,13 @@ static bool is_like_total(const struct perf_cursor *cursor, const struct perf_fi
            (*cursor->separator != ' ' && (fields->percent == 100 || !fields->is_counted));
 }
 
+/* Its size, and the percentage after it, tell it from a command's own figures. */
+static bool has_rewritten_run_time(const struct perf_cursor *cursor)
+{
+    return *cursor->separator != ' ' && is_rewritten(peek(cursor, 0)) &&
+           strlen(peek(cursor, 0)) >= strlen("100.000") && text_starts_with(peek(cursor, 1), "100");
+}
+
 /* [CPU | thread | group, size], value, unit, event, [cgroup], [spread], run time, percent, ... */
 static enum perf_line_kind read_fields(struct perf_cursor *cursor, struct perf_line *line)
 {
@@ -160,6 +173,12 @@ static enum perf_line_kind read_fields(struct perf_cursor *cursor, struct perf_l
     fields.is_counted = !*value || value[perf_uncounted_length(value)];
     fields.unit = take(cursor);
     fields.event = take_event(cursor);
+    if (text_is_digit(*value) && isalpha((unsigned char)*fields.event) &&
+        has_rewritten_run_time(cursor)) {
+        line->fault = "its numbers have separators that perf stat -x does not write, as after a "
+                      "spreadsheet; import the file as perf wrote it";
+        return PERF_LINE_BROKEN;
+    }
     if (!is_whole(peek(cursor, 0)) && !text_ends_with(peek(cursor, 0), "%"))
         fields.cgroup = take(cursor);
     if (text_ends_with(peek(cursor, 0), "%") || is_split_number(cursor, "%"))
@@ -181,7 +200,7 @@ static enum perf_line_kind read_fields(struct perf_cursor *cursor, struct perf_l
 
 /*
  * Takes out the quotes, and the spaces beside separators, that a spreadsheet or a person adds. The
- * thousands separator of a quoted number gives way to one that splits no field.
+ * thousands separator of a quoted number becomes a `?`, so that it is refused and not split.
  */
 static char *tidy(char *text)
 {

@@ -131,7 +131,7 @@ def test_the_commands_own_output_and_a_cut_last_line_are_left_out(pmudb):
 @pytest.mark.parametrize("more, message", [
     ("1.000000001,5,,instructions,1,100.00,,\n", "run.csv:8: the time goes back"),
     ("3.000000003;1.234;;cpu-cycles;5;100.00;;\n", "run.csv:8: the count may have a fraction"),
-    ('3.000000003,7,,cpu-cycles,"1,000,000",100.00,,\n', "run.csv:8: this is not a count"),
+    ('3.000000003,7,,cpu-cycles,"1,000,000",100.00,,\n', "run.csv:8: its numbers have sep"),
     ("3.000000003,CPU70000,1,,cpu-cycles,5,100.00,,\n", "past the limit of 65535"),
     ('{"interval" : 3.0, "counter-value" : "3,25", "pcnt-running" : 100,00}\n', "LC_ALL=C"),
     ("3.000000003,12x,,cpu-cycles,0,0.00,,\n", "run.csv:8: this is not a count"),

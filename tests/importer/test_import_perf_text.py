@@ -128,6 +128,48 @@ def test_what_cannot_be_read_is_named_and_leaves_no_run(pmudb, text, options, me
     assert message in refusal(pmudb, text, *options)
 
 
+@pytest.mark.parametrize("prefix", [
+    "2024-01-31T12:00:{:02}.5Z ", "[  7.{:03}] ", "# ", "> ", "{} "])
+def test_totals_in_a_log_or_a_quotation(pmudb, prefix):
+    load(pmudb, ENGLISH)
+    clean = rows(pmudb, "t_ns, counter, value, coverage")
+    load(pmudb, "".join(prefix.format(10 + number) + line
+                        for number, line in enumerate(ENGLISH.splitlines(True))))
+    assert rows(pmudb, "t_ns, counter, value, coverage") == clean
+
+
+@pytest.mark.parametrize("text", [
+    " time,GHz,insn per cycle,\n     1.000123456,2.30,1.20,\n",
+    "time;%  tma_retiring;%  tma_backend_bound;\n1.000123456;30,0;20,0;\n",
+    " time,retiring,bad speculation,frontend bound,\n     1.000123456,30.0,5.0,20.0,\n",
+    "#           time    %  tma_retiring\n     1.000123456       11.5\n",
+    "GHz,insn per cycle,\n2.30,1.20,\n", '{"GHz" : "2.3", "insn per cycle" : "1.20"}\n',
+    '{"unit" : "GHz"}\n{"interval" : 1.000123456}{"metric-value" : "2.3"}\n'])
+def test_ratios_are_not_taken_for_counts(pmudb, text):
+    assert "--metric-only" in refusal(pmudb, text)
+
+
+@pytest.mark.parametrize("line", [
+    '"600,000",,cycles,"250,000,000",100.00,,', "600000.0,,cycles,250000000.0,100.0,,"])
+def test_a_total_that_a_spreadsheet_rewrote_is_not_left_out(pmudb, line):
+    assert "run.csv:2: its numbers have separators" in refusal(
+        pmudb, f"5,,cs,10,100.00,,\n{line}\n")
+
+
+@pytest.mark.parametrize("line", [
+    "2.50,msec,task-clock,10,100.00,,",
+    '{"counter-value" : "2.500000", "unit" : "msec", "event" : "task-clock", '
+    '"pcnt-running" : 100.00}'], ids=["-x", "-j"])
+def test_no_form_may_contradict_the_decimal_option(pmudb, line):
+    assert "contradict --decimal" in refusal(pmudb, line + "\n", "--decimal", "comma")
+
+
+def test_a_thread_may_be_named_like_a_socket(pmudb):
+    load(pmudb, " Performance counter stats for 'system wide':\n   S3 upload-78     8      cs\n"
+                " 1.000000000 seconds time elapsed\n", "--strict")
+    assert rows(pmudb, "device, value") == [("S3 upload-78", 8)]
+
+
 def test_totals_may_follow_much_output(pmudb):
     result = load(pmudb, "[1/9] 12 files compiled, 3 to go\n" * 20000 + ENGLISH)
     assert "(20000 in all)" in result.stderr and len(values(pmudb)) == 6
