@@ -9,7 +9,7 @@ layers() {
 common - base text number json io
 schema common
 catalog common,schema spelling model formula storage lookup change builtin metrics diff export answers
-capture common,schema,catalog model block storage select metrics query report sql export
+capture common,schema,catalog model block storage select metrics query report tasks sql export
 importer common,schema,catalog,capture reading staging gator arm pmu_events csv perfmon perf_stat foreign database import
 sampler common,schema,catalog,capture host perf sources plan describe record
 service common,schema,catalog,capture,sampler http api

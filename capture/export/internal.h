@@ -56,6 +56,7 @@ struct export_job {
     struct cursor *cursor; /* over all the series, unless the format replaces it */
     struct buffer head;    /* what `open` wrote, which goes out first */
     void *state;           /* the format's own, or NULL */
+    bool samples_are_out;  /* for a format that has more after them */
 };
 
 struct export_format {
@@ -72,6 +73,9 @@ struct export_format {
 };
 
 extern const struct export_format export_csv, export_json, export_openmetrics, export_sqlite;
+
+/* The members of a JSON export that hold its tasks, each after a comma. NULL if it has none. */
+int json_tasks_open(const struct export_job *job, struct stream **members, struct error *err);
 
 /* The pieces that an export and the live events write alike. */
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "capture/export/internal.h"
+#include "common/io/io.h"
 #include "common/json/json.h"
 
 static void add_constants(struct buffer *out, const struct capture_info *info)
@@ -49,25 +50,41 @@ static int json_open(struct export_job *job, struct error *err)
     }
     buffer_add_text(&job->head, "],\"samples\":[");
     marks_free(marks, count);
-    return 0;
+
+    struct stream *tasks;
+    int rc = json_tasks_open(job, &tasks, err);
+
+    job->state = tasks;
+    return rc;
 }
 
 static int json_next(struct export_job *job, struct buffer *out, struct error *err)
 {
+    struct stream *rest = job->state;
     bool is_first = job->cursor->t_ns < 0;
-    int rc = cursor_next(job->cursor, err);
+    int rc = job->samples_are_out ? 0 : cursor_next(job->cursor, err);
 
     if (rc > 0) {
         buffer_add_text(out, is_first ? "\n" : ",\n");
         tick_text_json(out, job->cursor);
-    } else if (rc == 0) {
-        buffer_add_text(out, "\n]}\n");
     }
+    if (rc != 0)
+        return rc;
+    buffer_add_text(out, job->samples_are_out ? "" : "\n]");
+    job->samples_are_out = true;
+    rc = rest ? rest->next(rest, out, err) : 0;
+    buffer_add_text(out, rc == 0 ? "}\n" : "");
     return rc;
+}
+
+static void json_close(void *state)
+{
+    stream_close(state);
 }
 
 const struct export_format export_json = {.name = "json",
                                           .content_type = "application/json",
                                           .extension = "json",
                                           .open = json_open,
-                                          .next = json_next};
+                                          .next = json_next,
+                                          .close = json_close};

@@ -16,7 +16,7 @@ static const char *const agg_names[] = {
 static const char *const scope_words[] = {
     [CAPTURE_SCOPE_MACHINE] = "machine", [CAPTURE_SCOPE_CPUS] = "cpus",
     [CAPTURE_SCOPE_COMMAND] = "command", [CAPTURE_SCOPE_PROCESS] = "pid",
-    [CAPTURE_SCOPE_CGROUP] = "cgroup",
+    [CAPTURE_SCOPE_CGROUP] = "cgroup",   [CAPTURE_SCOPE_THREAD] = "tid",
 };
 
 const char *series_kind_name(enum series_kind kind)

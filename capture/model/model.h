@@ -240,6 +240,7 @@ enum capture_scope {
     CAPTURE_SCOPE_COMMAND,
     CAPTURE_SCOPE_PROCESS,
     CAPTURE_SCOPE_CGROUP,
+    CAPTURE_SCOPE_THREAD,
 };
 
 /* A fact about the recorded machine, under the name that formulas use without the '#'. */
@@ -278,8 +279,8 @@ enum agg agg_from_name(const char *name);
 enum agg agg_from_display(const char *display, enum series_kind kind);
 
 /*
- * "machine", "cpus 0-3", "command", "pid 7" or "cgroup /a"; the caller frees it. NULL if unknown.
- * `subject` is the CPU list, pid or path, else NULL.
+ * "machine", "cpus 0-3", "command", "pid 7,9", "tid 8" or "cgroup /a"; the caller frees it. NULL if
+ * unknown. `subject` is the list of CPUs, ids or paths, else NULL.
  */
 char *capture_scope_format(enum capture_scope kind, const char *subject);
 /* Its inverse, only for the reader of a stored row: the database holds the text alone. */
@@ -293,6 +294,53 @@ int capture_check_mark(int64_t t_ns, const char *text, struct error *err);
 
 /* Fails, with ERROR_INPUT, for a name that is empty, too long, not text, a number or "latest". */
 int capture_check_name(const char *name, struct error *err);
+
+/* Tasks: the threads and processes that a capture's counts are attributed to. */
+
+#define TASK_UNATTRIBUTED "(unattributed)"
+#define TASK_IDLE "(idle)"
+#define TASK_MAX_NUMBER INT64_C(0xffffffff)
+
+/* A thread while it runs one program. A number or time that is not known is -1. */
+struct task {
+    int64_t number; /* from 0, in its capture */
+    int64_t leader; /* the number of its process's main thread */
+    int64_t origin; /* that of some task of its process, and the same through every exec */
+    int pid, tid, ppid;
+    const char *comm;
+    const char *command; /* its arguments, or NULL */
+    int64_t start_ns, end_ns;
+    int64_t retired_ns; /* nothing that is stored for a later time refers to it */
+};
+
+/* As the views give it. */
+static inline int64_t task_id(int64_t capture, int64_t number)
+{
+    return (int64_t)((uint64_t)capture << 32) + number;
+}
+
+struct task_counter {
+    const char *counter; /* a series of this name, if there is one, is the sum of all tasks */
+    const char *unit;    /* or NULL */
+    enum series_kind kind;
+    bool of_process; /* only a process's main thread has a value */
+};
+
+struct task_counters {
+    struct task_counter *items;
+    size_t count;
+};
+
+/* What tasks did in the interval that ends at a tick. */
+struct task_step {
+    int64_t t_ns, dt_ns;
+    const char *values; /* from task_values_add, or "[]" */
+};
+
+/* Adds a task's value for each counter to a step's text, unless all are 0. Gives whether it did. */
+bool task_values_add(struct buffer *text, int64_t task, const struct value *values, size_t count);
+/* Reads the next task's, and moves *text on. Gives 1, 0 at the end, or -1 for damaged text. */
+int task_values_next(const char **text, int64_t *task, struct value *values, size_t count);
 
 /* What is known of a run of samples: enough for every aggregate, and to merge runs. */
 

@@ -106,19 +106,6 @@ static int judge_range(struct store *store, const struct time_range *range, stru
     return 0;
 }
 
-/* At most `points` buckets over the part of the range that the capture has. */
-static struct buckets clip(const struct capture *capture, const struct time_range *range,
-                           size_t points)
-{
-    int64_t first_ns = capture->info.kept_from_ns, last_ns = capture->duration_ns;
-    int64_t from_ns = range->from_ns < first_ns ? first_ns : range->from_ns;
-    int64_t to_ns = range->to_ns > last_ns ? last_ns : range->to_ns;
-    struct buckets buckets = buckets_over(from_ns, to_ns < from_ns ? from_ns : to_ns, points);
-
-    buckets.closed = (!range->has_from || range->from_ns < first_ns) && to_ns >= from_ns;
-    return buckets;
-}
-
 int report_make(struct store *store, const struct capture *capture, const struct params *params,
                 int64_t points, struct report *report, struct error *err)
 {
@@ -134,7 +121,7 @@ int report_make(struct store *store, const struct capture *capture, const struct
                          report->row_count, (size_t)points, REPORT_MAX_VALUES);
     if (range_select(store, capture, params, &range, report->notes, err) < 0)
         return -1;
-    report->buckets = clip(capture, &range, (size_t)points);
+    report->buckets = range_buckets(capture, &range, (size_t)points);
     report->shown = arena_alloc(&report->arena, report->buckets.count * sizeof *report->shown);
     return fill_rows(store, report, err) < 0 ? -1 : judge_range(store, &range, report, err);
 }

@@ -123,3 +123,18 @@ bool series_groups_next(struct series_groups *groups, struct selection *group)
     rest->count -= group->count;
     return group->count > 0;
 }
+
+int task_filter_parse(const struct params *params, struct task_filter *filter, struct error *err)
+{
+    *filter = (struct task_filter){.pid = -1, .tid = -1, .comm = params_get(params, "comm")};
+    if (params_int(params, "pid", 0, INT32_MAX, &filter->pid, err) < 0)
+        return -1;
+    return params_int(params, "tid", 0, INT32_MAX, &filter->tid, err);
+}
+
+bool task_filter_keeps(const struct task_filter *filter, int pid, int tid, const char *comm,
+                       const char *process)
+{
+    return (filter->pid < 0 || filter->pid == pid) && (filter->tid < 0 || filter->tid == tid) &&
+           (!filter->comm || text_equal(filter->comm, comm) || text_equal(filter->comm, process));
+}

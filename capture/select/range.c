@@ -141,3 +141,15 @@ int range_parse(struct store *store, const struct capture *capture, const struct
         return error_set(err, ERROR_USAGE, "from (%.100s) must be before to (%.100s)", from, to);
     return 0;
 }
+
+struct buckets range_buckets(const struct capture *capture, const struct time_range *range,
+                             size_t points)
+{
+    int64_t first_ns = capture->info.kept_from_ns, last_ns = capture->duration_ns;
+    int64_t from_ns = range->from_ns < first_ns ? first_ns : range->from_ns;
+    int64_t to_ns = range->to_ns > last_ns ? last_ns : range->to_ns;
+    struct buckets buckets = buckets_over(from_ns, to_ns < from_ns ? from_ns : to_ns, points);
+
+    buckets.closed = (!range->has_from || range->from_ns < first_ns) && to_ns >= from_ns;
+    return buckets;
+}

@@ -104,6 +104,17 @@ struct series_groups filter_groups(const struct series_filter *filter,
 /* Takes the next group. False when none is left. */
 bool series_groups_next(struct series_groups *groups, struct selection *group);
 
+/* Which tasks the pid, tid and comm parameters keep. */
+
+struct task_filter {
+    int64_t pid, tid; /* -1 for any */
+    const char *comm; /* a thread's name or its process's, or NULL; it points into the params */
+};
+
+int task_filter_parse(const struct params *params, struct task_filter *filter, struct error *err);
+bool task_filter_keeps(const struct task_filter *filter, int pid, int tid, const char *comm,
+                       const char *process);
+
 /* Times, in nanoseconds since the capture's start. What is no time is ERROR_USAGE. */
 
 /*
@@ -121,6 +132,10 @@ struct time_range {
 /* Reads from and to, each a time or a mark's text. Either may lie outside the capture. */
 int range_parse(struct store *store, const struct capture *capture, const struct params *params,
                 struct time_range *range, struct error *err);
+
+/* At most `points` buckets over the part of the range that the capture has. */
+struct buckets range_buckets(const struct capture *capture, const struct time_range *range,
+                             size_t points);
 
 /* What a reader must know about an answer's range. `notes` is a JSON array of sentences. */
 

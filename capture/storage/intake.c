@@ -42,6 +42,7 @@ void batch_free(struct intake_batch *batch)
     free(batch->ticks);
     marks_free(batch->marks, batch->mark_count);
     buffer_free(&batch->samples);
+    task_batch_free(&batch->tasks);
     *batch = (struct intake_batch){0};
 }
 
@@ -68,6 +69,10 @@ void intake_take(struct intake *intake, struct intake_batch *batch)
     pthread_mutex_lock(&intake->mutex);
     *batch = intake->batch;
     intake->batch = (struct intake_batch){.started_ns = batch->started_ns, .samples = spare};
+    /* A step waits for its tick, so that tasks add up to the samples at every commit. */
+    if (batch->tasks.step_count &&
+        batch->tasks.steps[batch->tasks.step_count - 1].t_ns > intake->last_ns)
+        task_batch_add_step(&intake->batch.tasks, &batch->tasks.steps[--batch->tasks.step_count]);
     pthread_mutex_unlock(&intake->mutex);
 }
 
@@ -185,7 +190,50 @@ int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct er
 
 static size_t queued_bytes(const struct intake_batch *batch)
 {
-    return batch->samples.length + batch->tick_count * sizeof *batch->ticks;
+    return batch->samples.length + batch->tick_count * sizeof *batch->ticks + batch->tasks.bytes;
+}
+
+static int check_room(const struct intake *intake, struct error *err)
+{
+    if (queued_bytes(&intake->batch) > WRITER_MAX_QUEUE)
+        return error_set(err, ERROR_LIMIT, "%d MB of samples are waiting for the database",
+                         WRITER_MAX_QUEUE >> 20);
+    return 0;
+}
+
+void intake_set_task_counters(struct intake *intake, const struct task_counters *counters)
+{
+    pthread_mutex_lock(&intake->mutex);
+    task_batch_set_counters(&intake->batch.tasks, counters);
+    pthread_mutex_unlock(&intake->mutex);
+}
+
+void intake_put_task(struct intake *intake, const struct task *task)
+{
+    pthread_mutex_lock(&intake->mutex);
+    task_batch_put(&intake->batch.tasks, task);
+    pthread_mutex_unlock(&intake->mutex);
+}
+
+int intake_add_task_step(struct intake *intake, const struct task_step *step, struct error *err)
+{
+    pthread_mutex_lock(&intake->mutex);
+
+    int rc = check_room(intake, err);
+
+    if (rc == 0)
+        task_batch_add_step(&intake->batch.tasks, step);
+    pthread_mutex_unlock(&intake->mutex);
+    return rc;
+}
+
+int intake_settle(struct intake *intake, struct error *err)
+{
+    /* Only a writer of one thread drains, so this needs no lock. */
+    if (!intake->drain || (intake->batch.tick_count < BULK_STEP_TICKS &&
+                           queued_bytes(&intake->batch) < BULK_STEP_BYTES))
+        return 0;
+    return intake->drain(intake->context, err);
 }
 
 static int check_tick(const struct intake *intake, const struct queued_tick *tick,
@@ -200,10 +248,7 @@ static int check_tick(const struct intake *intake, const struct queued_tick *tic
                          (double)tick->t_ns / 1e9);
     if (tick->t_ns > CAPTURE_MAX_TIME_NS || tick->dt_ns > CAPTURE_MAX_TIME_NS - intake->total_dt_ns)
         return error_set(err, ERROR_LIMIT, "a capture cannot be longer than 73 years");
-    if (queued_bytes(&intake->batch) > WRITER_MAX_QUEUE)
-        return error_set(err, ERROR_LIMIT, "%d MB of samples are waiting for the database",
-                         WRITER_MAX_QUEUE >> 20);
-    return 0;
+    return check_room(intake, err);
 }
 
 /* Puts a sample in the one form that storage expects. */
@@ -252,9 +297,7 @@ int intake_append(struct intake *intake, const struct queued_tick *tick,
     pthread_mutex_lock(&intake->mutex);
 
     int rc = append(intake, tick, samples, err);
-    bool is_step_long = intake->batch.tick_count >= BULK_STEP_TICKS ||
-                        queued_bytes(&intake->batch) >= BULK_STEP_BYTES;
 
     pthread_mutex_unlock(&intake->mutex);
-    return rc == 0 && is_step_long && intake->drain ? intake->drain(intake->context, err) : rc;
+    return rc == 0 ? intake_settle(intake, err) : rc;
 }

@@ -115,6 +115,22 @@ struct queued_tick {
     size_t count; /* of samples */
 };
 
+struct task_batch {
+    struct arena arena; /* owns the counters and all text */
+    struct task_counters counters;
+    struct task *tasks;
+    size_t task_count;
+    struct task_step *steps;
+    size_t step_count;
+    size_t bytes; /* of all that, roughly */
+};
+
+/* Each copies what it is given. */
+void task_batch_set_counters(struct task_batch *batch, const struct task_counters *counters);
+void task_batch_put(struct task_batch *batch, const struct task *task);
+void task_batch_add_step(struct task_batch *batch, const struct task_step *step);
+void task_batch_free(struct task_batch *batch);
+
 /* What has come in since the last commit. Start from all zero. */
 struct intake_batch {
     int64_t started_ns;
@@ -125,6 +141,7 @@ struct intake_batch {
     struct queued_tick *ticks;
     size_t tick_count;
     struct buffer samples; /* each tick's struct samples in turn */
+    struct task_batch tasks;
 };
 
 struct intake;
@@ -142,6 +159,12 @@ int intake_append(struct intake *intake, const struct queued_tick *tick,
                   const struct sample *samples, struct error *err);
 
 int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct error *err);
+void intake_set_task_counters(struct intake *intake, const struct task_counters *counters);
+void intake_put_task(struct intake *intake, const struct task *task);
+int intake_add_task_step(struct intake *intake, const struct task_step *step, struct error *err);
+
+/* Has the queue drained if it is a step long. An append does this by itself. */
+int intake_settle(struct intake *intake, struct error *err);
 
 /* Replaces the batch with what is queued. The memory of the old one is used again. */
 void intake_take(struct intake *intake, struct intake_batch *batch);
@@ -313,7 +336,7 @@ struct capture_part {
     int (*remove)(struct store *store, int64_t capture, struct error *err);
 };
 
-extern const struct capture_part series_part, marks_part;
+extern const struct capture_part series_part, marks_part, tasks_part;
 
 /* Each does that for every part. */
 int parts_write(const struct destination *to, const struct intake_batch *batch, struct error *err);

@@ -94,6 +94,27 @@ int capture_next_span(struct store *store, int64_t id, int64_t after_ns, struct 
 int capture_read_column(struct store *store, const struct span *span, size_t slot,
                         struct column *column, struct error *err);
 
+/* A capture's tasks. One that was recorded without them has no task counters. */
+
+int capture_read_task_counters(struct store *store, int64_t id, struct arena *arena,
+                               struct task_counters *counters, struct error *err);
+/* A task that a step names. Its text lives in the arena. */
+int capture_read_task(struct store *store, int64_t id, int64_t number, struct arena *arena,
+                      struct task *task, struct error *err);
+
+/* What a visitor is shown lasts for the call. It gives 0 to go on; else the walk gives the same. */
+typedef int task_fn(void *context, const struct task *task, struct error *err);
+typedef int task_step_fn(void *context, const struct task_step *step, struct error *err);
+
+/* In order, from the number `first` on. */
+int capture_walk_tasks(struct store *store, int64_t id, int64_t first, task_fn *visit,
+                       void *context, struct error *err);
+/* The steps that end in (after_ns, until_ns], in order. */
+int capture_walk_task_steps(struct store *store, int64_t id, int64_t after_ns, int64_t until_ns,
+                            task_step_fn *visit, void *context, struct error *err);
+/* Reports one whose values cannot be read. */
+int task_step_damaged(const struct task_step *step, struct error *err);
+
 /* Walks a capture tick by tick, holding no snapshot between calls. */
 
 struct cursor {
@@ -257,6 +278,15 @@ int capture_writer_add_series(struct capture_writer *writer, const struct series
  */
 int capture_writer_append(struct capture_writer *writer, int64_t t_ns, int64_t dt_ns,
                           const struct sample *samples, size_t count, struct error *err);
+
+/* Says, once, what the values of the task steps are. */
+void capture_writer_set_task_counters(struct capture_writer *writer,
+                                      const struct task_counters *counters);
+/* Adds a task, or replaces the one of that number. Put it before a step that names it. */
+void capture_writer_put_task(struct capture_writer *writer, const struct task *task);
+/* Adds the step that ends at the next tick to be appended. The two are committed together. */
+int capture_writer_add_task_step(struct capture_writer *writer, const struct task_step *step,
+                                 struct error *err);
 
 /* Adds a mark with the next commit. */
 int capture_writer_mark(struct capture_writer *writer, int64_t t_ns, const char *text,

@@ -126,6 +126,23 @@ int capture_writer_mark(struct capture_writer *writer, int64_t t_ns, const char 
     return intake_mark(writer->intake, t_ns, text, err);
 }
 
+void capture_writer_set_task_counters(struct capture_writer *writer,
+                                      const struct task_counters *counters)
+{
+    intake_set_task_counters(writer->intake, counters);
+}
+
+void capture_writer_put_task(struct capture_writer *writer, const struct task *task)
+{
+    intake_put_task(writer->intake, task);
+}
+
+int capture_writer_add_task_step(struct capture_writer *writer, const struct task_step *step,
+                                 struct error *err)
+{
+    return intake_add_task_step(writer->intake, step, err);
+}
+
 static int write_progress(struct capture_writer *writer, struct error *err)
 {
     const struct intake_batch *batch = &writer->batch;

@@ -24,8 +24,7 @@ int subject_parse(const char *word, enum subject *subject, struct error *err)
 
 const struct option_spec report_options[] = {
     {"counter", 'e', "NAME", "only this counter; repeatable"},
-    {"from", 0, "MARK|TIME", "start at a mark, or at a time such as 90, -30s or 14:03"},
-    {"to", 0, "MARK|TIME", "end there"},
+    RANGE_OPTIONS,
     {"by", 0, "cpu|device", "a row for each CPU, or for each device"},
     {"per-cpu", 0, NULL, "the same as --by cpu"},
     {"cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8"},

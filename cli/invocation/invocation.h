@@ -108,6 +108,16 @@ enum subject {
 
 int subject_parse(const char *word, enum subject *subject, struct error *err);
 
+/* Rows for a table of options. */
+// clang-format off
+#define RANGE_OPTIONS \
+    {"from", 0, "MARK|TIME", "start at a mark, or at a time such as 90, -30s or 14:03"}, \
+    {"to", 0, "MARK|TIME", "end there"}
+#define TASK_OPTIONS \
+    {"pid", 'p', "PID", "only this process"}, {"tid", 't', "TID", "only this thread"}, \
+    {"comm", 0, "NAME", "only the threads and processes of this name"}
+// clang-format on
+
 /* Of `report` and `compare`. */
 extern const struct option_spec report_options[];
 /* Turns the shorthands among them into the answers' parameters. */

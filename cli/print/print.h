@@ -142,6 +142,8 @@ void record_note_omissions(const struct plan *plan);
 
 struct store;
 
+/* Which capture and range an answer is about, on stdout. */
+void report_print_heading(const json_t *answer);
 /* The body of capture_answer_report, with a heading, on stdout. */
 void report_print(const json_t *report);
 
@@ -155,5 +157,9 @@ void notes_print(const json_t *notes, FILE *out);
 void table_cell_quantity(struct table *table, const json_t *value, const char *unit);
 /* A cell that names a row of a report or comparison, with its CPU, device or cluster. */
 void table_cell_row_name(struct table *table, const json_t *row);
+
+/* The same two for capture_answer_top. A summary has the first few rows. */
+void top_print(const json_t *top);
+int top_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err);
 
 #endif

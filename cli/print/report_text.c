@@ -203,7 +203,7 @@ static const struct list_column mark_columns[] = {
     {0},
 };
 
-void report_print(const json_t *report)
+void report_print_heading(const json_t *report)
 {
     const json_t *capture = json_object_get(report, "capture");
     const char *host = json_get_text(capture, "host"), *command = json_get_text(capture, "command");
@@ -226,6 +226,11 @@ void report_print(const json_t *report)
         terminal_line(stdout, "Scope: %s", scope);
     if (from > 0 || to < json_get_number(capture, "duration"))
         terminal_line(stdout, "Range: %.3f s to %.3f s", from, to);
+}
+
+void report_print(const json_t *report)
+{
+    report_print_heading(report);
     print_tables(report, stdout);
     table_print_section(json_object_get(report, "marks"), mark_columns, stdout);
 }

@@ -143,3 +143,72 @@ CREATE TABLE log_stamp (
     place BLOB NOT NULL
 ) STRICT;
 INSERT INTO log_stamp VALUES (zeroblob(16), zeroblob(8), zeroblob(8), zeroblob(8), zeroblob(8));
+
+-- Tasks: who caused the counts. -------------------------------------------------------------------
+
+-- A thread while it runs one program. The id is capture * 2^32 + its number in the capture. Other
+-- columns and tables give that number, which is the same in every copy of the capture.
+CREATE TABLE stored_task (
+    id INTEGER PRIMARY KEY,
+    pid INTEGER,
+    tid INTEGER,
+    ppid INTEGER,
+    comm TEXT NOT NULL,
+    leader INTEGER NOT NULL, -- its process's main thread
+    origin INTEGER NOT NULL, -- shared by the tasks of one process, through every exec
+    start_ns INTEGER,
+    end_ns INTEGER,
+    retired_ns INTEGER, -- nothing later refers to it, so retention may then drop it
+    command TEXT
+) STRICT;
+
+CREATE TRIGGER stored_task_goes_with_capture AFTER DELETE ON stored_capture BEGIN
+    DELETE FROM stored_task WHERE id BETWEEN old.id << 32 AND (old.id << 32) + 0xffffffff;
+END;
+
+CREATE TABLE task_counter (
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    slot INTEGER NOT NULL,
+    counter TEXT NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('delta', 'gauge')),
+    unit TEXT,
+    of_process INTEGER NOT NULL,
+    PRIMARY KEY (capture, slot)
+) STRICT, WITHOUT ROWID;
+
+-- vals has an array for each task that did something: its number, and then a value for each slot,
+-- less any zeros at the end.
+CREATE TABLE task_step (
+    id INTEGER PRIMARY KEY,
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    t_ns INTEGER NOT NULL,
+    dt_ns INTEGER NOT NULL,
+    vals TEXT NOT NULL,
+    UNIQUE (capture, t_ns)
+) STRICT;
+
+-- The join is given twice, so that either side can lead.
+CREATE VIEW tasks AS
+SELECT t.id, c.id AS capture, t.pid, t.tid, t.ppid, t.comm,
+    (SELECT comm FROM stored_task WHERE id = (c.id << 32) + t.leader) AS process,
+    t.start_ns, t.end_ns, t.command
+FROM captures c
+JOIN stored_task t ON t.id BETWEEN c.id << 32 AND (c.id << 32) + 0xffffffff AND c.id = t.id >> 32;
+
+CREATE VIEW task_samples AS
+SELECT s.capture, t.id AS task, t.pid, t.tid, t.comm, k.counter, s.t_ns, s.dt_ns, v.atom AS value,
+    k.kind, k.unit
+FROM captures c
+JOIN task_step s ON s.capture = c.id
+CROSS JOIN json_each(s.vals) e
+CROSS JOIN stored_task t ON t.id = (s.capture << 32) + (e.value ->> 0)
+CROSS JOIN json_each(e.value) v
+CROSS JOIN task_counter k ON k.capture = s.capture AND k.slot = v.key - 1
+WHERE v.atom IS NOT 0;
+
+-- A gauge's total is its peak.
+CREATE VIEW task_totals AS
+SELECT capture, task, pid, tid, comm, counter,
+    iif(kind = 'gauge', max(value), sum(value)) AS total, kind, unit
+FROM task_samples
+GROUP BY capture, task, counter;

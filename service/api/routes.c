@@ -2,6 +2,7 @@
 #include "capture/export/export.h"
 #include "capture/query/query.h"
 #include "capture/report/report.h"
+#include "capture/tasks/tasks.h"
 #include "catalog/answers/answers.h"
 #include "catalog/metrics/metrics.h"
 #include "sampler/describe/describe.h"
@@ -121,6 +122,16 @@ PARAMETER(p_agg, "agg", "string",
           "ticks such as p50 or p99.9. The default follows the catalogue");
 PARAMETER(p_compare_agg, "agg", "string", "Compare counts as totals (the default) or per second",
           .choices = "sum rate");
+PARAMETER(p_top_by, "by", "string",
+          "A row for each program's name (the default), process or thread",
+          .choices = "name process thread");
+PARAMETER(p_top_counter, "counter", "string",
+          "A counter to give for each row; the first sorts. All by default, sorted by cpu_time",
+          .repeats = true);
+PARAMETER(p_pid, "pid", "integer", "Only this process");
+PARAMETER(p_tid, "tid", "integer", "Only this thread");
+PARAMETER(p_comm, "comm", "string", "Only the threads and processes of this name");
+PARAMETER(p_top_limit, "limit", "integer", "The most rows; 20 by default");
 PARAMETER(p_query_format, "format", "string",
           "`rows` is a flat array with time in Unix milliseconds, as Grafana takes it",
           .choices = "json csv rows");
@@ -191,6 +202,11 @@ const struct route routes[] = {
      "Each counter's total, rate, extremes and coverage", API "/captures/latest/report",
      TAKES(&p_capture, &p_counter, &p_cpu, &p_device, &p_by, &p_from, &p_to, &p_trend_points),
      .schema = "Report", .answer = capture_answer_report},
+    {API "/captures/{capture}/top", "topCapture", "Captures",
+     "The programs, processes or threads that caused the counts", API "/captures/latest/top",
+     TAKES(&p_capture, &p_top_by, &p_top_counter, &p_metric, &p_pid, &p_tid, &p_comm, &p_from,
+           &p_to, &p_trend_points, &p_top_limit, &p_offset),
+     .schema = "Top", .answer = capture_answer_top},
     {API "/captures/{a}/compare/{b}", "compareCaptures", "Captures",
      "Each counter's change, and whether it is beyond the noise",
      API "/captures/latest/compare/latest",

@@ -1,0 +1,258 @@
+/* Puts tasks in rows, and adds up each row. */
+#include <math.h>
+#include <string.h>
+
+#include "capture/tasks/internal.h"
+#include "common/text/text.h"
+
+/* A text that many tasks share. */
+struct name {
+    const char *text;
+    struct ranking_row *row; /* when rows are by name */
+};
+
+/* What is needed of a task, of which there may be millions. */
+struct member {
+    uint32_t number, leader, origin;
+    int pid, tid;
+    bool is_placed; /* row is settled; it is NULL if the filter leaves the task out */
+    struct name *comm;
+    struct ranking_row *row;
+    struct ranking_row *process_row; /* in an origin: the latest row that its process was put in */
+};
+
+static int add_member(void *context, const struct task *task, struct error *err)
+{
+    struct ranking *ranking = context;
+    void **name = map_slot(&ranking->names, task->comm, strlen(task->comm));
+
+    (void)err;
+    if (!*name) {
+        struct name *added = *name = arena_alloc(&ranking->arena, sizeof *added);
+
+        added->text = arena_strdup(&ranking->arena, task->comm);
+    }
+    *ARRAY_PUSH(ranking->members, ranking->member_count) =
+        (struct member){.number = (uint32_t)task->number,
+                        .leader = (uint32_t)task->leader,
+                        .origin = (uint32_t)task->origin,
+                        .pid = task->pid,
+                        .tid = task->tid,
+                        .comm = *name};
+    return 0;
+}
+
+static int by_number(const void *number, const void *member)
+{
+    int64_t wanted = *(const int64_t *)number, found = ((const struct member *)member)->number;
+
+    return (wanted > found) - (wanted < found);
+}
+
+static struct member *find_member(const struct ranking *ranking, int64_t number)
+{
+    if (ranking->member_count == 0)
+        return NULL;
+
+    /* Numbers have gaps only where retention has been, which is at the start. */
+    int64_t from_end = ranking->members[ranking->member_count - 1].number - number;
+
+    if (from_end >= 0 && from_end < (int64_t)ranking->member_count) {
+        struct member *guess = &ranking->members[ranking->member_count - 1 - (size_t)from_end];
+
+        if (guess->number == number)
+            return guess;
+    }
+    return bsearch(&number, ranking->members, ranking->member_count, sizeof *ranking->members,
+                   by_number);
+}
+
+static void row_init(struct ranking *ranking, struct ranking_row *row)
+{
+    size_t count = ranking->columns->stored.count;
+
+    row->task = -1;
+    row->totals = arena_alloc(&ranking->arena, count * sizeof *row->totals);
+    row->partial = arena_alloc(&ranking->arena, count * sizeof *row->partial);
+    for (size_t slot = 0; slot < count; slot++)
+        row->totals[slot] = NAN;
+}
+
+static struct ranking_row *add_row(struct ranking *ranking)
+{
+    struct ranking_row *row = arena_alloc(&ranking->arena, sizeof *row);
+
+    row_init(ranking, row);
+    *ARRAY_PUSH(ranking->rows, ranking->row_count) = row;
+    return row;
+}
+
+/* The task that keeps a process's row. Retention may have dropped its origin. */
+static struct member *keeper_of(const struct ranking *ranking, struct member *member,
+                                struct member *leader)
+{
+    struct member *origin = find_member(ranking, member->origin);
+
+    return origin ? origin : leader;
+}
+
+static int place(struct ranking *ranking, struct member *member)
+{
+    struct member *leader = find_member(ranking, member->leader);
+
+    if (!leader)
+        return -1;
+    member->is_placed = true;
+    if (!task_filter_keeps(&ranking->filter, member->pid, member->tid, member->comm->text,
+                           leader->comm->text))
+        return 0;
+
+    struct member *keeper = keeper_of(ranking, member, leader);
+    struct ranking_row **row = ranking->by == BY_NAME      ? &leader->comm->row
+                               : ranking->by == BY_PROCESS ? &keeper->process_row
+                                                           : &member->row;
+    bool is_process = member->pid > 0;
+
+    ranking->all.processes += is_process && !keeper->process_row;
+    member->row = *row ? *row : add_row(ranking);
+    member->row->processes += is_process && keeper->process_row != member->row;
+    keeper->process_row = *row = member->row;
+
+    int64_t naming = ranking->by == BY_THREAD ? member->number : leader->number;
+
+    if (naming > member->row->task) {
+        member->row->task = naming;
+        member->row->process = leader->comm->text;
+    }
+    if (member->pid < 0 && text_equal(member->comm->text, TASK_UNATTRIBUTED))
+        ranking->unattributed = member->row;
+    return 0;
+}
+
+static void add_value(double *total, enum series_kind kind, double value)
+{
+    *total = kind == SERIES_GAUGE || isnan(*total) ? fmax(*total, value) : *total + value;
+}
+
+static void add_totals(const struct ranking *ranking, struct ranking_row *row,
+                       const struct member *member, const struct value *values)
+{
+    const struct task_counters *counters = &ranking->columns->stored;
+    bool is_main = member->number == member->leader;
+
+    for (size_t slot = 0; slot < counters->count; slot++) {
+        if (counters->items[slot].of_process && !is_main && ranking->by == BY_THREAD)
+            continue;
+        if (values[slot].type == VALUE_NULL)
+            row->partial[slot] |= member->pid > 0;
+        else
+            add_value(&row->totals[slot], counters->items[slot].kind,
+                      value_as_double(values[slot]));
+    }
+}
+
+struct pass {
+    struct ranking *ranking;
+    struct value *values;
+    bool is_tracing;
+};
+
+static void add_to_trend(const struct ranking *ranking, struct ranking_row *row, size_t bucket,
+                         const struct value *values)
+{
+    size_t slot = ranking->columns->shown[0];
+
+    if (row->trend && values[slot].type != VALUE_NULL)
+        add_value(&row->trend[bucket], ranking->columns->stored.items[slot].kind,
+                  value_as_double(values[slot]));
+}
+
+static void note_step(struct ranking *ranking, const struct task_step *step, size_t bucket)
+{
+    if (ranking->stepped_ns == 0)
+        ranking->first = (struct tick_extent){step->t_ns - step->dt_ns, step->t_ns};
+    ranking->last_ns = step->t_ns;
+    ranking->stepped_ns += step->dt_ns;
+    ranking->bucket_ns[bucket] += step->dt_ns;
+}
+
+static int add_step(void *context, const struct task_step *step, struct error *err)
+{
+    const struct pass *pass = context;
+    struct ranking *ranking = pass->ranking;
+    size_t bucket = buckets_find(&ranking->buckets, step->t_ns);
+    const char *at = step->values;
+    int64_t number;
+    int found;
+
+    if (!pass->is_tracing)
+        note_step(ranking, step, bucket);
+    while ((found = task_values_next(&at, &number, pass->values, ranking->columns->stored.count)) >
+           0) {
+        struct member *member = find_member(ranking, number);
+
+        if (!member || (!member->is_placed && place(ranking, member) < 0))
+            return task_step_damaged(step, err);
+        if (member->row && pass->is_tracing) {
+            add_to_trend(ranking, member->row, bucket, pass->values);
+            add_to_trend(ranking, &ranking->all, bucket, pass->values);
+        } else if (member->row) {
+            add_totals(ranking, member->row, member, pass->values);
+            add_totals(ranking, &ranking->all, member, pass->values);
+        }
+    }
+    return found < 0 ? task_step_damaged(step, err) : 0;
+}
+
+static int run_pass(struct ranking *ranking, bool is_tracing, struct error *err)
+{
+    struct pass pass = {
+        ranking, arena_alloc(&ranking->arena, ranking->columns->stored.count * sizeof *pass.values),
+        is_tracing};
+
+    return capture_walk_task_steps(ranking->store, ranking->capture->id, ranking->buckets.from_ns,
+                                   ranking->buckets.to_ns, add_step, &pass, err);
+}
+
+/* The greatest first, then those without a value, and among equals the oldest. */
+static int by_total(const void *left, const void *right, void *slot)
+{
+    const struct ranking_row *a = *(struct ranking_row *const *)left;
+    const struct ranking_row *b = *(struct ranking_row *const *)right;
+    double x = fmax(a->totals[*(size_t *)slot], -INFINITY);
+    double y = fmax(b->totals[*(size_t *)slot], -INFINITY);
+
+    return x != y ? (x < y) - (x > y) : (a->task > b->task) - (a->task < b->task);
+}
+
+int ranking_make(struct ranking *ranking, struct error *err)
+{
+    row_init(ranking, &ranking->all);
+    ranking->bucket_ns =
+        arena_alloc(&ranking->arena, ranking->buckets.count * sizeof *ranking->bucket_ns);
+    if (capture_walk_tasks(ranking->store, ranking->capture->id, 0, add_member, ranking, err) < 0 ||
+        run_pass(ranking, false, err) < 0)
+        return -1;
+    if (ranking->row_count)
+        qsort_r(ranking->rows, ranking->row_count, sizeof(struct ranking_row *), by_total,
+                ranking->columns->shown);
+    return 0;
+}
+
+int ranking_trace(struct ranking *ranking, size_t begin, size_t end, struct error *err)
+{
+    size_t size = ranking->buckets.count * sizeof(double);
+
+    ranking->all.trend = arena_alloc(&ranking->arena, size);
+    for (size_t i = begin; i < end; i++)
+        ranking->rows[i]->trend = arena_alloc(&ranking->arena, size);
+    return run_pass(ranking, true, err);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    free(ranking->rows);
+    free(ranking->members);
+    map_free(&ranking->names);
+    arena_free(&ranking->arena);
+}
