@@ -48,7 +48,12 @@ static void summarise(struct store *store, const struct recording_outcome *outco
 {
     struct error err;
 
-    if (report_print_summary(store, outcome->capture, stderr, &err) < 0)
+    if (outcome->has_usage)
+        record_print_usage(&outcome->usage);
+    /* Most captures have no tasks. */
+    if (report_print_summary(store, outcome->capture, stderr, &err) < 0 ||
+        (top_print_summary(store, outcome->capture, stderr, &err) < 0 &&
+         err.kind != ERROR_NOT_FOUND))
         terminal_warn("the capture is saved, but cannot be summarised: %s", err.message);
     if (outcome->runs > 1)
         terminal_note("that is the last of %" PRId64
@@ -127,7 +132,7 @@ const struct command cmd_record = {
     .name = "record",
     .group = GROUP_RECORDING,
     .summary = "Count events at a steady interval, into a capture",
-    .usage = "[OPTIONS] [-a | -C CPUS | -p PID | -G CGROUP] [-- COMMAND...]",
+    .usage = "[OPTIONS] [-a | -C CPUS | -p PIDS | -t TIDS | -G CGROUPS] [-- COMMAND...]",
     .details = "With a command and no scope it counts that command and its children, and passes on "
                "its exit status. With neither it counts the machine, until Ctrl-C. Without -e, -M "
                "or --config it takes a default set.\n\n"
@@ -136,6 +141,7 @@ const struct command cmd_record = {
                "case. Add :u for user space only, or :k for the kernel.",
     .examples = "pmudb record --duration 10s\n"
                 "pmudb record -e task-clock,page-faults -I 10ms -- make\n"
+                "pmudb record --tasks -- make -j4\n"
                 "pmudb record -M ipc --repeat 5 --name before -- ./benchmark\n"
                 "pmudb record --config configuration.xml --dry-run\n"
                 "pmudb record --dry-run --cpuid neoverse-n1 -M caches",

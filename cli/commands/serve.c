@@ -12,6 +12,7 @@
 #include "service/api/api.h"
 
 #define DEFAULT_KEEP "24h"
+#define DEFAULT_TASK_INTERVAL "1s"
 
 enum {
     SECRET_FILE_BYTES = 1 << 20,
@@ -33,7 +34,7 @@ static const struct option_spec serve_options[] = {
     {"no-sql", 0, NULL, "turn the /sql route off"},
     {"sql-timeout", 0, "TIME", "how long a statement at /sql may run (default 2s)"},
     {"sql-rows", 0, "N", "the most rows that /sql gives (default 1000000)"},
-    {"record", 0, NULL, "also record, with the options below; --keep defaults to 24h"},
+    {"record", 0, NULL, "also record, by default with --tasks and --keep 24h"},
     {0},
 };
 
@@ -213,6 +214,8 @@ static int record_beside(struct serving *serving, struct invocation *call, int s
 
     if (!params_get(&call->options, "keep"))
         params_set(&call->options, "keep", DEFAULT_KEEP);
+    if (!params_get(&call->options, "no-tasks") && !params_get(&call->options, "task-interval"))
+        params_set(&call->options, "task-interval", DEFAULT_TASK_INTERVAL);
     service_await_recorder(serving->service, true);
     struct recording *recording = invocation_recording(call, &store, err);
     int rc = recording ? recording_run(recording, &control, &outcome, err) : -1;

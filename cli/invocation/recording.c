@@ -13,8 +13,12 @@ const struct option_spec recording_options[] = {
     {"keep", 0, "TIME", "drop samples older than this, such as 24h"},
     {"all-cpus", 'a', NULL, "count the whole machine, CPU by CPU"},
     {"cpu", 'C', "CPUS", "count these CPUs, such as 0-3,8"},
-    {"pid", 'p', "PID", "count a running process, with all its threads"},
-    {"cgroup", 'G', "CGROUP", "count the tasks of a cgroup"},
+    {"pid", 'p', "PIDS", "count running processes, with all their threads"},
+    {"tid", 't', "TIDS", "count these threads alone"},
+    {"cgroup", 'G', "CGROUPS", "count the tasks of these cgroups"},
+    {"tasks", 0, NULL, "also record what each process and thread did, for `pmudb top`"},
+    {"task-interval", 0, "TIME", "the shortest step of those (default 100ms; for serve, 1s)"},
+    {"no-tasks", 0, NULL, "follow no tasks, not even for a command's totals"},
     {0},
 };
 

@@ -9,7 +9,7 @@
 #include "common/base/base.h"
 #include "common/io/io.h"
 #include "common/json/json.h"
-#include "sampler/plan/plan.h"
+#include "sampler/record/record.h"
 
 /* What a person sees on stderr, and facts about the terminal. */
 
@@ -137,6 +137,8 @@ void findings_print_wrapped(const char *label, const char *text);
 void record_print_plan(const json_t *body);
 /* At most two lines on stderr: what is for other hardware, and what else was left out and why. */
 void record_note_omissions(const struct plan *plan);
+/* A line on stderr, with what `time` gives. */
+void record_print_usage(const struct command_usage *usage);
 
 /* A report as text, for `report` and for the summary that ends a recording. */
 

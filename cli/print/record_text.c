@@ -138,3 +138,15 @@ void record_note_omissions(const struct plan *plan)
         terminal_note("left out %s", line.data);
     buffer_free(&line);
 }
+
+void record_print_usage(const struct command_usage *usage)
+{
+    struct buffer peak = {0};
+
+    quantity_add(&peak, (double)usage->peak_bytes, "B");
+    terminal_note("\n%.3f s elapsed, %.3f s user, %.3f s system, %s%s peak memory",
+                  (double)usage->elapsed_ns / 1e9, (double)usage->user_ns / 1e9,
+                  (double)usage->system_ns / 1e9, usage->peak_is_bound ? "at most " : "",
+                  peak.data);
+    buffer_free(&peak);
+}

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/time.h>
 
 #include "common/base/base.h"
 
@@ -82,6 +83,12 @@ enum {
 
 int64_t clock_monotonic_ns(void);
 int64_t clock_unix_ns(void);
+
+static inline int64_t timeval_ns(struct timeval time)
+{
+    return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
+}
+
 /* Returns early on a signal. */
 void clock_sleep_ns(int64_t ns);
 

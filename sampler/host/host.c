@@ -64,3 +64,8 @@ bool host_is_armv7_driver(const struct pmu_device *device)
 {
     return device && strncasecmp(device->name, "armv7", 5) == 0;
 }
+
+size_t host_cpu_limit(const struct host *host)
+{
+    return host->cpu_count ? (size_t)host->cpus[host->cpu_count - 1].number + 1 : 1;
+}

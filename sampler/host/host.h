@@ -177,6 +177,9 @@ bool host_is_live(const struct host *host);
 const struct host_cpu *host_cpu(const struct host *host, int number);
 const struct pmu_device *host_device(const struct host *host, const char *name);
 
+/* One more than its highest CPU number, to size an array by. */
+size_t host_cpu_limit(const struct host *host);
+
 /* Reads afresh which CPUs are online. Without a sysfs to ask, they are the ones discovered. */
 void host_read_online(const struct host *host, struct cpu_list *online);
 
@@ -259,21 +262,36 @@ bool privileges_forbid_everything(const struct privileges *privileges);
 
 /* Whose work is counted. */
 
+enum {
+    SCOPE_MAX_LIST = 256 /* processes, threads or cgroups */
+};
+
+struct cgroup {
+    char *folder;
+    int fd;
+};
+
 struct scope {
     enum capture_scope kind;
     struct cpu_list cpus; /* offline ones included */
-    pid_t pid;            /* of the process or the waiting command; 0 before that is started */
-    char *cgroup;         /* the folder, or NULL */
-    int cgroup_fd;
+    pid_t pid;            /* the waiting command, or the first of ids; 0 before a command starts */
+    pid_t *ids;           /* of the processes or threads */
+    size_t id_count;
+    struct cgroup *cgroups; /* of which none is inside another */
+    size_t cgroup_count;
 };
 
 /* The whole machine. The other calls narrow it. */
 void scope_init(struct scope *scope, const struct host *host);
 int scope_set_cpus(struct scope *scope, const struct host *host, const char *list,
                    struct error *err);
-/* name is a folder, or a path within the cgroup hierarchy as in /proc/PID/cgroup. */
-int scope_set_cgroup(struct scope *scope, const char *name, struct error *err);
-int scope_set_process(struct scope *scope, pid_t pid, struct error *err);
+/*
+ * Each takes a list with commas, and may be called again. A cgroup is a folder, or a path within
+ * the cgroup hierarchy as in /proc/PID/cgroup. kind says whether ids are processes or threads.
+ */
+int scope_add_cgroups(struct scope *scope, const char *list, struct error *err);
+int scope_add_ids(struct scope *scope, enum capture_scope kind, const char *list,
+                  const struct reporter *reporter, struct error *err);
 void scope_free(struct scope *scope);
 
 /* Whether counts follow tasks from CPU to CPU. */
@@ -283,8 +301,13 @@ bool scope_is_whole_cpus(const struct scope *scope);
 /* For people: "machine", "cpus 0-3", "pid 7". The caller frees it. */
 char *scope_describe(const struct scope *scope);
 
-/* The threads that a task scope has now, for the caller to free. None once the process is gone. */
+/* The threads that a task scope has now, for the caller to free. None once they are gone. */
 pid_t *scope_threads(const struct scope *scope, size_t *count);
+
+/* The threads of a process, or for 0 all processes; in order, for the caller to free. */
+pid_t *proc_list_ids(pid_t pid, size_t *count);
+/* The process that a thread is part of, or 0 if it is gone. */
+pid_t proc_process_of(pid_t tid);
 
 /* Turns a failed perf_event_open into its true cause and a remedy. */
 

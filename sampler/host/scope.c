@@ -8,13 +8,14 @@
 #include <unistd.h>
 
 #include "common/base/base.h"
+#include "common/io/io.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
 
 void scope_init(struct scope *scope, const struct host *host)
 {
-    *scope = (struct scope){.kind = CAPTURE_SCOPE_MACHINE, .cpus = host->present, .cgroup_fd = -1};
+    *scope = (struct scope){.kind = CAPTURE_SCOPE_MACHINE, .cpus = host->present};
 }
 
 static int refuse_cpus(const struct host *host, const char *problem, const char *list,
@@ -84,50 +85,146 @@ static char *find_cgroup_mount(void)
     return found;
 }
 
-int scope_set_cgroup(struct scope *scope, const char *name, struct error *err)
+static int open_cgroup(const char *name, struct cgroup *cgroup, struct error *err)
 {
-    char *mount;
+    char *mount = NULL, *path;
 
-    scope->kind = CAPTURE_SCOPE_CGROUP;
-    if (name[0] == '/' && (scope->cgroup_fd = open_cgroup_folder(name)) >= 0) {
-        scope->cgroup = xstrdup(name);
-        return 0;
-    }
-    mount = find_cgroup_mount();
-    if (!mount)
+    cgroup->fd = name[0] == '/' ? open_cgroup_folder(name) : -1;
+    if (cgroup->fd < 0 && !(mount = find_cgroup_mount()))
         return error_set(err, ERROR_NOT_FOUND, "no cgroup file system is mounted");
-    scope->cgroup = xasprintf("%s/%s", mount, name + strspn(name, "/"));
+    path = mount ? xasprintf("%s/%s", mount, name + strspn(name, "/")) : xstrdup(name);
     free(mount);
-    scope->cgroup_fd = open_cgroup_folder(scope->cgroup);
-    if (scope->cgroup_fd < 0)
-        return error_set(err, ERROR_NOT_FOUND, "there is no cgroup '%s': cannot open %s", name,
-                         scope->cgroup);
+    if (cgroup->fd < 0)
+        cgroup->fd = open_cgroup_folder(path);
+    cgroup->folder = cgroup->fd >= 0 ? realpath(path, NULL) : NULL;
+    if (!cgroup->folder) {
+        error_set(err, ERROR_NOT_FOUND, "there is no cgroup '%s': cannot open %s", name, path);
+        descriptor_close(&cgroup->fd);
+    }
+    free(path);
+    return cgroup->folder ? 0 : -1;
+}
+
+static bool is_within(const struct cgroup *inner, const struct cgroup *outer)
+{
+    size_t length = strlen(outer->folder);
+
+    return strncmp(inner->folder, outer->folder, length) == 0 &&
+           (!inner->folder[length] || inner->folder[length] == '/');
+}
+
+static void cgroup_close(struct cgroup *cgroup)
+{
+    close(cgroup->fd);
+    free(cgroup->folder);
+}
+
+/* A cgroup counts those inside it too, so naming both would count them twice. */
+static int add_cgroup(struct scope *scope, const char *name, struct error *err)
+{
+    struct cgroup added;
+    size_t kept = 0;
+
+    if (scope->cgroup_count == SCOPE_MAX_LIST)
+        return error_set(err, ERROR_LIMIT, "-G takes at most %d cgroups", SCOPE_MAX_LIST);
+    if (open_cgroup(name, &added, err) < 0)
+        return -1;
+    for (size_t i = 0; i < scope->cgroup_count; i++) {
+        if (is_within(&added, &scope->cgroups[i])) {
+            cgroup_close(&added);
+            return 0;
+        }
+    }
+    for (size_t i = 0; i < scope->cgroup_count; i++) {
+        if (is_within(&scope->cgroups[i], &added))
+            cgroup_close(&scope->cgroups[i]);
+        else
+            scope->cgroups[kept++] = scope->cgroups[i];
+    }
+    scope->cgroup_count = kept;
+    *ARRAY_PUSH(scope->cgroups, scope->cgroup_count) = added;
     return 0;
 }
 
-int scope_set_process(struct scope *scope, pid_t pid, struct error *err)
+int scope_add_cgroups(struct scope *scope, const char *list, struct error *err)
 {
-    size_t count;
+    scope->kind = CAPTURE_SCOPE_CGROUP;
+    /* A comma may be part of a name. */
+    int rc = add_cgroup(scope, list, err);
 
-    scope->kind = CAPTURE_SCOPE_PROCESS;
-    scope->pid = pid;
-    free(scope_threads(scope, &count));
-    if (count == 0)
-        return error_set(err, ERROR_NOT_FOUND, "there is no process %d", (int)pid);
+    if (rc == 0 || !strchr(list, ','))
+        return rc;
+
+    char *copy = xstrdup(list), *rest = copy;
+
+    for (rc = 0; rc == 0 && rest;) {
+        const char *name = strsep(&rest, ",");
+
+        rc = *name ? add_cgroup(scope, name, err)
+                   : error_set(err, ERROR_USAGE, "a name is missing in the list '%s'", list);
+    }
+    free(copy);
+    return rc;
+}
+
+static int add_id(struct scope *scope, const char *text, const struct reporter *reporter,
+                  struct error *err)
+{
+    const char *noun = scope->kind == CAPTURE_SCOPE_THREAD ? "thread" : "process";
+    int64_t id;
+
+    if (!number_parse_int(text, &id) || id < 1 || id > INT_MAX)
+        return error_set(err, ERROR_USAGE, "a %s must be a whole number from 1 to %d, not '%s'",
+                         scope->kind == CAPTURE_SCOPE_THREAD ? "tid" : "pid", INT_MAX, text);
+
+    pid_t process = proc_process_of((pid_t)id);
+
+    if (!process)
+        return error_set(err, ERROR_NOT_FOUND, "there is no %s %d", noun, (int)id);
+    if (scope->kind == CAPTURE_SCOPE_PROCESS && process != id) {
+        reporter_warn(reporter,
+                      "%d is a thread of process %d, and -p counts all of that; -t counts one",
+                      (int)id, (int)process);
+        id = process;
+    }
+    for (size_t i = 0; i < scope->id_count; i++)
+        if (scope->ids[i] == id)
+            return 0;
+    if (scope->id_count == SCOPE_MAX_LIST)
+        return error_set(err, ERROR_LIMIT, "a list has at most %d ids", SCOPE_MAX_LIST);
+    *ARRAY_PUSH(scope->ids, scope->id_count) = (pid_t)id;
+    scope->pid = scope->ids[0];
     return 0;
+}
+
+int scope_add_ids(struct scope *scope, enum capture_scope kind, const char *list,
+                  const struct reporter *reporter, struct error *err)
+{
+    char *copy = xstrdup(list), *rest = text_trim(copy);
+    int rc = 0;
+
+    scope->kind = kind;
+    /* As pgrep and pidof give them, too. */
+    while (rc == 0 && rest) {
+        rc = add_id(scope, strsep(&rest, ", \n"), reporter, err);
+        rest = rest ? rest + strspn(rest, " ") : NULL;
+    }
+    free(copy);
+    return rc;
 }
 
 void scope_free(struct scope *scope)
 {
-    if (scope->cgroup && scope->cgroup_fd >= 0)
-        close(scope->cgroup_fd);
-    free(scope->cgroup);
-    scope->cgroup = NULL;
+    for (size_t i = 0; i < scope->cgroup_count; i++)
+        cgroup_close(&scope->cgroups[i]);
+    free(scope->cgroups);
+    free(scope->ids);
+    *scope = (struct scope){0};
 }
 
 bool scope_is_task(const struct scope *scope)
 {
-    return scope->kind == CAPTURE_SCOPE_COMMAND || scope->kind == CAPTURE_SCOPE_PROCESS;
+    return scope->kind == CAPTURE_SCOPE_COMMAND || scope->id_count > 0;
 }
 
 bool scope_is_whole_cpus(const struct scope *scope)
@@ -137,9 +234,14 @@ bool scope_is_whole_cpus(const struct scope *scope)
 
 char *scope_describe(const struct scope *scope)
 {
-    char *subject = scope->kind == CAPTURE_SCOPE_PROCESS ? xasprintf("%d", (int)scope->pid)
-                    : scope->kind == CAPTURE_SCOPE_CPUS  ? cpu_list_format(&scope->cpus)
-                                                         : xstrdup(scope->cgroup);
+    struct buffer list = {0};
+
+    for (size_t i = 0; i < scope->id_count; i++)
+        buffer_printf(&list, "%s%d", i ? "," : "", (int)scope->ids[i]);
+    for (size_t i = 0; i < scope->cgroup_count; i++)
+        buffer_printf(&list, "%s%s", i ? "," : "", scope->cgroups[i].folder);
+
+    char *subject = scope->kind == CAPTURE_SCOPE_CPUS ? cpu_list_format(&scope->cpus) : list.data;
     char *text = capture_scope_format(scope->kind, subject);
 
     free(subject);
@@ -149,17 +251,44 @@ char *scope_describe(const struct scope *scope)
 pid_t *scope_threads(const struct scope *scope, size_t *count)
 {
     pid_t *threads = NULL;
+
+    *count = 0;
+    if (scope->kind == CAPTURE_SCOPE_COMMAND)
+        *ARRAY_PUSH(threads, *count) = scope->pid;
+    for (size_t i = 0; i < scope->id_count; i++) {
+        size_t own_count = 1;
+        pid_t *own =
+            scope->kind == CAPTURE_SCOPE_PROCESS ? proc_list_ids(scope->ids[i], &own_count) : NULL;
+
+        for (size_t k = 0; k < own_count; k++)
+            *ARRAY_PUSH(threads, *count) = own ? own[k] : scope->ids[i];
+        free(own);
+    }
+    return threads;
+}
+
+pid_t *proc_list_ids(pid_t pid, size_t *count)
+{
+    char **names = pid ? sysroot_list("/proc/%d/task", (int)pid) : sysroot_list("/proc");
+    pid_t *ids = NULL;
     int64_t id;
 
     *count = 0;
-    if (scope->kind == CAPTURE_SCOPE_COMMAND) {
-        *ARRAY_PUSH(threads, *count) = scope->pid;
-        return threads;
-    }
-    char **names = sysroot_list("/proc/%d/task", (int)scope->pid);
     for (char **name = names; *name; name++)
         if (number_parse_int(*name, &id))
-            *ARRAY_PUSH(threads, *count) = (pid_t)id;
+            *ARRAY_PUSH(ids, *count) = (pid_t)id;
     sysroot_list_free(names);
-    return threads;
+    return ids;
+}
+
+/* /proc shows a thread under its own id too, with all the threads of its process. */
+pid_t proc_process_of(pid_t tid)
+{
+    static const char key[] = "\nTgid:";
+    char *status = sysroot_read("/proc/%d/status", (int)tid);
+    const char *line = status ? strstr(status, key) : NULL;
+    long process = line ? strtol(line + strlen(key), NULL, 10) : 0;
+
+    free(status);
+    return (pid_t)process;
 }

@@ -43,3 +43,14 @@ int descriptors_reserve(size_t count, struct error *err)
                      "fewer events or CPUs",
                      (uintmax_t)needed, allowed);
 }
+
+size_t descriptors_spare(void)
+{
+    struct rlimit limit;
+    struct error ignored;
+    size_t used = count_open() + SPARE_DESCRIPTORS;
+
+    if (descriptors_reserve(0, &ignored) < 0 || getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return 0;
+    return limit.rlim_cur > used ? (size_t)(limit.rlim_cur - used) : 0;
+}

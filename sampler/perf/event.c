@@ -1,4 +1,6 @@
 /* A counter as one PMU is to count it. */
+#include <time.h>
+
 #include "common/text/text.h"
 #include "sampler/host/host.h"
 #include "sampler/perf/internal.h"
@@ -24,20 +26,28 @@ bool event_has_ring(const struct planned_event *event)
     return event->method != METHOD_COUNT && event->method != METHOD_LEVEL;
 }
 
-struct event_target event_target(const struct planned_event *event, const struct scope *scope,
-                                 pid_t thread, int cpu)
+struct event_target thread_target(const struct scope *scope, pid_t thread)
 {
-    struct event_target target = {.pid = -1, .cpu = cpu};
+    return (struct event_target){.pid = thread,
+                                 .cpu = -1,
+                                 .on_exec = scope->kind == CAPTURE_SCOPE_COMMAND,
+                                 .is_alone = scope->kind == CAPTURE_SCOPE_THREAD};
+}
 
-    if (event_follows_tasks(event, scope)) {
-        target.pid = thread;
-        target.cpu = event->bound ? cpu : -1;
-        target.on_exec = scope->kind == CAPTURE_SCOPE_COMMAND;
-    } else if (scope->kind == CAPTURE_SCOPE_CGROUP && event->origin != ORIGIN_UNCORE) {
-        target.pid = scope->cgroup_fd;
-        target.cgroup = true;
-    }
-    return target;
+struct event_target event_target(const struct planned_event *event, const struct scope *scope,
+                                 int cpu)
+{
+    if (event_follows_tasks(event, scope))
+        return (struct event_target){.pid = scope->pid, .cpu = event->bound ? cpu : -1};
+    if (scope->cgroup_count && event->origin != ORIGIN_UNCORE)
+        return (struct event_target){.pid = scope->cgroups[0].fd, .cpu = cpu, .cgroup = true};
+    return (struct event_target){.pid = -1, .cpu = cpu};
+}
+
+void attr_use_monotonic_clock(struct perf_event_attr *attr)
+{
+    attr->use_clockid = 1;
+    attr->clockid = CLOCK_MONOTONIC;
 }
 
 static void apply_flags(unsigned flags, struct perf_event_attr *attr)
@@ -63,14 +73,15 @@ void event_attr(const struct planned_event *event, const struct event_target *ta
         .config = event->config.word[0],
         .config1 = event->config.word[1],
         .config2 = event->config.word[2],
-        .read_format =
-            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .read_format = GROUP_READ_FORMAT,
         .disabled = leader,
-        .inherit = target_is_task(target),
+        .inherit = target_is_task(target) && !target->is_alone,
         .pinned = leader && (target->pinned || event->flags & EVENT_PINNED),
         .enable_on_exec = leader && target->on_exec,
     };
     apply_flags(event->flags, attr);
+    if (target->is_fed)
+        attr_use_monotonic_clock(attr);
     if (event->method == METHOD_SWITCHES) {
         attr->config = PERF_COUNT_SW_DUMMY;
         attr->context_switch = 1;

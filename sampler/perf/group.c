@@ -13,12 +13,6 @@ enum {
     BUSY_PAUSE_NS = 50000,
 };
 
-/* The layout of PERF_FORMAT_GROUP with both times. */
-struct group_reading {
-    uint64_t count, enabled, running;
-    uint64_t values[GROUP_MAX_EVENTS];
-};
-
 static void add_leader(struct group *group, struct group_member leader)
 {
     struct group_member *last = ARRAY_PUSH(group->members, group->count);
@@ -45,6 +39,16 @@ void group_add(struct group *group, const struct planned_event *event, struct ta
         *ARRAY_PUSH(group->members, group->count) = member;
 }
 
+void group_add_trigger(struct group *group, const struct perf_event_attr *attr)
+{
+    *ARRAY_PUSH(group->members, group->count) = (struct group_member){.attr = attr, .fd = -1};
+}
+
+size_t group_reading_size(const struct group *group)
+{
+    return offsetof(struct group_reading, values) + group->count * sizeof(uint64_t);
+}
+
 static int open_attr(const struct group *group, struct perf_event_attr *attr, int leader_fd)
 {
     const struct event_target *target = &group->target;
@@ -58,12 +62,16 @@ static int open_member(struct group *group, size_t index, struct perf_event_attr
     struct group_member *member = &group->members[index];
     int leader_fd = index ? group->members[0].fd : -1;
 
+    member->value = 0;
+    if (!member->event) {
+        *attr = *member->attr;
+        return member->fd = open_attr(group, attr, leader_fd);
+    }
     event_attr(member->event, &group->target, index == 0, attr);
     if (member->is_stand_in)
         attr->config = INTEL_SLOTS_CONFIG;
     if (group->separate)
         attr->read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
-    member->value = 0;
     member->fd = open_attr(group, attr, leader_fd);
     if (member->fd < 0 && errno == EINVAL && index == 0 && attr->inherit) {
         /* Kernels before 4.13 refuse inherit with a group read. */
@@ -90,7 +98,7 @@ int group_open(struct group *group, const struct host *host, struct error *err)
     size_t opened = 0;
     int cause;
 
-    group->enabled = group->running = 0;
+    group->enabled = group->running = group->read_enabled = 0;
     while (opened < group->count && open_member(group, opened, &attr) >= 0)
         opened++;
     group->is_open = opened == group->count;
@@ -102,7 +110,8 @@ int group_open(struct group *group, const struct host *host, struct error *err)
         struct perf_attempt attempt = {&attr, target->pid, target->cpu, target->cgroup, opened > 0};
 
         diagnose_open(host, &attempt, cause, &diagnosis);
-        group->refused = group->members[opened].event->series.counter;
+        group->refused =
+            group->members[group->members[opened].event ? opened : 0].event->series.counter;
         diagnosis_error(&diagnosis, err);
     }
     errno = cause;
@@ -132,8 +141,7 @@ static bool read_separately(const struct group *group, struct group_reading *rea
 /* A group that hotplug has split reads short, and a pinned one that lost its place reads empty. */
 static bool read_values(const struct group *group, struct group_reading *reading)
 {
-    size_t size =
-        offsetof(struct group_reading, values) + group->count * sizeof(reading->values[0]);
+    size_t size = group_reading_size(group);
     ssize_t got;
 
     if (group->separate)
@@ -176,9 +184,9 @@ static bool has_stopped(const struct group *group, struct group_reading *reading
 
     if (group->target.pid != -1 || dt_ns == 0)
         return false;
-    if (enabled == group->enabled)
+    if (enabled == group->read_enabled)
         return true;
-    if (enabled - group->enabled >= (uint64_t)(dt_ns - dt_ns / 16))
+    if (enabled - group->read_enabled >= (uint64_t)(dt_ns - dt_ns / 16))
         return false;
     return !read_values(group, reading) || reading->enabled == enabled;
 }
@@ -192,24 +200,35 @@ static uint64_t advance(uint64_t *last, uint64_t now)
     return delta;
 }
 
-static void add_to_tally(struct group_member *member, uint64_t value, uint64_t enabled,
-                         uint64_t running)
+void group_advance(struct group *group, struct group_reading *reading)
+{
+    reading->enabled = advance(&group->enabled, reading->enabled);
+    reading->running = advance(&group->running, reading->running);
+    for (size_t i = 0; i < group->count; i++) {
+        struct group_member *member = &group->members[i];
+
+        if (member->tally && member->event->method != METHOD_LEVEL)
+            reading->values[i] = advance(&member->value, reading->values[i]);
+    }
+}
+
+static void add_to_tally(const struct group_member *member, uint64_t value,
+                         const struct group_reading *change)
 {
     struct tally *tally = member->tally;
 
-    tally->read = true;
     switch (member->event->method) {
     case METHOD_COUNT:
-        tally->failed |=
-            __builtin_add_overflow(tally->value, advance(&member->value, value), &tally->value);
-        tally->enabled += member->keeps_time ? enabled : 0;
-        tally->running += running;
+        tally->failed |= __builtin_add_overflow(tally->value, value, &tally->value);
+        tally->enabled += member->keeps_time ? change->enabled : 0;
+        tally->running += change->running;
         break;
     case METHOD_LEVEL:
-        tally->failed |= running == 0 || __builtin_add_overflow(tally->value, value, &tally->value);
+        tally->failed |=
+            change->running == 0 || __builtin_add_overflow(tally->value, value, &tally->value);
         break;
     case METHOD_FIELD_SUM:
-        tally->enabled += advance(&member->value, value);
+        tally->enabled += value;
         break;
     case METHOD_FIELD_LAST:
     case METHOD_SWITCHES:
@@ -217,22 +236,36 @@ static void add_to_tally(struct group_member *member, uint64_t value, uint64_t e
     }
 }
 
+void group_tally(const struct group *group, const struct group_reading *change)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (group->members[i].tally)
+            add_to_tally(&group->members[i], change->values[i], change);
+}
+
 bool group_read(struct group *group, int64_t dt_ns)
 {
     struct group_reading reading = {0};
-    size_t first = group->members[0].is_stand_in;
-    uint64_t enabled, running;
+    bool is_read = read_values(group, &reading) && !has_stopped(group, &reading, dt_ns);
 
-    if (!read_values(group, &reading) || has_stopped(group, &reading, dt_ns)) {
-        for (size_t i = first; i < group->count; i++)
-            group->members[i].tally->failed = true;
-        /* A task's events outlive hotplug, and opening them again would lose its children. */
-        return target_is_task(&group->target);
+    for (size_t i = 0; i < group->count; i++) {
+        struct tally *tally = group->members[i].tally;
+
+        if (tally) {
+            tally->read |= is_read;
+            tally->failed |= !is_read;
+        }
     }
-    enabled = advance(&group->enabled, reading.enabled);
-    running = advance(&group->running, reading.running);
-    for (size_t i = first; i < group->count; i++)
-        add_to_tally(&group->members[i], reading.values[i], enabled, running);
+    /* A task's events outlive hotplug, and opening them again would lose its children. */
+    if (!is_read)
+        return target_is_task(&group->target);
+    group->read_enabled = reading.enabled;
+    if (group->held) {
+        *group->held = reading;
+    } else {
+        group_advance(group, &reading);
+        group_tally(group, &reading);
+    }
     return true;
 }
 

@@ -9,5 +9,10 @@ void event_attr(const struct planned_event *event, const struct event_target *ta
                 struct perf_event_attr *attr);
 
 void ring_unmap(struct ring *ring);
+/* A record may wrap around the end. */
+void ring_copy(const struct ring *ring, uint64_t position, void *out, size_t size);
+
+/* Events that share a group or a ring must share their clock. */
+void attr_use_monotonic_clock(struct perf_event_attr *attr);
 
 #endif

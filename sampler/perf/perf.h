@@ -101,8 +101,10 @@ struct event_target {
     pid_t pid; /* -1 for everything on the CPU; a cgroup's descriptor */
     int cpu;   /* -1 for wherever the task runs */
     bool cgroup;
-    bool on_exec; /* counting starts when the task next calls exec */
-    bool pinned;  /* it goes before other programs' events, whatever its flags */
+    bool on_exec;  /* counting starts when the task next calls exec */
+    bool is_alone; /* the threads and processes that the task starts are not counted */
+    bool is_fed;   /* it has a trigger, whose clock it must share */
+    bool pinned;   /* it goes before other programs' events, whatever its flags */
 };
 
 static inline bool target_is_task(const struct event_target *target)
@@ -119,9 +121,11 @@ bool events_share_series(const struct planned_event *a, const struct planned_eve
 /* Whether its values come from records in a ring buffer. It is then a group of its own. */
 bool event_has_ring(const struct planned_event *event);
 
-/* thread matters only if the event follows tasks. */
+/* For one of a task scope's threads, on any CPU. */
+struct event_target thread_target(const struct scope *scope, pid_t thread);
+/* Where to try it: on the scope's first thread or cgroup, if it has any. */
 struct event_target event_target(const struct planned_event *event, const struct scope *scope,
-                                 pid_t thread, int cpu);
+                                 int cpu);
 
 /*
  * Turns one interval's raw deltas into a sample. A series may be fed by many kernel events, one
@@ -137,8 +141,9 @@ struct tally {
     bool doubted;  /* the core may lack the event, so 0 is unknown until it has once counted */
 
     /* Of the current interval. For a sum over records, the two times count hits and records. */
-    bool read;   /* some event was read */
-    bool failed; /* some event could not be read, so the sum is unknown */
+    bool read;     /* some event was read */
+    bool failed;   /* some event could not be read, so the sum is unknown */
+    bool is_lossy; /* the missing time was not the kernel's choice, so it is not made up */
     int64_t value;
     uint64_t enabled, running;
 
@@ -164,17 +169,64 @@ int ring_map(struct ring *ring, int fd, size_t size);
 /* Adds the waiting records to tally, by the event's method, and frees their room. */
 void ring_drain(struct ring *ring, const struct planned_event *event, struct tally *tally);
 
+/* The records of a ring on each CPU, as one stream in the order of time. */
+
+enum {
+    FEED_WAS_FULL = PERF_RECORD_MAX + 1000 /* no record of the kernel's: it may have lost some */
+};
+
+/* Valid during the call that is given it. */
+struct feed_record {
+    uint32_t type;
+    uint16_t misc;
+    int cpu;
+    pid_t pid, tid;   /* of the thread that was running */
+    int64_t time_ns;  /* on the monotonic clock */
+    uint64_t id;      /* of the event */
+    const void *body; /* the rest: in a sample, what follows its time */
+    size_t size;
+};
+
+typedef void feed_fn(void *context, const struct feed_record *record);
+
+/* Sets what every event that writes to a feed must have. It must not ask for PERF_SAMPLE_IP. */
+void feed_attr(struct perf_event_attr *attr);
+
+/* A ring with less room than `margin` counts as full. */
+struct feed *feed_new(const struct host *host, size_t margin);
+void feed_free(struct feed *feed); /* accepts NULL */
+/* Readable when a ring has reached its event's watermark. */
+int feed_fd(const struct feed *feed);
+
+/* These two give -1 with errno set. An event gives a CPU its ring, and others then join that. */
+int feed_map(struct feed *feed, int cpu, int fd, size_t size);
+int feed_join(struct feed *feed, int cpu, int fd, uint64_t *id);
+void feed_unmap(struct feed *feed, int cpu);
+
+/* Gives `take` every record up to now, and returns that time. */
+int64_t feed_drain(struct feed *feed, feed_fn *take, void *context);
+
 /* Events that the kernel schedules together on one CPU or thread, and that one read returns. */
 
 enum {
-    GROUP_MAX_EVENTS = 64
+    GROUP_MAX_EVENTS = 64,
+    GROUP_MAX_TRIGGERS = 2,
+    GROUP_READ_FORMAT =
+        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+};
+
+/* The layout of that format. */
+struct group_reading {
+    uint64_t count, enabled, running;
+    uint64_t values[GROUP_MAX_EVENTS + GROUP_MAX_TRIGGERS];
 };
 
 struct group_member {
-    const struct planned_event *event;
-    struct tally *tally; /* NULL in a group that is never read */
-    bool keeps_time;     /* it adds the time enabled to its tally */
-    bool is_stand_in;    /* the slots that event needs as its leader; it has no tally */
+    const struct planned_event *event;  /* NULL for a trigger */
+    const struct perf_event_attr *attr; /* a trigger's */
+    struct tally *tally;                /* NULL if its value is not wanted */
+    bool keeps_time;                    /* it adds the time enabled to its tally */
+    bool is_stand_in; /* the slots that event needs as its leader; it has no tally */
     int fd;
     uint64_t value; /* at the last read */
 };
@@ -185,8 +237,11 @@ struct group {
     struct group_member *members;
     size_t count;
     bool is_open;
-    bool separate; /* the kernel cannot read an inherited group at once */
-    uint64_t enabled, running;
+    bool separate;             /* the kernel cannot read an inherited group at once */
+    uint64_t enabled, running; /* as far as they have been taken */
+    uint64_t read_enabled;     /* at the last read */
+    struct group_reading
+        *held; /* if set, group_read leaves its reading here, and tallies nothing */
     struct ring ring;
     const char *refused; /* the counter on which group_open failed */
 };
@@ -194,6 +249,8 @@ struct group {
 /* Members keep their order, except that Intel's slots go first, and are added if needed. */
 void group_add(struct group *group, const struct planned_event *event, struct tally *tally,
                bool keeps_time);
+/* Adds an event that is there for its records, after the others. attr must outlive the group. */
+void group_add_trigger(struct group *group, const struct perf_event_attr *attr);
 
 /*
  * Opens all members, disabled, or none. Failure gives -1 with errno set and, unless host is NULL,
@@ -213,6 +270,10 @@ void group_enable(const struct group *group);
  * stopped for good, as a CPU's groups do when it goes offline; only opening it again helps.
  */
 bool group_read(struct group *group, int64_t dt_ns);
+/* Its two last steps: a reading becomes the change since the last, which goes to the tallies. */
+void group_advance(struct group *group, struct group_reading *reading);
+void group_tally(const struct group *group, const struct group_reading *change);
+size_t group_reading_size(const struct group *group);
 
 /* The group can be opened again after group_close, but not after group_free. */
 void group_close(struct group *group);
@@ -241,5 +302,7 @@ void witness_close(struct witness *witness);
 
 /* Raises the limit so that count more can be opened, or fails with the remedy. */
 int descriptors_reserve(size_t count, struct error *err);
+/* How many more can be opened, once the limit is raised as far as it goes. */
+size_t descriptors_spare(void);
 
 #endif

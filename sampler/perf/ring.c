@@ -43,8 +43,7 @@ void ring_unmap(struct ring *ring)
     *ring = (struct ring){0};
 }
 
-/* A record may wrap around the end. */
-static void copy_out(const struct ring *ring, uint64_t position, void *out, size_t size)
+void ring_copy(const struct ring *ring, uint64_t position, void *out, size_t size)
 {
     size_t start = (size_t)(position & (ring->size - 1));
     size_t first = size < ring->size - start ? size : ring->size - start;
@@ -62,7 +61,7 @@ static uint64_t unsigned_at(const struct ring *ring, uint64_t position, size_t s
         uint64_t u64;
     } value = {0};
 
-    copy_out(ring, position, &value, size);
+    ring_copy(ring, position, &value, size);
     return size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
 }
 
@@ -105,7 +104,7 @@ void ring_drain(struct ring *ring, const struct planned_event *event, struct tal
     if (event->method == METHOD_SWITCHES && head - tail + FULL_MARGIN > ring->size)
         tally->failed = true;
     for (; tail < head; tail += header.size) {
-        copy_out(ring, tail, &header, sizeof(header));
+        ring_copy(ring, tail, &header, sizeof(header));
         if (header.size < sizeof(header)) {
             tally->failed = true;
             break;

@@ -39,7 +39,7 @@ static struct sample make_sample(const struct tally *tally, uint64_t missing)
     if (tally->running == 0)
         return sample_null();
     share = (double)tally->running / ((double)tally->running + (double)missing);
-    sample = in_unit(tally, tally->unscaled ? count : round(count / share));
+    sample = in_unit(tally, tally->unscaled || tally->is_lossy ? count : round(count / share));
     if (sample.coverage > 0)
         sample.coverage = round_coverage(share);
     return sample;
@@ -50,7 +50,7 @@ struct sample tally_take(struct tally *tally)
     struct sample sample = make_sample(tally, take_missing_time(tally));
 
     tally->doubted &= tally->value == 0;
-    tally->read = tally->failed = false;
+    tally->read = tally->failed = tally->is_lossy = false;
     tally->enabled = tally->running = 0;
     if (!tally->held)
         tally->value = 0;

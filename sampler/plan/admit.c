@@ -42,11 +42,10 @@ static int try_open(const struct planner *planner, const struct planned_event *e
                     struct error *err)
 {
     const struct plan *plan = planner->plan;
-    struct group group = {.target = event_target(event, &plan->scope, plan->scope.pid,
-                                                 planner_trial_cpu(planner, event))};
+    struct group group = {.target =
+                              event_target(event, &plan->scope, planner_trial_cpu(planner, event))};
     int cause;
 
-    group.target.on_exec = false;
     group_add(&group, event, NULL, false);
     /* A process's first thread may have ended before the others. */
     cause = group_open(&group, plan->host, err) < 0 && errno != ESRCH ? errno : 0;

@@ -121,6 +121,9 @@ void planner_add_defaults(struct planner *planner)
 
     for (size_t i = 0; is_machine && i < COUNT_OF(default_files); i++)
         add_default(planner, default_files[i], NULL);
+    for (int i = 0;
+         plan->scope.kind == CAPTURE_SCOPE_COMMAND && !planner->no_figures && i < FIGURE_COUNT; i++)
+        add_default(planner, figure_series[i].counter, NULL);
     if (!is_machine)
         add_default(planner, "task-clock", NULL);
     for (size_t i = 0; i < COUNT_OF(default_software); i++)

@@ -128,11 +128,10 @@ static int try_on_cpu(const struct plan *plan, const struct event_set *set, int 
                       struct error *err)
 {
     const struct planned_event *first = set->items[0];
-    struct group group = {.target = event_target(first, &plan->scope, plan->scope.pid, cpu)};
+    struct group group = {.target = event_target(first, &plan->scope, cpu)};
     int rc;
 
     group.target.cpu = cpu;
-    group.target.on_exec = false;
     for (size_t i = 0; i < set->count; i++)
         if (cpu_list_has(&set->items[i]->cpus, cpu))
             group_add(&group, set->items[i], NULL, false);

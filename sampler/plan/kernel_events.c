@@ -270,6 +270,26 @@ static enum resolution resolve_cluster_counter(struct planner *planner, const st
     return add_cluster_counter(planner, &narrowed, counter, err);
 }
 
+static enum resolution add_figure(struct planner *planner, const struct want *want,
+                                  enum figure figure, struct error *err)
+{
+    struct plan *plan = planner->plan;
+
+    if (!scope_is_task(&plan->scope))
+        return error_set(err, ERROR_USAGE,
+                         "it is a total of a command, of -p or of -t; --tasks gives it for each "
+                         "task in any scope");
+    if (figure_is_of_process(figure) && plan->scope.kind == CAPTURE_SCOPE_THREAD)
+        return error_set(err, ERROR_USAGE, "it is a whole process's, so it needs -p");
+    if (want->flags)
+        return error_set(err, ERROR_USAGE, "it is no perf event, so it takes no modifiers");
+    if (!host_is_live(plan->host) && !planner->dry_run)
+        return error_set(err, ERROR_INPUT, "a sysroot has no tasks");
+    if (!plan->figures[figure])
+        plan->figures[figure] = row_add(&plan->row, &figure_series[figure]) + 1;
+    return RESOLVE_DONE;
+}
+
 static bool find_software(const char *name, struct perf_name *known)
 {
     return name && perf_name_find(name, known) && known->type == PERF_TYPE_SOFTWARE;
@@ -284,6 +304,8 @@ enum resolution resolve_kernel(struct planner *planner, const struct want *want,
 
     if (find_software(want->name, &known))
         return add_software(planner, want, &known, known.canonical, err);
+    if (figure_find(want->name) != FIGURE_COUNT)
+        return add_figure(planner, want, figure_find(want->name), err);
     rc = resolve_cluster_counter(planner, want, err);
     if (rc != RESOLVE_UNKNOWN)
         return rc;

@@ -132,6 +132,8 @@ static int fill_plan(struct planner *planner, const struct plan_request *request
     planner->has_watchdog = watchdog > 0;
     if (host_is_live(planner->plan->host))
         privileges_read(&planner->privileges);
+    planner->plan->has_perf =
+        host_is_live(planner->plan->host) && planner->privileges.gate == PERF_GATE_OPEN;
     planner_find_units(planner);
     plan_find_constants(planner->plan);
     rc = add_request(planner, request, err);
@@ -155,7 +157,10 @@ struct plan *plan_make(struct store *store, const struct host *host, const struc
                        struct error *err)
 {
     struct plan *plan = xcalloc(1, sizeof(*plan));
-    struct planner planner = {.plan = plan, .store = store, .dry_run = request->dry_run};
+    struct planner planner = {.plan = plan,
+                              .store = store,
+                              .dry_run = request->dry_run,
+                              .no_figures = request->no_figures};
     int rc = store_begin_read(store, err);
 
     *plan = (struct plan){.host = host, .scope = *scope, .reporter = reporter};

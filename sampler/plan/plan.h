@@ -23,6 +23,7 @@ struct plan_request {
     const struct configuration *configuration;
     int64_t interval_ns;
     bool dry_run;      /* only to be described, so a sysroot's perf events need not be countable */
+    bool no_figures;   /* the default set of a command leaves them out */
     const char *cpuid; /* of the core for which a host is made up, if none is given */
 };
 
@@ -43,6 +44,8 @@ struct plan {
     struct row row; /* the sources' series, then from first_event_slot the perf events' */
     size_t first_event_slot;
     struct sources sources;
+    size_t figures[FIGURE_COUNT]; /* one more than the slot of each over all tasks; 0 for none */
+    bool has_perf;                /* perf_event_open may be called */
     struct planned_event *events;
     size_t event_count;
 
@@ -70,6 +73,36 @@ static inline const struct planned_event *plan_events_end(const struct plan *pla
 
 /* Whether event, one of the plan's, is the first of its group. */
 bool plan_leads_group(const struct plan *plan, const struct planned_event *event);
+/* Whether the PMU has counters for a second copy of the plan's events, or does not say. */
+bool plan_fits_twice(const struct plan *plan, const struct pmu_device *device);
+
+static inline bool plan_has_figures(const struct plan *plan)
+{
+    for (int i = 0; i < FIGURE_COUNT; i++)
+        if (plan->figures[i])
+            return true;
+    return false;
+}
+
+/* The plan's events as groups that are yet to be opened. Zeroed, it has none. */
+struct layout {
+    const struct plan *plan;
+    struct group *groups;
+    size_t group_count;
+    struct tally *tallies; /* by slot, from the plan's first_event_slot on */
+    size_t tally_count;
+};
+
+/* Whether to take the group that `first` leads. */
+typedef bool group_picker(const void *context, const struct planned_event *first);
+
+void layout_init(struct layout *layout, const struct plan *plan);
+/* Adds groups for one thread or cgroup, or for whole CPUs, on each CPU that needs its own. */
+void layout_add(struct layout *layout, struct event_target target, group_picker *picks,
+                const void *context);
+size_t layout_descriptors(const struct layout *layout);
+/* Closes the groups too. */
+void layout_free(struct layout *layout);
 
 /*
  * Body: scope; series_count; events[] {counter, event, pmu, type, config, config1,

@@ -57,6 +57,14 @@ bool plan_pmu_load(const struct plan *plan, const struct pmu_device *device, str
     return all.count > 0;
 }
 
+bool plan_fits_twice(const struct plan *plan, const struct pmu_device *device)
+{
+    struct pmu_load load;
+
+    plan_pmu_load(plan, device, &load);
+    return !load.slots || 2 * load.use.general + load.use.fixed <= load.slots;
+}
+
 /* The kernel moves on by one group at each turn, and runs as many as fit from there. */
 static int64_t round_ns(const struct host *host, const struct pmu_device *device,
                         const struct pmu_load *load)

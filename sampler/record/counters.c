@@ -17,10 +17,8 @@ enum {
 
 struct counters {
     struct plan *plan;
-    struct group *groups;
-    size_t group_count;
-    struct tally *tallies; /* by slot, from the plan's first_event_slot on */
-    size_t tally_count;
+    struct tasks *tasks;
+    struct layout layout;
     bool any_closed;
     int64_t revived_ns;
     /*
@@ -32,70 +30,24 @@ struct counters {
     struct witness witness;
 };
 
-static int rank_of(const struct cpu_list *cpus, int cpu)
+static bool is_of_threads(const void *context, const struct planned_event *first)
 {
-    int rank = 0;
+    const struct counters *counters = context;
 
-    for (int at = cpu_list_next(cpus, -1); at < cpu; at = cpu_list_next(cpus, at))
-        rank++;
-    return rank;
+    return event_follows_tasks(first, &counters->plan->scope) &&
+           !tasks_share(counters->tasks, first);
 }
 
-static struct tally *tally_of(struct counters *counters, const struct planned_event *event, int cpu)
+static bool is_of_cgroups(const void *context, const struct planned_event *first)
 {
-    size_t slot = event->slot - counters->plan->first_event_slot;
-    struct tally *tally;
+    const struct counters *counters = context;
 
-    if (!event_is_summed(event, &counters->plan->scope))
-        slot += (size_t)rank_of(&event->cpus, cpu);
-    tally = &counters->tallies[slot];
-    tally->scale = event->scale;
-    tally->unscaled = event->partial;
-    tally->doubted |= event->doubted;
-    tally->held = event->method == METHOD_FIELD_LAST;
-    return tally;
+    return counters->plan->scope.cgroup_count && first->origin != ORIGIN_UNCORE;
 }
 
-/* Adds the members of one planned group that cpu has. timed is by tally, for this thread. */
-static void add_group(struct counters *counters, const struct planned_event *first, pid_t thread,
-                      int cpu, bool *timed)
+static bool is_of_cpus(const void *context, const struct planned_event *first)
 {
-    const struct plan *plan = counters->plan;
-    struct group group = {.target = event_target(first, &plan->scope, thread, cpu)};
-
-    for (const struct planned_event *event = first; event != plan_events_end(plan); event++) {
-        struct tally *tally;
-
-        if (event->group != first->group || (cpu >= 0 && !cpu_list_has(&event->cpus, cpu)))
-            continue;
-        tally = tally_of(counters, event, cpu);
-        group_add(&group, event, tally, !timed[tally - counters->tallies]);
-        timed[tally - counters->tallies] = true;
-    }
-    if (group.count)
-        *ARRAY_PUSH(counters->groups, counters->group_count) = group;
-}
-
-/* Lays out the groups of one thread, or with thread -1 those that belong to CPUs. */
-static void add_groups(struct counters *counters, pid_t thread)
-{
-    const struct plan *plan = counters->plan;
-    const struct cpu_list *cpus = &plan->host->present;
-    bool *timed = xcalloc(counters->tally_count + 1, sizeof(*timed));
-
-    for (size_t i = 0; i < plan->event_count; i++) {
-        const struct planned_event *event = &plan->events[i];
-
-        if (!plan_leads_group(plan, event) ||
-            event_follows_tasks(event, &plan->scope) != (thread >= 0))
-            continue;
-        if (thread >= 0 && !event->bound)
-            add_group(counters, event, thread, -1, timed);
-        else
-            for (int cpu = cpu_list_next(cpus, -1); cpu >= 0; cpu = cpu_list_next(cpus, cpu))
-                add_group(counters, event, thread, cpu, timed);
-    }
-    free(timed);
+    return !is_of_threads(context, first) && !is_of_cgroups(context, first);
 }
 
 static void add_sentinels(struct counters *counters)
@@ -111,7 +63,7 @@ static void add_sentinels(struct counters *counters)
         struct group group = {.target = {.pid = -1, .cpu = cpu}};
 
         group_add(&group, &counters->sentinel, &counters->sentinel_tally, true);
-        *ARRAY_PUSH(counters->groups, counters->group_count) = group;
+        *ARRAY_PUSH(counters->layout.groups, counters->layout.group_count) = group;
     }
 }
 
@@ -119,11 +71,13 @@ static void add_sentinels(struct counters *counters)
 static int attach_ring(struct counters *counters, struct group *group)
 {
     const struct group_member *member = &group->members[0];
-    size_t size = RING_MAX_BYTES;
+    size_t size = counters->tasks ? RING_MAX_BYTES / 2 : RING_MAX_BYTES;
 
+    if (group->held)
+        return tasks_attach(counters->tasks, group);
     if (!event_has_ring(member->event))
         return 0;
-    for (const struct group *other = counters->groups; other < group; other++)
+    for (const struct group *other = counters->layout.groups; other < group; other++)
         if (other->ring.control && other->members[0].event == member->event &&
             other->target.cpu == group->target.cpu)
             return ioctl(member->fd, PERF_EVENT_IOC_SET_OUTPUT, other->members[0].fd);
@@ -136,14 +90,11 @@ static int open_groups(struct counters *counters, struct error *err)
 {
     const struct host *host = counters->plan->host;
     struct cpu_list online;
-    size_t descriptors = 0;
 
-    for (size_t i = 0; i < counters->group_count; i++)
-        descriptors += counters->groups[i].count;
-    if (descriptors_reserve(descriptors, err) < 0)
+    if (descriptors_reserve(layout_descriptors(&counters->layout), err) < 0)
         return -1;
-    for (size_t i = 0; i < counters->group_count; i++) {
-        struct group *group = &counters->groups[i];
+    for (size_t i = 0; i < counters->layout.group_count; i++) {
+        struct group *group = &counters->layout.groups[i];
 
         if (group_open(group, NULL, err) < 0) {
             if (errno == ESRCH) /* a thread that has just ended */
@@ -165,15 +116,6 @@ static int open_groups(struct counters *counters, struct error *err)
     return 0;
 }
 
-static void free_groups(struct counters *counters)
-{
-    for (size_t i = 0; i < counters->group_count; i++)
-        group_free(&counters->groups[i]);
-    free(counters->groups);
-    counters->groups = NULL;
-    counters->group_count = 0;
-}
-
 static bool has_new_threads(const struct scope *scope, const pid_t *known, size_t known_count)
 {
     size_t count, at = 0;
@@ -186,25 +128,54 @@ static bool has_new_threads(const struct scope *scope, const pid_t *known, size_
     return at < count;
 }
 
+static void lay_out(struct counters *counters, const pid_t *threads, size_t count)
+{
+    const struct plan *plan = counters->plan;
+    struct layout *layout = &counters->layout;
+
+    layout_init(layout, plan);
+    if (plan->scope.cgroup_count && plan->event_count)
+        add_sentinels(counters);
+    layout_add(layout, (struct event_target){.pid = -1}, is_of_cpus, counters);
+    for (size_t i = 0; i < plan->scope.cgroup_count; i++)
+        layout_add(layout, (struct event_target){.pid = plan->scope.cgroups[i].fd, .cgroup = true},
+                   is_of_cgroups, counters);
+    for (size_t i = 0; i < count; i++)
+        layout_add(layout, thread_target(&plan->scope, threads[i]), is_of_threads, counters);
+}
+
+static bool has_thread_groups(const struct counters *counters)
+{
+    for (size_t i = 0; i < counters->layout.group_count; i++)
+        if (target_is_task(&counters->layout.groups[i].target))
+            return true;
+    return false;
+}
+
 /*
  * A thread that starts meanwhile may or may not have inherited events, so it can neither be left
  * nor opened. Starting afresh is the one way to count it exactly once.
  */
-static int open_threads(struct counters *counters, struct error *err)
+static int open_all(struct counters *counters, struct error *err)
 {
     const struct scope *scope = &counters->plan->scope;
 
     for (int tries = 1;; tries++) {
         size_t count;
         pid_t *threads = scope_threads(scope, &count);
-        bool changed;
-        int rc;
 
-        add_groups(counters, -1);
-        for (size_t i = 0; i < count; i++)
-            add_groups(counters, threads[i]);
-        rc = open_groups(counters, err);
-        changed = rc == 0 && has_new_threads(scope, threads, count);
+        lay_out(counters, threads, count);
+        for (size_t i = 0; i < counters->layout.group_count; i++) {
+            struct group *group = &counters->layout.groups[i];
+            const struct planned_event *event = group->members[0].event;
+
+            if (event != &counters->sentinel && tasks_share(counters->tasks, event))
+                tasks_claim(counters->tasks, group);
+        }
+        int rc = open_groups(counters, err);
+        bool changed =
+            rc == 0 && has_thread_groups(counters) && has_new_threads(scope, threads, count);
+
         free(threads);
         if (!changed)
             return rc;
@@ -215,35 +186,21 @@ static int open_threads(struct counters *counters, struct error *err)
                           (int)scope->pid);
             return 0;
         }
-        free_groups(counters);
+        tasks_release(counters->tasks);
+        layout_free(&counters->layout);
     }
 }
 
-static bool follows_any_task(const struct plan *plan)
-{
-    for (size_t i = 0; i < plan->event_count; i++)
-        if (event_follows_tasks(&plan->events[i], &plan->scope))
-            return true;
-    return false;
-}
-
-struct counters *counters_open(struct plan *plan, struct error *err)
+struct counters *counters_open(struct plan *plan, struct tasks *tasks, struct error *err)
 {
     struct counters *counters = xcalloc(1, sizeof(*counters));
-    int rc;
 
     counters->plan = plan;
-    counters->tally_count = plan->row.count - plan->first_event_slot;
-    counters->tallies = xcalloc(counters->tally_count + 1, sizeof(*counters->tallies));
-    if (scope_is_task(&plan->scope)) {
-        rc = open_threads(counters, err);
-    } else {
-        if (plan->scope.kind == CAPTURE_SCOPE_CGROUP && plan->event_count)
-            add_sentinels(counters);
-        add_groups(counters, -1);
-        rc = open_groups(counters, err);
-    }
-    if (rc == 0 && plan->scope.kind == CAPTURE_SCOPE_COMMAND && follows_any_task(plan))
+    counters->tasks = tasks;
+
+    int rc = open_all(counters, err);
+
+    if (rc == 0 && plan->scope.kind == CAPTURE_SCOPE_COMMAND && has_thread_groups(counters))
         witness_open(&counters->witness, plan->scope.pid);
     if (rc == 0)
         return counters;
@@ -253,8 +210,8 @@ struct counters *counters_open(struct plan *plan, struct error *err)
 
 void counters_enable(struct counters *counters)
 {
-    for (size_t i = 0; i < counters->group_count; i++)
-        group_enable(&counters->groups[i]);
+    for (size_t i = 0; i < counters->layout.group_count; i++)
+        group_enable(&counters->layout.groups[i]);
 }
 
 static void close_dead_group(struct counters *counters, struct group *dead)
@@ -263,8 +220,8 @@ static void close_dead_group(struct counters *counters, struct group *dead)
 
     counters->any_closed = true;
     group_close(dead);
-    for (size_t i = 0; is_sentinel && i < counters->group_count; i++) {
-        struct group *group = &counters->groups[i];
+    for (size_t i = 0; is_sentinel && i < counters->layout.group_count; i++) {
+        struct group *group = &counters->layout.groups[i];
 
         if (group->target.cgroup && group->target.cpu == dead->target.cpu)
             group_close(group);
@@ -274,21 +231,22 @@ static void close_dead_group(struct counters *counters, struct group *dead)
 void counters_read(struct counters *counters, int64_t dt_ns)
 {
     struct sample *samples = counters->plan->row.samples + counters->plan->first_event_slot;
-    struct group *groups = counters->groups;
+    struct group *groups = counters->layout.groups;
     bool lost_command = witness_saw_loss(&counters->witness);
 
-    for (size_t i = 0; i < counters->group_count; i++) {
+    for (size_t i = 0; i < counters->layout.group_count; i++) {
         if (!groups[i].is_open || (lost_command && target_is_task(&groups[i].target)))
             continue;
         if (!group_read(&groups[i], dt_ns))
             close_dead_group(counters, &groups[i]);
     }
     /* After the reads, so that every hit that was counted has had its record written. */
-    for (size_t i = 0; i < counters->group_count; i++)
+    for (size_t i = 0; i < counters->layout.group_count; i++)
         if (groups[i].ring.control)
             ring_drain(&groups[i].ring, groups[i].members[0].event, groups[i].members[0].tally);
-    for (size_t i = 0; i < counters->tally_count; i++)
-        samples[i] = tally_take(&counters->tallies[i]);
+    tasks_catch_up(counters->tasks);
+    for (size_t i = 0; i < counters->layout.tally_count; i++)
+        samples[i] = tally_take(&counters->layout.tallies[i]);
 }
 
 bool counters_lost_command(const struct counters *counters)
@@ -305,8 +263,8 @@ void counters_revive(struct counters *counters, int64_t now_ns)
     counters->revived_ns = now_ns;
     counters->any_closed = false;
     host_read_online(counters->plan->host, &online);
-    for (size_t i = 0; i < counters->group_count; i++) {
-        struct group *group = &counters->groups[i];
+    for (size_t i = 0; i < counters->layout.group_count; i++) {
+        struct group *group = &counters->layout.groups[i];
 
         if (group->is_open || target_is_task(&group->target))
             continue;
@@ -323,7 +281,7 @@ void counters_close(struct counters *counters)
     if (!counters)
         return;
     witness_close(&counters->witness);
-    free_groups(counters);
-    free(counters->tallies);
+    tasks_release(counters->tasks);
+    layout_free(&counters->layout);
     free(counters);
 }

@@ -12,13 +12,14 @@
 #include "common/base/base.h"
 #include "sampler/plan/plan.h"
 #include "sampler/record/record.h"
+#include "sampler/tasks/tasks.h"
 
 /* Every perf event of a recording, open on each CPU or thread of its scope. */
 
 struct counters;
 
 /* Opens the plan's events, all or none, but for those of offline CPUs. They start disabled. */
-struct counters *counters_open(struct plan *plan, struct error *err);
+struct counters *counters_open(struct plan *plan, struct tasks *tasks, struct error *err);
 void counters_enable(struct counters *counters);
 
 /* Puts the counts of the last dt_ns in the plan's row. The first call, with 0, is the baseline. */
@@ -87,6 +88,9 @@ struct process {
     bool ended;
     int status; /* of a child that has ended, as a shell gives it */
     const char *program;
+    struct rusage usage; /* of such a child, with its own children */
+    int64_t own_bytes;   /* the memory that it had from us, before its exec */
+    int64_t released_ns, ended_ns;
 };
 
 enum {
@@ -107,6 +111,8 @@ int process_spawn(struct process *process, char *const *argv, char *const *varia
 int process_release(struct process *process, struct error *err);
 
 bool process_has_ended(struct process *process);
+/* Of a child that has ended. */
+struct command_usage process_usage(const struct process *process);
 /* Sends a child the signal, unless that is 0, and waits a few seconds. Gives whether it ended. */
 bool process_stop(struct process *process, int signal_number);
 /* A child that was never released ends without running. Any other process is left as it is. */
@@ -161,8 +167,9 @@ struct recorder_settings {
     const char *name;
     const char *command; /* for people; may be NULL */
     int64_t interval_ns;
-    int64_t duration_ns; /* 0 for no end */
-    int64_t keep_ns;     /* 0 keeps all */
+    int64_t duration_ns;  /* 0 for no end */
+    int64_t keep_ns;      /* 0 keeps all */
+    int64_t task_step_ns; /* 0 stores no tasks */
 };
 
 enum {
@@ -173,7 +180,8 @@ enum {
 struct recorder_inputs {
     char uid[RECORDING_UID_SIZE]; /* of the capture to come */
     struct process command;
-    struct process target; /* of -p */
+    struct process target; /* of -p or -t: the first that has not ended */
+    size_t next_target;    /* among the scope's ids */
     struct mark_pipe marks;
 };
 
@@ -215,16 +223,16 @@ struct record_options {
     char *const *command; /* or NULL */
     struct recorder_settings settings;
     int64_t repeat;
-    int64_t pid; /* 0 for none */
-    bool dry_run;
+    bool dry_run, no_tasks;
 };
 
 /* options starts zeroed. Call record_options_free even if it fails. */
 int record_options_parse(const struct params *params, char *const *command,
-                         const struct reporter *reporter, struct record_options *options,
-                         struct error *err);
-int record_options_scope(const struct params *params, const struct record_options *options,
-                         const struct host *host, struct scope *scope, struct error *err);
+                         struct record_options *options, struct error *err);
+/* The scope also names a capture that has no name yet. */
+int record_options_scope(const struct params *params, struct record_options *options,
+                         const struct host *host, const struct reporter *reporter,
+                         struct scope *scope, struct error *err);
 void record_options_free(struct record_options *options);
 /* As one would type it in a shell. */
 const char *record_quote_command(struct arena *arena, char *const *argv);

@@ -1,5 +1,4 @@
 /* The options of a recording, checked and parsed. */
-#include <limits.h>
 #include <string.h>
 
 #include "common/number/number.h"
@@ -75,17 +74,31 @@ static int parse_times(const struct params *params, struct recorder_settings *se
     return params_duration(params, "keep", &settings->keep_ns, err);
 }
 
+static int parse_tasks(const struct params *params, struct record_options *options,
+                       struct error *err)
+{
+    const char *step = params_get(params, "task-interval");
+    bool is_wanted = step || params_get(params, "tasks");
+
+    options->no_tasks = params_get(params, "no-tasks");
+    if (is_wanted && options->no_tasks)
+        return error_set(err, ERROR_USAGE, "give either --tasks or --no-tasks");
+    if (is_wanted && params_get(params, "sysroot") && !options->dry_run)
+        return error_set(err, ERROR_USAGE, "a sysroot has no tasks");
+    options->settings.task_step_ns = is_wanted ? DEFAULT_INTERVAL_NS : 0;
+    return step ? parse_interval(step, &options->settings.task_step_ns, err) : 0;
+}
+
 static int check_combination(const struct params *params, const struct record_options *options,
                              struct error *err)
 {
     bool all = params_get(params, "all-cpus"), cpus = params_get(params, "cpu");
-    bool cgroup = params_get(params, "cgroup");
+    bool pid = params_get(params, "pid"), tid = params_get(params, "tid");
 
-    if (options->pid ? all || cpus || cgroup : all && cpus)
-        return error_set(err, ERROR_USAGE, "choose one scope of -a, -C, -p and -G");
-    if (params_count(params, "pid") > 1 || params_count(params, "cgroup") > 1 ||
-        params_count(params, "cpu") > 1)
-        return error_set(err, ERROR_USAGE, "-C, -p and -G may each be given once");
+    if (pid || tid ? all || cpus || params_get(params, "cgroup") || (pid && tid) : all && cpus)
+        return error_set(err, ERROR_USAGE, "choose one scope of -a, -C, -p, -t and -G");
+    if (params_count(params, "cpu") > 1)
+        return error_set(err, ERROR_USAGE, "-C may be given once");
     if (options->repeat > 1 && !options->command && !options->settings.duration_ns)
         return error_set(err, ERROR_USAGE, "--repeat needs a command or a --duration");
     return 0;
@@ -112,7 +125,7 @@ const char *record_quote_command(struct arena *arena, char *const *argv)
     return copy;
 }
 
-static const char *default_name(const struct params *params, struct record_options *options)
+static const char *default_name(const struct scope *scope, struct record_options *options)
 {
     struct error ignored;
 
@@ -121,30 +134,14 @@ static const char *default_name(const struct params *params, struct record_optio
 
         return capture_check_name(program, &ignored) == 0 ? program : "command";
     }
-    if (options->pid)
-        return arena_printf(&options->arena, "pid-%d", (int)options->pid);
-    return params_get(params, "cgroup") ? "cgroup" : "machine";
-}
-
-/* /proc shows a thread under its own id too, with all the threads of its process. */
-static void find_process(int64_t *pid, const struct reporter *reporter)
-{
-    static const char key[] = "\nTgid:";
-    char *status = sysroot_read("/proc/%d/status", (int)*pid);
-    const char *line = status ? strstr(status, key) : NULL;
-    long process = line ? strtol(line + strlen(key), NULL, 10) : 0;
-
-    if (process > 0 && process != *pid) {
-        reporter_warn(reporter, "%d is a thread of process %ld, and -p counts all of that",
-                      (int)*pid, process);
-        *pid = process;
-    }
-    free(status);
+    if (scope->id_count)
+        return arena_printf(&options->arena, "%s-%d",
+                            scope->kind == CAPTURE_SCOPE_THREAD ? "tid" : "pid", (int)scope->pid);
+    return scope->cgroup_count ? "cgroup" : "machine";
 }
 
 int record_options_parse(const struct params *params, char *const *command,
-                         const struct reporter *reporter, struct record_options *options,
-                         struct error *err)
+                         struct record_options *options, struct error *err)
 {
     struct recorder_settings *settings = &options->settings;
 
@@ -152,15 +149,11 @@ int record_options_parse(const struct params *params, char *const *command,
     options->repeat = 1;
     options->dry_run = params_get(params, "dry-run");
     if (params_int(params, "repeat", 1, MAX_REPEAT, &options->repeat, err) < 0 ||
-        params_int(params, "pid", 1, INT_MAX, &options->pid, err) < 0 ||
-        parse_times(params, settings, err) < 0 || check_combination(params, options, err) < 0)
+        parse_tasks(params, options, err) < 0 || parse_times(params, settings, err) < 0 ||
+        check_combination(params, options, err) < 0)
         return -1;
-    if (options->pid)
-        find_process(&options->pid, reporter);
     settings->name = params_get(params, "name");
-    if (!settings->name) {
-        settings->name = default_name(params, options);
-    } else if (capture_check_name(settings->name, err) < 0) {
+    if (settings->name && capture_check_name(settings->name, err) < 0) {
         err->kind = ERROR_USAGE;
         return -1;
     }
@@ -169,21 +162,28 @@ int record_options_parse(const struct params *params, char *const *command,
     return parse_counters(params, options, err);
 }
 
-int record_options_scope(const struct params *params, const struct record_options *options,
-                         const struct host *host, struct scope *scope, struct error *err)
+int record_options_scope(const struct params *params, struct record_options *options,
+                         const struct host *host, const struct reporter *reporter,
+                         struct scope *scope, struct error *err)
 {
-    const char *cpus = params_get(params, "cpu");
-    const char *cgroup = params_get(params, "cgroup");
+    const char *cpus = params_get(params, "cpu"), *list;
 
     scope_init(scope, host);
-    if (options->pid)
-        return scope_set_process(scope, (pid_t)options->pid, err);
-    if (cgroup && scope_set_cgroup(scope, cgroup, err) < 0)
+    params_foreach(params, "pid", list)
+        if (scope_add_ids(scope, CAPTURE_SCOPE_PROCESS, list, reporter, err) < 0)
+            return -1;
+    params_foreach(params, "tid", list)
+        if (scope_add_ids(scope, CAPTURE_SCOPE_THREAD, list, reporter, err) < 0)
+            return -1;
+    params_foreach(params, "cgroup", list)
+        if (scope_add_cgroups(scope, list, err) < 0)
+            return -1;
+    if (cpus && scope_set_cpus(scope, host, cpus, err) < 0)
         return -1;
-    if (cpus)
-        return scope_set_cpus(scope, host, cpus, err);
-    if (options->command && !cgroup && !params_get(params, "all-cpus"))
+    if (options->command && scope->kind == CAPTURE_SCOPE_MACHINE && !params_get(params, "all-cpus"))
         scope->kind = CAPTURE_SCOPE_COMMAND;
+    if (!options->settings.name)
+        options->settings.name = default_name(scope, options);
     return 0;
 }
 

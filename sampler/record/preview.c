@@ -105,7 +105,7 @@ static bool is_safe_in_quotes(const char *text)
 
 static int check_params(const struct params *params, struct error *err)
 {
-    static const char *const of_a_machine[] = {"cpu", "pid", "cgroup", "sysroot", "config"};
+    static const char *const of_a_machine[] = {"cpu", "pid", "tid", "cgroup", "sysroot", "config"};
     const char *value;
 
     for (size_t i = 0; i < COUNT_OF(of_a_machine); i++)
@@ -126,8 +126,7 @@ json_t *recording_preview(struct store *store, const struct params *params, char
     struct record_options options = {0};
     json_t *body = NULL;
 
-    if (check_params(params, err) == 0 &&
-        record_options_parse(params, command, NULL, &options, err) == 0)
+    if (check_params(params, err) == 0 && record_options_parse(params, command, &options, err) == 0)
         body = preview(store, params, &options, err);
     record_options_free(&options);
     return body;

@@ -15,6 +15,7 @@ enum {
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
     STOP_POLL_MS = 10,
+    EXEC_BYTES = 1 << 20,
 };
 #define STOP_GRACE_NS (5 * NS_PER_S)
 
@@ -97,30 +98,51 @@ int process_spawn(struct process *process, char *const *argv, char *const *varia
     return 0;
 }
 
-static void reap(struct process *process, int options)
+/* The child stays a zombie until process_close, so that its totals can still be read in /proc. */
+static void look_for_end(struct process *process, int options)
 {
-    int status;
+    siginfo_t info = {0};
 
-    if (TEMP_FAILURE_RETRY(waitpid(process->pid, &status, options)) != process->pid)
+    /* Only the system call gives the usage. */
+    if (TEMP_FAILURE_RETRY(syscall(SYS_waitid, P_PID, process->pid, &info,
+                                   WEXITED | WNOWAIT | options, &process->usage)) < 0 ||
+        info.si_pid != process->pid)
         return;
     process->ended = true;
-    process->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
+    process->ended_ns = clock_monotonic_ns();
+    process->status = info.si_status + (info.si_code == CLD_EXITED ? 0 : STATUS_SIGNALLED);
+}
+
+/* The peak is kept through an exec, and ours grows a little on the way there. */
+struct command_usage process_usage(const struct process *process)
+{
+    int64_t peak_bytes = (int64_t)process->usage.ru_maxrss * 1024;
+
+    return (struct command_usage){.elapsed_ns = process->ended_ns - process->released_ns,
+                                  .user_ns = timeval_ns(process->usage.ru_utime),
+                                  .system_ns = timeval_ns(process->usage.ru_stime),
+                                  .peak_bytes = peak_bytes,
+                                  .peak_is_bound = peak_bytes <= process->own_bytes + EXEC_BYTES};
 }
 
 int process_release(struct process *process, struct error *err)
 {
+    struct buffer scratch = {0};
     ssize_t got;
     int cause;
 
     if (process->socket < 0)
         return 0;
+    process->own_bytes = usage_read_rss(&scratch, process->pid, 0);
+    buffer_free(&scratch);
+    process->released_ns = clock_monotonic_ns();
     send(process->socket, "", 1, MSG_NOSIGNAL);
     got = TEMP_FAILURE_RETRY(read(process->socket, &cause, sizeof(cause)));
     close(process->socket);
     process->socket = -1;
     if (got != sizeof(cause))
         return 0;
-    reap(process, 0);
+    look_for_end(process, 0);
     errno = cause;
     return error_errno(err, "cannot run %s", process->program);
 }
@@ -132,7 +154,7 @@ bool process_has_ended(struct process *process)
     if (!process->pid || process->ended)
         return process->ended;
     if (process->is_child)
-        reap(process, WNOHANG);
+        look_for_end(process, WNOHANG);
     else if (process->fd >= 0)
         process->ended = poll(&watch, 1, 0) > 0;
     else
@@ -159,8 +181,10 @@ void process_close(struct process *process)
 {
     if (process->socket >= 0) {
         close(process->socket);
-        reap(process, 0);
+        process->ended = true;
     }
+    if (process->is_child && process->ended)
+        TEMP_FAILURE_RETRY(waitpid(process->pid, NULL, 0));
     if (process->fd >= 0)
         close(process->fd);
     *process = PROCESS_NONE;

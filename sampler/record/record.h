@@ -20,8 +20,9 @@ struct recording;
  * no database. command is an argv, or NULL. The arguments must outlive the recording.
  *
  * Parameters, as `pmudb record --help` describes them: event and metric (both repeatable),
- * interval, duration, name, keep, cpu, pid, cgroup, repeat and sysroot, which only the command line
- * may offer. all-cpus and dry-run count by their presence. Others are ignored.
+ * interval, duration, name, keep, cpu, pid, tid, cgroup, task-interval, repeat and sysroot, which
+ * only the command line may offer. all-cpus, tasks, no-tasks and dry-run count by their presence.
+ * Others are ignored.
  */
 struct recording *recording_new(const struct params *params, char *const *command,
                                 const struct reporter *reporter, struct error *err);
@@ -63,6 +64,13 @@ struct recording_control {
     void *context;
 };
 
+/* What `time` says of a command and all its children. */
+struct command_usage {
+    int64_t elapsed_ns, user_ns, system_ns;
+    int64_t peak_bytes; /* of the largest process */
+    bool peak_is_bound; /* the true peak is hidden below the memory that pmudb started it with */
+};
+
 /* Of the last run. Repeats end early when one is stopped, or its command fails. */
 struct recording_outcome {
     const char *name; /* of every run's capture; it lives as long as the recording */
@@ -71,6 +79,8 @@ struct recording_outcome {
     bool was_stopped; /* on request, or by the end of the process that it counted */
     bool cannot_run;  /* the failure is that the command could not be started */
     int status;       /* the command's, as a shell gives it, or that of a stop which it outlived */
+    bool has_usage;   /* the command was the scope, and ended by itself */
+    struct command_usage usage;
 };
 
 /*

@@ -18,6 +18,7 @@ enum {
     WATCH_MARKS,
     WATCH_REQUESTS,
     WATCH_COMMITTER,
+    WATCH_TASKS,
     WATCH_COUNT,
 };
 
@@ -28,7 +29,9 @@ struct recorder {
     struct recorder_inputs *inputs;
     int requests_fd;
     struct tick_request request;
+    bool is_marked;    /* the coming tick is for a mark */
     bool is_requested; /* request waits for the coming tick */
+    struct tasks *tasks;
     struct counters *counters;
     struct capture_writer *writer;
     struct row_writer rows;
@@ -85,11 +88,18 @@ static int open_capture(struct recorder *recorder, struct store *store, struct e
     return capture_writer_commit(recorder->writer, err);
 }
 
-static void read_row(struct recorder *recorder, int64_t dt_ns)
+static int read_row(struct recorder *recorder, int64_t dt_ns, bool ends_step, struct error *err)
 {
+    const struct process *command = &recorder->inputs->command;
+    struct task_tick tick = {.start_ns = recorder->start_ns,
+                             .t_ns = recorder->last_ns,
+                             .ends_step = ends_step,
+                             .final = command->ended ? &command->usage : NULL};
+
     row_clear(&recorder->plan->row);
     counters_read(recorder->counters, dt_ns);
     sources_read(&recorder->plan->sources, dt_ns, &recorder->plan->row);
+    return tasks_tick(recorder->tasks, &tick, recorder->writer, err);
 }
 
 static int begin(struct recorder *recorder, struct error *err)
@@ -97,7 +107,8 @@ static int begin(struct recorder *recorder, struct error *err)
     counters_enable(recorder->counters);
     capture_writer_set_start(recorder->writer, clock_unix_ns());
     recorder->start_ns = clock_monotonic_ns();
-    read_row(recorder, 0);
+    if (read_row(recorder, 0, true, err) < 0)
+        return -1;
     recorder->committer = committer_start(
         recorder->writer, recorder->control->progress ? report_progress : NULL, recorder, err);
     if (!recorder->committer)
@@ -121,7 +132,8 @@ struct recorder *recorder_start(struct store *store, struct plan *plan,
     recorder->requests_fd = tick_requests_open(inputs->uid);
     if (plan->scope.kind == CAPTURE_SCOPE_COMMAND)
         plan->scope.pid = inputs->command.pid;
-    recorder->counters = counters_open(plan, err);
+    recorder->tasks = tasks_open(plan, settings->task_step_ns);
+    recorder->counters = counters_open(plan, recorder->tasks, err);
     if (recorder->counters && open_capture(recorder, store, err) == 0 && begin(recorder, err) == 0)
         return recorder;
     capture = recorder->writer ? recorder_capture(recorder) : 0;
@@ -146,6 +158,22 @@ static bool saw_end(struct process *process, const struct pollfd *watch)
     return (watch->revents || must_be_asked(process)) && process_has_ended(process);
 }
 
+/* The targets are watched one at a time, since the recording lasts until all have ended. */
+static bool saw_last_target_end(struct recorder *recorder, struct pollfd *watch)
+{
+    struct recorder_inputs *inputs = recorder->inputs;
+    const struct scope *scope = &recorder->plan->scope;
+
+    if (!saw_end(&inputs->target, watch))
+        return false;
+    if (inputs->next_target == scope->id_count)
+        return true;
+    process_close(&inputs->target);
+    process_watch(&inputs->target, scope->ids[inputs->next_target++]);
+    watch->fd = inputs->target.fd;
+    return false;
+}
+
 static bool saw_mark(struct recorder *recorder, const struct pollfd *watches)
 {
     struct recorder_inputs *inputs = recorder->inputs;
@@ -164,8 +192,6 @@ static bool saw_mark(struct recorder *recorder, const struct pollfd *watches)
 static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_ns, int64_t *now_ns)
 {
     struct recorder_inputs *inputs = recorder->inputs;
-    bool must_ask = must_be_asked(&inputs->command) || must_be_asked(&inputs->target);
-    bool is_marked;
     struct pollfd watches[WATCH_COUNT] = {
         [WATCH_STOP] = {.fd = recorder->control->stop_fd, .events = POLLIN},
         [WATCH_COMMAND] = {.fd = inputs->command.fd, .events = POLLIN},
@@ -173,18 +199,24 @@ static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_
         [WATCH_MARKS] = {.fd = inputs->marks.fd, .events = POLLIN},
         [WATCH_REQUESTS] = {.fd = recorder->requests_fd, .events = POLLIN},
         [WATCH_COMMITTER] = {.fd = committer_failure_fd(recorder->committer), .events = POLLIN},
+        [WATCH_TASKS] = {.fd = tasks_fd(recorder->tasks), .events = POLLIN},
     };
 
     *now_ns = elapsed_ns(recorder);
     do {
         int64_t left_ns = deadline_ns > *now_ns ? deadline_ns - *now_ns : 0;
+        int64_t patience_ns = tasks_patience_ns(recorder->tasks);
         struct timespec timeout;
 
-        if (must_ask && left_ns > PROCESS_POLL_NS)
-            left_ns = PROCESS_POLL_NS;
+        if ((must_be_asked(&inputs->command) || must_be_asked(&inputs->target)) &&
+            patience_ns > PROCESS_POLL_NS)
+            patience_ns = PROCESS_POLL_NS;
+        left_ns = left_ns < patience_ns ? left_ns : patience_ns;
         timeout = (struct timespec){(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
         ppoll(watches, WATCH_COUNT, &timeout, NULL);
-        is_marked = saw_mark(recorder, watches);
+        recorder->is_marked = saw_mark(recorder, watches);
+        if (!recorder->is_marked && elapsed_ns(recorder) < deadline_ns)
+            tasks_drain(recorder->tasks);
         *now_ns = elapsed_ns(recorder);
         if (watches[WATCH_COMMITTER].revents)
             return RECORDER_FAILED;
@@ -192,9 +224,9 @@ static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_
             return RECORDER_STOPPED;
         if (saw_end(&inputs->command, &watches[WATCH_COMMAND]))
             return RECORDER_COMMAND_ENDED;
-        if (saw_end(&inputs->target, &watches[WATCH_TARGET]))
+        if (saw_last_target_end(recorder, &watches[WATCH_TARGET]))
             return RECORDER_TARGET_ENDED;
-    } while (*now_ns < deadline_ns && !is_marked);
+    } while (*now_ns < deadline_ns && !recorder->is_marked);
     return RECORDER_TIME_UP;
 }
 
@@ -204,7 +236,8 @@ static int take_tick(struct recorder *recorder, int64_t now_ns, bool is_last, st
     struct mark_pipe *marks = &recorder->inputs->marks;
 
     recorder->last_ns += dt_ns;
-    read_row(recorder, dt_ns);
+    if (read_row(recorder, dt_ns, is_last || recorder->is_marked, err) < 0)
+        return -1;
     counters_revive(recorder->counters, now_ns);
     atomic_fetch_add_explicit(&recorder->ticks, 1, memory_order_relaxed);
     if (row_writer_append(&recorder->rows, recorder->last_ns, dt_ns, err) < 0)
@@ -281,6 +314,7 @@ int recorder_finish(struct recorder *recorder, const int *exit_status, struct er
                       recorder->inputs->command.program);
     else
         row_writer_warn_unmeasured(&recorder->rows);
+    tasks_warn_of_losses(recorder->tasks);
     if (recorder->skipped > ticks / 20)
         reporter_warn(recorder->plan->reporter,
                       "%" PRId64 " of %" PRId64 " ticks came too late to be taken; their counts "
@@ -299,6 +333,7 @@ void recorder_close(struct recorder *recorder)
     capture_writer_close(recorder->writer);
     row_writer_free(&recorder->rows);
     counters_close(recorder->counters);
+    tasks_close(recorder->tasks);
     if (recorder->requests_fd >= 0)
         close(recorder->requests_fd);
     free(recorder);

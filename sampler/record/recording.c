@@ -26,10 +26,10 @@ struct recording *recording_new(const struct params *params, char *const *comman
 
     recording->reporter = reporter;
     getrlimit(RLIMIT_NOFILE, &recording->files);
-    if (record_options_parse(params, command, reporter, options, err) == 0)
+    if (record_options_parse(params, command, options, err) == 0)
         recording->host = host_discover(params_get(params, "sysroot"), err);
-    if (recording->host &&
-        record_options_scope(params, options, recording->host, &recording->scope, err) == 0)
+    if (recording->host && record_options_scope(params, options, recording->host, reporter,
+                                                &recording->scope, err) == 0)
         return recording;
     recording_free(recording);
     return NULL;
@@ -56,6 +56,7 @@ int recording_prepare(struct recording *recording, struct store *store,
                                    .metric_count = options->metric_count,
                                    .configuration = configuration,
                                    .interval_ns = options->settings.interval_ns,
+                                   .no_figures = options->no_tasks,
                                    .dry_run = options->dry_run};
 
     recording->store = store;
@@ -122,6 +123,9 @@ static int make_capture(struct recording *recording, const struct recording_cont
                       (int)inputs->target.pid, inputs->command.program);
     bool has_status = end_command(recording, control, end, &outcome->status);
 
+    outcome->has_usage = has_status && recording->scope.kind == CAPTURE_SCOPE_COMMAND;
+    if (outcome->has_usage)
+        outcome->usage = process_usage(&inputs->command);
     outcome->was_stopped = end == RECORDER_STOPPED || end == RECORDER_TARGET_ENDED;
     if (end != RECORDER_FAILED)
         rc = recorder_finish(recorder, has_status ? &outcome->status : NULL, err);
@@ -156,7 +160,8 @@ static int run_once(struct recording *recording, const struct recording_control 
     inputs->command = inputs->target = PROCESS_NONE;
     inputs->marks.count = 0;
     outcome->capture = 0;
-    if (recording->scope.kind == CAPTURE_SCOPE_PROCESS)
+    inputs->next_target = 1;
+    if (recording->scope.id_count)
         process_watch(&inputs->target, recording->scope.pid);
     int rc = recording->options.command ? spawn_command(recording, err) : 0;
 

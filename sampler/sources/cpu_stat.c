@@ -72,7 +72,7 @@ static enum source_claim cpu_stat_claim(void **state, const struct source_reques
         *state = stat = file_source_open(sizeof(*stat), request->host->root, "stat", err);
         if (!stat)
             return SOURCE_FAILED;
-        stat->cpu_limit = request_cpu_limit(request);
+        stat->cpu_limit = host_cpu_limit(request->host);
         stat->cpus = xcalloc(stat->cpu_limit, sizeof(*stat->cpus));
     }
     if (counter == SWITCHES)

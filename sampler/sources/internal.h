@@ -65,9 +65,6 @@ void bindings_add(struct bindings *bindings, struct row *row, const struct serie
 void bindings_add_cpus(struct bindings *bindings, struct row *row, const struct series *series,
                        int counter, const struct source_request *request);
 
-/* One more than the host's highest CPU number, to size an array by. */
-size_t request_cpu_limit(const struct source_request *request);
-
 /* What the sources share: a file that is read on every tick, and the totals found in it. */
 
 struct kernel_file {

@@ -45,7 +45,7 @@ static enum source_claim interrupts_claim(void **state, const struct source_requ
         return SOURCE_NOT_MINE;
     if (!interrupts) {
         *state = interrupts = xcalloc(1, sizeof(*interrupts));
-        interrupts->cpu_limit = request_cpu_limit(request);
+        interrupts->cpu_limit = host_cpu_limit(request->host);
         kernel_file_init(&interrupts->online, "%s" ONLINE_CPUS_PATH, request->host->root);
     }
     struct matrix *matrix = &interrupts->matrices[kind];

@@ -79,8 +79,3 @@ void bindings_add_cpus(struct bindings *bindings, struct row *row, const struct 
     for (of_cpu.cpu = -1; (of_cpu.cpu = cpu_list_next(request->cpus, of_cpu.cpu)) >= 0;)
         bindings_add(bindings, row, &of_cpu, counter, of_cpu.cpu);
 }
-
-size_t request_cpu_limit(const struct source_request *request)
-{
-    return (size_t)request->host->cpus[request->host->cpu_count - 1].number + 1;
-}

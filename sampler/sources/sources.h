@@ -73,4 +73,60 @@ const char *sources_known_name(const char *name);
 /* An array of {counter, unit, devices[]}, for each counter that a source would measure on host. */
 json_t *sources_survey(const struct host *host);
 
+/* What the kernel totals for each thread and process, and reading that from /proc. */
+
+enum figure {
+    FIGURE_CPU_TIME,
+    FIGURE_USER_TIME,
+    FIGURE_SYSTEM_TIME,
+    FIGURE_RUN_DELAY,
+    FIGURE_RSS,
+    FIGURE_READ_BYTES,
+    FIGURE_WRITE_BYTES,
+    FIGURE_VOLUNTARY,
+    FIGURE_INVOLUNTARY,
+    FIGURE_COUNT,
+};
+
+extern const struct series figure_series[FIGURE_COUNT];
+
+/* In any letter case. FIGURE_COUNT if there is none of that name. */
+enum figure figure_find(const char *name);
+
+static inline bool figure_is_of_process(enum figure figure)
+{
+    return figure == FIGURE_RSS || figure == FIGURE_READ_BYTES || figure == FIGURE_WRITE_BYTES;
+}
+
+enum {
+    USAGE_UNKNOWN = -1,
+    TASK_COMM_SIZE = 64, /* a kernel thread's name is longer than a program's */
+};
+
+struct usage {
+    int64_t of[FIGURE_COUNT];
+};
+
+struct usage usage_unknown(void);
+
+struct task_stat {
+    char comm[TASK_COMM_SIZE];
+    bool has_ended;
+    pid_t ppid;
+    int64_t threads;
+    int64_t user_ns, system_ns;
+    int64_t child_user_ns, child_system_ns; /* of the children that it has reaped */
+    int64_t started_ns;                     /* since the boot */
+};
+
+/* These read one file each. With a tid of 0 it is the whole process's, reaped children included. */
+bool usage_read_stat(struct buffer *scratch, pid_t pid, pid_t tid, struct task_stat *stat);
+/* CPU time and run delay. */
+void usage_read_schedule(struct buffer *scratch, pid_t pid, pid_t tid, struct usage *usage);
+void usage_read_io(struct buffer *scratch, pid_t pid, pid_t tid, struct usage *usage);
+void usage_read_switches(struct buffer *scratch, pid_t pid, pid_t tid, struct usage *usage);
+int64_t usage_read_rss(struct buffer *scratch, pid_t pid, pid_t tid);
+/* Its arguments with spaces between them, to be freed; or NULL. */
+char *usage_read_command(struct buffer *scratch, pid_t pid);
+
 #endif

@@ -1,0 +1,242 @@
+/* Turns the totals that the kernel keeps for each thread into what it used in a step. */
+#include "sampler/tasks/internal.h"
+
+/* /proc counts times in these, and a running thread's total may be as much behind. */
+#define CLOCK_TICK_NS (10 * NS_PER_MS)
+
+static bool is_from_records(const struct tracked_thread *thread, enum figure figure)
+{
+    return thread->is_heard && (figure == FIGURE_CPU_TIME || figure == FIGURE_VOLUNTARY ||
+                                figure == FIGURE_INVOLUNTARY);
+}
+
+/* A negative amount is not known, which matters only if nothing else is. */
+static void give(struct tracked_thread *thread, enum figure figure, int64_t amount)
+{
+    struct tracked_thread *to = figure_is_of_process(figure) ? thread->leader : thread;
+
+    if (amount > 0)
+        thread_credit(to, figure, amount);
+    else if (amount < 0 && to->values[figure] == 0)
+        to->values[figure] = USAGE_UNKNOWN;
+}
+
+/* The totals are of all a thread's time, and a scope of CPUs or cgroups may hold only part. */
+static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread *thread,
+                          const struct usage *now)
+{
+    enum capture_scope kind = tasks->plan->scope.kind;
+    int64_t here_ns = thread->values[FIGURE_CPU_TIME];
+
+    return (kind == CAPTURE_SCOPE_CPUS || kind == CAPTURE_SCOPE_CGROUP) &&
+           now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
+               here_ns + here_ns / 16 + CLOCK_TICK_NS;
+}
+
+static void take_totals(struct tasks *tasks, struct tracked_thread *thread, const struct usage *now)
+{
+    bool is_mixed = ran_elsewhere(tasks, thread, now);
+
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        int64_t *last = &thread->last.of[figure], total = now->of[figure];
+        int64_t amount = total < 0 || *last < 0 || is_mixed ? USAGE_UNKNOWN
+                         : total > *last                    ? total - *last
+                                                            : 0;
+
+        *last = total > *last ? total : *last;
+        if (figure == FIGURE_RSS)
+            continue;
+        if (amount > 0)
+            thread->process->accounted.of[figure] += amount;
+        if (!is_from_records(thread, figure))
+            give(thread, figure, amount);
+        else if (tasks->is_lossy && figure != FIGURE_CPU_TIME)
+            thread->values[figure] = USAGE_UNKNOWN;
+        else if (tasks->is_lossy && amount > thread->values[figure])
+            give(thread, figure, amount - thread->values[figure]);
+    }
+}
+
+static bool take_exit(void *context, pid_t tid, const struct usage *usage)
+{
+    struct tasks *tasks = context;
+    struct tracked_thread *thread = roster_find(tasks, tid);
+
+    if (!thread || !thread->end_ns)
+        return false;
+    if (thread->is_settled || !thread->has_run)
+        return true;
+    thread->is_settled = true;
+    take_totals(tasks, thread, usage);
+    /* A peak belongs to this step only if the process was never read before. */
+    if (thread == thread->leader && thread->number < 0 && thread->start_ns)
+        give(thread, FIGURE_RSS, usage->of[FIGURE_RSS]);
+    return true;
+}
+
+void census_take_exits(struct tasks *tasks)
+{
+    if (tasks->exits)
+        exits_drain(tasks->exits, take_exit, tasks);
+}
+
+static bool has_used_cpu(struct tasks *tasks, const struct tracked_thread *thread)
+{
+    struct usage now;
+
+    usage_read_schedule(&tasks->scratch, thread->process->pid, thread->tid, &now);
+    return now.of[FIGURE_CPU_TIME] < 0 ||
+           now.of[FIGURE_CPU_TIME] != thread->last.of[FIGURE_CPU_TIME];
+}
+
+/* Sets has_run where no record has, and gives whether any of its threads ran. */
+static bool find_runners(struct tasks *tasks, struct tracked_process *process)
+{
+    bool must_ask = tasks->is_lossy, has_run = false;
+
+    for (size_t i = 0; i < process->thread_count; i++)
+        must_ask |= !process->threads[i]->is_heard;
+    if (must_ask) {
+        int64_t cpu_ns = process_read_clock(process);
+
+        must_ask = cpu_ns < 0 || cpu_ns != process->cpu_ns;
+        process->cpu_ns = cpu_ns;
+    }
+    if (must_ask && (!tasks->follower || tasks->is_lossy))
+        discover_threads(tasks, process);
+    for (size_t i = 0; i < process->thread_count; i++) {
+        struct tracked_thread *thread = process->threads[i];
+
+        if (must_ask && thread->in_scope && !thread->is_settled && !thread->has_run &&
+            (!thread->is_heard || tasks->is_lossy))
+            thread->has_run = has_used_cpu(tasks, thread);
+        has_run |= thread->has_run;
+    }
+    return has_run;
+}
+
+/* Gives whether it was there to be read. */
+static bool read_thread(struct tasks *tasks, struct tracked_thread *thread)
+{
+    bool is_told = tasks->follower && !tasks->is_lossy;
+    struct task_stat stat;
+    struct usage now;
+    bool is_there = thread_read(tasks, thread, &stat, &now);
+
+    if (!is_there && is_told && tasks->exits && !thread->end_ns)
+        return false; /* its report is on the way */
+    take_totals(tasks, thread, &now);
+    if (is_there && !is_told)
+        thread_rename(thread, stat.comm);
+    if (!is_told && (!is_there || stat.has_ended))
+        thread_end(thread, clock_monotonic_ns());
+    thread->is_settled = thread->end_ns != 0;
+    return is_there && !stat.has_ended;
+}
+
+static void read_process(struct tasks *tasks, struct tracked_process *process)
+{
+    struct tracked_thread *leader = process->leader, *living = NULL;
+
+    if (tasks_keep_accounts(tasks))
+        process_read_whole(tasks, process);
+    for (size_t i = 0; i < process->thread_count; i++) {
+        struct tracked_thread *thread = process->threads[i];
+
+        if (!thread->has_run || !thread->in_scope)
+            continue;
+        probes_read(tasks, thread, true);
+        if (!thread->is_settled && read_thread(tasks, thread))
+            living = thread;
+        if (thread->is_settled)
+            probes_close(tasks, thread);
+    }
+    if (!living || !process->in_scope) {
+        give(leader, FIGURE_RSS, leader->has_run ? USAGE_UNKNOWN : 0);
+        return;
+    }
+    process->rss = usage_read_rss(&tasks->scratch, process->pid, living->tid);
+    leader->values[FIGURE_RSS] = 0;
+    give(leader, FIGURE_RSS, process->rss);
+    /* Arguments can hold secrets, so only the recorded command's own are stored. */
+    if (tasks->step_ns && tasks->plan->scope.kind == CAPTURE_SCOPE_COMMAND &&
+        (!leader->command || leader->is_dirty)) {
+        free(leader->command);
+        leader->command = usage_read_command(&tasks->scratch, process->pid);
+        leader->is_dirty = true;
+    }
+}
+
+/* A parent's totals take in all of a child that it reaps, and we have seen some of that. */
+static void pass_to_parent(struct tasks *tasks, const struct tracked_process *process)
+{
+    const struct tracked_thread *heir = roster_find(tasks, process->ppid);
+
+    for (size_t hops = 0; heir && heir->process->is_gone && hops < tasks->process_count; hops++)
+        heir = roster_find(tasks, heir->process->ppid);
+    if (!heir || heir->tid <= 0)
+        heir = roster_find(tasks, 1);
+    for (int i = 0; heir && i < FIGURE_COUNT; i++)
+        if (process->accounted.of[i] > 0 && heir->process->accounted.of[i] >= 0)
+            heir->process->accounted.of[i] += process->accounted.of[i];
+}
+
+/*
+ * Whatever a process's totals hold beyond what was seen belongs to tasks that ended between two
+ * looks. Each living thread's own time may be rounded down, which is no such thing.
+ */
+static void find_unseen(struct tasks *tasks, struct tracked_process *process)
+{
+    int64_t living = 0;
+
+    for (size_t i = 0; i < process->thread_count; i++)
+        living += !process->threads[i]->end_ns;
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        int64_t *accounted = &process->accounted.of[figure];
+        int64_t rounded = figure_is_of_process(figure) ? 0
+                          : figure == FIGURE_CPU_TIME  ? living
+                                                       : living - (living > 0);
+        int64_t unseen = process->whole.of[figure] - *accounted - rounded * CLOCK_TICK_NS;
+
+        if (process->whole.of[figure] < 0 || *accounted < 0 || unseen <= 0)
+            continue;
+        *accounted += unseen;
+        thread_credit(tasks->unattributed, figure, unseen);
+    }
+}
+
+/* After every parent's totals are read, so that no child is in them and still taken to be there. */
+static void find_gone(struct tasks *tasks, struct tracked_process *process)
+{
+    bool is_over = roster_find_process(tasks, process->pid) != process;
+
+    if (!is_over && !(tasks_keep_accounts(tasks) && process_read_clock(process) < 0))
+        return;
+    if (tasks_keep_accounts(tasks)) {
+        find_unseen(tasks, process);
+        pass_to_parent(tasks, process);
+    }
+    process->is_gone = true;
+    process->rss = 0;
+}
+
+static bool is_real(const struct tracked_process *process)
+{
+    return process->pid > 0;
+}
+
+void census_take(struct tasks *tasks)
+{
+    if (!tasks->follower || tasks->is_lossy)
+        discover_processes(tasks);
+    for (size_t i = 0; i < tasks->process_count; i++)
+        if (is_real(tasks->processes[i]) && find_runners(tasks, tasks->processes[i]))
+            read_process(tasks, tasks->processes[i]);
+    /* Children first, since they are the younger. */
+    for (size_t i = tasks->process_count; i-- > 0;)
+        if (is_real(tasks->processes[i]) && !tasks->processes[i]->is_gone)
+            find_gone(tasks, tasks->processes[i]);
+    for (size_t i = 0; tasks_keep_accounts(tasks) && i < tasks->process_count; i++)
+        if (is_real(tasks->processes[i]) && !tasks->processes[i]->is_gone)
+            find_unseen(tasks, tasks->processes[i]);
+}

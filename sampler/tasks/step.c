@@ -1,0 +1,259 @@
+/* Ends a step: the totals of the figures, each task's share of the counts, and their storing. */
+#include <math.h>
+
+#include "sampler/tasks/internal.h"
+
+enum {
+    BLOCK_BYTES = 512 /* the unit of rusage's blocks */
+};
+
+#define for_each_thread(tasks, thread)                                            \
+    for (size_t process_ = 0; process_ < (tasks)->process_count; process_++)      \
+        for (size_t thread_ = 0;                                                  \
+             thread_ < (tasks)->processes[process_]->thread_count &&              \
+             ((thread) = (tasks)->processes[process_]->threads[thread_]) != NULL; \
+             thread_++)
+
+static int64_t known(int64_t value)
+{
+    return value > 0 ? value : 0;
+}
+
+/* The figure over all tasks. Where it is not known for some, their CPU time counts as missing. */
+static struct tally add_up(const struct tasks *tasks, enum figure figure)
+{
+    struct tally tally = {.scale = 1, .unscaled = true, .read = true};
+    /* The parents' totals make these good. */
+    bool is_whole =
+        figure == FIGURE_CPU_TIME || (tasks_keep_accounts(tasks) && figure != FIGURE_RUN_DELAY &&
+                                      figure != FIGURE_VOLUNTARY && figure != FIGURE_INVOLUNTARY);
+    struct tracked_thread *thread;
+
+    for_each_thread(tasks, thread) {
+        uint64_t cpu_ns = (uint64_t)known(thread->values[FIGURE_CPU_TIME]);
+
+        tally.value += known(thread->values[figure]);
+        tally.enabled += cpu_ns;
+        if (is_whole || (thread->values[figure] >= 0 && thread != tasks->unattributed))
+            tally.running += cpu_ns;
+    }
+    return tally;
+}
+
+/* A command's last totals have what was rounded away, or that no parent was left to show. */
+static void add_remainder(struct tasks *tasks, const struct rusage *final)
+{
+    struct usage whole = usage_unknown();
+
+    whole.of[FIGURE_USER_TIME] = timeval_ns(final->ru_utime);
+    whole.of[FIGURE_SYSTEM_TIME] = timeval_ns(final->ru_stime);
+    whole.of[FIGURE_READ_BYTES] = (int64_t) final->ru_inblock * BLOCK_BYTES;
+    whole.of[FIGURE_WRITE_BYTES] = (int64_t) final->ru_oublock * BLOCK_BYTES;
+    if (!tasks->follower)
+        whole.of[FIGURE_CPU_TIME] = whole.of[FIGURE_USER_TIME] + whole.of[FIGURE_SYSTEM_TIME];
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        int64_t rest = whole.of[figure] - tasks->totals.of[figure] - add_up(tasks, figure).value;
+
+        if (rest > 0)
+            thread_credit(tasks->unattributed, figure, rest);
+    }
+}
+
+static struct sample resident_memory(const struct tasks *tasks)
+{
+    int64_t bytes = 0;
+    bool has_any = false;
+
+    for (size_t i = 0; i < tasks->process_count; i++) {
+        bytes += known(tasks->processes[i]->rss);
+        has_any |= tasks->processes[i]->rss > 0;
+    }
+    return has_any ? sample_integer(bytes) : sample_null();
+}
+
+/* The kernel takes our events off a command that gains privileges, before it tells of its exec. */
+static bool has_lost_command(const struct tasks *tasks)
+{
+    const struct scope *scope = &tasks->plan->scope;
+    const struct tracked_thread *first = roster_find(tasks, scope->pid);
+
+    return scope->kind == CAPTURE_SCOPE_COMMAND && !tasks->has_command &&
+           !(first && first->in_scope);
+}
+
+static void set_series(struct tasks *tasks)
+{
+    struct plan *plan = tasks->plan;
+
+    tasks->has_command = !has_lost_command(tasks);
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        struct tally tally = add_up(tasks, figure);
+
+        tasks->totals.of[figure] += tally.value;
+        if (plan->figures[figure] && tasks->has_command)
+            plan->row.samples[plan->figures[figure] - 1] =
+                figure == FIGURE_RSS ? resident_memory(tasks) : tally_take(&tally);
+    }
+}
+
+/*
+ * A thread's part of a counter's total, which it takes from what is left. A shared group's counts
+ * are scaled as the total was. A thread's own counter is read later than the total, so what it is
+ * ahead by waits for the next step.
+ */
+static struct value take_share(struct tasks *tasks, struct tracked_thread *thread, size_t slot,
+                               double *left)
+{
+    const struct event_share *share = &tasks->shares[slot];
+    int64_t *value = &thread->values[slot];
+
+    if (share->is_switches && thread->values[FIGURE_VOLUNTARY] >= 0)
+        *value = known(*value) + thread->values[FIGURE_VOLUNTARY] +
+                 known(thread->values[FIGURE_INVOLUNTARY]);
+    if (*value < 0)
+        return thread->has_run ? value_null() : value_integer(0);
+
+    double part = (double)*value;
+
+    if (tasks->is_exact && share->counted > 0 && share->total != (double)share->counted) {
+        part *= share->total / (double)share->counted;
+        part = share->total == floor(share->total) ? floor(part) : part;
+    }
+    part = fmin(part, *left);
+    *left -= part;
+    *value = tasks->is_exact ? 0 : *value - (int64_t)part;
+    return value_real(part);
+}
+
+static void give_number(struct tasks *tasks, struct tracked_thread *thread)
+{
+    if (thread->number < 0) {
+        thread->number = tasks->next_number++;
+        thread->is_dirty = true;
+    }
+    if (thread->process->origin < 0)
+        thread->process->origin = thread->number;
+    /* Its retired_ns must move on with each step that names it. */
+    thread->is_dirty |= thread->end_ns != 0;
+}
+
+struct step_text {
+    struct buffer text;
+    struct value *values;
+    double *left; /* by slot: of the total, what no task has yet taken */
+};
+
+static void add_row(struct tasks *tasks, struct tracked_thread *thread, struct step_text *step)
+{
+    bool is_rest = thread == tasks->unattributed, has_any = false;
+
+    for (size_t slot = 0; slot < tasks->counters.count; slot++) {
+        struct value *value = &step->values[slot];
+
+        if (slot < FIGURE_COUNT)
+            *value = thread->values[slot] < 0 ? value_null() : value_integer(thread->values[slot]);
+        else
+            *value = is_rest ? value_real(step->left[slot])
+                             : take_share(tasks, thread, slot, &step->left[slot]);
+        has_any |= value_as_double(*value) != 0;
+    }
+    if (!has_any)
+        return;
+    give_number(tasks, thread->leader);
+    give_number(tasks, thread);
+    task_values_add(&step->text, thread->number, step->values, tasks->counters.count);
+}
+
+static int64_t capture_time(const struct task_tick *tick, int64_t time_ns)
+{
+    int64_t t_ns = time_ns - tick->start_ns;
+
+    return !time_ns ? -1 : t_ns < 0 ? 0 : t_ns < tick->t_ns ? t_ns : tick->t_ns;
+}
+
+static void put_thread(const struct tracked_thread *thread, const struct task_tick *tick,
+                       struct capture_writer *writer)
+{
+    capture_writer_put_task(writer, &(struct task){.number = thread->number,
+                                                   .leader = thread->leader->number,
+                                                   .origin = thread->process->origin,
+                                                   .pid = thread->process->pid,
+                                                   .tid = thread->tid,
+                                                   .ppid = thread->process->ppid,
+                                                   .comm = thread->comm,
+                                                   .command = thread->command,
+                                                   .start_ns = capture_time(tick, thread->start_ns),
+                                                   .end_ns = capture_time(tick, thread->end_ns),
+                                                   .retired_ns = thread->end_ns ? tick->t_ns : -1});
+}
+
+static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
+                           struct capture_writer *writer, struct error *err)
+{
+    size_t count = tasks->counters.count;
+    struct step_text step = {.values = xcalloc(count, sizeof(*step.values)),
+                             .left = xcalloc(count, sizeof(*step.left))};
+    struct tracked_thread *thread;
+
+    for (size_t slot = FIGURE_COUNT; slot < count; slot++)
+        step.left[slot] = tasks->shares[slot].total;
+    for_each_thread(tasks, thread)
+        if (thread->has_values && thread != tasks->unattributed)
+            add_row(tasks, thread, &step);
+    add_row(tasks, tasks->unattributed, &step);
+    /* A leader must stay for as long as a thread that it gives a name to. */
+    for_each_thread(tasks, thread)
+        if (thread->is_dirty && thread->number >= 0)
+            give_number(tasks, thread->leader);
+    for_each_thread(tasks, thread)
+        if (thread->is_dirty && thread->number >= 0)
+            put_thread(thread, tick, writer);
+
+    int rc =
+        capture_writer_add_task_step(writer,
+                                     &(struct task_step){tick->t_ns, tick->t_ns - tasks->stepped_ns,
+                                                         step.text.length ? step.text.data : "[]"},
+                                     err);
+
+    buffer_free(&step.text);
+    free(step.values);
+    free(step.left);
+    return rc;
+}
+
+/* Only counts that are waiting for the total to catch up are kept. */
+static void begin_step(struct tasks *tasks, bool keeps_counts)
+{
+    struct tracked_thread *thread;
+
+    for_each_thread(tasks, thread)
+        thread->is_dirty = false;
+    roster_sweep(tasks);
+    for_each_thread(tasks, thread)
+        if (thread->has_run || thread->has_values)
+            thread_clear(tasks, thread, keeps_counts && thread != tasks->unattributed);
+    for (size_t slot = FIGURE_COUNT; slot < tasks->counters.count; slot++) {
+        tasks->shares[slot].total = 0;
+        tasks->shares[slot].counted = 0;
+    }
+    tasks->steps++;
+    tasks->lossy_steps += tasks->is_lossy;
+    tasks->is_lossy = false;
+}
+
+int step_end(struct tasks *tasks, const struct task_tick *tick, struct capture_writer *writer,
+             struct error *err)
+{
+    bool stores = tick->t_ns && tasks->step_ns;
+    int rc = 0;
+
+    if (tick->final && tasks->plan->scope.kind == CAPTURE_SCOPE_COMMAND && !has_lost_command(tasks))
+        add_remainder(tasks, tick->final);
+    if (tick->t_ns && plan_has_figures(tasks->plan))
+        set_series(tasks);
+    if (stores)
+        rc = store_step_rows(tasks, tick, writer, err);
+    begin_step(tasks, stores);
+    tasks->stepped_ns = tick->t_ns;
+    return rc;
+}
