@@ -191,20 +191,26 @@ static void note_fit(const struct ranking *ranking, json_t *notes)
         notes_add(notes, "the capture has holes: %s are missing from the totals", holes);
 }
 
-static void note_first_counter(const struct ranking *ranking, json_t *notes)
+static void note_counters(const struct ranking *ranking, json_t *notes)
 {
-    size_t slot = ranking->columns->shown[0];
-    const struct task_counter *counter = &ranking->columns->stored.items[slot];
-    double share =
-        ranking->unattributed ? ranking->unattributed->totals[slot] / ranking->all.totals[slot] : 0;
+    const struct columns *columns = ranking->columns;
+    struct buffer shares = {0};
 
-    if (counter->kind == SERIES_GAUGE)
+    if (columns->stored.items[columns->shown[0]].kind == SERIES_GAUGE)
         notes_add(notes,
                   "%s is the peak of a row's largest process, and is read only while that runs",
-                  counter->counter);
-    else if (share >= NOTABLE_SHARE)
-        notes_add(notes, "%.0f%% of %s could not be attributed to a task", share * 100,
-                  counter->counter);
+                  columns->stored.items[columns->shown[0]].counter);
+    for (size_t i = 0; ranking->unattributed && i < columns->shown_count; i++) {
+        size_t slot = columns->shown[i];
+        double share = ranking->unattributed->totals[slot] / ranking->all.totals[slot];
+
+        if (share >= NOTABLE_SHARE)
+            buffer_printf(&shares, "%s%.0f%% of %s", shares.length ? ", " : "", share * 100,
+                          columns->stored.items[slot].counter);
+    }
+    if (shares.length)
+        notes_add(notes, "the tasks' figures lack what is unattributed: %s", shares.data);
+    buffer_free(&shares);
 }
 
 static json_t *top_json(struct ranking *ranking, const struct page *page, json_t *notes,
@@ -222,7 +228,7 @@ static json_t *top_json(struct ranking *ranking, const struct page *page, json_t
     if (ranking_trace(ranking, begin, end, err) < 0)
         return NULL;
     note_fit(ranking, notes);
-    note_first_counter(ranking, notes);
+    note_counters(ranking, notes);
 
     json_t *times = json_array(), *rows = json_array();
     json_t *body =

@@ -178,7 +178,6 @@ int top_print_summary(struct store *store, int64_t capture, FILE *out, struct er
     params_free(&params);
     if (!top)
         return -1;
-    json_array_clear(json_object_get(top, "notes")); /* the report above has said as much */
     print_table(top, out);
     json_decref(top);
     return 0;

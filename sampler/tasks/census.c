@@ -57,6 +57,28 @@ static void take_totals(struct tasks *tasks, struct tracked_thread *thread, cons
     }
 }
 
+/*
+ * A report is written early in the exit, and its run time is as of the last timer tick. For a short
+ * process that leaves out half, which the records have.
+ */
+static struct usage complete_report(const struct tracked_thread *thread, struct usage usage)
+{
+    int64_t reported_ns = usage.of[FIGURE_CPU_TIME], late_ns = thread->heard_ns - reported_ns;
+
+    if (late_ns <= 0)
+        return usage;
+    late_ns = late_ns < CLOCK_TICK_NS ? late_ns : CLOCK_TICK_NS;
+
+    int64_t system_ns = reported_ns
+                            ? (int64_t)((double)late_ns * (double)usage.of[FIGURE_SYSTEM_TIME] /
+                                        (double)reported_ns)
+                            : 0;
+
+    usage.of[FIGURE_SYSTEM_TIME] += system_ns;
+    usage.of[FIGURE_USER_TIME] += late_ns - system_ns;
+    return usage;
+}
+
 static bool take_exit(void *context, pid_t tid, const struct usage *usage)
 {
     struct tasks *tasks = context;
@@ -66,8 +88,11 @@ static bool take_exit(void *context, pid_t tid, const struct usage *usage)
         return false;
     if (thread->is_settled || !thread->has_run)
         return true;
+
+    struct usage totals = complete_report(thread, *usage);
+
     thread->is_settled = true;
-    take_totals(tasks, thread, usage);
+    take_totals(tasks, thread, &totals);
     /* A peak belongs to this step only if the process was never read before. */
     if (thread == thread->leader && thread->number < 0 && thread->start_ns)
         give(thread, FIGURE_RSS, usage->of[FIGURE_RSS]);
@@ -152,7 +177,7 @@ static void read_process(struct tasks *tasks, struct tracked_process *process)
             probes_close(tasks, thread);
     }
     if (!living || !process->in_scope) {
-        give(leader, FIGURE_RSS, leader->has_run ? USAGE_UNKNOWN : 0);
+        give(leader, FIGURE_RSS, leader->has_run && !process->rss ? USAGE_UNKNOWN : 0);
         return;
     }
     process->rss = usage_read_rss(&tasks->scratch, process->pid, living->tid);

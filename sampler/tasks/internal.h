@@ -15,10 +15,12 @@ struct tracked_thread {
     char *command;
     int64_t number; /* in the capture; -1 until it is stored */
     int64_t start_ns, end_ns;
-    size_t users; /* the other threads that it leads, and the CPUs that it is on */
+    int64_t heard_ns; /* its time on CPUs by the records, through every exec */
+    size_t users;     /* the other threads that it leads, and the CPUs that it is on */
     bool in_scope;
     bool is_heard;            /* the kernel's records give its time and its switches */
     bool is_settled;          /* it has ended, and nothing more can be read of it */
+    bool is_probed_late;      /* and they have not yet been read */
     bool is_dirty;            /* what is stored of it is out of date */
     bool has_run, has_values; /* in this step */
     struct usage last;        /* its totals when they were last read */
@@ -42,6 +44,7 @@ struct tracked_process {
 /* A counted event, which may be several of the plan's, as a counter of tasks. */
 struct event_share {
     bool is_switches; /* it is counted from the records of switches */
+    bool has_gaps;    /* some series of it was not measured all through this step */
     double total;     /* of its series in this step */
     int64_t counted;  /* before any scaling, as the shared groups gave it */
 };

@@ -34,6 +34,7 @@ void probes_open(struct tasks *tasks, struct tracked_thread *thread, bool on_exe
         is_open = group_open(&probes->groups[i], NULL, NULL) == 0;
         group_enable(&probes->groups[i]);
     }
+    thread->is_probed_late = !on_exec && thread->start_ns;
     if (is_open)
         tasks->probe_room -= layout_descriptors(probes);
     else
@@ -50,9 +51,11 @@ void probes_read(struct tasks *tasks, struct tracked_thread *thread, bool keep)
         struct value value = tally_take(&probes->tallies[i]).value;
         size_t slot = tasks->row_slots[tasks->plan->first_event_slot + i];
 
-        if (keep && value.type == VALUE_INTEGER)
+        /* That a late counter saw nothing does not show that nothing happened. */
+        if (keep && value.type == VALUE_INTEGER && (value.integer || !thread->is_probed_late))
             thread_credit(thread, slot, value.integer);
     }
+    thread->is_probed_late = false;
 }
 
 void probes_close(struct tasks *tasks, struct tracked_thread *thread)

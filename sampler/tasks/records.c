@@ -37,6 +37,7 @@ void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns)
         return;
     station->scope_ns += ran_ns;
     thread->has_run = true;
+    thread->heard_ns += ran_ns;
     if (thread->is_heard)
         thread_credit(thread, FIGURE_CPU_TIME, ran_ns);
 }

@@ -111,7 +111,9 @@ static struct value take_share(struct tasks *tasks, struct tracked_thread *threa
         *value = known(*value) + thread->values[FIGURE_VOLUNTARY] +
                  known(thread->values[FIGURE_INVOLUNTARY]);
     if (*value < 0)
-        return thread->has_run ? value_null() : value_integer(0);
+        return thread->has_run && (!tasks->is_exact || share->has_gaps || tasks->is_lossy)
+                   ? value_null()
+                   : value_integer(0);
 
     double part = (double)*value;
 
@@ -235,6 +237,7 @@ static void begin_step(struct tasks *tasks, bool keeps_counts)
     for (size_t slot = FIGURE_COUNT; slot < tasks->counters.count; slot++) {
         tasks->shares[slot].total = 0;
         tasks->shares[slot].counted = 0;
+        tasks->shares[slot].has_gaps = false;
     }
     tasks->steps++;
     tasks->lossy_steps += tasks->is_lossy;

@@ -190,9 +190,12 @@ int tasks_tick(struct tasks *tasks, const struct task_tick *tick, struct capture
 
     const struct row *row = &tasks->plan->row;
 
-    for (size_t i = tasks->plan->first_event_slot; i < row->count; i++)
-        if (tasks->row_slots[i] != NO_SLOT)
-            tasks->shares[tasks->row_slots[i]].total += value_as_double(row->samples[i].value);
+    for (size_t i = tasks->plan->first_event_slot; i < row->count; i++) {
+        if (tasks->row_slots[i] == NO_SLOT)
+            continue;
+        tasks->shares[tasks->row_slots[i]].total += value_as_double(row->samples[i].value);
+        tasks->shares[tasks->row_slots[i]].has_gaps |= row->samples[i].coverage < 1;
+    }
     if (tick->t_ns == 0 && tasks->step_ns)
         capture_writer_set_task_counters(writer, &tasks->counters);
     /* The figures' series need a value at every tick. */
