@@ -40,6 +40,12 @@ def wait_for(condition, what="the condition", timeout=60):
     return value
 
 
+def cookbook():
+    """The statements of docs/sql.md, by their questions."""
+    page = (ROOT / "docs" / "sql.md").read_text()
+    return dict(re.findall(r"^### ([^\n]+)\n.*?```sql\n(.*?)```", page, re.M | re.S))
+
+
 def assert_no_sanitizer_report(text):
     assert not re.search(r"Sanitizer:|: runtime error: ", text or ""), text
 

@@ -10,6 +10,8 @@ PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "armv7l": 364}
 HARDWARE, SOFTWARE = 0, 1  # event 0 of each is cycles and cpu-clock
 EXCLUDE_KERNEL_AND_HYPERVISOR = 0x60
 DEVICES = pathlib.Path("/sys/bus/event_source/devices")
+ALLOW, FAIL, KILL = 0x7fff0000, 0x00050000, 0x80000000
+PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 
 
 def perf_event_open_number():
@@ -53,3 +55,20 @@ def paranoid_level():
 def need_paranoid_2():
     if paranoid_level() != 2:
         pytest.skip("needs perf_event_paranoid at 2")
+
+
+def seccomp(action):
+    """A preexec_fn whose filter answers perf_event_open with that action."""
+    number = perf_event_open_number()
+    load_number, skip_unless_equal, answer = 0x20, 0x15, 0x06
+    steps = [(load_number, 0, 0, 0), (skip_unless_equal, 0, 1, number),
+             (answer, 0, 0, action), (answer, 0, 0, ALLOW)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    libc = ctypes.CDLL(None)
+
+    def install():
+        program = struct.pack("HP", len(steps), ctypes.addressof(code))
+        assert libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0
+        assert libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0) == 0
+
+    return install

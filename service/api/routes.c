@@ -203,7 +203,7 @@ const struct route routes[] = {
      TAKES(&p_capture, &p_counter, &p_cpu, &p_device, &p_by, &p_from, &p_to, &p_trend_points),
      .schema = "Report", .answer = capture_answer_report},
     {API "/captures/{capture}/top", "topCapture", "Captures",
-     "The programs, processes or threads that caused the counts", API "/captures/latest/top",
+     "The programs, processes or threads that caused the counts", API "/captures/machine/top",
      TAKES(&p_capture, &p_top_by, &p_top_counter, &p_metric, &p_pid, &p_tid, &p_comm, &p_from,
            &p_to, &p_trend_points, &p_top_limit, &p_offset),
      .schema = "Top", .answer = capture_answer_top},

@@ -1,5 +1,6 @@
 """Boots the cross-built guest under QEMU, and unpacks what its scenario printed."""
 import base64
+import collections
 import io
 import json
 import os
@@ -88,6 +89,14 @@ class Guest:
         rows = self.rows("totals", capture, f"counter = '{counter}'")
         assert rows, f"{capture} has no {counter}"
         return sum(row["total"] or 0 for row in rows)
+
+    def by_task(self, capture, counter):
+        """Each name's total. Together they must be the capture's."""
+        totals = collections.Counter()
+        for row in self.rows("task_totals", capture, f"counter = '{counter}'", "task"):
+            totals[row["comm"]] += row["total"] or 0
+        assert sum(totals.values()) == self.total(capture, counter)
+        return totals
 
     def refusal(self, step):
         """The message of a recording that must have failed and left no capture."""

@@ -28,10 +28,13 @@ $(ARM64)/loop: tests/arm/guest/loop.S | $(ARM64)/sysroot/done
 $(ARM64)/as-user: tests/arm/guest/as_user.c | $(ARM64)/sysroot/done
 	aarch64-linux-gnu-gcc -D_GNU_SOURCE -O2 $(WARNINGS) -static -o $@ $<
 
-test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user $(IMAGE)
+$(ARM64)/workload: tests/sampler/workload.c | $(ARM64)/sysroot/done
+	aarch64-linux-gnu-gcc -D_GNU_SOURCE -O2 $(WARNINGS) -pthread -static -o $@ $<
+
+test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user $(ARM64)/workload $(IMAGE)
 	+$(call cross_make,$(ARM64),aarch64-linux-gnu)
 	tests/arm/initrd.sh $(ARM64)/sysroot/root $(ARM64)/guest \
-		$(ARM64)/pmudb $(ARM64)/loop $(ARM64)/as-user >$(ARM64)/initrd.cpio
+		$(ARM64)/pmudb $(ARM64)/loop $(ARM64)/as-user $(ARM64)/workload >$(ARM64)/initrd.cpio
 	PMUDB_ARM=$(abspath $(ARM64)) $(PYTEST) $(SIDE_BY_SIDE) tests/arm
 
 check-arm32: $(ARM32)/sysroot/done $(IMAGE)

@@ -53,6 +53,19 @@ def test_more_events_than_counters_are_multiplexed_and_scaled(guest):
         assert tick["value"] == pytest.approx(tick["dt_ns"], rel=0.1)
 
 
+def test_two_threads_get_their_own_instructions_and_ipc(guest):
+    totals = guest.by_task("threads", "INST_RETIRED:u")
+    assert [totals["t1"], totals["t2"] / 2] == [KNOWN_LOOP, KNOWN_LOOP]
+    rows = {row["comm"]: row for row in guest.json("threads-top")["rows"]}
+    assert [rows[name]["metrics"]["ipc"] for name in ("t1", "t2")] == pytest.approx([1, 1], rel=0.01)
+
+
+def test_a_tasks_multiplexed_count_is_scaled_and_said_to_be(guest):
+    assert guest.by_task("turns", "INST_RETIRED")["loop"] == pytest.approx(
+        2 * LOOP_INSTRUCTIONS, rel=0.1)
+    assert "not exact" in guest.json("turns-top")["notes"][0]
+
+
 def test_a_group_is_measured_whole(guest):
     assert guest.total("group", "INST_RETIRED") == pytest.approx(
         guest.total("group", "CPU_CYCLES"), rel=0.001)

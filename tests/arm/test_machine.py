@@ -89,3 +89,15 @@ def test_a_task_is_summed_over_clusters_and_never_scaled(two_pmus, capture, coun
     # QEMU lets some of the other CPU's instructions into the count. Scaling would double it.
     assert 0.999 < two_pmus.total(capture, counter) / (loops * LOOP_INSTRUCTIONS) < 1.15
     assert min(tick["coverage"] for tick in two_pmus.rows("samples", capture)) > 0.99
+
+
+def test_tasks_are_followed_on_a_cpu_that_has_come_back(guest):
+    assert 0.99 < guest.by_task("hotplug-tasks", "CPU_CYCLES")["loop"] / LOOP_INSTRUCTIONS < 1.3
+
+
+def test_tasks_are_counted_on_both_clusters_or_on_the_one_that_has_the_event(two_pmus):
+    one = "armv8_cortex_a72/inst_retired/u"
+    assert 1.99 < two_pmus.by_task("shared", "INST_RETIRED:u")["loop"] / LOOP_INSTRUCTIONS < 2.3
+    assert 0.99 < two_pmus.by_task("shared", one)["loop"] / LOOP_INSTRUCTIONS < 1.15
+    ticks = two_pmus.rows("samples", "shared", f"counter = '{one}'", "t_ns")
+    assert ticks[0]["coverage"] < 0.5

@@ -54,3 +54,10 @@ def test_level_2_gives_user_space_counts_labelled_as_such(guest):
 
 def test_level_2_refuses_whole_cpus(guest):
     assert "perf_event_paranoid=0" in guest.refusal("user-machine")
+
+
+@pytest.mark.parametrize("capture, counter", [("user-threads", "INST_RETIRED"),
+                                              ("perfmon-threads", "INST_RETIRED:u")])
+def test_threads_get_their_instructions_without_root(guest, capture, counter):
+    totals = guest.by_task(capture, counter)
+    assert [totals["t1"], totals["t2"] / 2] == pytest.approx([LOOP_INSTRUCTIONS] * 2, rel=0.01)

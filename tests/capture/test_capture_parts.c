@@ -30,6 +30,11 @@ static int64_t write_everything(struct store *store)
     assert_non_null(writer);
     assert_int_equal(capture_writer_add_series(writer, &series, &err), 0);
     assert_int_equal(capture_writer_mark(writer, 10, "start", &err), 0);
+    capture_writer_set_task_counters(
+        writer, &(struct task_counters){&(struct task_counter){.counter = "c"}, 1});
+    capture_writer_put_task(writer, &(struct task){.comm = "task", .retired_ns = -1});
+    assert_int_equal(
+        capture_writer_add_task_step(writer, &(struct task_step){10, 10, "[[0,7]]"}, &err), 0);
     for (int64_t tick = 1; tick <= 600; tick++)
         assert_int_equal(capture_writer_append(writer, tick * 10, 10, &sample, 1, &err), 0);
     assert_int_equal(capture_writer_finish(writer, CAPTURE_COMPLETE, NULL, &err), 0);

@@ -8,13 +8,14 @@ import random
 import re
 
 import pytest
-from harness import ROOT, wait_for
+from harness import ROOT, cookbook, wait_for
 
 TICKS = 700  # two whole blocks and a part of one
 STEP = 100_000_000
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 PAGE = (ROOT / "docs" / "sql.md").read_text()
-COOKBOOK = dict(re.findall(r"^### ([^\n]+)\n.*?```sql\n(.*?)```", PAGE, re.M | re.S))
+# Those on tasks need a recording, and are tested with it.
+COOKBOOK = {question: query for question, query in cookbook().items() if "task_" not in query}
 
 
 def make_samples(seed):

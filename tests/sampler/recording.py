@@ -1,9 +1,13 @@
 """What the tests of a real recording share."""
+import contextlib
 import os
+import pathlib
 import sqlite3
+import subprocess
 import sys
 
-from harness import wait_for
+import pytest
+from harness import need_program, need_root, wait_for
 
 PAGES = 20000
 TOUCH = f"""
@@ -39,3 +43,29 @@ def start(pmudb, *args, **settings):
     wait_for(lambda: ticks(pmudb) or process.poll() is not None, "the first commit")
     assert process.poll() is None, process.stderr.read()
     return process
+
+
+@contextlib.contextmanager
+def cgroup(name):
+    """The folder of a new cgroup, in the hierarchy that perf counts by."""
+    mounts = [line.split() for line in pathlib.Path("/proc/mounts").read_text().splitlines()]
+    roots = ([m[1] for m in mounts if m[2] == "cgroup" and "perf_event" in m[3]]
+             or [m[1] for m in mounts if m[2] == "cgroup2"])
+    if not roots or not os.access(roots[0], os.W_OK):
+        pytest.skip("cannot make a cgroup")
+    group = pathlib.Path(roots[0], f"pmudb-test-{os.getpid()}-{name}")
+    group.mkdir()
+    try:
+        yield group
+    finally:
+        group.rmdir()
+
+
+def with_tracefs(group):
+    """The start of a command line that runs the rest where those tracepoints can be had."""
+    need_root()
+    mounted = [need_program("unshare"), "-m", "sh", "-c",
+               'mountpoint -q $0 || mount -t tracefs nodev $0 && exec "$@"', "/sys/kernel/tracing"]
+    if subprocess.run([*mounted, "test", "-d", f"/sys/kernel/tracing/events/{group}"]).returncode:
+        pytest.skip(f"there are no {group} tracepoints")
+    return mounted

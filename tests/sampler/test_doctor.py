@@ -12,27 +12,7 @@ import subprocess
 import pytest
 
 from harness import need_program, need_root
-from machine import has_hardware_pmu, need_paranoid_2, perf_event_open_number
-
-ALLOW, FAIL, KILL = 0x7fff0000, 0x00050000, 0x80000000
-PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
-
-
-def seccomp(action):
-    """A preexec_fn whose filter answers perf_event_open with that action."""
-    number = perf_event_open_number()
-    load_number, skip_unless_equal, answer = 0x20, 0x15, 0x06
-    steps = [(load_number, 0, 0, 0), (skip_unless_equal, 0, 1, number),
-             (answer, 0, 0, action), (answer, 0, 0, ALLOW)]
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    libc = ctypes.CDLL(None)
-
-    def install():
-        program = struct.pack("HP", len(steps), ctypes.addressof(code))
-        assert libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0
-        assert libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0) == 0
-
-    return install
+from machine import ALLOW, FAIL, KILL, has_hardware_pmu, need_paranoid_2, seccomp
 
 
 def named(items):

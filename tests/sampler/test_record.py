@@ -13,6 +13,7 @@ import time
 
 import pytest
 from harness import BINARY, TIMEOUT, need_program, need_root, wait_for
+from recording import cgroup, with_tracefs
 from recording import CPUS, FAULTER, FILE_COUNTER, PAGES, TOUCH, start, ticks, total
 
 
@@ -64,18 +65,9 @@ sys.stdin.read(), go.set(), threads[2].start()
 
 
 def test_a_cgroup_counts_its_own_tasks_only(machine):
-    mounts = [line.split() for line in pathlib.Path("/proc/mounts").read_text().splitlines()]
-    roots = ([m[1] for m in mounts if m[2] == "cgroup" and "perf_event" in m[3]]
-             or [m[1] for m in mounts if m[2] == "cgroup2"])
-    if not roots or not os.access(roots[0], os.W_OK):
-        pytest.skip("cannot make a cgroup")
-    group = pathlib.Path(roots[0], f"pmudb-test-{os.getpid()}")
-    group.mkdir()
-    try:
+    with cgroup("own") as group:
         machine.run("record", "-e", "page-faults", "-I", "10ms", "-G", group.name, "--", "sh", "-c",
                     f'"$@"; echo $$ > {group}/cgroup.procs; exec "$@"', "sh", *FAULTER)
-    finally:
-        group.rmdir()
     assert PAGES < total(machine, "page-faults") < 1.2 * PAGES
     assert machine.value("SELECT count(*) - count(value) FROM samples") == 0
 
@@ -89,11 +81,7 @@ def test_a_pmu_from_sysfs(machine):
 
 
 def test_tracepoints_count_hits_and_sum_fields(task):
-    need_root()
-    mounted = [need_program("unshare"), "-m", "sh", "-c",
-               'mountpoint -q $0 || mount -t tracefs nodev $0 && exec "$@"', "/sys/kernel/tracing"]
-    if subprocess.run([*mounted, "test", "-d", "/sys/kernel/tracing/events/syscalls"]).returncode:
-        pytest.skip("there are no system call tracepoints")
+    mounted = with_tracefs("syscalls")
     hits, sizes = "SYSCALLS:sys_enter_write", "syscalls:sys_enter_write/arg=count/"
     subprocess.run([*mounted, BINARY, "record", "--db", task.db, "-e", f"{hits},{sizes}", "--",
                     "dd", "if=/dev/zero", "of=/dev/null", "bs=123", "count=300", "status=none"],

@@ -25,6 +25,7 @@ def service(module_pmudb):
     module_pmudb.run("import", "--name", "odd", module_pmudb.write("events-odd.xml", CATALOG))
     module_pmudb.run("record", "--repeat", "2", "--name", "real", "-e", "Linux_meminfo_memfree",
                      "--", "true")
+    module_pmudb.run("record", "--tasks", "--duration", "300ms")
     module_pmudb.run("import", module_pmudb.write("run.csv", CSV))
     module_pmudb.run("mark", "run", "the end")
     return module_pmudb.serve()
@@ -115,6 +116,7 @@ def test_a_wrong_body_would_be_noticed(document, service):
     ("diff 0x41d03 0x41d05", "cpuids/0x41d03/diff/0x41d05"), ("captures", "captures"),
     ("captures run", "captures/run"), ("query run --step 1", "captures/run/query?step=1"),
     ("report run", "captures/run/report"), ("compare real run", "captures/real/compare/run"),
+    ("top machine --by thread", "captures/machine/top?by=thread"),
     ("export capture run", "captures/run/export?format=json"), ("sql VALUES(1)", "sql?q=VALUES(1)"),
 ])
 def test_a_command_and_its_route_give_the_same_answer(module_pmudb, service, command, route):

@@ -13,6 +13,12 @@ others=L1I_CACHE_REFILL,L1I_TLB_REFILL,L1D_CACHE_REFILL,L1D_CACHE,L1D_TLB_REFILL
 step multiplexed pmudb record --name multiplexed -a -I 100ms \
     -e "INST_RETIRED,$others,ST_RETIRED,EXC_TAKEN,BR_MIS_PRED,BR_PRED,MEM_ACCESS" \
     -- sh -c 'for i in 1 2 3 4 5; do loop; done'
+step threads pmudb record --name threads --tasks -e INST_RETIRED:u,CPU_CYCLES:u \
+    -- workload loops 100000000
+step threads-top pmudb top threads --by thread -M ipc --json
+step turns pmudb record --name turns --tasks \
+    -e "INST_RETIRED,$others,ST_RETIRED,EXC_TAKEN,BR_MIS_PRED" -- sh -c 'loop; loop'
+step turns-top pmudb top turns -e INST_RETIRED --json
 step group pmudb record --name group -e "{CPU_CYCLES,INST_RETIRED}" -- loop
 step large-group pmudb record --name large-group -e "{INST_RETIRED,$others}" -- loop
 # A pinned event holds one counter, as the NMI watchdog does, while the inner pmudb plans for six.

@@ -13,3 +13,7 @@ echo 2 >/proc/sys/kernel/perf_event_paranoid
 step perfmon-2 as-user --perfmon pmudb doctor --json
 step user-loop as-user pmudb record --name user-loop -e INST_RETIRED -- loop
 step user-machine as-user pmudb record --name user-machine -a -e INST_RETIRED --duration 200ms
+step user-threads as-user pmudb record --name user-threads --tasks -e INST_RETIRED \
+    -- workload loops 100000000
+step perfmon-threads as-user --perfmon pmudb record --name perfmon-threads --tasks \
+    -e INST_RETIRED:u -- workload loops 100000000

@@ -24,6 +24,9 @@ set_online() {
     pmudb mark hotplug "online $1"
     echo "$1" >/sys/devices/system/cpu/cpu1/online
 }
+step hotplug-tasks pmudb record --name hotplug-tasks -a --tasks -e CPU_CYCLES \
+    -- sh -c 'until [ -e /stop ]; do sleep 1; done; taskset 2 loop' &
+tasks_recorder=$!
 step hotplug pmudb record --name hotplug -a -I 100ms \
     -e '{CPU_CYCLES,INST_RETIRED},Linux_cpu_idle,cpu-clock' -- sh -c 'until [ -e /stop ]; do sleep 1; done' &
 recorder=$!
@@ -35,7 +38,7 @@ await has_ticks 'IS NULL'
 set_online 1
 await has_ticks 'IS NOT NULL'
 touch /stop
-wait $recorder
+wait $recorder $tasks_recorder
 
 kill $service
 wait $service
