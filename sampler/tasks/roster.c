@@ -103,7 +103,7 @@ struct tracked_thread *roster_exec(struct tasks *tasks, struct tracked_thread *t
     next->last = thread->last;
     next->heard_ns = thread->heard_ns;
     next->is_probed_late = thread->in_scope;
-    next->has_run = thread->is_settled = true;
+    thread->is_settled = true;
     /* We hear of the exec late, so nobody can say which program made the latest counts. */
     if (thread->in_scope)
         probes_read(tasks, thread, false);

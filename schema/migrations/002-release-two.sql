@@ -195,13 +195,14 @@ SELECT t.id, c.id AS capture, t.pid, t.tid, t.ppid, t.comm,
 FROM captures c
 JOIN stored_task t ON t.id BETWEEN c.id << 32 AND (c.id << 32) + 0xffffffff AND c.id = t.id >> 32;
 
+-- The cast reads an array's first number. SQLite 3.40 does not trust ->> in a view.
 CREATE VIEW task_samples AS
 SELECT s.capture, t.id AS task, t.pid, t.tid, t.comm, k.counter, s.t_ns, s.dt_ns, v.atom AS value,
     k.kind, k.unit
 FROM captures c
 JOIN task_step s ON s.capture = c.id
 CROSS JOIN json_each(s.vals) e
-CROSS JOIN stored_task t ON t.id = (s.capture << 32) + (e.value ->> 0)
+CROSS JOIN stored_task t ON t.id = (s.capture << 32) + CAST(substr(e.value, 2) AS INTEGER)
 CROSS JOIN json_each(e.value) v
 CROSS JOIN task_counter k ON k.capture = s.capture AND k.slot = v.key - 1
 WHERE v.atom IS NOT 0;

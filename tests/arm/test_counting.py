@@ -57,7 +57,8 @@ def test_two_threads_get_their_own_instructions_and_ipc(guest):
     totals = guest.by_task("threads", "INST_RETIRED:u")
     assert [totals["t1"], totals["t2"] / 2] == [KNOWN_LOOP, KNOWN_LOOP]
     rows = {row["comm"]: row for row in guest.json("threads-top")["rows"]}
-    assert [rows[name]["metrics"]["ipc"] for name in ("t1", "t2")] == pytest.approx([1, 1], rel=0.01)
+    for name in ("t1", "t2"):
+        assert rows[name]["metrics"]["ipc"] == pytest.approx(1, rel=0.01)
 
 
 def test_a_tasks_multiplexed_count_is_scaled_and_said_to_be(guest):

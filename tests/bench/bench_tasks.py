@@ -20,8 +20,8 @@ PROCESSES = 100000
 def crowd(workload):
     """500 idle processes and two busy ones, whose pids it gives."""
     with contextlib.ExitStack() as stack:
-        idle = stack.enter_context(subprocess.Popen([workload, "idle", "500"], stdin=subprocess.PIPE,
-                                                    stdout=subprocess.PIPE))
+        idle = stack.enter_context(subprocess.Popen(
+            [workload, "idle", "500"], stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         idle.stdout.readline()
         busy = [stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
                 for _ in range(2)]
@@ -37,7 +37,7 @@ def beside_pidstat(pmudb, workload):
                            "--duration", f"{SECONDS}s"),
             lambda: run("env", "LC_ALL=C", "pidstat", "-u", "-r", "-d", "-w", 1, SECONDS))
     rows = {row["pid"]: row["totals"] for row in pmudb.json("top", "--by", "process")["rows"]}
-    averages = [re.search(rf"^Average:\s+\d+\s+{pid}\s+(?:\S+\s+){{4}}(\S+)", theirs[-1].output, re.M)
+    averages = [re.search(rf"\nAverage:\s+\d+\s+{pid}\s+(?:\S+\s+){{4}}(\S+)", theirs[-1].output)
                 for pid in busy]
     agree("the busy processes' CPU", [sum(rows[pid]["cpu_time"] for pid in busy) / 1e9 / SECONDS],
           [sum(float(found[1]) for found in averages) / 100], 0.1)
@@ -68,8 +68,8 @@ def costs_to_the_work(workspace, pmudb, workload):
                            "switch", SWITCHES)
     switches = pmudb.json("top", "-e", "context-switches")["all"]["totals"]["context-switches"]
     agree("the switches", [switches], [2 * SWITCHES], 0.1)
-    yield Figure(f"{2 * SWITCHES:,} switches and nothing else, with `--tasks`", "ms", ours, "without",
-                 plain)
+    yield Figure(f"{2 * SWITCHES:,} switches and nothing else, with `--tasks`", "ms", ours,
+                 "without", plain)
 
 
 def many_processes(pmudb, workload):
@@ -88,9 +88,10 @@ def idle_machine(pmudb):
     service = pmudb.serve("--record")
     time.sleep(IDLE_SECONDS)
     service.stop()
-    # After the first step, whose tasks are stored only once. A row and its index take 40 bytes more.
+    # The first step's tasks are stored only once. A row and its index take 40 bytes more.
     (steps,) = pmudb.sql("SELECT sum(length(vals) + 40) AS bytes, sum(dt_ns) / 1e9 AS seconds "
-                         "FROM task_step WHERE capture = (SELECT max(id) FROM captures) AND t_ns > 2e9")
+                         "FROM task_step WHERE capture = (SELECT max(id) FROM captures) "
+                         "AND t_ns > 2e9")
     yield Figure("Tasks of an idle machine under `serve --record`, for a day", "MB",
                  steps["bytes"] / steps["seconds"] * 86400, limit=("under", 20e6))
 

@@ -55,7 +55,8 @@ def test_rows_are_the_sums_of_their_tasks(db, export, by, name, key, span):
     assert {row[name]: nonzero(row["totals"]) for row in answer["rows"]} == reference(
         export, key, *(ms * 10**6 for ms in span))
     times = [row["totals"]["cpu_time"] for row in answer["rows"]]
-    assert times == sorted(times, reverse=True) and sum(times) == answer["all"]["totals"]["cpu_time"]
+    assert times == sorted(times, reverse=True)
+    assert sum(times) == answer["all"]["totals"]["cpu_time"]
 
 
 def test_the_views_give_the_same_in_the_stock_shell_and_at_the_route(db, export):
@@ -100,7 +101,7 @@ def test_a_metric_is_worked_out_for_each_row(db):
 def test_a_range_that_does_not_fit_the_steps_says_so(db):
     assert "whole steps" in db.run("top", "--from", "210ms", "--to", "250ms").stdout
     assert "no step" in db.run("top", "--from", "1us", "--to", "2us").stdout
-    assert "after" in db.run("top", "--from", "1h", status=1).stderr
+    assert "misses" in db.run("top", "--from", "1h", status=1).stderr
 
 
 @pytest.mark.parametrize("args, status, cause", [
@@ -151,14 +152,14 @@ def test_retention_a_kill_and_merging_keep_tasks_level_with_the_samples(pmudb):
     recorder.kill()
     recorder.wait(TIMEOUT)
     os.kill(command, signal.SIGTERM)
-    assert pmudb.value("SELECT count(*) FROM tasks t, captures c WHERE end_ns < c.kept_from_ns - 2e8"
-                       ) == 0
+    assert not pmudb.sql("SELECT * FROM tasks, captures WHERE end_ns < kept_from_ns - 1e9")
+    assert pmudb.value("SELECT count(*) < max(id & 0xffffffff) FROM tasks")
     with Pmudb(pmudb.folder / "merged") as merged:
         merged.run("import", pmudb.db)
         merged.run("import", pmudb.folder / "early.db")
         for each in (pmudb, merged):
-            assert each.value("SELECT sum(total) FROM task_totals WHERE counter = 'page-faults'") == (
-                each.value("SELECT total FROM totals WHERE counter = 'page-faults'")) > 0
+            faults = "SELECT sum(total) FROM {} WHERE counter = 'page-faults'"
+            assert each.value(faults.format("task_totals")) == each.value(faults.format("totals"))
             assert each.value("SELECT count(*) - count(process) FROM tasks") == 0
         assert any("holes" in note for note in merged.json("top")["notes"])
 

@@ -2,11 +2,9 @@
 
 Each perf_event_paranoid level is tested in tests/arm, where a guest may change it.
 """
-import ctypes
 import errno
 import os
 import resource
-import struct
 import subprocess
 
 import pytest

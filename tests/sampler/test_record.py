@@ -13,8 +13,8 @@ import time
 
 import pytest
 from harness import BINARY, TIMEOUT, need_program, need_root, wait_for
-from recording import cgroup, with_tracefs
-from recording import CPUS, FAULTER, FILE_COUNTER, PAGES, TOUCH, start, ticks, total
+from recording import (CPUS, FAULTER, FILE_COUNTER, PAGES, TOUCH, cgroup, start, ticks, total,
+                       with_tracefs)
 
 
 def test_page_faults_agree_with_perf_stat(task):

@@ -268,9 +268,9 @@ def test_threads_and_processes_are_named_in_lists(task, workload, tasks):
 
 
 def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
+    flood = f"taskset -c {min(os.sched_getaffinity(0))} {workload} switch 40000"
     recorder = start(machine, "--tasks", "-e", "cs", "--", "sh", "-c",
-                     f"read line; taskset -c {min(os.sched_getaffinity(0))} {workload} switch 40000;"
-                     " echo; read line; sleep 0.3", stdin=subprocess.PIPE)
+                     f"read line; {flood}; echo; read line; sleep 0.3", stdin=subprocess.PIPE)
     recorder.send_signal(signal.SIGSTOP)
     print(file=recorder.stdin, flush=True)
     recorder.stdout.readline()
