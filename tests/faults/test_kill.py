@@ -29,7 +29,7 @@ DROPPING = "UPDATE stored_series SET dropped*"
 HIDING = "UPDATE stored_capture SET state = 'removing'*"
 DELETING = "DELETE FROM span WHERE id IN*"
 SHRINKING = "PRAGMA incremental_vacuum*"
-MIGRATING = "*CREATE TABLE*"
+COPYING_IMAGE = "SELECT page_size = *"
 ADDING_CATALOGUE = "INSERT INTO catalog *"
 DELETING_CATALOGUE = "DELETE FROM catalog *"
 
@@ -250,5 +250,5 @@ def test_a_database_killed_while_it_is_made_can_be_used(tmp_path, earlier):
         assert imported_captures(pmudb) in (old, old * 2)
         return "made" if made else "not made"
     outcomes = Trials(tmp_path, None, args).run(
-        {"PRAGMA auto_vacuum*": 6, MIGRATING: 5, ADDING_CATALOGUE: 4, CHECKPOINT: 4}, check)
-    assert outcomes >= {(MIGRATING, "not made"), (ADDING_CATALOGUE, "made")}
+        {"PRAGMA auto_vacuum*": 6, COPYING_IMAGE: 8, CHECKPOINT: 4}, check)
+    assert outcomes >= {(COPYING_IMAGE, "not made"), (CHECKPOINT, "made")}
