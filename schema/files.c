@@ -19,7 +19,7 @@
 
 enum {
     FOLDER_WAIT_MS = 2000,
-    INDEX_USERS_BYTE = 128, /* which each of SQLite's connections locks */
+    CONNECTED_BYTE = 128, /* of DATABASE-shm: SQLite's connections each hold a shared lock on it */
     EXIT_WAIT_MS = 1000,
 };
 
@@ -187,14 +187,21 @@ static sqlite3 *hold_idle_file(const struct store *store)
     return NULL;
 }
 
+bool store_is_in_use(const char *path)
+{
+    int fd = open(file_name_with(path, "-shm").text, O_RDONLY | O_CLOEXEC);
+    bool in_use = bytes_find_lock(fd, CONNECTED_BYTE, 1) >= 0;
+
+    descriptor_close(&fd);
+    return in_use;
+}
+
 /* The file must be idle first: closing the index would drop this process's own locks on it. */
 static bool index_serves_another(const struct store *store)
 {
     sqlite3 *holder = hold_idle_file(store);
-    int index = holder ? side_file_open(store, "-shm", O_RDONLY) : -1;
-    bool is_used = bytes_find_lock(index, INDEX_USERS_BYTE, 1) >= 0;
+    bool is_used = holder && store_is_in_use(store->path);
 
-    descriptor_close(&index);
     sqlite3_close(holder);
     return is_used;
 }

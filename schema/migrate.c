@@ -1,5 +1,4 @@
 /* Migration N is every schema/migrations/NNN-*.sql, in name order. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +11,6 @@
 
 enum {
     APPLICATION_ID = 0x504d5544, /* "PMUD" */
-    CONNECTED_BYTE = 128, /* of DATABASE-shm: SQLite's connections each hold a shared lock on it */
 };
 
 static int version_of(const struct asset *migration)
@@ -103,13 +101,4 @@ int migrate_apply(struct store *store, int version, struct error *err)
     if (version == store_format_version())
         return 0;
     return STORE_TRANSACT(store, err, run_migrations(store, err));
-}
-
-bool store_is_in_use(const char *path)
-{
-    int fd = open(file_name_with(path, "-shm").text, O_RDONLY | O_CLOEXEC);
-    bool in_use = bytes_find_lock(fd, CONNECTED_BYTE, 1) >= 0;
-
-    descriptor_close(&fd);
-    return in_use;
 }
