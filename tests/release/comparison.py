@@ -11,6 +11,8 @@ import math
 
 # Written for people, wherever they are.
 PROSE = ("message", "near", "note", "notes", "reason", "warnings")
+# Objects whose keys are themselves values: a diff's `fields` has those that differ.
+KEYED_BY_VALUE = ("fields",)
 
 
 def kind(value):
@@ -56,7 +58,7 @@ def shape_differences(old, new, path):
         return
     if kind(old) != kind(new):
         yield path, f"was a {kind(old)}, and is a {kind(new)}"
-    elif isinstance(old, dict):
+    elif isinstance(old, dict) and not is_named(path, KEYED_BY_VALUE):
         yield from members(old, new, path, shape_differences)
     elif isinstance(old, list) and old:
         model = common_shape(old)
