@@ -50,6 +50,9 @@ static int rename_input(void *context, const char *name, struct formula **out, s
     if (!counter && pool_find(pool, name, POOL_ANY_MODE))
         return error_set(err, ERROR_NOT_FOUND,
                          "%s was not counted in the same mode as its other inputs", name);
+    if (!counter && pool_find(&renaming->share->cluster->binder->everything, name, POOL_ANY_MODE))
+        return error_set(err, ERROR_NOT_FOUND,
+                         "it needs %s, which was not counted on the same CPU or device", name);
     if (!counter)
         return error_set(err, ERROR_NOT_FOUND, "it needs %s, which was not recorded", name);
     if (!renaming->share->pmu && share_origin(renaming->share, counter)->pmu &&

@@ -64,6 +64,7 @@ def test_an_uncore_count_is_the_whole_packages(pmudb, uncore):
     text = f'"{uncore}" / instructions'
     assert formula(pmudb, text) == [0.1]
     assert "whole package's" in pmudb.run("query", "--expr", text, "--cpu", 0, status=1).stderr
+    assert "same CPU" in pmudb.run("query", "--expr", text, "--cpu", 1, status=1).stderr
 
 
 def test_in_a_csv_file_only_its_name_shows_an_uncore_event(pmudb):
