@@ -175,7 +175,7 @@ struct station {
     size_t group_count;
     bool is_known;                  /* who is running */
     struct tracked_thread *current; /* NULL for a thread that is not followed */
-    int64_t since_ns;
+    int64_t since_ns, checked_ns;
     uint64_t slice;              /* counts the switches */
     int64_t scope_ns, ticked_ns; /* time of the scope's threads: in all, and up to the last tick */
     bool is_in_cgroup;           /* the current slice was */

@@ -163,7 +163,7 @@ static void index_threads(struct tasks *tasks)
             void **slot = map_slot(&tasks->threads, &thread->tid, sizeof(thread->tid));
             const struct tracked_thread *other = *slot;
 
-            if (!other || other->start_ns <= thread->start_ns)
+            if (!other || !thread->end_ns || (other->end_ns && other->end_ns <= thread->end_ns))
                 *slot = thread;
         }
     }

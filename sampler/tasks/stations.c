@@ -15,6 +15,8 @@ enum {
     NUDGE_NS = 20000,
 };
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
+/* Sooner, a coarse clock could pass for one that has stopped. */
+#define CHECK_PERIOD_NS (15 * NS_PER_MS)
 
 static struct perf_event_attr software_attr(uint64_t config)
 {
@@ -126,7 +128,7 @@ static int station_open(struct tasks *tasks, struct follower *follower, int cpu)
     int rc = group_open(&station->owner, NULL, NULL);
 
     station->is_known = !follower->is_wide;
-    station->since_ns = clock_monotonic_ns();
+    station->since_ns = station->checked_ns = clock_monotonic_ns();
     if (rc == 0)
         rc = feed_map(follower->feed, cpu, station->owner.members[0].fd, follower->ring_size);
     if (rc == 0 && follower->is_wide)
@@ -163,13 +165,15 @@ static void station_init(const struct scope *scope, struct follower *follower, i
 /* All rings or none, since those that came first would leave no memory to lock for the rest. */
 static int open_stations(struct tasks *tasks, struct follower *follower)
 {
-    struct cpu_list online;
+    struct cpu_list cpus = tasks->plan->host->present;
     int rc = 0;
 
-    host_read_online(tasks->plan->host, &online);
-    cpu_list_intersect(&online, &tasks->plan->host->present);
+    /* A thread's events can be opened for an offline CPU, and must be, since it may come back. */
+    if (follower->is_wide)
+        host_read_online(tasks->plan->host, &cpus);
+    cpu_list_intersect(&cpus, &tasks->plan->host->present);
     follower->owner_attr.wakeup_watermark = (uint32_t)follower->ring_size / 4;
-    for (int cpu = -1; rc == 0 && (cpu = cpu_list_next(&online, cpu)) >= 0;)
+    for (int cpu = -1; rc == 0 && (cpu = cpu_list_next(&cpus, cpu)) >= 0;)
         rc = station_open(tasks, follower, cpu);
     for (size_t cpu = 0; rc < 0 && cpu < follower->station_count; cpu++)
         station_close(tasks, follower, (int)cpu);
@@ -276,8 +280,12 @@ void follower_close(struct tasks *tasks, struct follower *follower)
 static void station_check(struct tasks *tasks, int cpu, const struct cpu_list *online)
 {
     struct station *station = &tasks->follower->stations[cpu];
+    int64_t dt_ns = clock_monotonic_ns() - station->checked_ns;
 
-    if (station->owner.is_open && !group_read(&station->owner, INT64_MAX))
+    if (station->owner.is_open && dt_ns < CHECK_PERIOD_NS)
+        return;
+    station->checked_ns += dt_ns;
+    if (station->owner.is_open && !group_read(&station->owner, dt_ns))
         station_close(tasks, tasks->follower, cpu);
     if (!station->owner.is_open && cpu_list_has(online, cpu))
         station_open(tasks, tasks->follower, cpu);
