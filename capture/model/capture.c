@@ -82,16 +82,6 @@ bool capture_is_id(const char *reference)
     return *reference && reference[strspn(reference, "0123456789")] == '\0';
 }
 
-static bool is_printable(const char *text, size_t size)
-{
-    for (size_t at = 0, length; at < size; at += length) {
-        length = text_utf8_length(text + at, size - at);
-        if (length == 0 || (unsigned char)text[at] < ' ' || text[at] == 0x7f)
-            return false;
-    }
-    return true;
-}
-
 int capture_check_name(const char *name, struct error *err)
 {
     if (!name || !*text_skip_spaces(name))
@@ -99,13 +89,14 @@ int capture_check_name(const char *name, struct error *err)
     if (strlen(name) > CAPTURE_MAX_NAME)
         return error_set(err, ERROR_INPUT, "a capture's name cannot be longer than %d bytes",
                          CAPTURE_MAX_NAME);
-    if (!is_printable(name, strlen(name)))
+    if (!text_is_printable(name))
         return error_set(err, ERROR_INPUT,
                          "a capture's name must be UTF-8 text without control characters");
     if (capture_is_id(name))
         return error_set(err, ERROR_INPUT,
-                         "a capture cannot be named '%s': a number stands for a capture's id",
-                         name);
+                         "a capture cannot be named '%s': a number stands for a capture's id; "
+                         "keep it in a label, as with --label commit=%s",
+                         name, name);
     if (text_equal_nocase(name, "latest"))
         return error_set(err, ERROR_INPUT,
                          "a capture cannot be named '%s': that stands for the newest capture",

@@ -249,6 +249,43 @@ struct capture_constant {
     double value;
 };
 
+/* Labels are what a user says about a capture. Facts, which the recorder finds, have their shape.
+ */
+
+#define CAPTURE_MAX_LABELS 64
+#define LABEL_MAX_KEY 64
+#define LABEL_MAX_VALUE 1024
+
+struct params;
+
+struct label {
+    const char *key, *value;
+};
+
+/* No key repeats. Zeroed, it is empty. It lives in the one arena that it is always given with. */
+struct labels {
+    struct label *items;
+    size_t count;
+};
+
+/* NULL if there is no such key. */
+const char *labels_get(const struct labels *labels, const char *key);
+/* Adds or replaces one, unchecked. A NULL value does nothing. */
+void labels_set(struct labels *labels, struct arena *arena, const char *key, const char *value);
+/* Checks and adds a user's KEY=VALUE. */
+int labels_add(struct labels *labels, struct arena *arena, const char *text, struct error *err);
+/* The same for each `label` parameter. */
+int labels_parse(const struct params *params, struct arena *arena, struct labels *labels,
+                 struct error *err);
+/* A new reference: {key: value}. */
+json_t *labels_json(const struct labels *labels);
+
+int label_check_key(const char *key, struct error *err);
+/* The length of the key that text starts with, or 0. */
+size_t label_key_length(const char *text);
+/* In KEY=VALUE,KEY=VALUE, where the second label starts; or NULL. Other commas are a value's. */
+const char *label_next_in_list(const char *text);
+
 /* Any text but `name` may be NULL. */
 struct capture_info {
     const char *name;
@@ -265,6 +302,8 @@ struct capture_info {
     int exit_status;
     const struct capture_constant *constants;
     size_t constant_count;
+    struct labels labels;
+    struct labels facts; /* what makes runs comparable: kernel, cpu, governor and version */
 
     /* Set by readers, ignored by writers. */
     enum capture_scope scope_kind;

@@ -54,11 +54,13 @@ static int find_runs(struct comparison *comparison, enum side side, int64_t **id
 
     if (!reference)
         return error_set(err, ERROR_USAGE, "two captures are needed");
-    int64_t newest = capture_resolve(comparison->store, reference, err);
-    if (newest < 0 || capture_list(comparison->store, reference, ids, count, err) < 0)
+    struct capture_ids runs;
+    int rc = capture_resolve_all(comparison->store, reference, &runs, err);
+
+    *ids = runs.ids;
+    *count = runs.count;
+    if (rc < 0)
         return -1;
-    if (*count == 0)
-        *ARRAY_PUSH(*ids, *count) = newest;
     if (*count > COMPARE_MAX_RUNS) {
         memmove(*ids, *ids + *count - COMPARE_MAX_RUNS, COMPARE_MAX_RUNS * sizeof **ids);
         *count = COMPARE_MAX_RUNS;

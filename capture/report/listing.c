@@ -40,6 +40,8 @@ json_t *capture_json(const struct capture *capture)
     json_object_set_new(body, "scope", json_text(info->scope));
     json_object_set_new(body, "source", json_text(info->source));
     json_object_set_new(body, "exit_status", integer_if(info->has_exit_status, info->exit_status));
+    json_object_set_new(body, "labels", labels_json(&info->labels));
+    json_object_set_new(body, "facts", labels_json(&info->facts));
     return body;
 }
 

@@ -23,7 +23,8 @@ json_t *capture_answer_one(struct store *store, const struct params *params, str
 
 /*
  * id, name, uid, state, started_at, duration (seconds), duration_ns, ticks, interval_ns, keep_ns,
- * kept_from_ns, host, command, scope, source, exit_status. What is unknown is null.
+ * kept_from_ns, host, command, scope, source, exit_status, labels{}, facts{}. What is unknown is
+ * null.
  */
 json_t *capture_json(const struct capture *capture);
 

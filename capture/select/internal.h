@@ -22,4 +22,8 @@ int wall_clock_find(const struct capture *capture, struct wall_clock clock, cons
 const char *wall_clock_format(char out[TIMESTAMP_TEXT_MAX], const struct capture *capture,
                               int64_t t_ns);
 
+/* Gives 1 if it has them all, 0 or -1. */
+int capture_has_labels(struct store *store, int64_t id, const struct labels *labels,
+                       struct error *err);
+
 #endif

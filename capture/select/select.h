@@ -9,7 +9,20 @@ struct params;
 
 /* Captures. */
 
-/* The id for an id, a name (its newest capture), or "latest" or NULL. Else ERROR_NOT_FOUND. */
+/*
+ * A CAPTURE is an id, "latest" or NULL, or else stands for runs: those of a name, or failing that
+ * of NAME@KEY=VALUE,... where an empty NAME is any. None is ERROR_NOT_FOUND.
+ */
+
+struct capture_ids {
+    int64_t *ids; /* oldest first */
+    size_t count;
+};
+
+/* All its runs. The caller frees runs->ids, also on failure. */
+int capture_resolve_all(struct store *store, const char *reference, struct capture_ids *runs,
+                        struct error *err);
+/* The newest. */
 int64_t capture_resolve(struct store *store, const char *reference, struct error *err);
 /* capture_resolve, then capture_load. */
 struct capture *capture_open(struct store *store, const char *reference, struct error *err);

@@ -18,6 +18,7 @@ struct copier {
     const struct reporter *reporter;
     struct copy_change *changes;
     size_t count;
+    struct labels labels;
 };
 
 struct copier *copier_new(struct store *store, const struct reporter *reporter)
@@ -26,6 +27,11 @@ struct copier *copier_new(struct store *store, const struct reporter *reporter)
 
     *copier = (struct copier){.store = store, .reporter = reporter};
     return copier;
+}
+
+void copier_label(struct copier *copier, const struct labels *labels)
+{
+    copier->labels = *labels;
 }
 
 /* Writes a hidden capture for `change`. */
@@ -140,8 +146,11 @@ int copier_publish(struct copier *copier, struct error *err)
 {
     int rc = store_begin(copier->store, err);
 
-    for (size_t i = 0; rc == 0 && i < copier->count; i++)
+    for (size_t i = 0; rc == 0 && i < copier->count; i++) {
         rc = apply_change(copier->store, &copier->changes[i], err);
+        if (rc == 0)
+            rc = labels_store(copier->store, copier->changes[i].id, &copier->labels, err);
+    }
     return store_finish(copier->store, rc, err);
 }
 

@@ -41,6 +41,7 @@ void batch_free(struct intake_batch *batch)
     free(batch->series);
     free(batch->ticks);
     marks_free(batch->marks, batch->mark_count);
+    arena_free(&batch->label_arena);
     buffer_free(&batch->samples);
     task_batch_free(&batch->tasks);
     *batch = (struct intake_batch){0};
@@ -186,6 +187,13 @@ int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct er
         (struct mark){.t_ns = t_ns, .text = xstrdup(text)};
     pthread_mutex_unlock(&intake->mutex);
     return 0;
+}
+
+void intake_label(struct intake *intake, const struct label *label)
+{
+    pthread_mutex_lock(&intake->mutex);
+    labels_set(&intake->batch.labels, &intake->batch.label_arena, label->key, label->value);
+    pthread_mutex_unlock(&intake->mutex);
 }
 
 static size_t queued_bytes(const struct intake_batch *batch)

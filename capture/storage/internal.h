@@ -138,6 +138,8 @@ struct intake_batch {
     size_t series_count;
     struct mark *marks;
     size_t mark_count;
+    struct labels labels;
+    struct arena label_arena;
     struct queued_tick *ticks;
     size_t tick_count;
     struct buffer samples; /* each tick's struct samples in turn */
@@ -158,6 +160,7 @@ int intake_add_series(struct intake *intake, const struct series *series, struct
 int intake_append(struct intake *intake, const struct queued_tick *tick,
                   const struct sample *samples, struct error *err);
 
+void intake_label(struct intake *intake, const struct label *label);
 int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct error *err);
 void intake_set_task_counters(struct intake *intake, const struct task_counters *counters);
 void intake_put_task(struct intake *intake, const struct task *task);
@@ -336,7 +339,7 @@ struct capture_part {
     int (*remove)(struct store *store, int64_t capture, struct error *err);
 };
 
-extern const struct capture_part series_part, marks_part, tasks_part;
+extern const struct capture_part series_part, marks_part, labels_part, tasks_part;
 
 /* Each does that for every part. */
 int parts_write(const struct destination *to, const struct intake_batch *batch, struct error *err);
@@ -347,6 +350,8 @@ int parts_merge(const struct copy_source *own, const struct copy_source *other, 
 int parts_remove(struct store *store, int64_t capture, struct error *err);
 
 /* In the caller's transaction. */
+int labels_store(struct store *store, int64_t capture, const struct labels *labels,
+                 struct error *err);
 int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *text,
                 struct error *err);
 

@@ -123,3 +123,27 @@ int capture_add_mark(struct store *store, int64_t id, int64_t t_ns, const char *
 
     return store_finish(store, rc, err);
 }
+
+static int relabel(struct store *store, int64_t id, const struct label_changes *changes,
+                   struct error *err)
+{
+    if (require_capture(store, id, err) < 0)
+        return -1;
+    for (size_t i = 0; i < changes->removed.count; i++)
+        if (store_run(store, err, "DELETE FROM stored_label WHERE capture = ? AND key = ?", "ls",
+                      id, changes->removed.items[i]) < 0)
+            return -1;
+    return labels_store(store, id, &changes->set, err);
+}
+
+int captures_relabel(struct store *store, const int64_t *ids, size_t count,
+                     const struct label_changes *changes, struct error *err)
+{
+    int rc = 0;
+
+    if (store_begin(store, err) < 0)
+        return -1;
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = relabel(store, ids[i], changes, err);
+    return store_finish(store, rc, err);
+}

@@ -154,12 +154,31 @@ static int load_constants(struct store *store, struct capture *capture, struct e
     return row.status;
 }
 
+static int load_labels(struct store *store, struct capture *capture, struct error *err)
+{
+    struct scan row = SCAN(store, &capture->arena, err,
+                           "SELECT 0, key, value FROM stored_label WHERE capture = ?1 UNION ALL"
+                           " SELECT 1, key, value FROM capture_fact WHERE capture = ?1",
+                           "l", capture->id);
+
+    while (scan_next(&row)) {
+        struct labels *into = scan_int(&row) ? &capture->info.facts : &capture->info.labels;
+        const char *key = scan_text(&row), *value = scan_text(&row);
+
+        /* The file may not be of our making. */
+        if (key && *key && value && *value && into->count < CAPTURE_MAX_LABELS)
+            labels_set(into, &capture->arena, key, value);
+    }
+    return row.status;
+}
+
 struct capture *capture_load_header(struct store *store, int64_t id, struct error *err)
 {
     struct capture *capture = xcalloc(1, sizeof *capture);
 
     capture->id = id;
-    if (load_header(store, capture, err) == 0 && load_constants(store, capture, err) == 0)
+    if (load_header(store, capture, err) == 0 && load_constants(store, capture, err) == 0 &&
+        load_labels(store, capture, err) == 0)
         return capture;
     capture_free(capture);
     return NULL;

@@ -328,6 +328,15 @@ int capture_remove(struct store *store, int64_t id, struct error *err);
 int capture_add_mark(struct store *store, int64_t id, int64_t t_ns, const char *text,
                      struct error *err);
 
+struct label_changes {
+    struct labels set;
+    ARENA_LIST(const char) removed; /* keys */
+};
+
+/* Changes all of the captures, or none. */
+int captures_relabel(struct store *store, const int64_t *ids, size_t count,
+                     const struct label_changes *changes, struct error *err);
+
 /*
  * Copies captures from one database to another. The copies stay hidden until they are published
  * together, so an import is all or nothing even if it is killed. Call these outside any
@@ -360,6 +369,9 @@ int copier_adopt(struct copier *copier, struct capture_writer *writer, struct er
  */
 int copier_update(struct copier *copier, int64_t *id, const struct copy_source *other,
                   struct error *err);
+
+/* Has every capture that is copied or updated get these too. They must outlive the copier. */
+void copier_label(struct copier *copier, const struct labels *labels);
 
 /* Makes every change visible, in one transaction. Returns 0 or -1. */
 int copier_publish(struct copier *copier, struct error *err);

@@ -55,7 +55,11 @@ static int64_t capture_insert(struct store *store, const struct capture_info *in
             store_run(store, err, "INSERT OR REPLACE INTO capture_constant VALUES (?, ?, ?)", "lsd",
                       id, info->constants[i].name, info->constants[i].value) < 0)
             return -1;
-    return id;
+    for (size_t i = 0; i < info->facts.count; i++)
+        if (store_run(store, err, "INSERT INTO capture_fact VALUES (?, ?, ?)", "lss", id,
+                      info->facts.items[i].key, info->facts.items[i].value) < 0)
+            return -1;
+    return labels_store(store, id, &info->labels, err) < 0 ? -1 : id;
 }
 
 static int create(struct capture_writer *writer, const struct capture_info *info, struct error *err)

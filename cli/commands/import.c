@@ -9,6 +9,7 @@
 
 static const struct option_spec options[] = {
     {"name", 0, "NAME", "the catalogue's or capture's name (default: the first path's)"},
+    LABEL_OPTION,
     {"strict", 0, NULL, "fail on any warning"},
     {"decimal", 0, "MARK", "point or comma, for a CSV file whose numbers could be either"},
     {"date-order", 0, "ORDER", "dmy or mdy, for a CSV file whose dates could be either"},
@@ -112,6 +113,9 @@ static int run(struct invocation *call, struct error *err)
             return error_set(err, ERROR_USAGE, "--%s is for one capture file", for_captures[i]);
         return import_capture(call, err);
     }
+    if (params_get(&call->options, "label"))
+        return error_set(err, ERROR_USAGE, "--label is for a capture, and %s holds none",
+                         call->args[0]);
     return import_catalog(call, err);
 }
 

@@ -113,6 +113,7 @@ int subject_parse(const char *word, enum subject *subject, struct error *err);
 #define RANGE_OPTIONS \
     {"from", 0, "MARK|TIME", "start at a mark, or at a time such as 90, -30s or 14:03"}, \
     {"to", 0, "MARK|TIME", "end there"}
+#define LABEL_OPTION {"label", 0, "KEY=VALUE", "label the capture; repeatable"}
 #define TASK_OPTIONS \
     {"pid", 'p', "PID", "only this process"}, {"tid", 't', "TID", "only this thread"}, \
     {"comm", 0, "NAME", "only the threads and processes of this name"}

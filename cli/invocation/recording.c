@@ -10,6 +10,7 @@ const struct option_spec recording_options[] = {
     {"interval", 'I', "TIME", "time between ticks, from 1ms (default 100ms)"},
     {"duration", 0, "TIME", "stop after this long"},
     {"name", 0, "NAME", "name of the capture (default: the command's, or the scope's)"},
+    LABEL_OPTION,
     {"keep", 0, "TIME", "drop samples older than this, such as 24h"},
     {"all-cpus", 'a', NULL, "count the whole machine, CPU by CPU"},
     {"cpu", 'C', "CPUS", "count these CPUs, such as 0-3,8"},

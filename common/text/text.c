@@ -78,6 +78,16 @@ size_t text_utf8_length(const char *text, size_t size)
     return point < smallest[length] || point > 0x10ffff || surrogate ? 0 : length;
 }
 
+bool text_is_printable(const char *text)
+{
+    for (size_t at = 0, length, size = strlen(text); at < size; at += length) {
+        length = text_utf8_length(text + at, size - at);
+        if (length == 0 || (unsigned char)text[at] < ' ' || text[at] == 0x7f)
+            return false;
+    }
+    return true;
+}
+
 char *text_repair(const char *text, size_t size)
 {
     struct buffer out = {0};

@@ -34,6 +34,8 @@ char *text_trim(char *text);
 
 /* The length of the UTF-8 character that starts the size bytes at text, or 0 if it is invalid. */
 size_t text_utf8_length(const char *text, size_t size);
+/* Whether it is valid UTF-8, without ASCII's control characters. */
+bool text_is_printable(const char *text);
 /* A copy, to be freed, with U+FFFD for each invalid byte and each NUL. */
 char *text_repair(const char *text, size_t size);
 

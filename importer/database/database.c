@@ -77,6 +77,7 @@ static int database_import(struct import_job *job, struct text_input *input, str
 
     if (rc == 0) {
         merge.copier = copier_new(job->store, job->reporter);
+        copier_label(merge.copier, &job->labels);
         merge.statuses = xcalloc(merge.count, sizeof *merge.statuses);
         rc = bring_all(&merge, err);
         copier_free(merge.copier);

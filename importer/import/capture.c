@@ -204,11 +204,14 @@ json_t *capture_import(struct store *store, const char *path, const struct param
                              .reporter = reporter,
                              .captures = json_array()};
     const struct capture_format *format = NULL;
-    int rc = read_params(&job, params, err);
+    struct arena arena = {0};
+    int rc =
+        read_params(&job, params, err) < 0 ? -1 : labels_parse(params, &arena, &job.labels, err);
 
     if (rc == 0)
         rc = read_path(&job, path, params_get(params, "encoding"), &format, err);
     reporter_progress(reporter, NULL, 0, 0);
+    arena_free(&arena);
     if (rc < 0 || !format) {
         json_decref(job.captures);
         return NULL;

@@ -46,6 +46,7 @@ bool capture_import_recognises(const char *path);
 /*
  * Imports `path`, all or nothing. Call it outside any transaction. Parameters, all optional:
  *   name        the capture's name (default: the file's, less its extension)
+ *   label       KEY=VALUE, repeatable
  *   strict      if present, a warning is a failure
  *   decimal     "point" or "comma", for a CSV file whose numbers could be either
  *   date-order  "dmy" or "mdy", for a CSV file whose dates could be either

@@ -184,6 +184,7 @@ static int open_writer(struct filling *filling, const char *source, int64_t ende
     const struct staging *staging = filling->staging;
     struct capture_info info = {.name = staging->job->name,
                                 .source = source,
+                                .labels = staging->job->labels,
                                 .command = staging->command,
                                 .scope = staging->scope,
                                 .started_ns = staging->started_ns};

@@ -57,8 +57,9 @@ bool cell_number_ns(const struct cell_number *number, int64_t *ns);
 
 struct import_job {
     struct store *store;
-    const char *path; /* as messages name it */
-    const char *name; /* of the new capture; NULL keeps the names in a database */
+    const char *path;     /* as messages name it */
+    const char *name;     /* of the new capture; NULL keeps the names in a database */
+    struct labels labels; /* for every capture that it brings */
     bool strict;
     enum decimal_mark decimal;
     enum date_order date_order;

@@ -189,6 +189,9 @@ void host_read_online(const struct host *host, struct cpu_list *online);
  */
 const char *host_id(struct host *host);
 
+/* Adds what makes runs comparable, as far as it is known: kernel, cpu, governor and version. */
+void host_add_facts(const struct host *host, struct arena *arena, struct labels *facts);
+
 /* False also without sysfs, as in some containers, where nothing is known. */
 bool host_lacks_core_pmu(const struct host *host);
 

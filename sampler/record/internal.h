@@ -166,6 +166,7 @@ void tick_request_answer(int fd, const struct tick_request *request, int64_t t_n
 struct recorder_settings {
     const char *name;
     const char *command; /* for people; may be NULL */
+    struct labels labels, facts;
     int64_t interval_ns;
     int64_t duration_ns;  /* 0 for no end */
     int64_t keep_ns;      /* 0 keeps all */

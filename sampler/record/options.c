@@ -157,6 +157,8 @@ int record_options_parse(const struct params *params, char *const *command,
         err->kind = ERROR_USAGE;
         return -1;
     }
+    if (labels_parse(params, &options->arena, &settings->labels, err) < 0)
+        return -1;
     if (command)
         settings->command = record_quote_command(&options->arena, command);
     return parse_counters(params, options, err);
@@ -168,6 +170,7 @@ int record_options_scope(const struct params *params, struct record_options *opt
 {
     const char *cpus = params_get(params, "cpu"), *list;
 
+    host_add_facts(host, &options->arena, &options->settings.facts);
     scope_init(scope, host);
     params_foreach(params, "pid", list)
         if (scope_add_ids(scope, CAPTURE_SCOPE_PROCESS, list, reporter, err) < 0)

@@ -19,7 +19,7 @@ struct recording;
  * Checks the parameters against this machine. It needs no store, so that a mistake in them creates
  * no database. command is an argv, or NULL. The arguments must outlive the recording.
  *
- * Parameters, as `pmudb record --help` describes them: event and metric (both repeatable),
+ * Parameters, as `pmudb record --help` describes them: event, metric and label (repeatable),
  * interval, duration, name, keep, cpu, pid, tid, cgroup, task-interval, repeat and sysroot, which
  * only the command line may offer. all-cpus, tasks, no-tasks and dry-run count by their presence.
  * Others are ignored.

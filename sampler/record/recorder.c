@@ -73,6 +73,8 @@ static int open_capture(struct recorder *recorder, struct store *store, struct e
         .command = settings->command,
         .scope = scope,
         .source = "record",
+        .labels = settings->labels,
+        .facts = settings->facts,
         .started_ns = clock_unix_ns(),
         .interval_ns = settings->interval_ns,
         .keep_ns = settings->keep_ns,

@@ -128,6 +128,28 @@ WHERE counter IS NOT NULL;
 CREATE INDEX stored_capture_unsettled ON stored_capture (id)
     WHERE state NOT IN ('complete', 'interrupted');
 
+CREATE TABLE stored_label (
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (capture, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX stored_label_by_value ON stored_label (key, value);
+
+CREATE VIEW labels AS
+SELECT l.capture, l.key, l.value FROM stored_label l JOIN captures c ON c.id = l.capture;
+
+-- What makes runs comparable: kernel, cpu, governor and version.
+CREATE TABLE capture_fact (
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (capture, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE VIEW facts AS
+SELECT f.capture, f.key, f.value FROM capture_fact f JOIN captures c ON c.id = f.capture;
+
 -- Marks in the order of their adding, so that a live stream finds the new ones at once. ----------
 
 CREATE INDEX stored_mark_by_id ON stored_mark (capture);

@@ -87,11 +87,13 @@ PARAMETER(p_plan_metric, "metric", "string", "Metrics or groups of them, as `-M`
           .repeats = true);
 PARAMETER(p_interval, "interval", "string", "The time between ticks; 100ms by default");
 
-PARAMETER(p_capture, "capture", "string", "An id, a name (its newest capture) or `latest`");
+PARAMETER(p_capture, "capture", "string",
+          "An id, a name (its newest capture), NAME@KEY=VALUE,... or `latest`");
 PARAMETER(p_capture_name, "name", "string", "Only captures of this name");
 PARAMETER(p_state, "state", "string", "Only captures in this state",
           .choices = "recording complete interrupted");
-PARAMETER(p_runs_a, "a", "string", "The baseline: an id, `latest`, or a name for all its runs");
+PARAMETER(p_runs_a, "a", "string",
+          "The baseline: an id, `latest`, or a name or NAME@KEY=VALUE,... for all its runs");
 PARAMETER(p_runs_b, "b", "string", "What is compared with it");
 
 PARAMETER(p_counter, "counter", "string",
