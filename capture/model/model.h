@@ -381,6 +381,57 @@ bool task_values_add(struct buffer *text, int64_t task, const struct value *valu
 /* Reads the next task's, and moves *text on. Gives 1, 0 at the end, or -1 for damaged text. */
 int task_values_next(const char **text, int64_t *task, struct value *values, size_t count);
 
+/* Hits: the overflows of sampled events, each with its call stack. */
+
+#define CAPTURE_MAX_SAMPLED 64
+#define HIT_MAX_DEPTH 1024 /* a deeper stack keeps its innermost frames, and counts as cut */
+#define HIT_MAX_WEIGHT (INT64_C(1) << 53)
+#define FRAME_UNKNOWN "[unknown]"
+
+struct sampled_event {
+    const char *name;          /* as the user typed it; unique in a capture */
+    const char *unit;          /* of a weight, such as "ns"; or NULL */
+    int64_t period, frequency; /* whichever was asked for; else 0 */
+    bool user_only;
+    bool is_timeless; /* its hits are totals, as folded stacks are */
+    bool is_imported; /* so it is unknown which stacks are cut, and what was lost */
+    size_t slot;      /* set by readers, ignored by writers */
+};
+
+struct sampled_events {
+    struct sampled_event *items;
+    size_t count;
+};
+
+/* A writer names a frame that has no function MODULE+0xOFFSET, or without a module FRAME_UNKNOWN.
+ */
+struct frame {
+    const char *function, *module, *file; /* each may be NULL */
+    int64_t line;                         /* 0 if unknown */
+    uint64_t offset;                      /* in the module's file */
+    bool is_inlined;                      /* into the next frame */
+    bool is_kernel;
+};
+
+struct hit {
+    size_t event; /* its slot */
+    int64_t t_ns;
+    int cpu;                    /* or -1 */
+    int64_t task;               /* its number, or -1. Its retired_ns must not be before t_ns */
+    int64_t weight;             /* the events that it stands for */
+    const struct frame *frames; /* from the leaf */
+    size_t frame_count;
+    bool is_cut; /* the stack does not reach its root */
+};
+
+/* Word of hits that are missing. */
+struct hit_loss {
+    size_t event;
+    int64_t t_ns;
+    int64_t lost;      /* hits that were taken, and dropped for lack of room */
+    int64_t throttled; /* times that the kernel paused the event, for hitting too often */
+};
+
 /* What is known of a run of samples: enough for every aggregate, and to merge runs. */
 
 /* All zero is an empty run. */

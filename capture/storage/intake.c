@@ -22,6 +22,7 @@ struct intake {
     struct map counters; /* the slot of each counter's first series, as a size_t in `texts` */
     struct map keys;     /* the set of (counter, cpu, device) */
     int64_t last_ns, total_dt_ns;
+    struct hit_interner interner;
 };
 
 struct intake *intake_new(const struct capture_info *info, intake_drain_fn *drain, void *context)
@@ -31,6 +32,7 @@ struct intake *intake_new(const struct capture_info *info, intake_drain_fn *drai
     pthread_mutex_init(&intake->mutex, NULL);
     intake->drain = drain;
     intake->context = context;
+    intake->interner.keep_ns = info->keep_ns;
     intake->batch.started_ns = info->started_ns;
     intake->last_ns = info->kept_from_ns > 0 ? info->kept_from_ns : -1;
     return intake;
@@ -44,6 +46,7 @@ void batch_free(struct intake_batch *batch)
     arena_free(&batch->label_arena);
     buffer_free(&batch->samples);
     task_batch_free(&batch->tasks);
+    hit_batch_free(&batch->hits);
     *batch = (struct intake_batch){0};
 }
 
@@ -56,6 +59,7 @@ void intake_free(struct intake *intake)
     free(intake->series);
     map_free(&intake->counters);
     map_free(&intake->keys);
+    hit_interner_free(&intake->interner);
     pthread_mutex_destroy(&intake->mutex);
     free(intake);
 }
@@ -198,7 +202,8 @@ void intake_label(struct intake *intake, const struct label *label)
 
 static size_t queued_bytes(const struct intake_batch *batch)
 {
-    return batch->samples.length + batch->tick_count * sizeof *batch->ticks + batch->tasks.bytes;
+    return batch->samples.length + batch->tick_count * sizeof *batch->ticks + batch->tasks.bytes +
+           batch->hits.bytes;
 }
 
 static int check_room(const struct intake *intake, struct error *err)
@@ -231,6 +236,39 @@ int intake_add_task_step(struct intake *intake, const struct task_step *step, st
 
     if (rc == 0)
         task_batch_add_step(&intake->batch.tasks, step);
+    pthread_mutex_unlock(&intake->mutex);
+    return rc;
+}
+
+int intake_add_sampled_event(struct intake *intake, const struct sampled_event *event,
+                             struct error *err)
+{
+    pthread_mutex_lock(&intake->mutex);
+
+    int slot = hit_batch_add_event(&intake->batch.hits, &intake->interner, event, err);
+
+    pthread_mutex_unlock(&intake->mutex);
+    return slot;
+}
+
+int intake_add_hit(struct intake *intake, const struct hit *hit, struct error *err)
+{
+    pthread_mutex_lock(&intake->mutex);
+
+    int rc = check_room(intake, err);
+
+    if (rc == 0)
+        rc = hit_batch_add(&intake->batch.hits, &intake->interner, hit, err);
+    pthread_mutex_unlock(&intake->mutex);
+    return rc;
+}
+
+int intake_add_hit_loss(struct intake *intake, const struct hit_loss *loss, struct error *err)
+{
+    pthread_mutex_lock(&intake->mutex);
+
+    int rc = hit_batch_add_loss(&intake->batch.hits, &intake->interner, loss, err);
+
     pthread_mutex_unlock(&intake->mutex);
     return rc;
 }

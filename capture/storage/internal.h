@@ -131,6 +131,55 @@ void task_batch_put(struct task_batch *batch, const struct task *task);
 void task_batch_add_step(struct task_batch *batch, const struct task_step *step);
 void task_batch_free(struct task_batch *batch);
 
+/* A text, frame or stack has the id set << SET_BITS, plus its number. */
+#define SET_BITS 20
+
+/* What a batch adds to one set of stacks, as the tables hold it. */
+struct queued_set {
+    int64_t number;
+    size_t texts_before, frames_before, stacks_before;
+    const char **texts;
+    struct queued_frame {
+        uint32_t function, module, file, line;
+        uint16_t inlined, kernel; /* this wide, since a key can have no padding */
+    } * frames;
+    struct queued_stack {
+        uint32_t back, shared, depth, cut;
+        const char *frames;
+    } * stacks;
+    struct stored_hit *hits;
+    size_t text_count, frame_count, stack_count, hit_count;
+};
+
+struct hit_batch {
+    struct arena arena; /* owns all text */
+    struct sampled_event *events;
+    struct queued_set *sets;
+    struct hit_loss *losses;
+    size_t event_count, set_count, loss_count;
+    size_t bytes; /* of all that, roughly */
+};
+
+/* What outlasts a batch: the numbers given out in the current set. Set keep_ns; zero the rest. */
+struct hit_interner {
+    int64_t keep_ns;
+    size_t event_count;
+    int64_t set, first_ns;
+    struct map texts, frames, paths;
+    struct arena arena;
+    size_t text_bytes;
+    uint32_t stack_count;
+};
+
+int hit_batch_add_event(struct hit_batch *batch, struct hit_interner *interner,
+                        const struct sampled_event *event, struct error *err);
+int hit_batch_add(struct hit_batch *batch, struct hit_interner *interner, const struct hit *hit,
+                  struct error *err);
+int hit_batch_add_loss(struct hit_batch *batch, const struct hit_interner *interner,
+                       const struct hit_loss *loss, struct error *err);
+void hit_batch_free(struct hit_batch *batch);
+void hit_interner_free(struct hit_interner *interner);
+
 /* What has come in since the last commit. Start from all zero. */
 struct intake_batch {
     int64_t started_ns;
@@ -144,6 +193,7 @@ struct intake_batch {
     size_t tick_count;
     struct buffer samples; /* each tick's struct samples in turn */
     struct task_batch tasks;
+    struct hit_batch hits;
 };
 
 struct intake;
@@ -165,6 +215,10 @@ int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct er
 void intake_set_task_counters(struct intake *intake, const struct task_counters *counters);
 void intake_put_task(struct intake *intake, const struct task *task);
 int intake_add_task_step(struct intake *intake, const struct task_step *step, struct error *err);
+int intake_add_sampled_event(struct intake *intake, const struct sampled_event *event,
+                             struct error *err);
+int intake_add_hit(struct intake *intake, const struct hit *hit, struct error *err);
+int intake_add_hit_loss(struct intake *intake, const struct hit_loss *loss, struct error *err);
 
 /* Has the queue drained if it is a step long. An append does this by itself. */
 int intake_settle(struct intake *intake, struct error *err);
@@ -339,7 +393,7 @@ struct capture_part {
     int (*remove)(struct store *store, int64_t capture, struct error *err);
 };
 
-extern const struct capture_part series_part, marks_part, labels_part, tasks_part;
+extern const struct capture_part series_part, marks_part, labels_part, tasks_part, hits_part;
 
 /* Each does that for every part. */
 int parts_write(const struct destination *to, const struct intake_batch *batch, struct error *err);
@@ -354,6 +408,9 @@ int labels_store(struct store *store, int64_t capture, const struct labels *labe
                  struct error *err);
 int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *text,
                 struct error *err);
+
+/* The same. Drops the tasks that nothing after until_ns refers to. */
+int tasks_drop_retired(struct store *store, int64_t capture, int64_t until_ns, struct error *err);
 
 /* Returns 1 if `other` has a tick in a hole of `own`, 0 if not, or -1. */
 int copy_fills_a_hole(const struct copy_source *own, const struct copy_source *other,

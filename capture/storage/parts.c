@@ -4,7 +4,7 @@
 
 /* A part may refer to those before it, so they are removed last to first. */
 static const struct capture_part *const parts[] = {&series_part, &marks_part, &labels_part,
-                                                   &tasks_part};
+                                                   &tasks_part, &hits_part};
 
 int parts_write(const struct destination *to, const struct intake_batch *batch, struct error *err)
 {

@@ -115,6 +115,70 @@ int capture_walk_task_steps(struct store *store, int64_t id, int64_t after_ns, i
 /* Reports one whose values cannot be read. */
 int task_step_damaged(const struct task_step *step, struct error *err);
 
+/* A capture's hits. Hold one snapshot around a walk and the reading of its stacks. */
+
+#define HIT_BLOCK_SIZE 1024
+#define NO_NODE UINT32_MAX
+
+struct stored_hit {
+    int64_t t_ns, task, weight;
+    int cpu;
+    uint32_t event;
+    uint32_t stack; /* its number in a set, from 1 */
+};
+
+/* Some hits of one event. */
+struct hit_run {
+    int64_t set; /* the id of the set that has their stacks */
+    size_t count;
+    struct stored_hit hits[HIT_BLOCK_SIZE];
+};
+
+struct hit_range {
+    int64_t after_ns, until_ns; /* (after, until] */
+    uint64_t events;            /* a bit for each slot */
+};
+
+/* Stacks, as a forest in which they share their outer frames. Start from all zero. */
+struct stack_set {
+    int64_t id;
+    struct set_stack {
+        uint32_t leaf; /* a node */
+        uint16_t depth, shared;
+        bool is_cut;
+    } * stacks;
+    struct set_node {
+        uint32_t frame, caller; /* a root's caller is NO_NODE */
+    } * nodes;
+    struct frame *frames; /* each has a function */
+    const char **texts;
+    size_t stack_count, node_count, frame_count, text_count;
+    struct arena arena;
+};
+
+typedef int hit_run_fn(void *context, const struct hit_run *run, struct error *err);
+
+/* A capture that was not profiled has none. */
+int capture_read_sampled_events(struct store *store, int64_t id, struct arena *arena,
+                                struct sampled_events *events, struct error *err);
+/* Shows what is kept of the range, set by set, and roughly in time order. */
+int capture_walk_hits(struct store *store, const struct capture *capture, struct hit_range range,
+                      hit_run_fn *visit, void *context, struct error *err);
+/* Sets the end of a range that holds some thousands of hits. Returns 1, or 0 if none is left. */
+int capture_next_hits(struct store *store, int64_t id, int64_t after_ns, int64_t *until_ns,
+                      struct error *err);
+/* Appends those in (after_ns, until_ns]. The caller frees *losses, also on failure. */
+int capture_read_losses(struct store *store, int64_t id, int64_t after_ns, int64_t until_ns,
+                        struct hit_loss **losses, size_t *count, struct error *err);
+
+/* Makes `set` hold the run's stacks. It stays as it is if it does. */
+int stack_set_cover(struct store *store, struct stack_set *set, const struct hit_run *run,
+                    struct error *err);
+void stack_set_free(struct stack_set *set);
+/* The hit with its stack, whose text is the set's. */
+struct hit stack_set_expand(const struct stack_set *set, const struct stored_hit *stored,
+                            struct frame frames[HIT_MAX_DEPTH]);
+
 /* Walks a capture tick by tick, holding no snapshot between calls. */
 
 struct cursor {
@@ -287,6 +351,17 @@ void capture_writer_put_task(struct capture_writer *writer, const struct task *t
 /* Adds the step that ends at the next tick to be appended. The two are committed together. */
 int capture_writer_add_task_step(struct capture_writer *writer, const struct task_step *step,
                                  struct error *err);
+
+/* Returns the event's slot: 0, 1, 2 and so on. */
+int capture_writer_add_sampled_event(struct capture_writer *writer,
+                                     const struct sampled_event *event, struct error *err);
+/*
+ * Adds a hit, and its stack if that is new. Hits need no order, and may lag behind the ticks. Put
+ * its task first. A live writer only queues these, from any thread.
+ */
+int capture_writer_add_hit(struct capture_writer *writer, const struct hit *hit, struct error *err);
+int capture_writer_add_hit_loss(struct capture_writer *writer, const struct hit_loss *loss,
+                                struct error *err);
 
 /* Adds a mark with the next commit. */
 int capture_writer_mark(struct capture_writer *writer, int64_t t_ns, const char *text,

@@ -147,6 +147,16 @@ static int tasks_write(const struct destination *to, const struct intake_batch *
     return writer.failed ? -1 : 0;
 }
 
+int tasks_drop_retired(struct store *store, int64_t capture, int64_t until_ns, struct error *err)
+{
+    /* No task after one that began later can have retired by then, which keeps the search short. */
+    return store_run(store, err,
+                     "DELETE FROM stored_task WHERE retired_ns <= ?2 AND id BETWEEN ?1 << 32 AND"
+                     " ifnull((SELECT id FROM stored_task WHERE " OF_CAPTURE
+                     " AND start_ns > ?2 LIMIT 1), (?1 << 32) + 0xffffffff)",
+                     "ll", capture, until_ns);
+}
+
 /* Tasks go as far back as the samples do, and never further, so that they do not exceed them. */
 static int tasks_prune(struct store *store, int64_t capture, int64_t until_ns, struct error *err)
 {
@@ -159,12 +169,7 @@ static int tasks_prune(struct store *store, int64_t capture, int64_t until_ns, s
         return -1;
     if (sqlite3_changes(store_db(store)) == 0)
         return 0;
-    /* No task after one that began later can have retired by then, which keeps the search short. */
-    return store_run(store, err,
-                     "DELETE FROM stored_task WHERE retired_ns <= ?2 AND id BETWEEN ?1 << 32 AND"
-                     " ifnull((SELECT id FROM stored_task WHERE " OF_CAPTURE
-                     " AND start_ns > ?2 LIMIT 1), (?1 << 32) + 0xffffffff)",
-                     "ll", capture, until_ns);
+    return tasks_drop_retired(store, capture, until_ns, err);
 }
 
 /*

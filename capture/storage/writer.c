@@ -147,6 +147,23 @@ int capture_writer_add_task_step(struct capture_writer *writer, const struct tas
     return intake_add_task_step(writer->intake, step, err);
 }
 
+int capture_writer_add_sampled_event(struct capture_writer *writer,
+                                     const struct sampled_event *event, struct error *err)
+{
+    return intake_add_sampled_event(writer->intake, event, err);
+}
+
+int capture_writer_add_hit(struct capture_writer *writer, const struct hit *hit, struct error *err)
+{
+    return intake_add_hit(writer->intake, hit, err) < 0 ? -1 : intake_settle(writer->intake, err);
+}
+
+int capture_writer_add_hit_loss(struct capture_writer *writer, const struct hit_loss *loss,
+                                struct error *err)
+{
+    return intake_add_hit_loss(writer->intake, loss, err);
+}
+
 static int write_progress(struct capture_writer *writer, struct error *err)
 {
     const struct intake_batch *batch = &writer->batch;

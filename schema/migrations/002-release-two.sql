@@ -235,3 +235,142 @@ SELECT capture, task, pid, tid, comm, counter,
     iif(kind = 'gauge', max(value), sum(value)) AS total, kind, unit
 FROM task_samples
 GROUP BY capture, task, counter;
+
+-- Hits: the code behind the counts. ---------------------------------------------------------------
+
+CREATE TABLE sampled_event (
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    slot INTEGER NOT NULL,
+    event TEXT NOT NULL,
+    unit TEXT, -- of a weight
+    period INTEGER,
+    frequency INTEGER,
+    user_only INTEGER NOT NULL,
+    timeless INTEGER NOT NULL, -- its hits are totals, as folded stacks are
+    imported INTEGER NOT NULL, -- so it is unknown which stacks are cut, and what was lost
+    PRIMARY KEY (capture, slot)
+) STRICT, WITHOUT ROWID;
+
+-- A writer forgets its stacks now and then, and starts a new set. So its memory is bounded, and
+-- retention drops a set whole. The id of a text, frame or stack is its set's * 2^20 + its number
+-- in the set, from 1. Other columns give that number, or 0 for none.
+CREATE TABLE stack_set (
+    id INTEGER PRIMARY KEY,
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    last_ns INTEGER NOT NULL, -- of the hits that use it
+    UNIQUE (capture, number)
+) STRICT;
+
+CREATE TABLE frame_text (id INTEGER PRIMARY KEY, text TEXT NOT NULL) STRICT;
+
+CREATE TABLE stored_frame (
+    id INTEGER PRIMARY KEY,
+    function INTEGER NOT NULL,
+    module INTEGER NOT NULL,
+    file INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    inlined INTEGER NOT NULL,
+    kernel INTEGER NOT NULL
+) STRICT;
+
+-- Its own frames, leaf first, and then the outermost `shared` of the stack whose id is `back` less.
+CREATE TABLE stored_stack (
+    id INTEGER PRIMARY KEY,
+    back INTEGER NOT NULL,
+    shared INTEGER NOT NULL CHECK (shared = 0 OR back > 0),
+    depth INTEGER NOT NULL,
+    cut INTEGER NOT NULL,
+    frames TEXT NOT NULL
+) STRICT;
+
+CREATE TRIGGER stacks_go_with_their_set AFTER DELETE ON stack_set BEGIN
+    DELETE FROM stored_stack WHERE id BETWEEN old.id << 20 AND (old.id << 20) + 0xfffff;
+    DELETE FROM stored_frame WHERE id BETWEEN old.id << 20 AND (old.id << 20) + 0xfffff;
+    DELETE FROM frame_text WHERE id BETWEEN old.id << 20 AND (old.id << 20) + 0xfffff;
+END;
+
+-- vals has a string for each hit, with five numbers in columns: its time less from_ns, its CPU and
+-- task (-1 if unknown), its weight less least_weight, and its stack.
+CREATE TABLE hit_block (
+    id INTEGER PRIMARY KEY,
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    slot INTEGER NOT NULL,
+    stack_set INTEGER NOT NULL,
+    from_ns INTEGER NOT NULL,
+    to_ns INTEGER NOT NULL,
+    least_weight INTEGER NOT NULL,
+    cpu_at INTEGER NOT NULL,
+    task_at INTEGER NOT NULL,
+    weight_at INTEGER NOT NULL,
+    stack_at INTEGER NOT NULL,
+    vals TEXT NOT NULL
+) STRICT;
+CREATE INDEX hit_block_by_time ON hit_block (capture, to_ns, from_ns);
+
+CREATE TABLE hit_loss (
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    t_ns INTEGER NOT NULL,
+    slot INTEGER NOT NULL,
+    lost INTEGER NOT NULL,
+    throttled INTEGER NOT NULL,
+    PRIMARY KEY (capture, t_ns, slot)
+) STRICT, WITHOUT ROWID;
+
+CREATE VIEW lost_hits AS
+SELECT l.capture, e.event, l.t_ns, l.lost, l.throttled
+FROM captures c
+JOIN hit_loss l ON l.capture = c.id
+JOIN sampled_event e ON e.capture = l.capture AND e.slot = l.slot;
+
+CREATE VIEW stack_frames AS
+SELECT id, (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.function) AS function,
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.module) AS module,
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.file) AS file,
+    nullif(line, 0) AS line, inlined, kernel
+FROM stored_frame f;
+
+-- A cast reads the first number of a text. A block may begin before what retention has kept.
+CREATE VIEW hits AS
+SELECT b.capture, e.event, iif(e.timeless, NULL, b.from_ns + CAST(h.atom AS INTEGER)) AS t_ns,
+    nullif(CAST(substr(h.atom, b.cpu_at) AS INTEGER), -1) AS cpu, t.id AS task, t.pid, t.tid,
+    t.comm, b.least_weight + CAST(substr(h.atom, b.weight_at) AS INTEGER) AS weight,
+    (b.stack_set << 20) + CAST(substr(h.atom, b.stack_at) AS INTEGER) AS stack,
+    f.function, f.module, f.file, f.line, f.kernel, iif(e.imported, NULL, s.cut) AS cut
+FROM captures c
+JOIN sampled_event e ON e.capture = c.id
+CROSS JOIN hit_block b ON b.capture = c.id AND b.slot = e.slot
+CROSS JOIN json_each(b.vals) h
+LEFT JOIN stored_task t
+    ON t.id = (c.id << 32) + nullif(CAST(substr(h.atom, b.task_at) AS INTEGER), -1)
+LEFT JOIN stored_stack s ON s.id = (b.stack_set << 20) + CAST(substr(h.atom, b.stack_at) AS INTEGER)
+LEFT JOIN stack_frames f ON f.id = (b.stack_set << 20) + CAST(substr(s.frames, 2) AS INTEGER)
+WHERE c.kept_from_ns = 0 OR b.from_ns + CAST(h.atom AS INTEGER) > c.kept_from_ns;
+
+-- The recursion is inside a subquery, so that one stack is found without working out all.
+CREATE VIEW stacks AS
+SELECT s.id AS stack, s.depth - r.depth + j.key AS depth, f.function, f.module, f.file, f.line,
+    f.inlined, f.kernel, g.capture
+FROM stored_stack s
+JOIN stack_set g ON g.id = s.id >> 20 AND s.id BETWEEN g.id << 20 AND (g.id << 20) + 0xfffff
+JOIN captures c ON c.id = g.capture
+CROSS JOIN json_each((
+    WITH RECURSIVE chain (id, kept) AS (
+        SELECT s.id, s.depth
+        UNION ALL
+        SELECT p.id - p.back, p.shared FROM chain JOIN stored_stack p USING (id) WHERE p.shared > 0)
+    SELECT '{' || group_concat('"' || id || '":' || kept) || '}' FROM chain)) link
+CROSS JOIN stored_stack r ON r.id = CAST(link.key AS INTEGER)
+CROSS JOIN json_each(r.frames) j
+LEFT JOIN stack_frames f ON f.id = (g.id << 20) + j.atom
+WHERE r.depth - j.key <= link.atom;
+
+CREATE VIEW functions AS
+SELECT capture, event, function, module, sum(weight * is_leaf) AS self, sum(weight) AS total
+FROM (
+    SELECT h.capture, h.event, s.function, s.module, h.weight, min(s.depth) = 0 AS is_leaf
+    FROM (SELECT capture, event, stack, sum(weight) AS weight FROM hits
+          GROUP BY capture, event, stack) h
+    CROSS JOIN stacks s ON s.stack = h.stack
+    GROUP BY h.capture, h.event, h.stack, s.function, s.module)
+GROUP BY capture, event, function, module;

@@ -35,6 +35,11 @@ static int64_t write_everything(struct store *store)
     capture_writer_put_task(writer, &(struct task){.comm = "task", .retired_ns = -1});
     assert_int_equal(
         capture_writer_add_task_step(writer, &(struct task_step){10, 10, "[[0,7]]"}, &err), 0);
+    assert_int_equal(
+        capture_writer_add_sampled_event(writer, &(struct sampled_event){.name = "c"}, &err), 0);
+    assert_int_equal(capture_writer_add_hit(writer, &(struct hit){.t_ns = 5, .weight = 7}, &err),
+                     0);
+    assert_int_equal(capture_writer_add_hit_loss(writer, &(struct hit_loss){.lost = 1}, &err), 0);
     for (int64_t tick = 1; tick <= 600; tick++)
         assert_int_equal(capture_writer_append(writer, tick * 10, 10, &sample, 1, &err), 0);
     assert_int_equal(capture_writer_finish(writer, CAPTURE_COMPLETE, NULL, &err), 0);

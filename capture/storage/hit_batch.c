@@ -1,0 +1,246 @@
+/* Hits, queued until a commit, with those of their stacks that have not been seen before. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "capture/storage/internal.h"
+#include "common/number/number.h"
+#include "common/text/text.h"
+
+/* A set ends at either size, which bounds a writer's memory. */
+enum {
+    SET_ITEMS = 1 << 17,
+    SET_TEXT_BYTES = 4 << 20,
+};
+_Static_assert(SET_ITEMS + 3 * HIT_MAX_DEPTH < 1 << SET_BITS, "numbers fit in a set's ids");
+
+/* Losses are added up over this long, since the kernel may throttle at every timer tick. */
+#define LOSS_STEP_NS (10 * NS_PER_MS)
+
+/* A path from a root. */
+struct stack_path {
+    uint32_t number;
+    uint32_t owner;     /* the first stack that had it */
+    uint32_t ending[2]; /* the stack that is just this path, whole and cut; or 0 */
+};
+
+void hit_interner_free(struct hit_interner *interner)
+{
+    map_free(&interner->texts);
+    map_free(&interner->frames);
+    map_free(&interner->paths);
+    arena_free(&interner->arena);
+}
+
+void hit_batch_free(struct hit_batch *batch)
+{
+    for (size_t i = 0; i < batch->set_count; i++) {
+        free((void *)batch->sets[i].texts);
+        free(batch->sets[i].frames);
+        free(batch->sets[i].stacks);
+        free(batch->sets[i].hits);
+    }
+    free(batch->sets);
+    free(batch->events);
+    free(batch->losses);
+    arena_free(&batch->arena);
+    *batch = (struct hit_batch){0};
+}
+
+int hit_batch_add_event(struct hit_batch *batch, struct hit_interner *interner,
+                        const struct sampled_event *event, struct error *err)
+{
+    if (interner->event_count == CAPTURE_MAX_SAMPLED)
+        return error_set(err, ERROR_LIMIT, "a capture cannot sample more than %d events",
+                         CAPTURE_MAX_SAMPLED);
+
+    struct sampled_event *copy = ARRAY_PUSH(batch->events, batch->event_count);
+
+    *copy = *event;
+    copy->name = arena_strdup(&batch->arena, event->name);
+    copy->unit = arena_strdup(&batch->arena, event->unit);
+    copy->slot = interner->event_count++;
+    return (int)copy->slot;
+}
+
+static int check_place(const struct hit_interner *interner, size_t event, int64_t t_ns,
+                       struct error *err)
+{
+    if (event >= interner->event_count)
+        return error_set(err, ERROR_FAILED, "a hit is of an event that is not sampled");
+    if (t_ns < 0 || t_ns > CAPTURE_MAX_TIME_NS)
+        return error_set(err, ERROR_INPUT, "a hit must be within 73 years after the start");
+    return 0;
+}
+
+int hit_batch_add_loss(struct hit_batch *batch, const struct hit_interner *interner,
+                       const struct hit_loss *loss, struct error *err)
+{
+    if (check_place(interner, loss->event, loss->t_ns, err) < 0)
+        return -1;
+
+    struct hit_loss *copy = ARRAY_PUSH(batch->losses, batch->loss_count);
+
+    *copy = *loss;
+    copy->t_ns = (loss->t_ns + LOSS_STEP_NS - 1) / LOSS_STEP_NS * LOSS_STEP_NS;
+    batch->bytes += sizeof *loss;
+    return 0;
+}
+
+struct interning {
+    struct hit_interner *known;
+    struct hit_batch *batch;
+    struct queued_set *set;
+};
+
+/* Numbers the map's keys from 1. */
+static uint32_t number_key(struct interning *in, struct map *map, const void *key, size_t size,
+                           bool *is_new)
+{
+    void **slot = map_slot(map, key, size);
+
+    if ((*is_new = !*slot)) {
+        *slot = arena_alloc(&in->known->arena, sizeof(uint32_t));
+        *(uint32_t *)*slot = (uint32_t)map->count;
+    }
+    return *(uint32_t *)*slot;
+}
+
+static uint32_t intern_text(struct interning *in, const char *text)
+{
+    size_t length = text ? strnlen(text, CAPTURE_MAX_TEXT) : 0;
+    bool is_new = false;
+    uint32_t number = length ? number_key(in, &in->known->texts, text, length, &is_new) : 0;
+
+    if (is_new) {
+        *ARRAY_PUSH(in->set->texts, in->set->text_count) =
+            arena_strndup(&in->batch->arena, text, length);
+        in->known->text_bytes += length;
+        in->batch->bytes += length;
+    }
+    return number;
+}
+
+static uint32_t intern_function(struct interning *in, const struct frame *frame)
+{
+    if (frame->function && *frame->function)
+        return intern_text(in, frame->function);
+    if (!frame->module)
+        return intern_text(in, FRAME_UNKNOWN);
+
+    char *name = xasprintf("%s+0x%" PRIx64, basename(frame->module), frame->offset);
+    uint32_t number = intern_text(in, name);
+
+    free(name);
+    return number;
+}
+
+static uint32_t intern_frame(struct interning *in, const struct frame *frame)
+{
+    struct queued_frame key = {.function = intern_function(in, frame),
+                               .inlined = frame->is_inlined,
+                               .kernel = frame->is_kernel};
+    bool is_new;
+
+    key.module = intern_text(in, frame->module);
+    key.file = intern_text(in, frame->file);
+    key.line = frame->line > 0 && frame->line <= INT32_MAX ? (uint32_t)frame->line : 0;
+
+    uint32_t number = number_key(in, &in->known->frames, &key, sizeof key, &is_new);
+
+    if (is_new) {
+        *ARRAY_PUSH(in->set->frames, in->set->frame_count) = key;
+        in->batch->bytes += sizeof key;
+    }
+    return number;
+}
+
+static void queue_stack(struct interning *in, struct queued_stack stack, const uint32_t *frames)
+{
+    struct buffer text = {0};
+
+    for (size_t i = 0; i < stack.depth - stack.shared; i++) {
+        buffer_add_char(&text, i ? ',' : '[');
+        buffer_add_int(&text, frames[i]);
+    }
+    buffer_add_char(&text, ']');
+    stack.frames = arena_strdup(&in->batch->arena, text.data);
+    *ARRAY_PUSH(in->set->stacks, in->set->stack_count) = stack;
+    in->batch->bytes += sizeof stack + text.length;
+    buffer_free(&text);
+}
+
+static uint32_t intern_stack(struct interning *in, const struct frame *frames, size_t count,
+                             bool is_cut)
+{
+    struct hit_interner *known = in->known;
+    struct queued_stack stack = {.depth = (uint32_t)count, .cut = is_cut};
+    uint32_t numbers[HIT_MAX_DEPTH] = {0}, next = known->stack_count + 1;
+    struct stack_path root = {0}, *path = &root;
+
+    for (size_t i = count; i-- > 0;) {
+        uint32_t key[] = {path->number, numbers[i] = intern_frame(in, &frames[i])};
+        void **slot = map_slot(&known->paths, key, sizeof key);
+
+        if (!(path = *slot)) {
+            path = *slot = arena_alloc(&known->arena, sizeof *path);
+            *path = (struct stack_path){.number = (uint32_t)known->paths.count, .owner = next};
+        } else if (i > 0) { /* a leaf is never shared, so that SQL finds it in one step */
+            stack.back = next - path->owner;
+            stack.shared++;
+        }
+    }
+    if (!path->ending[is_cut]) {
+        path->ending[is_cut] = known->stack_count = next;
+        queue_stack(in, stack, numbers);
+    }
+    return path->ending[is_cut];
+}
+
+static struct queued_set *current_set(struct hit_batch *batch, struct hit_interner *known,
+                                      int64_t t_ns)
+{
+    if (known->paths.count >= SET_ITEMS || known->texts.count >= SET_ITEMS ||
+        known->text_bytes >= SET_TEXT_BYTES ||
+        (known->keep_ns > 0 && t_ns - known->first_ns > known->keep_ns)) {
+        hit_interner_free(known);
+        *known = (struct hit_interner){.keep_ns = known->keep_ns,
+                                       .event_count = known->event_count,
+                                       .set = known->set + 1,
+                                       .first_ns = t_ns};
+    }
+    if (batch->set_count == 0 || batch->sets[batch->set_count - 1].number != known->set)
+        *ARRAY_PUSH(batch->sets, batch->set_count) =
+            (struct queued_set){.number = known->set,
+                                .texts_before = known->texts.count,
+                                .frames_before = known->frames.count,
+                                .stacks_before = known->stack_count};
+    return &batch->sets[batch->set_count - 1];
+}
+
+int hit_batch_add(struct hit_batch *batch, struct hit_interner *interner, const struct hit *hit,
+                  struct error *err)
+{
+    static const struct frame unknown = {0};
+
+    if (check_place(interner, hit->event, hit->t_ns, err) < 0)
+        return -1;
+    if (hit->weight < 0 || hit->weight > HIT_MAX_WEIGHT)
+        return error_set(err, ERROR_LIMIT, "a hit's weight must be from 0 to %" PRId64,
+                         HIT_MAX_WEIGHT);
+
+    struct interning in = {interner, batch, current_set(batch, interner, hit->t_ns)};
+    size_t depth = hit->frame_count < HIT_MAX_DEPTH ? hit->frame_count : HIT_MAX_DEPTH;
+    uint32_t stack =
+        depth ? intern_stack(&in, hit->frames, depth, hit->is_cut || depth < hit->frame_count)
+              : intern_stack(&in, &unknown, 1, true);
+
+    *ARRAY_PUSH(in.set->hits, in.set->hit_count) =
+        (struct stored_hit){.t_ns = hit->t_ns,
+                            .task = hit->task < 0 ? -1 : hit->task,
+                            .weight = hit->weight,
+                            .cpu = hit->cpu < 0 ? -1 : hit->cpu,
+                            .event = (uint32_t)hit->event,
+                            .stack = stack};
+    batch->bytes += sizeof(struct stored_hit);
+    return 0;
+}
