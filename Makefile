@@ -55,7 +55,7 @@ all: $(BUILD)/pmudb
 run:
 	@$(PACKAGES) install build run
 	@+$(MAKE_AGAIN) all
-	$(BUILD)/pmudb serve --record $(ARGS)
+	$(BUILD)/pmudb serve --record --control $(ARGS)
 
 $(BUILD)/packages-found:
 	@$(PACKAGES) check build || { echo '`make run` and `make test` install them.' >&2; exit 1; }

@@ -73,6 +73,14 @@ json_t *mark_json(const struct mark *mark)
                      (json_int_t)mark->t_ns, "text", json_text(mark->text));
 }
 
+json_t *added_mark_json(int64_t capture, const struct mark *mark)
+{
+    json_t *body = mark_json(mark);
+
+    json_object_set_new(body, "capture", json_integer(capture));
+    return body;
+}
+
 /* An item of the list. */
 static json_t *overview_json(struct store *store, const struct capture *capture, struct error *err)
 {

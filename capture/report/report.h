@@ -36,6 +36,8 @@ json_t *series_json(const struct series *series);
 
 /* t (seconds), t_ns, text. */
 json_t *mark_json(const struct mark *mark);
+/* The same, and capture. */
+json_t *added_mark_json(int64_t capture, const struct mark *mark);
 
 /* Nanoseconds as a JSON number of seconds. */
 json_t *seconds_json(int64_t ns);

@@ -1,6 +1,5 @@
 /* `pmudb mark`: a note on a moment of a capture. */
 #include <inttypes.h>
-#include <poll.h>
 #include <string.h>
 
 #include "capture/report/report.h"
@@ -12,8 +11,6 @@
 #include "common/number/number.h"
 #include "common/text/text.h"
 #include "sampler/record/record.h"
-
-#define TICK_COMMIT_WAIT_NS (2 * NS_PER_S)
 
 /* A capture, and the database that it is in. */
 struct marked {
@@ -65,64 +62,13 @@ static int find_capture(const struct invocation *call, struct marked *marked, st
     return marked->capture ? 1 : -1;
 }
 
-/* So that a report up to the mark has its tick. A recorder that is held up is not waited for. */
-static void await_tick(const struct marked *marked, int64_t t_ns)
-{
-    int64_t deadline_ns = clock_monotonic_ns() + TICK_COMMIT_WAIT_NS;
-    struct error ignored;
-
-    for (bool waits = true; waits && clock_monotonic_ns() < deadline_ns;) {
-        poll(NULL, 0, 1);
-        struct capture *now = capture_load_header(marked->store, marked->capture->id, &ignored);
-
-        waits = now && now->state == CAPTURE_RECORDING && now->duration_ns < t_ns;
-        capture_free(now);
-    }
-}
-
-/* The present moment of a capture that is recording, else its end. */
-static int64_t latest_time(const struct capture *capture, int64_t now_ns)
-{
-    int64_t elapsed_ns = now_ns - capture->info.started_ns;
-
-    /* The wall clock may have been set back since the start. */
-    if (capture->state == CAPTURE_RECORDING && elapsed_ns > capture->duration_ns)
-        return elapsed_ns;
-    return capture->duration_ns;
-}
-
-static int choose_time(const struct marked *marked, const char *at, int64_t now_ns, int64_t *t_ns,
-                       struct error *err)
-{
-    const struct capture *capture = marked->capture;
-    int64_t latest_ns = latest_time(capture, now_ns);
-    char end[TIMESTAMP_TEXT_MAX];
-
-    if (!at && capture->state == CAPTURE_RECORDING) {
-        if (recording_end_tick(capture->info.uid, t_ns)) {
-            await_tick(marked, *t_ns);
-            return 0;
-        }
-        terminal_warn("the recorder does not answer, so the mark lies inside one of its ticks");
-    }
-    *t_ns = latest_ns;
-    if (at && range_parse_time(capture, "--at", at, t_ns, err) < 0)
-        return -1;
-    if (*t_ns >= 0 && *t_ns <= latest_ns)
-        return 0;
-    seconds_format(end, latest_ns);
-    return error_set(err, ERROR_INPUT, "%s is outside the capture, which runs from 0 to %s s", at,
-                     end);
-}
-
 static void announce(const struct invocation *call, int64_t id, const struct mark *mark)
 {
     char time[TIMESTAMP_TEXT_MAX];
 
     if (call->json) {
-        json_t *body = mark_json(mark);
+        json_t *body = added_mark_json(id, mark);
 
-        json_object_set_new(body, "capture", json_integer(id));
         output_json(body);
         json_decref(body);
         return;
@@ -150,12 +96,12 @@ static int store_mark(const struct invocation *call, struct marked *marked, cons
 /* The time is settled as a reader, since a writer may have to wait for its turn. */
 static int run(struct invocation *call, struct error *err)
 {
-    int64_t now_ns = clock_unix_ns();
     struct marked marked = {0};
     struct mark mark = {.text = call->args[1]};
     bool failed =
         capture_check_mark(0, mark.text, err) < 0 || find_capture(call, &marked, err) < 0 ||
-        choose_time(&marked, params_get(&call->options, "at"), now_ns, &mark.t_ns, err) < 0 ||
+        recording_time_mark(marked.store, marked.capture, params_get(&call->options, "at"),
+                            &terminal_reporter, &mark.t_ns, err) < 0 ||
         store_mark(call, &marked, &mark, err) < 0;
 
     if (!failed)

@@ -2,6 +2,9 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "cli/invocation/invocation.h"
@@ -18,6 +21,7 @@ enum {
     SECRET_FILE_BYTES = 1 << 20,
     SHORT_TOKEN = 16,
     LONGEST_TOKEN = 4096,
+    MADE_TOKEN_BYTES = 32,
 };
 
 static const struct option_spec serve_options[] = {
@@ -34,6 +38,7 @@ static const struct option_spec serve_options[] = {
     {"no-sql", 0, NULL, "turn the /sql route off"},
     {"sql-timeout", 0, "TIME", "how long a statement at /sql may run (default 2s)"},
     {"sql-rows", 0, "N", "the most rows that /sql gives (default 1000000)"},
+    {"control", 0, NULL, "let whoever has the token record, mark and remove"},
     {"record", 0, NULL, "also record, by default with --tasks and --keep 24h"},
     {0},
 };
@@ -62,6 +67,23 @@ static int read_token(struct serve_settings *settings, const char *path, struct 
     if (length < SHORT_TOKEN)
         terminal_warn("%s: a token of under %d characters is easy to guess", path, SHORT_TOKEN);
     settings->config.http.token = token;
+    return 0;
+}
+
+/* A token that is made here guards control alone. */
+static int allow_control(struct serve_settings *settings, struct error *err)
+{
+    struct server_config *http = &settings->config.http;
+    unsigned char bytes[MADE_TOKEN_BYTES];
+
+    http->control_token = http->token;
+    if (http->token)
+        return 0;
+    if (getentropy(bytes, sizeof bytes) < 0)
+        return error_errno(err, "cannot make a token");
+    for (size_t i = 0; i < sizeof bytes; i++)
+        buffer_printf(&settings->token, "%02x", bytes[i]);
+    http->control_token = settings->token.data;
     return 0;
 }
 
@@ -140,7 +162,8 @@ static int serve_settings_read(struct serve_settings *settings, const struct inv
         params_duration(options, "query-timeout", &config->query_timeout_ns, err) < 0 ||
         params_int(options, "sql-rows", 1, INT32_MAX, &config->sql_rows, err) < 0 ||
         check_origins(config->http.origins, err) < 0 || read_tls(settings, options, err) < 0 ||
-        (token_file && read_token(settings, token_file, err) < 0))
+        (token_file && read_token(settings, token_file, err) < 0) ||
+        (params_get(options, "control") && allow_control(settings, err) < 0))
         return -1;
     return log ? open_log(config, log, err) : 0;
 }
@@ -159,6 +182,7 @@ static void serve_settings_free(struct serve_settings *settings)
 struct serving {
     const struct service_config *config;
     struct service *service;
+    int stop_request_fd; /* control ends the recording through it */
 };
 
 /* capture is 0 when nothing is being recorded. */
@@ -169,7 +193,14 @@ static void announce(void *context, int64_t capture)
     const char *auth = serving->config->http.token ? " -H \"Authorization: Bearer $TOKEN\"" : "";
 
     service_await_recorder(serving->service, false);
-    terminal_note("listening on %s", url);
+    service_offer_recording(serving->service, capture, serving->stop_request_fd);
+    /* In one piece, so that whoever has read the address has the token. */
+    if (serving->config->http.control_token && !serving->config->http.token)
+        terminal_note("listening on %s\n\nTo record from the dashboard too, open this link, and "
+                      "keep it secret:\n  %s/#token=%s",
+                      url, url, serving->config->http.control_token);
+    else
+        terminal_note("listening on %s", url);
     terminal_note("\nOpen that address for the dashboard, or try:");
     terminal_note("  curl%s %s/api/v1/cpuids/cortex-a53/events", auth, url);
     terminal_note("  curl%s '%s/api/v1/events?q=cache+refill&limit=3'", auth, url);
@@ -220,6 +251,7 @@ static int record_beside(struct serving *serving, struct invocation *call, int s
     struct recording *recording = invocation_recording(call, &store, err);
     int rc = recording ? recording_run(recording, &control, &outcome, err) : -1;
     service_await_recorder(serving->service, false);
+    service_offer_recording(serving->service, 0, -1);
     recording_free(recording);
     store_close(store);
     if (!outcome.cannot_run)
@@ -228,14 +260,32 @@ static int record_beside(struct serving *serving, struct invocation *call, int s
     return 0;
 }
 
+/* A signal ends the recording and the service, and a request only the recording. */
+static int record_until_stopped(struct serving *serving, struct invocation *call, int signal_fd,
+                                struct error *err)
+{
+    struct epoll_event readable = {.events = EPOLLIN};
+    int either = epoll_create1(EPOLL_CLOEXEC), rc;
+
+    serving->stop_request_fd = eventfd(0, EFD_CLOEXEC);
+    if (epoll_ctl(either, EPOLL_CTL_ADD, signal_fd, &readable) < 0 ||
+        epoll_ctl(either, EPOLL_CTL_ADD, serving->stop_request_fd, &readable) < 0)
+        rc = error_errno(err, "cannot watch for signals");
+    else
+        rc = record_beside(serving, call, either, err);
+    descriptor_close(&serving->stop_request_fd);
+    descriptor_close(&either);
+    return rc;
+}
+
 static int serve(struct invocation *call, const struct service_config *config, struct error *err)
 {
     struct pollfd stop = {.fd = stop_signals_open(err), .events = POLLIN};
-    struct serving serving = {config, stop.fd < 0 ? NULL : service_start(config, err)};
+    struct serving serving = {config, stop.fd < 0 ? NULL : service_start(config, err), -1};
     int rc = serving.service ? 0 : -1;
 
     if (rc == 0 && params_get(&call->options, "record"))
-        rc = record_beside(&serving, call, stop.fd, err);
+        rc = record_until_stopped(&serving, call, stop.fd, err);
     else if (rc == 0 && (rc = ensure_database(call, err)) == 0)
         announce(&serving, 0);
     while (rc == 0 && poll(&stop, 1, -1) < 0)
@@ -264,10 +314,13 @@ const struct command cmd_serve = {
     .group = GROUP_DATABASE,
     .summary = "Answer over HTTP, with a dashboard",
     .usage = "[--listen HOST:PORT] [OPTIONS]\n--record [RECORD OPTIONS] [-- COMMAND...]",
-    .details = "The dashboard is at /, the API under /api/v1, and its description at "
-               "/api/v1/openapi.json. The service only reads, and answers while other processes "
-               "record or import. Listening beyond loopback needs --token-file or --no-auth.",
-    .examples = "pmudb serve --record\n"
+    .details =
+        "The dashboard is at /, the API under /api/v1, and its description at "
+        "/api/v1/openapi.json. The service answers while other processes record or import. "
+        "Listening beyond loopback needs --token-file or --no-auth.\n\n"
+        "It only reads, unless it is given --control. Without --token-file that makes a token, "
+        "which guards control alone, and prints a link that holds it.",
+    .examples = "pmudb serve --record --control\n"
                 "pmudb serve --record -M ipc -I 1s --keep 7d\n"
                 "pmudb serve --listen 0.0.0.0:8417 --token-file token",
     .options = serve_options,

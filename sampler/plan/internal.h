@@ -43,7 +43,7 @@ struct planner {
     size_t cluster_count, unit_count;
     struct privileges privileges;
     const char *imagined_name; /* as it was typed, since its id may be only a pattern */
-    bool dry_run, no_figures;
+    bool dry_run, confined, no_figures;
     bool has_watchdog; /* the NMI watchdog holds a counter of each core */
     int wish_count;
     struct demand *demands;

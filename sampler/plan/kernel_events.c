@@ -192,6 +192,10 @@ static enum resolution offer_to_sources(struct planner *planner, const struct wa
         return RESOLVE_DONE;
     if (record)
         take_file_settings(&request, record);
+    if (request.path && planner->confined)
+        return error_set(
+            err, ERROR_USAGE,
+            "it reads a file that a catalogue names, which only the command line may ask for");
     plan->row.label = want->label;
     claim = plan->imagined ? assume_file(planner, want, name)
                            : sources_claim(&plan->sources, &request, &plan->row, err);

@@ -160,6 +160,7 @@ struct plan *plan_make(struct store *store, const struct host *host, const struc
     struct planner planner = {.plan = plan,
                               .store = store,
                               .dry_run = request->dry_run,
+                              .confined = request->confined,
                               .no_figures = request->no_figures};
     int rc = store_begin_read(store, err);
 

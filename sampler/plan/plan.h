@@ -24,6 +24,7 @@ struct plan_request {
     int64_t interval_ns;
     bool dry_run;      /* only to be described, so a sysroot's perf events need not be countable */
     bool no_figures;   /* the default set of a command leaves them out */
+    bool confined;     /* no counter may read a file that a catalogue names */
     const char *cpuid; /* of the core for which a host is made up, if none is given */
 };
 

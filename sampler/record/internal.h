@@ -224,7 +224,7 @@ struct record_options {
     char *const *command; /* or NULL */
     struct recorder_settings settings;
     int64_t repeat;
-    bool dry_run, no_tasks;
+    bool dry_run, confined, no_tasks;
 };
 
 /* options starts zeroed. Call record_options_free even if it fails. */

@@ -40,9 +40,13 @@ static int parse_counters(const struct params *params, struct record_options *op
 {
     const char *text;
 
-    params_foreach(params, "event", text)
+    params_foreach(params, "event", text) {
+        /* The terms of these two PMUs are addresses, and opening one patches the code there. */
+        if (options->confined && (strcasestr(text, "kprobe/") || strcasestr(text, "uprobe/")))
+            return error_set(err, ERROR_USAGE, "only the command line may place a probe");
         if (event_list_parse(&options->events, text, err) < 0)
             return -1;
+    }
     params_foreach(params, "metric", text)
         if (parse_metrics(text, options, err) < 0)
             return -1;
@@ -148,6 +152,7 @@ int record_options_parse(const struct params *params, char *const *command,
     options->command = command;
     options->repeat = 1;
     options->dry_run = params_get(params, "dry-run");
+    options->confined = params_get(params, RECORDING_CONFINED);
     if (params_int(params, "repeat", 1, MAX_REPEAT, &options->repeat, err) < 0 ||
         parse_tasks(params, options, err) < 0 || parse_times(params, settings, err) < 0 ||
         check_combination(params, options, err) < 0)

@@ -13,7 +13,11 @@
 #include "sampler/plan/plan.h"
 #include "schema/schema.h"
 
+struct capture;
 struct recording;
+
+/* A parameter that refuses any event through which a file or an address could be named. */
+#define RECORDING_CONFINED "confined"
 
 /*
  * Checks the parameters against this machine. It needs no store, so that a mistake in them creates
@@ -96,6 +100,11 @@ int recording_run(struct recording *recording, const struct recording_control *c
  * commit it. Gives false if it cannot be reached or does not answer; else *t_ns is the tick's time.
  */
 bool recording_end_tick(const char *uid, int64_t *t_ns);
+
+/* The time for a mark: `at`, or if that is NULL the end of a tick that is taken now, or the last.
+ */
+int recording_time_mark(struct store *store, const struct capture *capture, const char *at,
+                        const struct reporter *reporter, int64_t *t_ns, struct error *err);
 
 /* In a recorded command's environment: its capture's uid, a colon, and its database's path. */
 #define RECORDING_VARIABLE "PMUDB_RECORDING"

@@ -57,6 +57,7 @@ int recording_prepare(struct recording *recording, struct store *store,
                                    .configuration = configuration,
                                    .interval_ns = options->settings.interval_ns,
                                    .no_figures = options->no_tasks,
+                                   .confined = options->confined,
                                    .dry_run = options->dry_run};
 
     recording->store = store;

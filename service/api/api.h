@@ -1,4 +1,4 @@
-/* The HTTP service. It only reads the database, from threads of its own. */
+/* The HTTP service. It reads the database from threads of its own, and has children write to it. */
 #ifndef PMUDB_SERVICE_API_API_H
 #define PMUDB_SERVICE_API_API_H
 
@@ -30,7 +30,9 @@ struct service *service_start(const struct service_config *config, struct error 
 const char *service_url(const struct service *service);
 /* While a recording of its own is awaited for long, /healthz fails. */
 void service_await_recorder(struct service *service, bool awaited);
-/* Ends the streams and the requests under way, and releases everything. Accepts NULL. */
+/* Lets control end that recording, by a write to an eventfd. A capture of 0 takes it back. */
+void service_offer_recording(struct service *service, int64_t capture, int stop_fd);
+/* Ends the streams, requests and recordings under way, and releases everything. Accepts NULL. */
 void service_stop(struct service *service);
 
 /* The service runs each statement of /sql in this hidden command, which calls sql_worker_run. */
@@ -38,5 +40,17 @@ void service_stop(struct service *service);
 
 /* Runs the job that stdin holds, and writes its answer to stdout. */
 int sql_worker_run(const char *path, struct error *err);
+
+/* Likewise each recording, mark and removal of control. */
+#define CONTROL_WORKER_COMMAND "control-worker"
+
+struct control_setting {
+    struct store *(*open)(const void *context, struct error *err); /* for writing */
+    const void *context;
+    int stop_fd;                     /* a signalfd for SIGTERM, which is blocked */
+    const struct reporter *reporter; /* hears what comes after the answer */
+};
+
+int control_worker_run(const struct control_setting *setting, struct error *err);
 
 #endif

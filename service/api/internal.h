@@ -68,12 +68,45 @@ int turn_begin(struct turn *turn, struct store_pool *pool, struct request *reque
 /* Leaves the store to `keeper`, or if that is NULL returns it. */
 void turn_end(struct turn *turn, struct transfer *keeper);
 
+/* Gives the pid, or -1 with errno set. */
+pid_t worker_spawn(const char *command, const char *database, int input, int output);
+
+/* The processes that write for the service, and what passes between them and it. */
+
+enum control_action {
+    CONTROL_RECORD = 1,
+    CONTROL_MARK,
+    CONTROL_REMOVE,
+};
+
+json_t *control_job_json(enum control_action action, const struct params *params);
+/* The body in a child's line, or NULL with its refusal. */
+json_t *control_answer_parse(const char *line, struct error *err);
+
+struct children;
+
+struct children *children_new(const struct service_config *config);
+/* Has every child end, and waits for that. No request may be under way. Accepts NULL. */
+void children_free(struct children *children);
+
+/* Gives a new child the request's parameters, and waits for its answer. NULL on failure. */
+json_t *children_run(struct children *children, struct request *request, enum control_action action,
+                     struct error *err);
+/* As service_offer_recording. */
+void children_adopt(struct children *children, int64_t capture, int stop_fd);
+/* The ids of the captures that children_stop can end. */
+json_t *children_list(struct children *children);
+/* Gives 1 once the recorder has ended, 0 if it is not the service's, or -1. */
+int children_stop(struct children *children, struct request *request, int64_t capture,
+                  struct error *err);
+
 struct service {
     const struct service_config *config;
     struct server *server;
     struct store_pool *pool, *scrape_pool, *health_pool;
     struct cache *cache;
     struct lag_meter *lags;
+    struct children *children;           /* NULL without control */
     _Atomic int64_t recorder_awaited_ns; /* since when, or 0 */
     struct gate live_streams, statements;
 };
@@ -81,6 +114,7 @@ struct service {
 /* The route table, from which dispatch, parameter checks and the OpenAPI document all follow. */
 
 #define API "/api/v1"
+#define A_CAPTURE "An id, a name (its newest capture), NAME@KEY=VALUE,... or `latest`"
 
 struct parameter {
     const char *name;
@@ -116,6 +150,39 @@ struct route {
 /* Ends with a NULL path. */
 extern const struct route routes[];
 
+/* The routes that write, which exist only under control. */
+
+enum field_type {
+    FIELD_TEXT,
+    FIELD_TIME,    /* text or a number */
+    FIELD_FLAG,    /* a parameter only if it is true */
+    FIELD_TEXTS,   /* a parameter for each */
+    FIELD_NUMBERS, /* one parameter, with commas */
+    FIELD_PAIRS,   /* a parameter KEY=VALUE for each */
+};
+
+/* A key of a JSON body, and the parameter that it becomes. */
+struct field {
+    const char *name, *parameter;
+    enum field_type type;
+    const char *description;
+};
+
+struct control_route {
+    const char *method, *path, *operation, *summary;
+    const struct field *fields; /* ends with a NULL name; NULL if it needs no body */
+    unsigned status;
+    const char *schema;
+    int (*handle)(struct service *service, struct request *request, struct error *err);
+};
+
+/* Ends with a NULL path. */
+extern const struct control_route control_routes[];
+
+/* Appends the parameters that a body gives. Any other key, or a wrong type, is an error. */
+int control_body_parse(const struct field *fields, const struct buffer *content,
+                       struct params *params, struct error *err);
+
 /* A request_fn, whose context is the service. */
 void router_answer(void *context, struct request *request);
 
@@ -134,8 +201,15 @@ int scrape_reply(struct service *service, struct request *request, struct error 
 /* One untrusted statement, run in a process of its own. It has ended before the reply starts. */
 int sandbox_reply(struct service *service, struct request *request, struct error *err);
 
-/* The OpenAPI 3.1 document of a route table, with the bodies' schemas from schemas.json. */
-json_t *openapi_json(const struct route *table, bool needs_token, struct error *err);
+/* Whether control is on, and which recordings it can end. */
+int control_state_reply(struct service *service, struct request *request, struct error *err);
+/* Guards the request, reads its body, and runs the route. */
+int control_reply(struct service *service, const struct control_route *route,
+                  struct request *request, struct error *err);
+
+/* The OpenAPI 3.1 document of both tables, with the bodies' schemas. `control` may be NULL. */
+json_t *openapi_json(const struct route *table, const struct control_route *control,
+                     bool needs_token, struct error *err);
 
 /* A statement, in memory that the service shares with its worker. Both are the same binary. */
 struct sql_job {

@@ -36,7 +36,8 @@ static json_t *answer_plan(struct store *store, const struct params *params, str
 
 static int openapi_reply(struct service *service, struct request *request, struct error *err)
 {
-    json_t *document = openapi_json(routes, service->config->http.token != NULL, err);
+    json_t *document = openapi_json(routes, service->children ? control_routes : NULL,
+                                    service->config->http.token != NULL, err);
 
     return document ? reply_body(request, reply_json_body(document), NULL) : -1;
 }
@@ -87,8 +88,7 @@ PARAMETER(p_plan_metric, "metric", "string", "Metrics or groups of them, as `-M`
           .repeats = true);
 PARAMETER(p_interval, "interval", "string", "The time between ticks; 100ms by default");
 
-PARAMETER(p_capture, "capture", "string",
-          "An id, a name (its newest capture), NAME@KEY=VALUE,... or `latest`");
+PARAMETER(p_capture, "capture", "string", A_CAPTURE);
 PARAMETER(p_capture_name, "name", "string", "Only captures of this name");
 PARAMETER(p_state, "state", "string", "Only captures in this state",
           .choices = "recording complete interrupted");
@@ -232,6 +232,9 @@ const struct route routes[] = {
 
     {API "/host", "describeHost", "Service", "This machine's CPUs and PMUs, and what it can count",
      API "/host", .schema = "Host", .answer = host_answer},
+    {API "/control", "describeControl", "Service",
+     "Whether this service may record, and which recordings it can end", API "/control",
+     .schema = "Control", .handle = control_state_reply},
     {API "/openapi.json", "describeApi", "Service", "This API, in OpenAPI 3.1", API "/openapi.json",
      .schema = "OpenApi", .handle = openapi_reply},
     {"/metrics", "scrape", "Service", "Live captures, for Prometheus", "/metrics",

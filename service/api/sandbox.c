@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,29 +32,6 @@ struct spool {
     int fd; /* a scratch file with the earlier stretches, or -1 */
     struct buffer stretch;
 };
-
-/* The service is threaded, so the worker is a new program and not a fork. */
-static int spawn_worker(const char *path, int job, int output, pid_t *pid, struct error *err)
-{
-    const char *argv[] = {"pmudb", SQL_WORKER_COMMAND, "--db", path, NULL};
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-
-    sigemptyset(&none);
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, job, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int failure =
-        posix_spawn(pid, "/proc/self/exe", &files, &attributes, (char *const *)argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    errno = failure;
-    return failure ? error_errno(err, "cannot start the SQL process") : 0;
-}
 
 /* Gives 1 after a stretch, 0 once the worker has closed its end, or -1. */
 static int read_stretch(struct request *request, int fd, int64_t timeout_ns, struct buffer *out,
@@ -98,11 +74,11 @@ static int run_worker(struct request *request, const char *path, int job_fd,
                       const struct sql_job *job, struct spool *spool, struct error *err)
 {
     int ends[2], status = -1;
-    pid_t pid;
 
     if (pipe2(ends, O_CLOEXEC) < 0)
         return error_errno(err, "cannot start the SQL process");
-    int rc = spawn_worker(path, job_fd, ends[1], &pid, err);
+    pid_t pid = worker_spawn(SQL_WORKER_COMMAND, path, job_fd, ends[1]);
+    int rc = pid < 0 ? error_errno(err, "cannot start the SQL process") : 0;
     close(ends[1]);
     if (rc == 0) {
         if ((rc = read_answer(request, ends[0], job->timeout_ns, spool, err)) < 0)

@@ -46,20 +46,56 @@ static bool equal_in_constant_time(const char *given, const char *secret)
     return difference == 0;
 }
 
-int guard_token(const struct request *request, struct error *err)
+static int check_token(const struct request *request, const char *token, struct error *err)
 {
     static const char scheme[] = "Bearer ";
-    const char *token = request->server->config->token;
-
-    if (!token)
-        return 0;
     const char *header = request_header(request, "Authorization");
+
     if (!header || !text_starts_with_nocase(header, scheme))
         return error_set(err, ERROR_INPUT,
                          "this service needs a token: send `Authorization: Bearer TOKEN`");
     if (!equal_in_constant_time(text_skip_spaces(header + strlen(scheme)), token))
         return error_set(err, ERROR_INPUT, "the token is wrong");
     return 0;
+}
+
+int guard_token(const struct request *request, struct error *err)
+{
+    const char *token = request->server->config->token;
+
+    return token ? check_token(request, token, err) : 0;
+}
+
+int guard_control_token(const struct request *request, struct error *err)
+{
+    return check_token(request, request->server->config->control_token, err);
+}
+
+int guard_origin(const struct request *request, struct error *err)
+{
+    const char *origin = request_header(request, "Origin");
+    /* Either scheme, since a proxy may have taken the TLS off. */
+    const char *authority = origin ? strstr(origin, "://") : NULL;
+    const char *host = request_header(request, "Host");
+
+    if (!origin || (authority && text_equal_nocase(authority + strlen("://"), host)))
+        return 0;
+    for (const char **allowed = request->server->config->origins; *allowed; allowed++)
+        if (authority && text_equal_nocase(*allowed, origin))
+            return 0;
+    return error_set(
+        err, ERROR_INPUT,
+        "a page from '%.200s' may not control this service; name it with --allow-origin", origin);
+}
+
+int guard_json_body(const struct request *request, struct error *err)
+{
+    const char *type = request_header(request, "Content-Type");
+
+    if (type ? text_starts_with_nocase(type, JSON_TYPE) && strchr("; ", type[strlen(JSON_TYPE)])
+             : request->content.length == 0)
+        return 0;
+    return error_set(err, ERROR_INPUT, "the body must be JSON: send `Content-Type: " JSON_TYPE "`");
 }
 
 const char *guard_allowed_origin(const struct request *request)

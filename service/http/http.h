@@ -33,6 +33,10 @@ enum {
     LIMIT_CACHE_BYTES = 16 << 20,
     LIMIT_STATEMENTS = 4, /* of SQL at once; others wait */
     LIMIT_STATEMENT_WAIT_SECONDS = 20,
+    LIMIT_RECORDINGS = 8,     /* that requests have started */
+    LIMIT_CHANGES = 4,        /* marks and removals at once; others wait */
+    LIMIT_STOP_SECONDS = 20,  /* for a recorder to end */
+    LIMIT_FIELD_ITEMS = 1024, /* in an array or object of a body */
 };
 
 /* A bound on how many requests do one kind of work at once. */
@@ -75,7 +79,8 @@ void body_release(void *body);
 struct server_config {
     const char *listen;             /* HOST:PORT, [IPV6]:PORT, or a port on loopback */
     const char *token;              /* the bearer token that requests must carry */
-    bool no_auth;                   /* allows listening beyond loopback without one */
+    const char *control_token;      /* the one for requests that write; NULL if none may */
+    bool no_auth;                   /* allows listening beyond loopback without a token */
     const char *tls_cert, *tls_key; /* PEM text */
     const char **origins;           /* allowed by CORS, "*" for any; ends with NULL */
     const char **hosts;             /* Host names allowed beside loopback's; ends with NULL */
@@ -135,6 +140,13 @@ int request_check_wanted(struct request *request, struct error *err);
 int guard_host(const struct request *request, struct error *err);
 int guard_token(const struct request *request, struct error *err);
 
+/* For a request that writes. Each of the three alone would stop another site's page. */
+int guard_control_token(const struct request *request, struct error *err);
+/* Refuses a page that is neither ours nor allowed by name. */
+int guard_origin(const struct request *request, struct error *err);
+/* Refuses any type of body but JSON, and a body without a type. */
+int guard_json_body(const struct request *request, struct error *err);
+
 /* Reading a request's target and body. */
 
 /* Appends the pairs of a query string or a form. A NUL, or too many pairs, is an error. */
@@ -142,7 +154,8 @@ int url_parse_query(const char *query, struct params *params, struct error *err)
 
 /*
  * Matches a raw path, which ends at a `?`, to a pattern such as /cpuids/{cpuid}/events. On a match
- * it adds the placeholders to params. Segments are decoded after splitting, so one may hold %2F.
+ * it adds the placeholders to params, if any. Segments are decoded after splitting, so one may hold
+ * %2F.
  */
 bool url_match_path(const char *pattern, const char *path, struct params *params);
 bool url_has_placeholder(const char *pattern, const char *name);
@@ -160,6 +173,8 @@ struct body *reply_json_body(json_t *value);
 
 /* 200, or 304 if the client has it. Takes over the reference. filename may be NULL. */
 int reply_body(struct request *request, struct body *body, const char *filename);
+/* For an answer that no client may keep. It releases value. */
+int reply_json(struct request *request, unsigned status, json_t *value);
 /* {"error": {"status", "message"}}. A status of 0 follows the error's kind. */
 int reply_error(struct request *request, unsigned status, const struct error *err);
 /* The same as a key of object, which it releases. */

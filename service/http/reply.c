@@ -108,6 +108,14 @@ int reply_body(struct request *request, struct body *body, const char *filename)
     return queue_tagged(request, response_of(body, filename), body->etag, body->content.length);
 }
 
+int reply_json(struct request *request, unsigned status, json_t *value)
+{
+    struct body *body = reply_json_body(value);
+
+    request->bytes_sent = is_head(request) ? 0 : body->content.length;
+    return queue(request, status, response_of(body, NULL));
+}
+
 int reply_asset(struct request *request, const struct asset *file, const char *content_type)
 {
     struct MHD_Response *response =

@@ -48,20 +48,25 @@ def check(document, service, target):
     return reply
 
 
-def test_the_document_has_the_route_table_and_sound_schemas(document):
+@pytest.fixture(scope="module")
+def control_document(module_pmudb, service):
+    return module_pmudb.serve("--control").get("openapi.json")
+
+
+def test_the_document_has_the_route_table_and_sound_schemas(document, control_document):
     source = (ROOT / "service/api/routes.c").read_text()
     table = re.findall(r'^    \{(API )?"(/[^"]*)"', source, re.M)
     assert list(document["paths"]) == [("/api/v1" if api else "") + path for api, path in table]
     assert document["openapi"].startswith("3.1.")
     for schema in document["components"]["schemas"].values():
         Validator.check_schema(schema)
-    used = set(re.findall(r"#/components/schemas/(\w+)", str(document)))
+    used = set(re.findall(r"#/components/schemas/(\w+)", str(control_document)))
     assert used == set(document["components"]["schemas"])
 
 
-def test_the_manual_lists_every_route(document):
+def test_the_manual_lists_every_route(control_document):
     page = (ROOT / "docs/http.md").read_text()
-    assert [path for path in document["paths"]
+    assert [path for path in control_document["paths"]
             if f"`{path.removeprefix('/api/v1')}`" not in page] == []
 
 
