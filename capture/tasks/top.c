@@ -143,6 +143,7 @@ static int describe_columns(struct ranking *ranking, json_t *body, struct error 
     json_t *counters = json_array(), *metrics = json_array();
     json_t *notes = json_object_get(body, "notes");
     const double *coverage = read_coverage(ranking, err);
+    struct buffer gaps = {0};
 
     for (size_t i = 0; coverage && i < columns->shown_count; i++) {
         size_t slot = columns->shown[i];
@@ -150,10 +151,13 @@ static int describe_columns(struct ranking *ranking, json_t *body, struct error 
 
         json_object_set_new(item, "coverage", value_json(value_real(coverage[slot])));
         json_array_append_new(counters, item);
-        if (coverage[slot] < 1 - NOTABLE_SHARE)
-            notes_add(notes, "%s was measured for only %.0f%% of the time, so it is not exact",
-                      columns->stored.items[slot].counter, floor(coverage[slot] * 100));
+        if (coverage[slot] < 1 - NOTABLE_SHARE && columns->stored.items[slot].kind == SERIES_DELTA)
+            buffer_printf(&gaps, "%s%s %.0f%%", gaps.length ? ", " : "",
+                          columns->stored.items[slot].counter, floor(coverage[slot] * 100));
     }
+    if (gaps.length)
+        notes_add(notes, "measured for only part of the time, and so not exact: %s", gaps.data);
+    buffer_free(&gaps);
     for (size_t i = 0; coverage && i < columns->metrics.count; i++) {
         json_t *item = bound_metric_json(&columns->metrics.items[i]);
         bool is_estimate = false;

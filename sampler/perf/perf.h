@@ -210,7 +210,7 @@ int64_t feed_drain(struct feed *feed, feed_fn *take, void *context);
 
 enum {
     GROUP_MAX_EVENTS = 64,
-    GROUP_MAX_TRIGGERS = 2,
+    GROUP_MAX_TRIGGERS = 3,
     GROUP_READ_FORMAT =
         PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 };

@@ -74,6 +74,8 @@ static inline const struct planned_event *plan_events_end(const struct plan *pla
 
 /* Whether event, one of the plan's, is the first of its group. */
 bool plan_leads_group(const struct plan *plan, const struct planned_event *event);
+/* Whether the plan's groups on that PMU will, or may for all that is known of it. */
+bool plan_takes_turns(const struct plan *plan, const struct pmu_device *device);
 /* Whether the PMU has counters for a second copy of the plan's events, or does not say. */
 bool plan_fits_twice(const struct plan *plan, const struct pmu_device *device);
 

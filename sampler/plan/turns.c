@@ -57,6 +57,14 @@ bool plan_pmu_load(const struct plan *plan, const struct pmu_device *device, str
     return all.count > 0;
 }
 
+bool plan_takes_turns(const struct plan *plan, const struct pmu_device *device)
+{
+    struct pmu_load load;
+
+    return plan_pmu_load(plan, device, &load) &&
+           (load.takes_turns || (!load.slots && load.groups > 1));
+}
+
 bool plan_fits_twice(const struct plan *plan, const struct pmu_device *device)
 {
     struct pmu_load load;

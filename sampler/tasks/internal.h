@@ -25,7 +25,8 @@ struct tracked_thread {
     bool has_run, has_values; /* in this step */
     struct usage last;        /* its totals when they were last read */
     struct layout probes;     /* counters of its own */
-    int64_t values[];         /* of this step, by slot: the figures, and then the events */
+    /* Of this step, by slot: the figures and the events; then again, how long each was counted. */
+    int64_t values[];
 };
 
 struct tracked_process {
@@ -43,10 +44,14 @@ struct tracked_process {
 
 /* A counted event, which may be several of the plan's, as a counter of tasks. */
 struct event_share {
+    double scale;
     bool is_switches; /* it is counted from the records of switches */
-    bool has_gaps;    /* some series of it was not measured all through this step */
-    double total;     /* of its series in this step */
-    int64_t counted;  /* before any scaling, as the shared groups gave it */
+    bool is_partial;  /* some CPUs lack it, so missing time is not made up */
+
+    /* Of this step. */
+    bool has_gaps;  /* some series of it was not measured all through */
+    double total;   /* of its series, less what tasks have taken */
+    double squeeze; /* by which the tasks' estimates must shrink to fit */
 };
 
 #define NO_SLOT SIZE_MAX
@@ -158,12 +163,12 @@ void census_take(struct tasks *tasks);
 
 struct shared_group {
     struct group *group;
-    struct group_reading held; /* the tick's reading */
-    uint64_t switch_id, exec_id;
-    bool is_clock;       /* it counts nothing but a cgroup's time */
-    uint64_t next_slice; /* in which the next reading is all one thread's */
-    int64_t scope_ns;    /* the station's, at the last reading */
-    bool has_lost;       /* records since then */
+    struct group_reading held;                /* the tick's reading */
+    uint64_t trigger_ids[GROUP_MAX_TRIGGERS]; /* that of the switches first */
+    bool is_clock;                            /* it counts nothing but a cgroup's time */
+    uint64_t next_slice;                      /* in which the next reading is all one thread's */
+    int64_t scope_ns;                         /* the station's, at the last reading */
+    bool has_lost;                            /* records since then */
 };
 
 /* One CPU. */
@@ -198,7 +203,7 @@ struct follower {
     size_t ring_size;
     int *trackers; /* events that the scope's threads pass on to their children */
     size_t tracker_count;
-    struct perf_event_attr owner_attr, idle_attr, on_switch, on_exec;
+    struct perf_event_attr owner_attr, idle_attr, on_switch, on_exec, on_timer;
     bool is_wide;    /* it hears of every thread on every CPU */
     bool knows_idle; /* in a namespace, outsiders have the idle task's id */
 };

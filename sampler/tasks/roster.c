@@ -8,6 +8,7 @@ void thread_clear(const struct tasks *tasks, struct tracked_thread *thread, bool
 {
     thread->has_run = thread->has_values = false;
     for (size_t slot = 0; slot < tasks->counters.count; slot++) {
+        thread->values[tasks->counters.count + slot] = 0;
         if (slot >= FIGURE_COUNT && keeps_counts && thread->values[slot] > 0 && !thread->end_ns)
             thread->has_values = true;
         else
@@ -61,7 +62,7 @@ struct tracked_thread *roster_add(struct tasks *tasks, struct tracked_process *p
                                   const char *comm, int64_t start_ns)
 {
     struct tracked_thread *thread =
-        xcalloc(1, sizeof(*thread) + tasks->counters.count * sizeof(*thread->values));
+        xcalloc(1, sizeof(*thread) + 2 * tasks->counters.count * sizeof(*thread->values));
     void **latest = map_slot(&tasks->threads, &tid, sizeof(tid));
 
     if (*latest) {

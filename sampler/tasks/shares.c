@@ -10,16 +10,14 @@ static void credit_counts(struct tasks *tasks, const struct group *group,
                           struct tracked_thread *thread, const struct group_reading *counted)
 {
     for (size_t i = 0; i < group->count; i++) {
-        if (!group->members[i].tally)
+        if (!group->members[i].tally || !(counted->running || counted->values[i]))
             continue;
 
         size_t slot = tasks->event_slots[group->members[i].event - tasks->plan->events];
 
-        tasks->shares[slot].counted += (int64_t)counted->values[i];
-        if (thread && (counted->running || counted->values[i])) {
-            thread_credit(thread, slot, (int64_t)counted->values[i]);
-            thread->has_run = true;
-        }
+        thread_credit(thread, slot, (int64_t)counted->values[i]);
+        thread->values[tasks->counters.count + slot] += (int64_t)counted->running;
+        thread->has_run = true;
     }
 }
 
@@ -56,7 +54,8 @@ static void take_reading(struct tasks *tasks, struct station *station, struct sh
         thread->has_run = true;
     } else if (!scope_is_task(&tasks->plan->scope) || (is_clean && thread && thread->in_scope)) {
         group_tally(shared->group, reading);
-        credit_counts(tasks, shared->group, is_clean ? thread : NULL, reading);
+        if (is_clean && thread)
+            credit_counts(tasks, shared->group, thread, reading);
     } else if (!is_clean) {
         note_missed(shared, station, reading);
     }
@@ -71,14 +70,16 @@ void shares_take_sample(struct tasks *tasks, struct station *station,
     for (size_t i = 0; i < station->group_count; i++) {
         struct shared_group *shared = station->groups[i];
         struct group_reading reading;
+        size_t trigger = 0;
 
-        if ((record->id != shared->switch_id && record->id != shared->exec_id) ||
-            record->size != group_reading_size(shared->group))
+        while (trigger < GROUP_MAX_TRIGGERS && shared->trigger_ids[trigger] != record->id)
+            trigger++;
+        if (trigger == GROUP_MAX_TRIGGERS || record->size != group_reading_size(shared->group))
             continue;
         memcpy(&reading, record->body, record->size);
         if (reading.enabled >= shared->held.enabled)
             shared->held.count = 0;
-        take_reading(tasks, station, shared, &reading, record->id == shared->switch_id);
+        take_reading(tasks, station, shared, &reading, trigger == 0);
     }
 }
 

@@ -13,6 +13,7 @@ enum {
     SMALLEST_RING_BYTES = 16 << 10,
     LONGEST_RECORD = 1024,
     NUDGE_NS = 20000,
+    TIMER_NS = 500000,
 };
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 /* Sooner, a coarse clock could pass for one that has stopped. */
@@ -49,6 +50,9 @@ static void make_attrs(struct follower *follower, const struct host *host)
     follower->on_switch = software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES);
     follower->on_switch.sample_period = 1;
     follower->on_switch.sample_type |= PERF_SAMPLE_READ;
+    follower->on_timer = follower->on_switch;
+    follower->on_timer.config = PERF_COUNT_SW_CPU_CLOCK;
+    follower->on_timer.sample_period = TIMER_NS;
     /* It is hit in an exec. Without it, the new program gets the whole of that turn's counts. */
     if (follower->is_wide &&
         tracepoint_find(host, "task:task_rename", NULL, &rename, &ignored) == 0) {
@@ -82,15 +86,17 @@ static int attach(struct follower *follower, const struct group *group)
 {
     int cpu = group->target.cpu;
     struct station *station = &follower->stations[cpu];
-    const struct group_member *trigger = &group->members[group->count - 1];
     struct shared_group **shared = station->groups;
+    size_t triggers = 0;
 
     while ((*shared)->group != group)
         shared++;
-    if (trigger->attr == &follower->on_exec &&
-        feed_join(follower->feed, cpu, (trigger--)->fd, &(*shared)->exec_id) < 0)
-        return -1;
-    return feed_join(follower->feed, cpu, trigger->fd, &(*shared)->switch_id);
+    for (const struct group_member *member = group->members + 1;
+         member < group->members + group->count; member++)
+        if (member->attr &&
+            feed_join(follower->feed, cpu, member->fd, &(*shared)->trigger_ids[triggers++]) < 0)
+            return -1;
+    return 0;
 }
 
 static void station_close(struct tasks *tasks, struct follower *follower, int cpu)
@@ -314,8 +320,13 @@ void follower_read_clocks(const struct tasks *tasks)
 
 void tasks_claim(struct tasks *tasks, struct group *group)
 {
+    const struct planned_event *first = group->members[0].event;
+
     group->target.is_fed = true;
     claim(tasks->follower, group);
+    /* A reading across a switch that it missed is nobody's, so the timer keeps those short. */
+    if (first->origin == ORIGIN_CORE && plan_takes_turns(tasks->plan, first->device))
+        group_add_trigger(group, &tasks->follower->on_timer);
 }
 
 int tasks_attach(struct tasks *tasks, struct group *group)

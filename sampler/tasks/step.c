@@ -96,15 +96,40 @@ static void set_series(struct tasks *tasks)
     }
 }
 
-/*
- * A thread's part of a counter's total, which it takes from what is left. A shared group's counts
- * are scaled as the total was. A thread's own counter is read later than the total, so what it is
- * ahead by waits for the next step.
+/* A thread's count in the series' unit. If its group took turns, that is made up to its own time.
  */
-static struct value take_share(struct tasks *tasks, struct tracked_thread *thread, size_t slot,
-                               double *left)
+static double estimate(const struct tasks *tasks, const struct tracked_thread *thread, size_t slot)
 {
     const struct event_share *share = &tasks->shares[slot];
+    double count = (double)known(thread->values[slot]);
+    int64_t counted_ns = thread->values[tasks->counters.count + slot];
+
+    if (share->has_gaps && !share->is_partial && counted_ns > 0 &&
+        thread->values[FIGURE_CPU_TIME] > counted_ns)
+        count = floor(count * (double)thread->values[FIGURE_CPU_TIME] / (double)counted_ns);
+    return tasks->is_exact ? count * share->scale : count;
+}
+
+/* Estimates can come to more than the total, which is an estimate too, and then all give way. */
+static double find_squeeze(const struct tasks *tasks, size_t slot)
+{
+    struct tracked_thread *thread;
+    double sum = 0;
+
+    if (!tasks->is_exact || !tasks->shares[slot].has_gaps)
+        return 1;
+    for_each_thread(tasks, thread)
+        sum += estimate(tasks, thread, slot);
+    return sum > tasks->shares[slot].total ? tasks->shares[slot].total / sum : 1;
+}
+
+/*
+ * A thread's part of a counter's total, which it takes from what is left. A thread's own counter is
+ * read later than the total, so what it is ahead by waits for the next step.
+ */
+static struct value take_share(struct tasks *tasks, struct tracked_thread *thread, size_t slot)
+{
+    struct event_share *share = &tasks->shares[slot];
     int64_t *value = &thread->values[slot];
 
     if (share->is_switches && thread->values[FIGURE_VOLUNTARY] >= 0)
@@ -115,14 +140,10 @@ static struct value take_share(struct tasks *tasks, struct tracked_thread *threa
                    ? value_null()
                    : value_integer(0);
 
-    double part = (double)*value;
+    double part = estimate(tasks, thread, slot);
 
-    if (tasks->is_exact && share->counted > 0 && share->total != (double)share->counted) {
-        part *= share->total / (double)share->counted;
-        part = share->total == floor(share->total) ? floor(part) : part;
-    }
-    part = fmin(part, *left);
-    *left -= part;
+    part = fmin(share->squeeze < 1 ? floor(part * share->squeeze) : part, share->total);
+    share->total -= part;
     *value = tasks->is_exact ? 0 : *value - (int64_t)part;
     return value_real(part);
 }
@@ -142,7 +163,6 @@ static void give_number(struct tasks *tasks, struct tracked_thread *thread)
 struct step_text {
     struct buffer text;
     struct value *values;
-    double *left; /* by slot: of the total, what no task has yet taken */
 };
 
 static void add_row(struct tasks *tasks, struct tracked_thread *thread, struct step_text *step)
@@ -155,8 +175,8 @@ static void add_row(struct tasks *tasks, struct tracked_thread *thread, struct s
         if (slot < FIGURE_COUNT)
             *value = thread->values[slot] < 0 ? value_null() : value_integer(thread->values[slot]);
         else
-            *value = is_rest ? value_real(step->left[slot])
-                             : take_share(tasks, thread, slot, &step->left[slot]);
+            *value =
+                is_rest ? value_real(tasks->shares[slot].total) : take_share(tasks, thread, slot);
         has_any |= value_as_double(*value) != 0;
     }
     if (!has_any)
@@ -193,12 +213,11 @@ static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
                            struct capture_writer *writer, struct error *err)
 {
     size_t count = tasks->counters.count;
-    struct step_text step = {.values = xcalloc(count, sizeof(*step.values)),
-                             .left = xcalloc(count, sizeof(*step.left))};
+    struct step_text step = {.values = xcalloc(count, sizeof(*step.values))};
     struct tracked_thread *thread;
 
     for (size_t slot = FIGURE_COUNT; slot < count; slot++)
-        step.left[slot] = tasks->shares[slot].total;
+        tasks->shares[slot].squeeze = find_squeeze(tasks, slot);
     for_each_thread(tasks, thread)
         if (thread->has_values && thread != tasks->unattributed)
             add_row(tasks, thread, &step);
@@ -219,7 +238,6 @@ static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
 
     buffer_free(&step.text);
     free(step.values);
-    free(step.left);
     return rc;
 }
 
@@ -236,7 +254,6 @@ static void begin_step(struct tasks *tasks, bool keeps_counts)
             thread_clear(tasks, thread, keeps_counts && thread != tasks->unattributed);
     for (size_t slot = FIGURE_COUNT; slot < tasks->counters.count; slot++) {
         tasks->shares[slot].total = 0;
-        tasks->shares[slot].counted = 0;
         tasks->shares[slot].has_gaps = false;
     }
     tasks->steps++;
@@ -252,7 +269,7 @@ int step_end(struct tasks *tasks, const struct task_tick *tick, struct capture_w
 
     if (tick->final && tasks->plan->scope.kind == CAPTURE_SCOPE_COMMAND && !has_lost_command(tasks))
         add_remainder(tasks, tick->final);
-    if (tick->t_ns && plan_has_figures(tasks->plan))
+    if (tick->t_ns)
         set_series(tasks);
     if (stores)
         rc = store_step_rows(tasks, tick, writer, err);

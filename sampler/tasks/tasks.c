@@ -61,6 +61,18 @@ static void warn_of_left_out(const struct tasks *tasks)
     }
 }
 
+/* Whether a task in scope can run where no event of that counter's name is counted. */
+static bool is_partial(const struct plan *plan, const struct planned_event *like)
+{
+    struct cpu_list reached = {0};
+
+    for (const struct planned_event *event = plan->events; event != plan_events_end(plan); event++)
+        if (text_equal(event->series.counter, like->series.counter))
+            cpu_list_unite(&reached, &event->cpus);
+    cpu_list_intersect(&reached, &plan->scope.cpus);
+    return cpu_list_count(&reached) < cpu_list_count(&plan->scope.cpus);
+}
+
 static void choose_counters(struct tasks *tasks)
 {
     const struct plan *plan = tasks->plan;
@@ -80,7 +92,10 @@ static void choose_counters(struct tasks *tasks)
         if (!tasks->step_ns || !can_attribute(tasks, event))
             continue;
         tasks->event_slots[i] = add_counter(tasks, &event->series, false);
-        tasks->shares[tasks->event_slots[i]].is_switches = event->method == METHOD_SWITCHES;
+        tasks->shares[tasks->event_slots[i]] =
+            (struct event_share){.scale = event->scale,
+                                 .is_switches = event->method == METHOD_SWITCHES,
+                                 .is_partial = is_partial(plan, event)};
         for (int k = 0; k < width; k++)
             tasks->row_slots[event->slot + (size_t)k] = tasks->event_slots[i];
         if (!tasks->is_exact && event->method == METHOD_COUNT && !tasks->probe_room)

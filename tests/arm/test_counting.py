@@ -62,9 +62,10 @@ def test_two_threads_get_their_own_instructions_and_ipc(guest):
 
 
 def test_a_tasks_multiplexed_count_is_scaled_and_said_to_be(guest):
-    assert guest.by_task("turns", "INST_RETIRED")["loop"] == pytest.approx(
-        2 * LOOP_INSTRUCTIONS, rel=0.1)
-    assert "not exact" in guest.json("turns-top")["notes"][0]
+    totals = guest.by_task("turns", "INST_RETIRED")
+    assert totals["loop"] == pytest.approx(2 * LOOP_INSTRUCTIONS, rel=0.1)
+    assert totals["sh"] < 0.02 * LOOP_INSTRUCTIONS
+    assert any("not exact" in note for note in guest.json("turns-top")["notes"])
 
 
 def test_a_group_is_measured_whole(guest):

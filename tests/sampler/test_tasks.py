@@ -168,6 +168,16 @@ def test_a_commands_figures_are_those_of_its_whole_tree(request, workload, way):
         assert total(pmudb, "voluntary_switches") > 150 and total(pmudb, "involuntary_switches") > 5
 
 
+@pytest.mark.parametrize("way", ["root", "user"])
+def test_user_and_system_time_add_up_to_the_commands_whatever_is_counted(request, workload, way):
+    pmudb = request.getfixturevalue("restricted" if way == "user" else "task")
+    pmudb.run("record", "--tasks", "-e", "page-faults", "--", "sh", "-c",
+              f'"$@"; {workload} children 500 20 >/dev/null; "$@"', "sh", *SPINNER)
+    totals = pmudb.json("top")["all"]["totals"]
+    assert totals["user_time"] + totals["system_time"] == pytest.approx(
+        totals["cpu_time"], rel=0.15)
+
+
 def test_bytes_written_to_storage_belong_to_the_process(task):
     with tempfile.TemporaryDirectory(dir=BINARY.parent) as folder:
         task.run("record", "--tasks", "--", "sh", "-c",
