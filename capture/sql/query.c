@@ -146,6 +146,27 @@ static bool has_statement(sqlite3 *db, const char *text)
     return found;
 }
 
+/* SQLite rejects a write to a view or an unknown table before it asks the guard. */
+static bool is_failed_write(sqlite3 *db, const char *text)
+{
+    static const char *const verbs[] = {"INSERT", "REPLACE", "UPDATE", "DELETE",
+                                        "CREATE", "ALTER",   "DROP",   "TRUNCATE"};
+
+    for (const char *end = text; end;) {
+        text = end + strspn(end, " \t\r\n;");
+        end = text_starts_with(text, "--")   ? strchr(text, '\n')
+              : text_starts_with(text, "/*") ? strstr(text + 2, "*/")
+                                             : NULL;
+        if (end && *end == '*')
+            end += 2;
+    }
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (text_starts_with_nocase(text, verbs[i]))
+            return true;
+    return text_starts_with(sqlite3_errmsg(db), "cannot modify ") ||
+           text_ends_with(sqlite3_errmsg(db), " may not be modified");
+}
+
 static int prepare(struct sql_query *query, const char *text, struct error *err)
 {
     sqlite3 *db = store_db(query->store);
@@ -154,7 +175,7 @@ static int prepare(struct sql_query *query, const char *text, struct error *err)
     if (strlen(text) > SQL_MAX_LENGTH)
         return error_set(err, ERROR_LIMIT, "the statement is longer than %d bytes", SQL_MAX_LENGTH);
     if (sqlite3_prepare_v2(db, text, -1, &query->statement, &rest) != SQLITE_OK)
-        return explain_failure(query, err);
+        return is_failed_write(db, text) ? refuse_change(err) : explain_failure(query, err);
     if (!query->statement)
         return error_set(err, ERROR_INPUT, "the statement is empty");
     if (!sqlite3_stmt_readonly(query->statement) || sqlite3_column_count(query->statement) == 0)

@@ -170,7 +170,10 @@ def test_a_live_capture_is_read_and_a_dead_one_is_interrupted(pmudb):
 @pytest.mark.parametrize("query, cause", [
     ("DELETE FROM stored_mark", "read-only"),
     ("WITH x AS (SELECT 1) UPDATE stored_capture SET name = 'y' RETURNING id", "read-only"),
-    ("UPDATE sqlite_master SET sql = ''", "may not be modified"),
+    ("UPDATE sqlite_master SET sql = ''", "read-only"),
+    ("DELETE FROM captures", "read-only"),
+    ("-- tidy\n/* up */ insert INTO nothing_here VALUES (1)", "read-only"),
+    ("WITH x AS (SELECT 1) UPDATE captures SET name = 'y'", "read-only"),
     ("CREATE TEMP TABLE t (x)", "read-only"),
     ("DROP TABLE samples", "read-only"),
     ("ATTACH 'made.db' AS other", "read-only"),
