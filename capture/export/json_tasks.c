@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "capture/export/internal.h"
+#include "capture/report/report.h"
 #include "capture/tasks/tasks.h"
 #include "common/io/io.h"
 #include "common/json/json.h"

@@ -81,6 +81,13 @@ json_t *added_mark_json(int64_t capture, const struct mark *mark)
     return body;
 }
 
+json_t *task_counter_json(const struct task_counter *counter)
+{
+    return json_pack("{so ss so sb}", "counter", json_text(counter->counter), "kind",
+                     series_kind_name(counter->kind), "unit", json_text(counter->unit),
+                     "of_process", counter->of_process);
+}
+
 /* An item of the list. */
 static json_t *overview_json(struct store *store, const struct capture *capture, struct error *err)
 {
@@ -149,6 +156,20 @@ json_t *capture_answer_list(struct store *store, const struct params *params, st
     return NULL;
 }
 
+static int add_task_counters(struct store *store, int64_t id, json_t *body, struct error *err)
+{
+    struct task_counters counters = {0};
+    struct arena arena = {0};
+    json_t *list = json_array();
+    int rc = capture_read_task_counters(store, id, &arena, &counters, err);
+
+    for (size_t i = 0; rc >= 0 && i < counters.count; i++)
+        json_array_append_new(list, task_counter_json(&counters.items[i]));
+    json_object_set_new(body, "task_counters", list);
+    arena_free(&arena);
+    return rc;
+}
+
 static int add_details(struct store *store, const struct capture *capture, json_t *body,
                        struct error *err)
 {
@@ -164,7 +185,8 @@ static int add_details(struct store *store, const struct capture *capture, json_
                             value_json(value_real(capture->info.constants[i].value)));
     for (size_t i = 0; i < capture->series_count; i++)
         json_array_append_new(series, series_json(&capture->series[i]));
-    if (capture_read_marks(store, capture->id, &items, &count, err) < 0)
+    if (add_task_counters(store, capture->id, body, err) < 0 ||
+        capture_read_marks(store, capture->id, &items, &count, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         json_array_append_new(marks, mark_json(&items[i]));

@@ -39,6 +39,9 @@ json_t *mark_json(const struct mark *mark);
 /* The same, and capture. */
 json_t *added_mark_json(int64_t capture, const struct mark *mark);
 
+/* counter, kind, unit, of_process. */
+json_t *task_counter_json(const struct task_counter *counter);
+
 /* Nanoseconds as a JSON number of seconds. */
 json_t *seconds_json(int64_t ns);
 

@@ -21,7 +21,5 @@ json_t *capture_answer_top(struct store *store, const struct params *params, str
 
 /* id, pid, tid, ppid, comm, leader (an id), start_ns, end_ns, command. */
 json_t *task_json(int64_t capture, const struct task *task);
-/* counter, kind, unit, of_process. */
-json_t *task_counter_json(const struct task_counter *counter);
 
 #endif

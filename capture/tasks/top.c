@@ -25,13 +25,6 @@ json_t *task_json(int64_t capture, const struct task *task)
                      optional_json(task->end_ns), "command", json_text(task->command));
 }
 
-json_t *task_counter_json(const struct task_counter *counter)
-{
-    return json_pack("{so ss so sb}", "counter", json_text(counter->counter), "kind",
-                     series_kind_name(counter->kind), "unit", json_text(counter->unit),
-                     "of_process", counter->of_process);
-}
-
 static json_t *metric_value(const struct ranking *ranking, const struct ranking_row *row,
                             size_t index)
 {
