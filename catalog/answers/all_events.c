@@ -10,6 +10,7 @@
     " event e JOIN event_text t ON t.id = e.text JOIN catalog c ON c.id = t.catalog" \
     " WHERE ?3 IN (0, c.id) AND (?4 IS NULL OR trim(t.title) = ?4 COLLATE NOCASE)"   \
     " AND (?5 IS NULL OR ?5 COLLATE NOCASE IN (t.counter, t.mnemonic))"              \
+    " AND (?8 IS NULL OR e.category IN (SELECT id FROM category WHERE name = ?8))"   \
     " AND (NOT ?6 OR coalesce((SELECT max(o.delta + e.code IS ?7) FROM option_set s" \
     "  JOIN event_option o ON o.option_set = s.id"                                   \
     "  WHERE s.category = e.category AND s.name = e.option_set), e.code = ?7))"
@@ -26,7 +27,7 @@
  */
 // clang-format off
 #define SEARCH_SQL \
-    SEARCH_HITS("?8") ", candidate AS MATERIALIZED (SELECT text, score FROM hit UNION ALL" \
+    SEARCH_HITS("?9") ", candidate AS MATERIALIZED (SELECT text, score FROM hit UNION ALL" \
     "  SELECT id, NULL FROM event_text WHERE id NOT IN (SELECT text FROM hit) AND mnemonic IN" \
     "   (SELECT mnemonic FROM hit JOIN event_text ON id = text))" \
     " SELECT e.id, e.category, json_group_array(e.category), min(score) AS best FROM candidate CROSS JOIN" \
@@ -39,6 +40,7 @@
 struct event_listing {
     struct lookup *lookup;
     struct filter filter;
+    const char *category;
     struct page page;
     int64_t total;
     json_t *events;
@@ -137,9 +139,9 @@ static int run_listing(struct event_listing *listing, const char *query, struct 
 {
     const struct filter *filter = &listing->filter;
     struct scan scan = LOOKUP_SCAN(
-        listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, query ? "sslssils" : "sslssil", query,
-        filter->search, lookup_catalog_id(listing->lookup), filter->title, filter->counter,
-        (int)filter->has_code, (int64_t)filter->code, filter->option_hits);
+        listing->lookup, err, query ? SEARCH_SQL : LIST_SQL, query ? "sslssilss" : "sslssils",
+        query, filter->search, lookup_catalog_id(listing->lookup), filter->title, filter->counter,
+        (int)filter->has_code, (int64_t)filter->code, listing->category, filter->option_hits);
 
     while (scan_next(&scan)) {
         int64_t at = listing->total++ - listing->page.offset;
@@ -171,7 +173,7 @@ static int add_named_core(struct lookup *lookup, const char *text, json_t *body,
 
 static json_t *answer_events(struct lookup *lookup, const struct params *params, struct error *err)
 {
-    struct event_listing listing = {.lookup = lookup};
+    struct event_listing listing = {.category = params_get(params, "category"), .lookup = lookup};
 
     if (params_page(params, &listing.page, err) < 0 ||
         filter_read(lookup, params, &listing.filter, err) < 0)

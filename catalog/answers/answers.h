@@ -63,10 +63,10 @@ json_t *catalog_host_events(struct store *store, const struct params *params,
                             const struct host_facts *host, struct error *err);
 
 /*
- * Paged; catalog, filters. events[], each with cores[] {cpuid, core} and pmus[] (uncore ids); note.
- * It lists every record; a search gives records of the same mnemonic (else text) and code once,
- * metrics[] as above, and core {cpuid, pmu, others, resolved} if its text is a CPUID; else core is
- * null, and no_core {message, near[]} says why.
+ * Paged; catalog, category, filters. events[], each with cores[] {cpuid, core} and pmus[] (uncore
+ * ids); note. It lists every record; a search gives records of the same mnemonic (else text) and
+ * code once, metrics[] as above, and core {cpuid, pmu, others, resolved} if its text is a CPUID;
+ * else core is null, and no_core {message, near[]} says why.
  */
 answer_fn catalog_events;
 

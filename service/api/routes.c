@@ -76,6 +76,7 @@ PARAMETER(p_kind, "kind", "string", "Only PMUs of this kind", .choices = "core u
 PARAMETER(p_search, "q", "string",
           "Any text: a ranked search of mnemonics, names and descriptions");
 PARAMETER(p_title, "title", "string", "Only events in this group");
+PARAMETER(p_category, "category", "string", "Only events whose `category` is this, such as Linux");
 PARAMETER(p_event_counter, "counter", "string",
           "Only the event with this counter name or mnemonic");
 PARAMETER(p_code, "code", "string", "Only the event, and option, that this code selects");
@@ -180,8 +181,8 @@ const struct route routes[] = {
      .answer = answer_plan, .cached = true},
     {API "/events", "searchEvents", "Catalogues",
      "All events, or a ranked search, with their cores", API "/events?q=cache+refill&limit=5",
-     TAKES(&p_catalog, FILTERS, PAGING), .schema = "EventList", .answer = catalog_events, OR_CSV,
-     .cached = true},
+     TAKES(&p_catalog, &p_category, FILTERS, PAGING), .schema = "EventList",
+     .answer = catalog_events, OR_CSV, .cached = true},
     {API "/catalogs/{a}/diff/{b}", "diffCatalogs", "Catalogues", "How two catalogues differ",
      API "/catalogs/builtin/diff/builtin", TAKES(&p_catalog_a, &p_catalog_b, &p_diff_cpuid),
      .schema = "Diff", .answer = catalog_diff, .cached = true},
