@@ -49,6 +49,7 @@ def service(tmp_path_factory):
         pmudb.run("import", "--name", HOSTILE,
                   pmudb.write("odd.csv", "time,counter,cpu,value,device,unit\n" + rows))
         pmudb.run("mark", "4", HOSTILE, "--at", "2")
+        pmudb.run("record", "--name", "machine", "--tasks", "--", "true")
         yield pmudb.serve()
 
 
@@ -60,8 +61,10 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser, service):
-    """Fails its test on a console error that the test has not taken, or a foreign request."""
+def page(browser, service, pmudb):
+    """Fails its test on a console error that the test has not taken, or a foreign request.
+
+    It takes `pmudb` so that it is left before that fixture's services stop."""
     page = Page(browser[0], service.url, browser[1])
     page.emulate()
     page.console()

@@ -1,8 +1,15 @@
 """The dashboard in headless Chromium."""
+import contextlib
+import json
 import os
 import pathlib
+import shlex
+import subprocess
+import urllib.parse
 
 from selenium import webdriver
+from selenium.common import NoSuchElementException, StaleElementReferenceException
+from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
@@ -56,6 +63,15 @@ class Page:
     def address(self):
         return self.driver.current_url.split("#/")[1]
 
+    def asked(self, *names):
+        """The values of those names that the address holds."""
+        pairs = urllib.parse.parse_qsl(self.address.partition("?")[2])
+        return {name: value for name, value in pairs if name in names}
+
+    @property
+    def range(self):
+        return {name: float(value) for name, value in self.asked("from", "to").items()}
+
     def all(self, selector):
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
 
@@ -71,12 +87,47 @@ class Page:
 
     def click(self, text):
         path = f'//*[self::a or self::button][normalize-space()="{text}" or @aria-label="{text}"]'
-        wait_for(lambda: self.driver.find_elements(By.XPATH, path), text)[0].click()
+        wait_for(lambda: self._click(path), text, 30)
         self.settle()
+
+    def _click(self, path):
+        """A part that follows a recording may be replaced between finding and clicking."""
+        with contextlib.suppress(NoSuchElementException, StaleElementReferenceException):
+            target = self.driver.find_element(By.XPATH, path)
+            self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", target)
+            target.click()
+            return True
+        return False
 
     def choose(self, name, value):
         self.one(f'select[name="{name}"] option[value="{value}"]').click()
         self.settle()
+
+    def panel(self, title):
+        titles = wait_for(lambda: [text.lower() for text in self.texts(".panel h3")], "charts")
+        return self.all(".panel")[[text.split(": ")[-1] for text in titles].index(title)]
+
+    def stage(self, title):
+        return self.panel(title).find_element(By.CSS_SELECTOR, ".stage")
+
+    def point_at(self, title, share):
+        """An action that moves to a share of the width of a chart's plot."""
+        stage = self.stage(title)
+        width = stage.size["width"]
+        return ActionChains(self.driver, duration=0).move_to_element_with_offset(
+            stage, round(74 + (width - 88) * share - width / 2), 0)
+
+    def curl(self, title):
+        """What a chart's curl line gives."""
+        self.panel(title).find_element(By.CSS_SELECTOR, ".tools button").click()
+        _, *args = shlex.split(self.panel(title).find_element(By.CSS_SELECTOR, "code").text)
+        return json.loads(subprocess.run([need_program("curl"), "-fsS", "--noproxy", "*", *args],
+                                         check=True, capture_output=True, timeout=60).stdout)
+
+    def shot(self, name):
+        """With SCREENSHOTS=FOLDER, saves a picture."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.driver.save_screenshot(f"{folder}/{name}.png")
 
     def downloaded(self, name):
         path = self.downloads / name

@@ -6,6 +6,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from harness import wait_for
+from sampler.board import Board
 
 
 @pytest.mark.parametrize("typed", ["0x41d03", "41D03", "0x410fd034", "cortex a53", "rpi 3",
@@ -31,12 +32,88 @@ def test_search_follows_typing(page):
     page.expect("No core or event matches")
 
 
-def test_a_miss_lists_no_events_and_says_how_to_find_an_id(page):
-    page.open("catalogue")
-    page.one("input[name=q]").send_keys("Graviton 1 cache")
-    page.expect("Graviton 1 cache")
+def test_a_miss_has_the_services_note_and_near_matches(page):
+    page.open("catalogue?q=cortex-a35x")
     page.expect("pmudb host")
-    assert page.texts("tbody tr") == []
+    page.expect("no event has all of the words", ".note")
+    page.click("Cortex-A35 (0x41d04)")
+    wait_for(lambda: page.texts(".places a") == ["Cortex-A350x41d04"])
+
+
+def test_enter_acts_on_what_is_typed(page):
+    page.open("catalogue?q=cortex-a7")
+    page.one("input[name=q]").send_keys(Keys.END, "2", Keys.ENTER)
+    page.expect("Cortex-A72", "h1")
+
+
+def test_this_machine_is_offered_with_the_kernels_events(page):
+    page.open("catalogue")
+    page.one(".places a[href='#/core/host']").click()
+    for name in ("page-faults", "Linux_meminfo_memfree"):
+        page.one(f"input[value={name}]").send_keys(Keys.SPACE)
+    page.expect("pmudb record -e page-faults,Linux_meminfo_memfree", ".picker")
+
+
+@pytest.mark.parametrize("core, metric", [("cortex-a53", "caches"), ("skylakex", "ipc"),
+                                          ("neoverse-n1", "ipc")])
+def test_the_meter_is_the_plans(page, service, core, metric):
+    (load,) = service.get(f"cpuids/{core}/plan", metric=metric)["counters"]
+    page.open(f"core/{core}?M={metric}&filter=0x11")
+    page.expect(f"{load['needed']} of {load['general']} counters", ".picker")
+
+
+def test_uncore_events_and_options_give_a_line_that_record_takes(page, pmudb):
+    board = Board(pmudb, [0x410fd034])
+    board.device("CCI_400_r1", {"event": "config:0-4", "source": "config:5-7"}, cpumask="0")
+    board.device("arm_dsu_0", {"event": "config:0-31"}, cpumask="0")
+    for address, opened in [("CCI_400_r1?filter=0x61", (8, 0x61, "0")),
+                            ("arm_dsu_%25d?filter=0x19", (9, 0x19, "0"))]:
+        page.open(f"pmu/{address}")
+        page.all("tbody input")[3 if "CCI" in address else 0].send_keys(Keys.SPACE)
+        assert board.opens(*shlex.split(page.one(".picker code").text)[2:]) == [opened]
+
+
+def test_back_keeps_the_ticks(page):
+    page.open("core/0x41d03")
+    page.choose("show", "metrics")
+    page.one("input[value=ipc]").send_keys(Keys.SPACE)
+    page.expect("-M ipc", ".picker")
+    page.driver.back()
+    page.one("input[value=L1D_CACHE]").send_keys(Keys.SPACE)
+    page.expect("-e L1D_CACHE -M ipc", ".picker")
+
+
+def test_on_a_phone_the_picker_covers_no_focused_box(page):
+    page.emulate(width=360, height=640)
+    page.open("core/0x41d03?e=INST_RETIRED")
+    box = page.all("tbody input")[0]
+    for _ in range(8):
+        box.send_keys(Keys.TAB)
+        box = page.driver.switch_to.active_element
+        assert page.driver.execute_script("""const {x, y} = arguments[0].getBoundingClientRect();
+            return document.elementFromPoint(x + 5, y + 5)""", box) == box
+
+
+def test_a_menu_that_leads_to_nothing_is_still_there(page):
+    page.open("core/0x99001")
+    page.choose("catalog", "builtin")
+    page.expect("0x99001", ".error")
+    page.choose("catalog", "")
+    page.expect("1 event")
+    assert all("404" in message for message in page.console())
+
+
+def test_a_diff_starts_again_when_a_side_changes(page):
+    page.open("diff?a=0x41d03&b=0x41d05&offset=300&only=added")
+    page.choose("b", "0x41d08")
+    assert page.asked("offset", "only") == {}
+
+
+def test_a_search_link_keeps_config1(page):
+    page.open("catalogue?q=FRONTEND_RETIRED.ANY_DSB_MISS")
+    page.one("tbody .where a").click()
+    page.one(".picker")
+    assert page.texts("td.mnemonic") == ["FRONTEND_RETIRED.ANY_DSB_MISS"]
 
 
 def test_ticked_events_give_a_record_line_and_a_configuration(page, pmudb):
@@ -59,7 +136,7 @@ def test_ticked_events_give_a_record_line_and_a_configuration(page, pmudb):
 def test_too_many_events_are_flagged(page):
     page.open("core/cortex-a5?e=INST_RETIRED&e=L1D_CACHE&e=L1D_CACHE_REFILL")
     page.expect("3 of 2 counters")
-    assert not page.one(".picker .row button").is_enabled()
+    assert not page.all(".picker .actions button")[1].is_enabled()
 
 
 def test_a_filter_and_a_second_core(page):

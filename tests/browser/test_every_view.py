@@ -1,5 +1,4 @@
 """What holds for every view. With SCREENSHOTS=FOLDER it also saves a picture of each."""
-import os
 import urllib.parse
 
 import pytest
@@ -13,10 +12,11 @@ VIEWS = {
     "catalogue": ("catalogue", "Cortex-A53"),
     "search": ("catalogue?q=l1d+refill", "L1D_CACHE_REFILL"),
     "core": ("core/0x41d03?e=INST_RETIRED&e=CPU_CYCLES", "1 of 6 counters"),
+    "host": ("core/host?e=page-faults", "pmudb record -e page-faults"),
     "metrics": ("core/neoverse-v2?show=metrics&M=ipc", "frontend_bound"),
     "uncore": ("pmu/CCI_400_r1", "S3 0x60"),
     "diff": ("diff?a=0x41d03&b=0x41d05", "only in Cortex-A55"),
-    "captures": ("captures", "4 captures"),
+    "captures": ("captures", "5 captures"),
     "capture": ("capture/before", "coverage down to"),
     "per-cpu": ("capture/before?by=cpu&from=15&to=50", "cpu1"),
     "heat-map": ("capture/many?by=cpu", "instructions"),
@@ -37,8 +37,7 @@ def test_a_view_opens_from_its_address_and_fits_the_screen(page, name, theme, wi
     assert page.one("html").get_attribute("data-theme") == theme
     assert page.all(".error") == []
     assert page.driver.execute_script("return document.documentElement.scrollWidth") <= width
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.driver.save_screenshot(f"{folder}/{name}-{theme}-{width}.png")
+    page.shot(f"{name}-{theme}-{width}")
 
 
 @pytest.mark.parametrize("address", [
@@ -88,11 +87,17 @@ def test_an_empty_database_says_how_to_record(page, pmudb):
 
 def test_the_token_is_asked_for(page, pmudb):
     page.url = pmudb.serve("--token-file", pmudb.write("token", "open-sesame-open-sesame")).url
-    page.open("catalogue")
+    page.open("sql?q=SELECT+1")
+    page.expect("needs a token")
+    assert len(page.all("input[type=password]")) == 1
     page.one("input[type=password]").send_keys("guess", Keys.ENTER)
     page.expect("That token is wrong")
     page.one("input[type=password]").send_keys("open-sesame-open-sesame", Keys.ENTER)
-    page.expect("Cortex-A53")
+    page.expect("1 row")
+    page.open("api?route=listCatalogs")
+    page.expect("Set TOKEN in your shell")
+    page.click("openapi.json")
+    assert '"openapi"' in page.downloaded("openapi.json")
     assert {"401" in message for message in page.console()} == {True}
 
 

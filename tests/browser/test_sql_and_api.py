@@ -23,6 +23,34 @@ def test_a_wrong_statement_shows_the_reason(page):
     assert len(page.console()) == 1
 
 
+def test_a_draft_outlasts_an_example_another_page_and_a_reload(page):
+    page.open("sql")
+    page.one("textarea").send_keys("SELECT 'half done")
+    page.click("What did this capture count?")
+    page.expect("Each counter's total over all CPUs", ".explanation")
+    page.click("API")
+    page.driver.back()
+    page.driver.refresh()
+    page.click("SELECT 'half done")
+    assert page.one("textarea").get_attribute("value") == "SELECT 'half done"
+
+
+def test_a_running_statement_says_so_and_can_be_stopped(page):
+    page.open("sql")
+    page.one("textarea").send_keys(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n",
+        Keys.CONTROL, Keys.ENTER)
+    page.expect("Running…", "[role=status]")
+    page.click("Stop")
+    page.expect("Stopped.")
+
+
+def test_a_write_is_told_that_sql_is_read_only(page):
+    page.open("sql?q=DELETE+FROM+captures")
+    page.expect("read-only", ".error")
+    assert len(page.console()) == 1
+
+
 def test_every_example_runs_and_the_views_are_listed(page):
     page.open("sql")
     assert "samples" in page.texts("aside summary")

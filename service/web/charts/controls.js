@@ -11,13 +11,13 @@ export function timelineControls(timeline, ...more) {
   const show = () => {
     const {
       range: { from, to },
-      cursor,
+      pointed,
     } = timeline;
     const resolution = (to - from) / 100;
     place.textContent =
-      cursor === null
+      pointed === null
         ? `${moment(from, resolution)} to ${moment(to, resolution)}`
-        : `at ${moment(cursor, resolution / 10)}`;
+        : `at ${moment(pointed, Math.min(resolution, timeline.interval / 100, 0.001))}`;
   };
   /** @type {(text: string, label: string, click: () => void) => HTMLElement} */
   const button = (text, label, click) =>

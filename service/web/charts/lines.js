@@ -15,36 +15,59 @@ const { PLUGINS, Plugins } = /** @type {any} */ (Dygraph);
 PLUGINS.splice(PLUGINS.indexOf(Plugins.Legend), 1);
 
 /**
- * A value holds for the bucket that ends at its time, so each is drawn from its bucket's start.
+ * A value holds for the step that ends at its time, so each is drawn from its step's start.
  * @param {import("./plot.js").PlotData} data
  */
-function stepRows({ t, step, lines }) {
-  const rows = t.map((end, i) => [end - step, ...lines.map((line) => line.values[i])]);
-  const last = rows.at(-1);
-  return last ? [...rows, [t[t.length - 1], ...last.slice(1)]] : [[0, ...lines.map(() => null)]];
+function stepRows({ starts, t, lines, unfinished }) {
+  const nothing = lines.map(() => null);
+  const rows = t.flatMap((end, i) => {
+    // A line down to the sum of half a step would look like a drop.
+    const apart = starts[i + 1] !== end || (unfinished && i === t.length - 2);
+    const row = [starts[i], ...lines.map((line) => line.values[i])];
+    return apart ? [row, [end, ...nothing]] : [row];
+  });
+  return rows.length > 0 ? rows : [[0, ...nothing]];
+}
+
+/**
+ * The upper edge of each line when they are piled up. The last is the whole, and lies behind them.
+ * @param {import("./plot.js").PlotData} data
+ * @returns {import("./plot.js").PlotData}
+ */
+function piled(data) {
+  const edge = data.t.map(() => 0);
+  const parts = data.lines.slice(0, -1).map((line) => ({
+    ...line,
+    values: line.values.map((value, i) => (value === null ? null : (edge[i] += value))),
+  }));
+  return { ...data, lines: [...parts, ...data.lines.slice(-1)] };
 }
 
 /**
  * @param {HTMLElement} element
+ * @param {boolean} stacked
  * @returns {import("./plot.js").Plot}
  */
-export function linePlot(element) {
+export function linePlot(element, stacked) {
   /** @type {Graph | undefined} */
   let graph;
 
   return {
-    draw(data, range) {
+    draw(given, range) {
+      const data = stacked ? piled(given) : given;
       const rows = /** @type {number[][]} */ (stepRows(data));
       const { low, high } = valueSpan(data);
       /** @type {any} the published types lack several options of version 2 */
       const options = {
         // Real names stay out of dygraphs, which would put them into HTML.
         labels: ["t", ...data.lines.map((_, i) => `line ${i}`)],
-        colors: data.lines.map((_, i) => lineColour(i)),
+        colors: data.lines.map((_, i) => lineColour(data, i)),
         dateWindow: [range.from, range.to],
         valueRange: [low, high + (high - low) * HEADROOM || 1],
         stepPlot: true,
-        strokeWidth: 1.5,
+        strokeWidth: stacked ? 0 : 1.5,
+        fillGraph: stacked,
+        fillAlpha: 1,
         pointSize: 0.7,
         highlightCircleSize: 0,
         interactionModel: {},

@@ -1,19 +1,19 @@
 // One chart of a stack: it fetches its own data when in sight, and follows the stack's timeline.
 import { newestOnly } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { actOnKey, fill, h } from "../lib/dom.js";
 import { shortUnit } from "../lib/format.js";
 import { errorState } from "../lib/states.js";
-import { badge } from "../lib/widgets.js";
+import { badge, curlLines } from "../lib/widgets.js";
 import { heatPlot } from "./heatmap.js";
 import { heatLegend, lineLegend } from "./legend.js";
 import { linePlot } from "./lines.js";
-import { LOW_COVERAGE, coverageAt, drawAnnotations, newCanvas } from "./plot.js";
+import { LOW_COVERAGE, coverageAt, drawAnnotations, newCanvas, stepAt } from "./plot.js";
 
-/** @typedef {import("./plot.js").PlotData & {note: string}} PanelData */
+/** @typedef {import("./plot.js").PlotData & {note: string, urls: string[]}} PanelData */
 /**
  * @typedef {object} PanelSpec
  * @property {string} title
- * @property {boolean} heat a heat map in place of lines
+ * @property {"lines" | "heat" | "stack"} shape
  * @property {(range: import("./plot.js").Range, points: number, signal: AbortSignal)
  *   => Promise<PanelData>} fetch
  * @property {() => void} [remove]
@@ -44,11 +44,14 @@ export class Panel {
     this.note = h("span", { class: "muted" });
     this.legend = h("div", { class: "legend" });
     this.problem = h("div", { class: "problem" });
+    this.source = h("div", { class: "source stack", hidden: true });
+    this.rowFrame = h("div", { class: "row-frame", hidden: true });
     this.cursor = h("div", { class: "cursor", hidden: true });
     this.selection = h("div", { class: "selection", hidden: true });
     this.canvas = h("div", { class: "canvas" });
     this.overlay = h("div", { class: "overlay" });
-    this.plot = (spec.heat ? heatPlot : linePlot)(this.canvas);
+    this.plot =
+      spec.shape === "heat" ? heatPlot(this.canvas) : linePlot(this.canvas, spec.shape === "stack");
     this.stage = this.#makeStage();
     this.element = h(
       "section",
@@ -59,11 +62,17 @@ export class Panel {
         h("h3", {}, spec.title),
         this.note,
         this.legend,
-        spec.remove &&
-          h("button", { click: spec.remove, "aria-label": `Remove ${spec.title}` }, "×"),
+        h(
+          "div",
+          { class: "tools" },
+          this.#sourceButton(),
+          spec.remove &&
+            h("button", { click: spec.remove, "aria-label": `Remove ${spec.title}` }, "×"),
+        ),
       ),
       this.stage,
       this.problem,
+      this.source,
     );
     this.#watch(signal);
   }
@@ -74,6 +83,7 @@ export class Panel {
       (entries) => {
         this.#inSight = entries.at(-1)?.isIntersecting ?? false;
         if (this.#stale) this.#refresh();
+        else this.#showCursor();
       },
       { rootMargin: "400px" },
     );
@@ -89,6 +99,23 @@ export class Panel {
       this.#data = undefined;
       this.plot.destroy();
     });
+  }
+
+  #sourceButton() {
+    /** @type {HTMLElement} */
+    const button = h(
+      "button",
+      {
+        title: "The request that gives these numbers",
+        "aria-expanded": "false",
+        click: () => {
+          this.source.hidden = !this.source.hidden;
+          button.setAttribute("aria-expanded", String(!this.source.hidden));
+        },
+      },
+      "curl",
+    );
+    return button;
   }
 
   #makeStage() {
@@ -108,12 +135,11 @@ export class Panel {
           this.timeline.setCursor(null);
         },
         dblclick: () => this.timeline.zoomTo(null),
-        keydown: (/** @type {KeyboardEvent} */ event) => {
-          this.timeline.pressKey(event, this.#data?.step ?? 0);
-        },
+        keydown: (/** @type {KeyboardEvent} */ event) => this.#pressKey(event),
       },
       this.canvas,
       this.overlay,
+      this.rowFrame,
       this.cursor,
       this.selection,
     );
@@ -152,6 +178,7 @@ export class Panel {
       " ",
       lowest < LOW_COVERAGE && badge(`coverage down to ${Math.floor(lowest * 100)}%`, "warn"),
     );
+    fill(this.source, curlLines(data.urls));
     fill(this.problem, !measured && h("p", { class: "muted" }, "Nothing was measured here."));
   }
 
@@ -165,7 +192,12 @@ export class Panel {
   }
 
   #draw() {
-    if (!this.#data?.lines.length) return;
+    if (!this.#data?.lines.length) {
+      this.plot.destroy();
+      fill(this.overlay);
+      fill(this.legend);
+      return;
+    }
     const { range, marks } = this.timeline;
     this.plot.draw(this.#data, range);
     this.#drawnSize = this.#size;
@@ -179,14 +211,56 @@ export class Panel {
     const data = this.#data;
     if (!data?.lines.length || !this.#inSight) return;
     const { cursor, range } = this.timeline;
-    const { x, w } = this.plot.area();
-    const index = cursor === null ? -1 : data.t.findIndex((t) => t >= cursor);
+    const { x, w, h: height } = this.plot.area();
+    const index = cursor === null ? null : stepAt(data, cursor);
+    const isHeat = this.spec.shape === "heat";
     this.cursor.hidden = cursor === null;
     this.cursor.style.left = `${x + (((cursor ?? 0) - range.from) / (range.to - range.from)) * w}px`;
-    fill(
-      this.legend,
-      this.spec.heat ? heatLegend(data, index, this.#row) : lineLegend(data, index),
-    );
+    this.rowFrame.hidden = !isHeat || cursor === null || this.#row === null;
+    Object.assign(this.rowFrame.style, {
+      left: `${x}px`,
+      width: `${w}px`,
+      top: `${((this.#row ?? 0) * height) / data.lines.length}px`,
+      height: `${height / data.lines.length}px`,
+    });
+    fill(this.legend, isHeat ? heatLegend(data, index, this.#row) : lineLegend(data, index));
+  }
+
+  /** @param {number} time */
+  #pointAt(time) {
+    this.timeline.setCursor(time, this.#data?.t[stepAt(this.#data, time)]);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #pressKey(event) {
+    const { cursor, range } = this.timeline;
+    const { t = [], lines = [] } = this.#data ?? {};
+    const time = cursor ?? (range.from + range.to) / 2;
+    const here = t.findIndex((end) => end >= time);
+    /** @param {number} steps */
+    const along = (steps) => {
+      const next = cursor === null ? time : (t[(here < 0 ? t.length : here) + steps] ?? time);
+      this.#pointAt(Math.min(range.to, next));
+    };
+    /** @param {number} rows */
+    const across = (rows) => {
+      const from = this.#row ?? (rows > 0 ? -1 : 0);
+      this.#row = (from + rows + lines.length) % lines.length;
+      this.#pointAt(time);
+    };
+    /** @type {Record<string, (() => void) | false | undefined>} */
+    const actions = {
+      ArrowLeft: () => (event.shiftKey ? this.timeline.pan(-0.5) : along(-1)),
+      ArrowRight: () => (event.shiftKey ? this.timeline.pan(0.5) : along(1)),
+      ArrowUp: this.spec.shape === "heat" && (() => across(-1)),
+      ArrowDown: this.spec.shape === "heat" && (() => across(1)),
+      "+": () => this.timeline.zoomBy(0.5),
+      "=": () => this.timeline.zoomBy(0.5),
+      "-": () => this.timeline.zoomBy(2),
+      0: () => this.timeline.zoomTo(null),
+      Escape: () => this.timeline.setCursor(null),
+    };
+    actOnKey(event, actions);
   }
 
   /** @param {PointerEvent} event @returns {number} its place within the plot's area */
@@ -215,7 +289,7 @@ export class Panel {
     const pixel = this.#pixel(event);
     const down = (event.clientY - this.stage.getBoundingClientRect().top) / this.plot.area().h;
     this.#row = down >= 0 && down < 1 ? Math.floor(down * (this.#data?.lines.length ?? 0)) : null;
-    this.timeline.setCursor(this.#time(pixel));
+    this.#pointAt(this.#time(pixel));
     if (this.#dragFrom === null) return;
     this.selection.hidden = false;
     this.selection.style.left = `${Math.min(pixel, this.#dragFrom)}px`;
@@ -227,7 +301,7 @@ export class Panel {
     const ends = [this.#dragFrom ?? this.#pixel(event), this.#pixel(event)].sort((a, b) => a - b);
     this.#endDrag();
     if (ends[1] - ends[0] < SHORTEST_DRAG_PIXELS) return;
-    this.timeline.zoomTo({ from: this.#time(ends[0]), to: this.#time(ends[1]) });
+    this.timeline.zoomNear({ from: this.#time(ends[0]), to: this.#time(ends[1]) });
   }
 
   #endDrag() {

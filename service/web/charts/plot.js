@@ -5,8 +5,21 @@ import { colour } from "../lib/theme.js";
 
 /** @typedef {{from: number, to: number}} Range in seconds */
 /** @typedef {{t: number, text: string}} Mark */
-/** @typedef {{label: string, values: (number | null)[], coverage?: (number | null)[]}} Line */
-/** @typedef {{t: number[], step: number, unit: string | null, lines: Line[]}} PlotData */
+/**
+ * @typedef {object} Line
+ * @property {string} label
+ * @property {(number | null)[]} values
+ * @property {(number | null)[]} [coverage]
+ * @property {string} [colour] of the style sheet, in place of the one for its position
+ */
+/**
+ * @typedef {object} PlotData
+ * @property {number[]} starts of the steps; one that is past the end before it leaves a hole
+ * @property {number[]} t their ends
+ * @property {string | null} unit
+ * @property {Line[]} lines
+ * @property {boolean} [unfinished] whether the last value is a sum over only part of a step
+ */
 /** @typedef {{x: number, y: number, w: number, h: number}} Area */
 /**
  * @typedef {object} Plot
@@ -21,11 +34,16 @@ export const FONT = "11px system-ui, sans-serif";
 /** Below this a value is flagged as an estimate. */
 export const LOW_COVERAGE = 0.95;
 
+/** Of the strip that flags estimates. It lies under the plot, so that it hides no value. */
+const STRIP_HEIGHT = 3;
 const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200];
 
-/** @param {number} index */
-export function lineColour(index) {
-  return colour(`series-${index % 8}`);
+/**
+ * @param {PlotData} data
+ * @param {number} index
+ */
+export function lineColour({ lines }, index) {
+  return colour(lines[index].colour ?? `series-${index % 8}`);
 }
 
 /**
@@ -41,8 +59,18 @@ export function newCanvas(width, height, density = 1) {
 }
 
 /**
- * The lowest and highest value, with zero between them.
+ * The step that holds a time, or -1.
  * @param {PlotData} data
+ * @param {number} time
+ */
+export function stepAt({ starts, t }, time) {
+  const index = t.findIndex((end) => end >= time);
+  return index >= 0 && starts[index] <= time ? index : -1;
+}
+
+/**
+ * The lowest and highest value, with zero between them.
+ * @param {{lines: Line[]}} data
  */
 export function valueSpan({ lines }) {
   let low = 0;
@@ -98,13 +126,14 @@ export function drawAnnotations(canvas, area, data, { from, to }, marks) {
   /** @param {number} t */
   const x = (t) => area.x + ((t - from) / (to - from)) * area.w;
   canvas.beginPath();
-  canvas.rect(area.x, area.y, area.w, area.h);
+  canvas.rect(area.x, area.y, area.w, area.h + 1 + STRIP_HEIGHT);
   canvas.clip();
 
   canvas.fillStyle = colour("estimate");
   data.t.forEach((t, i) => {
     if (coverageAt(data, i) >= LOW_COVERAGE) return;
-    canvas.fillRect(x(t - data.step), area.y + area.h - 4, x(t) - x(t - data.step) + 0.5, 4);
+    const left = x(data.starts[i]);
+    canvas.fillRect(left, area.y + area.h + 1, x(t) - left + 0.5, STRIP_HEIGHT);
   });
 
   canvas.font = FONT;

@@ -3,12 +3,16 @@ import { query, setQuery } from "../lib/router.js";
 
 /** @typedef {import("./plot.js").Range} Range */
 
+const LEAST_TICKS = 4;
+
 /** Fires "range" when panels must fetch again, and "cursor" when that moves. */
 export class Timeline extends EventTarget {
   /** @type {Range} */
-  range = { from: 0, to: 1 };
+  range = { from: 0, to: 0 };
   /** @type {number | null} */
   cursor = null;
+  /** @type {number | null} the end of the step under the cursor, as a query gives it */
+  pointed = null;
   /** @type {import("./plot.js").Mark[]} */
   marks = [];
   /** Fetches under way. */
@@ -29,15 +33,28 @@ export class Timeline extends EventTarget {
     return !query().has("to");
   }
 
+  /** What selects the range in a route; null where that is the data's own end. */
+  get bounds() {
+    const { from, to } = this.range;
+    return {
+      from: from > this.extent.from ? from.toFixed(9) : null,
+      to: this.follows ? null : to.toFixed(9),
+    };
+  }
+
   /** Takes the range from the address, where a negative `from` counts back from the end. */
   update() {
-    const { extent, interval } = this;
-    const asked = Number(query().get("from"));
+    const { extent, interval, range } = this;
+    const asked = Number(query().get("from")) || 0;
+    // A range that moves does so by whole ticks, or its steps would shimmer.
+    const start = asked < 0 ? Math.floor((extent.to + asked) / interval) * interval : asked;
+    const from = Math.max(extent.from, +start.toFixed(9));
     const to = Number(query().get("to")) || extent.to;
-    const start = Math.max(extent.from, asked < 0 ? extent.to + asked : asked || 0);
-    // On the ticks' own grid, or steps would hold more and fewer ticks by turns.
-    const from = +(Math.floor(start / interval + 1e-6) * interval).toFixed(9);
-    this.range = { from, to: to > from ? to : +(from + interval).toFixed(9) };
+    this.range = { from, to: to > from ? to : from + interval };
+    if (this.range.from !== range.from || this.range.to !== range.to) this.refresh();
+  }
+
+  refresh() {
     this.dispatchEvent(new Event("range"));
   }
 
@@ -50,63 +67,44 @@ export class Timeline extends EventTarget {
     return fetching.finally(() => this.pending--);
   }
 
-  /** @param {number | null} time */
-  setCursor(time) {
+  /**
+   * @param {number | null} time
+   * @param {number | null} pointed
+   */
+  setCursor(time, pointed = time) {
     this.cursor = time;
+    this.pointed = pointed;
     this.dispatchEvent(new Event("cursor"));
   }
 
   /** @param {Range | null} range null for everything */
   zoomTo(range) {
-    const { extent, interval } = this;
-    const width = range ? Math.max(range.to - range.from, 4 * interval) : Infinity;
-    if (!range || width >= extent.to - extent.from) {
-      setQuery({ from: null, to: null });
-      return;
-    }
-    const from = Math.max(extent.from, Math.min(range.from, extent.to - width));
-    const decimals = Math.min(9, Math.max(0, 3 - Math.floor(Math.log10(width))));
-    setQuery({ from: +from.toFixed(decimals), to: +(from + width).toFixed(decimals) });
+    setQuery({ from: range?.from, to: range?.to });
   }
 
-  /** @param {number} factor of the width, around the cursor */
-  zoomBy(factor) {
+  /** @param {Range} range of a gesture, which is fitted to the data and rounded */
+  zoomNear(range) {
+    const { extent, interval } = this;
+    const width = Math.max(range.to - range.from, LEAST_TICKS * interval);
+    const centred = (range.from + range.to - width) / 2;
+    const from = Math.max(extent.from, Math.min(centred, extent.to - width));
+    const decimals = Math.min(9, Math.max(0, 3 - Math.floor(Math.log10(width))));
+    const fitted = { from: +from.toFixed(decimals), to: +(from + width).toFixed(decimals) };
+    this.zoomTo(width < extent.to - extent.from ? fitted : null);
+  }
+
+  /** @param {number} wanted factor of the width, around the cursor */
+  zoomBy(wanted) {
     const { from, to } = this.range;
-    const centre = this.cursor ?? (from + to) / 2;
-    this.zoomTo({ from: centre - (centre - from) * factor, to: centre + (to - centre) * factor });
+    const factor = Math.max(wanted, (LEAST_TICKS * this.interval) / (to - from));
+    if (wanted < 1 && factor > 0.99) return;
+    const centre = Math.min(to, Math.max(from, this.cursor ?? (from + to) / 2));
+    this.zoomNear({ from: centre - (centre - from) * factor, to: centre + (to - centre) * factor });
   }
 
   /** @param {number} share of the width */
   pan(share) {
     const { from, to } = this.range;
-    this.zoomTo({ from: from + (to - from) * share, to: to + (to - from) * share });
-  }
-
-  /**
-   * @param {KeyboardEvent} event
-   * @param {number} step of the panel that has the focus
-   */
-  pressKey(event, step) {
-    const { from, to } = this.range;
-    /** @param {number} direction */
-    const arrow = (direction) => {
-      if (event.shiftKey) return this.pan(direction / 2);
-      const next = this.cursor === null ? (from + to) / 2 : this.cursor + direction * step;
-      return this.setCursor(Math.min(to, Math.max(from, next)));
-    };
-    /** @type {Record<string, (() => void) | undefined>} */
-    const actions = {
-      ArrowLeft: () => arrow(-1),
-      ArrowRight: () => arrow(1),
-      "+": () => this.zoomBy(0.5),
-      "=": () => this.zoomBy(0.5),
-      "-": () => this.zoomBy(2),
-      0: () => this.zoomTo(null),
-      Escape: () => this.setCursor(null),
-    };
-    const action = actions[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
+    this.zoomNear({ from: from + (to - from) * share, to: to + (to - from) * share });
   }
 }

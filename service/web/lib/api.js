@@ -68,18 +68,27 @@ export async function send(url, options = {}) {
     throw new ApiError(0, "The service does not answer. Is pmudb serve still running?");
   }
   if (response.ok) return response;
+  if (response.status === 401) dispatchEvent(new Event("unauthorized"));
   const { error } = await response.json().catch(() => ({}));
   throw new ApiError(response.status, error?.message ?? response.statusText, error?.near);
+}
+
+/**
+ * @param {string} url
+ * @param {AbortSignal} signal
+ * @returns {Promise<any>}
+ */
+export async function getUrl(url, signal) {
+  return (await send(url, { signal })).json();
 }
 
 /**
  * @param {(string | number)[]} segments
  * @param {Query} query
  * @param {AbortSignal} signal
- * @returns {Promise<any>}
  */
-export async function get(segments, query, signal) {
-  return (await send(apiUrl(segments, query), { signal })).json();
+export function get(segments, query, signal) {
+  return getUrl(apiUrl(segments, query), signal);
 }
 
 /**

@@ -52,6 +52,18 @@ export function find(selector) {
 }
 
 /**
+ * Runs the action of the key that was pressed, unless it is part of a browser's shortcut.
+ * @param {KeyboardEvent} event
+ * @param {Record<string, (() => void) | false | undefined>} actions
+ */
+export function actOnKey(event, actions) {
+  const action = actions[event.key];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  action();
+}
+
+/**
  * Items by key, in order of first appearance.
  * @template T
  * @param {T[]} items

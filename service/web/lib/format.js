@@ -1,26 +1,26 @@
 // Numbers and times for people.
 
-/** @type {[number, string][]} */
-const DECIMAL = [
-  [1e15, "P"],
-  [1e12, "T"],
-  [1e9, "G"],
-  [1e6, "M"],
-  [1e3, "k"],
+/** Units in which each is `factor` times the one before, as the commands print them. */
+const LADDERS = [
+  { factor: 1000, rungs: ["ns", "µs", "ms", "s"] },
+  { factor: 1024, rungs: ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] },
+  { factor: 1000, rungs: ["Hz", "kHz", "MHz", "GHz", "THz"] },
+  { factor: 1000, rungs: ["µW", "mW", "W", "kW"] },
+  { factor: 1000, rungs: ["µJ", "mJ", "J", "kJ", "MJ"] },
 ];
-/** @type {[number, string][]} */
-const BINARY = [
-  [2 ** 40, "Ti"],
-  [2 ** 30, "Gi"],
-  [2 ** 20, "Mi"],
-  [2 ** 10, "Ki"],
-];
-/** @type {[number, string][]} */
-const NANOSECONDS = [
-  [1e9, "s"],
-  [1e6, "ms"],
-  [1e3, "µs"],
-];
+const COUNTS = { factor: 1000, rungs: ["", "k", "M", "G", "T", "P", "E"] };
+/** Below this a whole count is as short as its rounding. */
+const EXACT_BELOW = 1e6;
+
+/** @param {string | null} unit which may end in /s */
+function readUnit(unit) {
+  const [, written = "", rate = ""] = /^(.*?)(\/s)?$/s.exec(unit ?? "") ?? [];
+  const base = written
+    .replace(/^bytes$/i, "B")
+    .replace(/^percent$/, "%")
+    .replace(/^u(?=[sWJ]$)/, "µ");
+  return { base, rate, ladder: LADDERS.find(({ rungs }) => rungs.includes(base)) };
+}
 
 /**
  * @param {number} value
@@ -31,38 +31,69 @@ function rounded(value, digits) {
 }
 
 /**
- * A value with its unit, which may end in /s: 1.5 MiB/s, 12.3k, 2.4 GHz.
+ * @param {typeof COUNTS} ladder
+ * @param {number} value
+ * @param {string} unit one of its rungs
+ * @param {number} digits
+ */
+function climb({ factor, rungs }, value, unit, digits) {
+  let rung = rungs.indexOf(unit);
+  for (; value !== 0 && Math.abs(value) < 1 && rung > 0; rung--) value *= factor;
+  for (; Math.abs(value) >= factor - 0.05 && rung + 1 < rungs.length; rung++) value /= factor;
+  return `${rounded(value, digits)} ${rungs[rung]}`.trim();
+}
+
+/**
+ * @param {string} number
+ * @param {string | null} unit
+ */
+function withUnit(number, unit) {
+  const { base, rate } = readUnit(unit);
+  return `${number}${base && base !== "%" ? " " : ""}${base}${rate}`;
+}
+
+/**
+ * A rounded value with its unit: 1.5 MiB/s, 35520, 12.3 M, 2.4 GHz.
  * @param {number | null | undefined} value
  * @param {string | null} unit
  * @param {number} digits
  */
 export function quantity(value, unit = null, digits = 4) {
   if (value == null) return "–";
-  const [, base = "", rate = ""] = /^(.*?)(\/s)?$/s.exec(unit ?? "") ?? [];
-  const percent = base === "%" || base === "percent";
-  const steps = base === "B" ? BINARY : base === "ns" ? NANOSECONDS : percent ? [] : DECIMAL;
-  const [size, prefix] = steps.find(([least]) => Math.abs(value) >= least) ?? [1, ""];
-  const number = rounded(value / size, digits);
-  if (percent) return `${number}%${rate}`;
-  if (base === "ns") return `${number} ${prefix || "ns"}${rate}`;
-  if (base === "B" || base === "Hz") return `${number} ${prefix}${base}${rate}`;
-  return `${number}${prefix}${base && ` ${base}`}${rate}`;
+  const { base, rate, ladder } = readUnit(unit);
+  if (ladder) return climb(ladder, value, base, digits) + rate;
+  const short = Math.abs(value) < EXACT_BELOW;
+  return withUnit(short ? rounded(value, digits) : climb(COUNTS, value, "", digits), unit);
+}
+
+/**
+ * Every digit of a value, in its own unit. JavaScript has lost some of a number past 2^53.
+ * @param {number} value
+ * @param {string | null} unit
+ */
+export function exact(value, unit) {
+  const about = Math.abs(value) > Number.MAX_SAFE_INTEGER ? "≈ " : "";
+  return withUnit(about + value.toLocaleString("en", { maximumSignificantDigits: 17 }), unit);
 }
 
 /** @param {string | null} unit @returns {string | null} without any /s, if it fits an axis */
 export function shortUnit(unit) {
-  const base = (unit ?? "").replace(/\/s$/, "");
-  return ["B", "Hz", "ns", "s", "%", "percent"].includes(base) ? base : null;
+  const { base, ladder } = readUnit(unit);
+  return ladder || base === "%" ? base : null;
 }
 
 /**
- * The same where space is short, and a long unit is given elsewhere.
+ * A quantity where space is short, and a long unit is given elsewhere.
  * @param {number} value
  * @param {string | null} unit
- * @param {number} digits
  */
-export function axisQuantity(value, unit, digits = 4) {
-  return quantity(value, shortUnit(unit), digits);
+export function axisQuantity(value, unit) {
+  return shortUnit(unit) ? quantity(value, shortUnit(unit)) : climb(COUNTS, value, "", 4);
+}
+
+/** @param {number | null} percent a change */
+export function signedPercent(percent) {
+  return percent === null ? "–" : `${percent < 0 ? "" : "+"}${percent.toFixed(1)}%`;
 }
 
 /** @param {number} seconds a length of time: 100 ms, 4.2 s, 1h 08m */
@@ -115,4 +146,9 @@ export function shellWord(word) {
 /** @param {string | null | undefined} cpuid which for x86 and RISC-V is an id or a pattern */
 export function isArmCpuid(cpuid) {
   return /^0x[0-9a-f]{5}$/.test(cpuid ?? "");
+}
+
+/** @param {string} cpuid as typed */
+export function isHost(cpuid) {
+  return cpuid.toLowerCase() === "host";
 }

@@ -1,7 +1,7 @@
 // All state is in the address, #/VIEW/ARGUMENT?QUERY, so links and the back button just work.
 import { pathWithQuery } from "./api.js";
 import { fill, h } from "./dom.js";
-import { emptyState, errorState } from "./states.js";
+import { emptyState, errorState, tokenForm } from "./states.js";
 
 /**
  * @typedef {object} Context
@@ -35,16 +35,52 @@ export function link(segments, pairs = {}) {
 }
 
 /**
+ * A link with the present query, of which some is changed.
+ * @param {string} base a link without one
+ * @param {import("./api.js").Query} changes
+ */
+export function withQuery(base, changes) {
+  const old = query();
+  const kept = Object.fromEntries([...old.keys()].map((name) => [name, old.getAll(name)]));
+  return base + pathWithQuery([], { ...kept, ...changes });
+}
+
+/**
  * Changes some of the query. replace leaves no step in the history, as suits typing.
  * @param {import("./api.js").Query} changes
  * @param {{replace?: boolean}} how
  */
 export function setQuery(changes, { replace = false } = {}) {
-  const old = query();
-  const kept = Object.fromEntries([...old.keys()].map((name) => [name, old.getAll(name)]));
-  const hash = `#/${address().path}${pathWithQuery([], { ...kept, ...changes })}`;
+  const hash = withQuery(`#/${address().path}`, changes);
   if (replace) location.replace(hash);
   else location.hash = hash;
+}
+
+/**
+ * Text that changes when the value of one of these names in the address does.
+ * @param {...string} names
+ */
+export function queryKey(...names) {
+  return JSON.stringify(names.map((name) => query().getAll(name)));
+}
+
+/**
+ * Lets a selection in the address outlast Back, and a visit to another page.
+ * @param {...string} names
+ * @returns {() => void} to call whenever the address changes, before the selection is read
+ */
+export function keepSelection(...names) {
+  const key = `pmudb-selection ${address().path}`;
+  let arriving = true;
+  return () => {
+    // Only an entry of the history that has been shown before has a state.
+    const restores = history.state || (arriving && !names.some((name) => query().has(name)));
+    const kept = restores ? JSON.parse(sessionStorage.getItem(key) ?? "{}") : {};
+    history.replaceState({}, "", withQuery(`#/${address().path}`, kept));
+    const now = names.map((name) => [name, query().getAll(name)]);
+    sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(now)));
+    arriving = false;
+  };
 }
 
 /** @type {View} */
@@ -102,6 +138,13 @@ export function startRouter(main, routes) {
   addEventListener("hashchange", () => {
     if (shown?.update && shown.path === address().path) shown.update();
     else open();
+  });
+  // However many requests were refused, the token is asked for once.
+  addEventListener("unauthorized", () => {
+    if (!shown || shown.leave.signal.aborted) return;
+    shown.leave.abort();
+    shown = { ...shown, update: undefined };
+    fill(main, tokenForm());
   });
   open();
 }

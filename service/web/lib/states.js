@@ -15,7 +15,7 @@ export function emptyState(heading, ...advice) {
   );
 }
 
-function tokenForm() {
+export function tokenForm() {
   const input = h("input", {
     type: "password",
     required: true,
@@ -43,7 +43,6 @@ function tokenForm() {
  */
 export function errorState(error, retry) {
   const known = error instanceof ApiError ? error : undefined;
-  if (known?.status === 401) return tokenForm();
   const passing = !known || known.status === 0 || known.status >= 500;
   return h(
     "div",
@@ -64,6 +63,12 @@ export async function load(part, signal, build) {
   part.setAttribute("aria-busy", "true");
   const content = await build().catch((e) => errorState(e, () => load(part, signal, build)));
   if (signal.aborted) return;
+  // A table that follows a recording must not lose the user's place in it.
+  const focus = part.querySelector(":focus")?.getAttribute("data-key");
+  const scrolled = [...part.querySelectorAll(".table")].map((table) => table.scrollLeft);
   fill(part, content);
+  part.querySelectorAll(".table").forEach((table, i) => table.scrollTo(scrolled[i] ?? 0, 0));
+  const again = focus && part.querySelector(`[data-key="${CSS.escape(focus)}"]`);
+  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
   part.removeAttribute("aria-busy");
 }

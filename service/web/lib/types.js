@@ -21,6 +21,7 @@
  * @property {number} duration
  * @property {number} ticks
  * @property {number | null} interval_ns
+ * @property {number | null} keep_ns
  * @property {number | null} kept_from_ns
  * @property {string | null} host
  * @property {string | null} command
@@ -28,12 +29,14 @@
  * @property {string | null} source
  * @property {string[]} counters
  * @property {Series[]} series
+ * @property {{counter: string, kind: string, unit: string | null}[]} task_counters
  * @property {{t: number, text: string}[]} marks
  * @property {{name: string, title: string | null, formula: string}[]} metrics
  */
 /**
  * @typedef {object} QueryAnswer
- * @property {number} step
+ * @property {number | null} step null for stored ticks, which have `dt`
+ * @property {number[]} [dt]
  * @property {number} to
  * @property {number[]} t
  * @property {(Series & {cpuid?: string, values: (number | null)[], coverage?: number[]})[]} series
@@ -43,12 +46,14 @@
  * @property {string} catalog
  * @property {string} [pmu] on a hybrid CPU, the kind of core that counts it
  * @property {string | null} code
+ * @property {string} [config1]
+ * @property {string | null} perf
  * @property {string | null} counter
  * @property {string | null} mnemonic
  * @property {string | null} title
  * @property {string | null} name
  * @property {string | null} description
- * @property {{name: string, code: string | null, description: string | null}[]} options
+ * @property {{name: string, code: string | null, perf: string | null, description: string | null}[]} options
  */
 /**
  * @typedef {object} Pmu

@@ -1,11 +1,18 @@
 // Small parts that several views share.
-import { h } from "./dom.js";
+import { download, hasToken } from "./api.js";
+import { fill, h } from "./dom.js";
+import { shellWord } from "./format.js";
 import { query, setQuery } from "./router.js";
+import { errorState } from "./states.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /**
  * @template Row
- * @typedef {{heading: Child, cell: (row: Row) => Child, class?: string}} Column
+ * @typedef {object} Column
+ * @property {string} heading
+ * @property {(row: Row) => Child} cell
+ * @property {string} [class]
+ * @property {{by: () => void, order: string | null}} [sort] order is aria-sort's, if it sorts now
  */
 
 /**
@@ -17,7 +24,7 @@ export function tableRow(columns, row) {
   return h(
     "tr",
     {},
-    columns.map((c) => h("td", { class: c.class ?? null }, c.cell(row))),
+    columns.map((c) => h("td", { class: c.class ?? null, "data-heading": c.heading }, c.cell(row))),
   );
 }
 
@@ -28,7 +35,15 @@ export function tableRow(columns, row) {
  * @param {HTMLElement[]} bodies
  */
 export function tableOf(columns, bodies) {
-  const headings = columns.map((c) => h("th", { scope: "col", class: c.class ?? null }, c.heading));
+  const headings = columns.map(({ heading, class: style = null, sort }) =>
+    h(
+      "th",
+      { scope: "col", class: style, "aria-sort": sort?.order ?? null },
+      sort
+        ? h("button", { class: "link", "data-key": `sort ${heading}`, click: sort.by }, heading)
+        : heading,
+    ),
+  );
   return h(
     "div",
     { class: "table", tabindex: 0 },
@@ -91,16 +106,60 @@ export function commandLine(text) {
 }
 
 /**
+ * @param {string[]} urls
+ * @param {...string} flags
+ */
+export function curlLines(urls, ...flags) {
+  const token = hasToken() ? ['-H "Authorization: Bearer $TOKEN"'] : [];
+  return [
+    ...urls.map((url) => commandLine(["curl", ...flags, ...token, shellWord(url)].join(" "))),
+    hasToken() &&
+      h(
+        "p",
+        { class: "muted hint" },
+        "Set ",
+        h("code", {}, "TOKEN"),
+        " in your shell first, to the token that you gave this page.",
+      ),
+  ];
+}
+
+/**
+ * @param {string} text
+ * @param {string} url
+ * @param {string} filename
+ */
+export function downloadButton(text, url, filename) {
+  // A link streams to disk however large the file is, but cannot carry a token.
+  if (!hasToken()) return h("a", { class: "button", href: url, download: true }, text);
+  const problem = h("span");
+  const click = () => download(url, filename).catch((error) => fill(problem, errorState(error)));
+  return h("span", {}, h("button", { click }, text), problem);
+}
+
+/** @param {string} text with `code` in it, as in Markdown */
+export function withCode(text) {
+  return text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
+}
+
+/** @param {(string | null | undefined | false)[]} texts an answer's notes */
+export function notes(texts) {
+  return texts.flatMap((text) => (text ? h("p", { class: "note" }, text) : []));
+}
+
+/**
  * A menu that is bound to a name in the address.
  * @param {string} label
  * @param {string} name
  * @param {[string, string][]} choices each a value and its text; the first is the default
+ * @param {string[]} resets names in the address that no longer hold once it changes
  */
-export function queryMenu(label, name, choices) {
+export function queryMenu(label, name, choices, resets = []) {
+  const cleared = Object.fromEntries(resets.map((other) => [other, null]));
   /** @type {HTMLSelectElement} */
   const menu = h(
     "select",
-    { name, change: () => setQuery({ [name]: menu.value }) },
+    { name, change: () => setQuery({ ...cleared, [name]: menu.value }) },
     choices.map(([value, text]) => h("option", { value }, text)),
   );
   const sync = () => {
@@ -123,6 +182,7 @@ export function queryMenu(label, name, choices) {
 export function queryBox(name, label) {
   let timer = 0;
   const commit = () => {
+    clearTimeout(timer);
     timer = 0;
     // Starting a search is a step in the history; each further letter is not.
     if (!box.isConnected) return;
@@ -144,7 +204,7 @@ export function queryBox(name, label) {
   const sync = () => {
     if (!timer) box.value = query().get(name) ?? "";
   };
-  return { element: box, sync };
+  return { element: box, sync, commit };
 }
 
 /**

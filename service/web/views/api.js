@@ -1,9 +1,8 @@
 // The routes, from the service's own OpenAPI document.
-import { apiUrl, get, hasToken } from "../lib/api.js";
+import { apiUrl, get } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { shellWord } from "../lib/format.js";
 import { query, setQuery } from "../lib/router.js";
-import { badge, commandLine, pageHeading, table } from "../lib/widgets.js";
+import { badge, curlLines, downloadButton, pageHeading, table, withCode } from "../lib/widgets.js";
 
 /**
  * @typedef {object} Schema
@@ -32,11 +31,6 @@ function outline(schema, named) {
     ...Object.entries(schema.properties ?? {}).map(([key, part]) => key + outline(part, named)),
   ];
   return keys.length > 0 ? ` {${keys.join(", ")}}` : "";
-}
-
-/** @param {string} text with `code` in it, as in Markdown */
-function withCode(text) {
-  return text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
 }
 
 /** @param {Parameter[]} parameters */
@@ -72,14 +66,6 @@ function route(path, item, schemas) {
   const { content } = responses[200];
   const keys = outline(content["application/json"]?.schema ?? {}, schemas).trim();
   const url = new URL(`.${example}`, document.baseURI).href;
-  const curl = [
-    "curl",
-    content["text/event-stream"] && "-N",
-    hasToken() && '-H "Authorization: Bearer $TOKEN"',
-    shellWord(url),
-  ]
-    .filter(Boolean)
-    .join(" ");
   /** @type {HTMLDetailsElement} */
   const details = h(
     "details",
@@ -98,7 +84,7 @@ function route(path, item, schemas) {
     h(
       "div",
       { class: "stack" },
-      commandLine(curl),
+      curlLines([url], ...(content["text/event-stream"] ? ["-N"] : [])),
       parameterTable(parameters),
       h("p", {}, h("b", {}, "Gives "), Object.keys(content).join(", ")),
       keys && h("p", {}, h("code", {}, keys)),
@@ -118,7 +104,7 @@ export async function apiView({ root, signal, setTitle }) {
     pageHeading(
       "API",
       `pmudb ${info.version}. This dashboard uses nothing but these routes.`,
-      h("a", { class: "button", href: apiUrl(["openapi.json"]) }, "openapi.json"),
+      downloadButton("openapi.json", apiUrl(["openapi.json"]), "openapi.json"),
     ),
     h(
       "p",

@@ -1,50 +1,78 @@
-// Following a capture while it records.
+// Following a capture while it records, and finding the one that takes over from it.
 import { ApiError, apiUrl, get, listen, newestOnly } from "../lib/api.js";
 
+/** @typedef {import("../lib/types.js").Capture} Capture */
+
 const REDRAW_MS = 500;
-const RECONNECT_MS = 2000;
+const RETRY_MS = 2000;
+
+/** @param {number} ms */
+const pause = (ms) => new Promise((go) => setTimeout(go, ms));
 
 /**
  * Keeps capture up to date in place. The stream says when there is news; the charts then fetch
- * it through `query`, which gives the same buckets as for a finished capture.
- * @param {import("../lib/types.js").Capture} capture
+ * it through `query`, which gives the same steps as for a finished capture.
+ * @param {Capture} capture
  * @param {AbortSignal} signal
  * @param {() => boolean} isBusy whether the charts are still fetching
  * @param {() => void} changed
  */
 export async function followLive(capture, signal, isBusy, changed) {
-  let news = false;
-  const timer = setInterval(() => {
-    if (!news || document.hidden || isBusy()) return;
-    news = false;
-    changed();
-  }, REDRAW_MS);
-
-  /** @type {(event: string, data: any) => void} */
-  const receive = (event, data) => {
-    news = true;
-    if (event === "tick") capture.duration = Math.max(capture.duration, data.t);
-    if (event === "mark" && !capture.marks.some((m) => m.t === data.t && m.text === data.text)) {
-      capture.marks.push(data);
+  const news = { ticks: false, details: false };
+  const readDetails = async () => {
+    try {
+      Object.assign(capture, await get(["captures", capture.id], {}, signal));
+    } catch (error) {
+      capture.state = error instanceof ApiError && error.status === 404 ? "removed" : "unreachable";
     }
   };
-  const url = apiUrl(["captures", capture.id, "live"], { counter: capture.series[0]?.counter });
-  // A browser has six connections to a host, so a hidden tab must not keep one.
-  const nextSignal = newestOnly(signal);
-  document.addEventListener("visibilitychange", nextSignal, { signal });
-  while (capture.state === "recording" && !signal.aborted) {
-    try {
+  const isLive = () => ["recording", "unreachable"].includes(capture.state) && !signal.aborted;
+  /** @type {(event: string, data: any) => void} */
+  const receive = (event, data) => {
+    news.ticks = true;
+    if (event === "tick") capture.duration = Math.max(capture.duration, data.t);
+    // With --keep, a tick may move the start too.
+    news.details ||= event !== "tick" || capture.keep_ns !== null;
+  };
+  const stream = async () => {
+    const url = apiUrl(["captures", capture.id, "live"], { counter: capture.series[0]?.counter });
+    // A browser has six connections to a host, so a hidden tab must not keep one.
+    const nextSignal = newestOnly(signal);
+    document.addEventListener("visibilitychange", nextSignal, { signal });
+    while (isLive()) {
       if (!document.hidden) {
         // With no stream to be had, as at the service's limit, this loop polls instead.
         await listen(url, nextSignal(), receive).catch(() => {});
-        Object.assign(capture, await get(["captures", capture.id], {}, signal));
-        news = true;
+        news.details = true;
       }
-    } catch (error) {
-      if (error instanceof ApiError && error.status >= 400 && error.status < 500) break;
+      await pause(RETRY_MS);
     }
-    if (capture.state === "recording") await new Promise((go) => setTimeout(go, RECONNECT_MS));
+  };
+
+  stream();
+  while (isLive()) {
+    await pause(REDRAW_MS);
+    if (!(news.ticks || news.details) || document.hidden || isBusy()) continue;
+    const { details } = news;
+    news.ticks = news.details = false;
+    if (details) await readDetails();
+    if (!signal.aborted) changed();
   }
-  clearInterval(timer);
-  if (!signal.aborted) changed();
+}
+
+/**
+ * Waits for a later capture of the same name to be recording, as after a restart of the service.
+ * @param {Capture} capture
+ * @param {AbortSignal} signal
+ * @returns {Promise<Capture | undefined>} undefined if signal ends first
+ */
+export async function successor({ id, name }, signal) {
+  for (; !signal.aborted; await pause(RETRY_MS)) {
+    if (document.hidden) continue;
+    const found = await get(["captures"], { name, state: "recording", limit: 1 }, signal).catch(
+      () => null,
+    );
+    if (found?.captures[0]?.id > id) return found.captures[0];
+  }
+  return undefined;
 }

@@ -1,25 +1,19 @@
 // Which charts a capture gets, and how each fetches its data.
-import { get } from "../lib/api.js";
+import { querySteps } from "../charts/steps.js";
 import { groupBy } from "../lib/dom.js";
-import { duration } from "../lib/format.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
 /** @typedef {import("../lib/types.js").Series} Series */
 /** @typedef {import("../charts/panel.js").PanelSpec} PanelSpec */
 /** @typedef {{by: string, agg: string, filter: string}} Choices */
+/**
+ * @typedef {object} Source
+ * @property {Capture} capture whose series say which charts there are
+ * @property {(what: import("../lib/api.js").Query, ...rest: Parameters<PanelSpec["fetch"]>)
+ *   => ReturnType<PanelSpec["fetch"]>} fetch
+ */
 
 const MOST_LINES = 8;
-
-/** @type {Record<string, string>} */
-const AGG_WORDS = {
-  sum: "sum of each",
-  rate: "rate over each",
-  mean: "mean of each",
-  time_mean: "mean of each",
-  min: "lowest of each",
-  max: "highest of each",
-  last: "last of each",
-};
 
 /** @param {Capture} capture @returns {number} the usual time between ticks, in seconds */
 export function tickInterval(capture) {
@@ -28,116 +22,74 @@ export function tickInterval(capture) {
 }
 
 /**
- * @param {Series & {cpuid?: string}} series
- * @param {boolean} named whether the chart has several counters
- */
-function lineLabel({ counter, cpu, device, cpuid }, named) {
-  const place = [cpu !== null && `cpu${cpu}`, device, cpuid].filter(Boolean).join(" ");
-  return named || !place ? `${counter} ${place}`.trim() : place;
-}
-
-/**
- * A recorder's ticks come just after whole intervals, so buckets that end on those would each
- * hold the tick before, and the first would look like a gap. These end between two ticks.
+ * Stored ticks where they fit the chart, and else equal steps that share their counts.
  * @param {Capture} capture
- * @param {import("../lib/api.js").Query} what
- * @param {import("../charts/plot.js").Range} range
- * @param {AbortSignal} signal
- * @returns {Promise<import("../lib/types.js").QueryAnswer>} with times as in range
+ * @returns {Source["fetch"]}
  */
-export async function queryBuckets(capture, what, { from, to }, signal) {
-  const interval = (capture.interval_ns ?? 0) / 1e9;
-  // No tick may come before the first bucket, as one at 0 in a CSV file would.
-  const timed = ["record", "perf-stat"].includes(capture.source ?? "");
-  const shift = timed && capture.duration >= interval ? interval / 2 : 0;
-  /** @type {import("../lib/types.js").QueryAnswer} */
-  const answer = await get(
-    ["captures", capture.id, "query"],
-    // Only without `from` does the first bucket hold a sample at 0.
-    {
+function captureSteps(capture) {
+  return async (what, { from, to }, points, signal) => {
+    if (from > capture.duration)
+      return { t: [], starts: [], unit: null, lines: [], note: "", urls: [] };
+    const interval = tickInterval(capture);
+    const byTick = Math.min(capture.ticks, (to - from) / interval) <= points;
+    // A tick is given only if it ends in the range, and the one at the edge ends after it.
+    const end = byTick ? to + 2 * interval : to;
+    const query = {
       ...what,
-      from: from + shift > 0 ? (from + shift).toFixed(9) : null,
-      to: (to + shift).toFixed(9),
-    },
-    signal,
-  );
-  return { ...answer, to, t: answer.t.map((end) => +(end - shift).toFixed(9)) };
+      // Only without `from` is a sample at 0 in the range.
+      from: from > (capture.kept_from_ns ?? 0) / 1e9 ? from.toFixed(9) : null,
+      to: end < capture.duration ? end.toFixed(9) : null,
+      ...(byTick ? { step: "tick" } : { points, split: "true" }),
+    };
+    return querySteps(["captures", capture.id, "query"], query, signal);
+  };
 }
 
-/**
- * @param {Capture} capture
- * @param {import("../lib/api.js").Query} what
- * @param {string} remark
- * @returns {PanelSpec["fetch"]}
- */
-export function fetcher(capture, what, remark = "") {
-  return async (range, points, signal) => {
-    const answer = await queryBuckets(capture, { ...what, points }, range, signal);
-    const { step, series } = answer;
-    const { agg = "", unit = null, kind = "" } = series[0] ?? {};
-    const named = new Set(series.map(({ counter }) => counter)).size > 1;
-    // A sum over the last, unfinished step would look like a drop.
-    const unfinished =
-      agg === "sum" &&
-      step > 1.5 * tickInterval(capture) &&
-      answer.t.length > 50 &&
-      (answer.t.at(-1) ?? 0) - Math.min(answer.to, capture.duration) > step / 100;
-    const t = unfinished ? answer.t.slice(0, -1) : answer.t;
-    const method = `${kind === "metric" ? "over each" : AGG_WORDS[agg]} ${duration(step)}`;
-    return {
-      t,
-      step,
-      unit: agg === "rate" && !unit?.endsWith("/s") && unit !== "Hz" ? `${unit ?? ""}/s` : unit,
-      note: [method, remark].filter(Boolean).join(" · "),
-      lines: series.map((one) => ({
-        label: lineLabel(one, named),
-        values: one.values.slice(0, t.length),
-        coverage: one.coverage,
-      })),
-    };
-  };
+/** @param {Capture} capture @returns {Source} */
+export function captureSource(capture) {
+  return { capture, fetch: captureSteps(capture) };
 }
 
 /**
  * @param {Choices} choices
  * @param {number} lines that the chart would have
  */
-function wantsHeat({ by }, lines) {
-  return lines > 1 && (by === "heat" || (by === "cpu" && lines > MOST_LINES));
+function shapeFor({ by }, lines) {
+  return lines > 1 && (by === "heat" || (by === "cpu" && lines > MOST_LINES)) ? "heat" : "lines";
 }
 
 /**
- * @param {Capture} capture
+ * @param {Source} source
  * @param {Series[]} series of one title and unit
  * @param {Choices} choices
  * @returns {PanelSpec}
  */
-function counterPanel(capture, series, choices) {
+function counterPanel(source, series, choices) {
   const [{ title, kind, counter }] = series;
   const counters = [...new Set(series.map((one) => one.counter))];
   // A level has no sum or rate.
   const agg = kind === "gauge" && ["sum", "rate"].includes(choices.agg) ? "" : choices.agg;
   const split = Boolean(choices.by) && series.length > counters.length;
-  const remark = series.some(({ mode }) => mode === "user") ? "user space only" : "";
+  const remark = series.some(({ mode }) => mode === "user") ? " · user space only" : "";
+  const what = { counter: counters, agg, by: split ? ["cpu", "device"] : null };
   return {
     title: split && title ? `${title}: ${counter}` : (title ?? counter),
-    heat: split && wantsHeat(choices, series.length),
-    fetch: fetcher(
-      capture,
-      { counter: counters, agg, by: split ? ["cpu", "device"] : null },
-      remark,
-    ),
+    shape: shapeFor(choices, split ? series.length : 1),
+    fetch: async (...rest) => {
+      const data = await source.fetch(what, ...rest);
+      return { ...data, note: data.note + remark };
+    },
   };
 }
 
 /**
  * Counters of one title share a chart if they share a scale. Split by CPU, each has its own.
- * @param {Capture} capture
+ * @param {Source} source
  * @param {Choices} choices
  */
-export function counterPanels(capture, choices) {
+export function counterPanels(source, choices) {
   const filter = choices.filter.toLowerCase();
-  const wanted = capture.series.filter((s) =>
+  const wanted = source.capture.series.filter((s) =>
     `${s.counter} ${s.title}`.toLowerCase().includes(filter),
   );
   const counters = [...groupBy(wanted, ({ counter }) => counter).values()];
@@ -151,26 +103,26 @@ export function counterPanels(capture, choices) {
     return [...charts.values()].flatMap((sharing) => {
       const starts = sharing.map((_, i) => i).filter((i) => i % MOST_LINES === 0);
       return starts.map((i) =>
-        counterPanel(capture, sharing.slice(i, i + MOST_LINES).flat(), choices),
+        counterPanel(source, sharing.slice(i, i + MOST_LINES).flat(), choices),
       );
     });
   });
 }
 
 /**
- * @param {Capture} capture
+ * @param {Source} source
  * @param {"metric" | "expr"} kind
  * @param {string} text a metric's name or a formula
  * @param {Choices} choices
  * @returns {PanelSpec}
  */
-export function formulaPanel(capture, kind, text, choices) {
+export function formulaPanel({ capture, fetch }, kind, text, choices) {
   const metric = kind === "metric" ? capture.metrics.find(({ name }) => name === text) : undefined;
   const cpus = new Set(capture.series.map(({ cpu }) => cpu).filter((cpu) => cpu !== null)).size;
   const by = choices.by && cpus > 1 ? "cpu" : null;
   return {
     title: metric?.title ?? text,
-    heat: wantsHeat(choices, cpus),
-    fetch: fetcher(capture, { [kind]: text, by }),
+    shape: shapeFor(choices, cpus),
+    fetch: (...rest) => fetch({ [kind]: text, by }, ...rest),
   };
 }

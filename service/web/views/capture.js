@@ -1,21 +1,18 @@
 // One capture: stacked charts over a shared timeline.
 import { timelineControls } from "../charts/controls.js";
-import { Panel } from "../charts/panel.js";
 import { Timeline } from "../charts/timeline.js";
-import { apiUrl, download, get, hasToken, newestOnly } from "../lib/api.js";
+import { apiUrl, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { duration, localTime } from "../lib/format.js";
-import { link, query, setQuery } from "../lib/router.js";
-import { emptyState, errorState } from "../lib/states.js";
-import { pageHeading, queryBox, queryMenu } from "../lib/widgets.js";
-import { followLive } from "./capture-live.js";
-import { counterPanels, formulaPanel, tickInterval } from "./capture-panels.js";
+import { link, query, setQuery, withQuery } from "../lib/router.js";
+import { downloadButton, pageHeading } from "../lib/widgets.js";
+import { followLive, successor } from "./capture-live.js";
+import { captureSource, tickInterval } from "./capture-panels.js";
 import { stateBadge } from "./captures.js";
+import { chartStack } from "./chart-stack.js";
+import { tasksSection } from "./tasks.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
-
-const METRICS_AT_FIRST = 3;
-const NO_METRIC = "-"; // in the address, once the user has removed them all
 
 /** @param {Capture} capture */
 function facts(capture) {
@@ -32,127 +29,72 @@ function facts(capture) {
 
 /** @param {Capture} capture */
 function actions(capture) {
-  const problem = h("span");
   const url = apiUrl(["captures", capture.id, "export"], { format: "csv" });
-  const save = () =>
-    download(url, `capture-${capture.id}.csv`).catch((error) => fill(problem, errorState(error)));
   const sql = `SELECT counter, cpu, device, total, min, max, unit\nFROM totals\nWHERE capture = ${
     capture.id
   }`;
   return [
-    problem,
     h("a", { class: "button", href: link(["compare"], { b: capture.id }) }, "Compare"),
     h("a", { class: "button", href: link(["sql"], { q: sql }) }, "SQL"),
-    // A link streams to disk however large the capture is, but cannot carry a token.
-    hasToken()
-      ? h("button", { click: save }, "Download CSV")
-      : h("a", { class: "button", href: url, download: true }, "Download CSV"),
+    downloadButton("Download CSV", url, `capture-${capture.id}.csv`),
   ];
 }
 
-/** @param {Capture} capture */
-function chosenMetrics(capture) {
-  const all = [...new Set(capture.metrics.map(({ name }) => name))];
-  const chosen = query().has("metric") ? query().getAll("metric") : all.slice(0, METRICS_AT_FIRST);
-  return chosen.filter((name) => name !== NO_METRIC);
-}
-
-/** @param {Capture} capture */
-function formulaForm(capture) {
-  const names = capture.metrics.map(({ name }) => name);
-  const example = capture.counters.length > 0 ? `"${capture.counters[0]}" / duration` : "";
-  const input = h("input", {
-    name: "formula",
-    list: "metric-names",
-    required: true,
-    autocomplete: "off",
-    spellcheck: "false",
-    "aria-label": "A metric or a formula",
-    placeholder: "Metric or formula",
-    title: example,
-  });
-  /** @param {Event} event */
-  const submit = (event) => {
-    event.preventDefault();
-    const text = input.value.trim();
-    input.value = "";
-    if (names.includes(text)) setQuery({ metric: [...new Set([...chosenMetrics(capture), text])] });
-    else setQuery({ expr: [...new Set([...query().getAll("expr"), text])] });
+/** @param {Timeline} timeline */
+function markButtons(timeline) {
+  const { marks } = timeline;
+  /** @param {number} t */
+  const zoom = (t) => {
+    const next = marks.find((mark) => mark.t > t)?.t;
+    if (t >= timeline.extent.to) timeline.zoomNear({ from: t, to: t });
+    else setQuery({ from: t, to: next });
   };
-  return h(
-    "form",
-    { class: "joined", submit },
-    input,
-    h("button", {}, "Add"),
-    h(
-      "datalist",
-      { id: "metric-names" },
-      capture.metrics.map(({ name, title }) => h("option", { value: name }, title)),
-    ),
-  );
-}
-
-/** @param {Capture} capture @returns {import("../charts/panel.js").PanelSpec[]} */
-function panelSpecs(capture) {
-  const [by, agg, filter] = ["by", "agg", "filter"].map((name) => query().get(name) ?? "");
-  const choices = { by, agg, filter };
-  /** @type {(kind: "metric" | "expr", texts: string[]) => import("../charts/panel.js").PanelSpec[]} */
-  const formulas = (kind, texts) =>
-    texts.map((text) => {
-      const rest = texts.filter((other) => other !== text);
-      const remove = () =>
-        setQuery({ [kind]: kind === "metric" && !rest.length ? NO_METRIC : rest });
-      return { ...formulaPanel(capture, kind, text, choices), remove };
-    });
   return [
-    ...formulas("expr", query().getAll("expr")),
-    ...formulas("metric", chosenMetrics(capture)).filter(({ title }) =>
-      title.toLowerCase().includes(filter.toLowerCase()),
+    marks.length > 0 && "Marks",
+    ...marks.map(({ t, text }) =>
+      h("button", { title: "Zoom from this mark to the next", click: () => zoom(t) }, text),
     ),
-    ...counterPanels(capture, choices),
   ];
 }
 
 /**
- * @param {Capture} capture
- * @param {Timeline} timeline
+ * Buttons that scroll to the parts of a long page.
+ * @param {[string, HTMLElement][]} parts
  */
-function markButtons({ marks }, timeline) {
+function jumps(parts) {
   return (
-    marks.length > 0 &&
-    [
-      "Marks",
-      marks.map(({ t, text }, i) =>
-        h(
-          "button",
-          {
-            title: "Zoom from this mark to the next",
-            click: () => timeline.zoomTo({ from: t, to: marks[i + 1]?.t ?? timeline.extent.to }),
-          },
-          text,
-        ),
-      ),
-    ].flat()
+    parts.length > 1 &&
+    h(
+      "div",
+      { class: "joined" },
+      parts.map(([name, part]) => h("button", { click: () => part.scrollIntoView() }, name)),
+    )
   );
 }
 
-function chartChoices() {
-  return [
-    queryMenu("CPUs", "by", [
-      ["", "Combined"],
-      ["cpu", "Per CPU"],
-      ["heat", "Heat map"],
-    ]),
-    queryMenu("Show", "agg", [
-      ["", "As catalogued"],
-      ["rate", "Per second"],
-      ["sum", "Sum"],
-      ["mean", "Mean"],
-      ["max", "Highest"],
-      ["min", "Lowest"],
-    ]),
-    queryBox("filter", "Filter counters"),
-  ];
+/**
+ * Goes on to the capture that takes over, unless the user is looking into this one.
+ * @param {Capture} capture
+ * @param {Timeline} timeline
+ * @param {HTMLElement} notice
+ * @param {AbortSignal} signal
+ */
+async function followRestart(capture, timeline, notice, signal) {
+  const next = await successor(capture, signal);
+  if (!next) return;
+  const from = Number(query().get("from"));
+  const href = withQuery(link(["capture", next.id]), {
+    from: from < 0 ? from : null,
+    to: null,
+    pid: null,
+    tid: null,
+  });
+  if (timeline.follows && from <= 0) location.hash = href;
+  else
+    fill(
+      notice,
+      h("p", { class: "note" }, "It goes on in ", h("a", { href }, `capture ${next.id}`), "."),
+    );
 }
 
 /** @type {import("../lib/router.js").View} */
@@ -161,66 +103,57 @@ export async function captureView({ root, argument, signal, setTitle }) {
   const capture = await get(["captures", argument], {}, signal);
   const extent = () => ({ from: (capture.kept_from_ns ?? 0) / 1e9, to: capture.duration });
   const timeline = new Timeline(extent(), tickInterval(capture));
-  const [about, marks, stack] = [h("span"), h("div", { class: "row marks" }), h("div")];
-  const choices = chartChoices();
+  const [about, notice, marks] = [h("span"), h("div"), h("div", { class: "row marks" })];
+  const charts = chartStack(captureSource(capture), timeline, signal);
+  const sections = [tasksSection(capture, timeline, signal)].filter((section) => section !== null);
   const recent = h("button", { click: () => setQuery({ from: -60, to: null }) }, "Last minute");
-  const nextPanels = newestOnly(signal);
-  let layout = "";
 
   const showFacts = () => {
+    const kept = capture.marks.filter(({ t }) => t >= timeline.extent.from);
     fill(about, facts(capture));
     recent.hidden = capture.state !== "recording";
-    if (timeline.marks.length === capture.marks.length) return;
-    timeline.marks = [...capture.marks];
-    fill(marks, markButtons(capture, timeline));
+    if (JSON.stringify(kept) === JSON.stringify(timeline.marks)) return;
+    timeline.marks = kept;
+    fill(marks, markButtons(timeline));
+    timeline.refresh();
   };
-  const showPanels = () => {
-    const wanted = JSON.stringify(
-      [...query()].filter(([name]) => name !== "from" && name !== "to"),
-    );
-    if (wanted === layout) return;
-    layout = wanted;
-    const ending = nextPanels();
-    const panels = panelSpecs(capture).map((spec) => new Panel(spec, timeline, ending).element);
-    fill(stack, panels.length > 0 ? panels : emptyState("No counter matches."));
+  const changed = () => {
+    // What is drawn stays, since nothing could take its place.
+    if (["unreachable", "removed"].includes(capture.state)) return fill(about, facts(capture));
+    timeline.extent = extent();
+    timeline.update();
+    return showFacts();
   };
 
   setTitle(capture.name);
   fill(
     root,
     pageHeading([capture.name, h("small", {}, `capture ${capture.id}`)], about, actions(capture)),
+    notice,
+    charts.controls,
     h(
       "div",
-      { class: "toolbar" },
-      choices.map(({ element }) => element),
-      formulaForm(capture),
+      { class: "toolbar sticky" },
+      jumps([
+        ["Charts", root],
+        ...sections.map(
+          ({ name, element }) => /** @type {[string, HTMLElement]} */ ([name, element]),
+        ),
+      ]),
       timelineControls(timeline, recent),
     ),
     marks,
-    stack,
-    h(
-      "p",
-      { class: "muted hint" },
-      "Drag to zoom, and double-click to see all. On a chart, the " +
-        "arrow keys move the cursor (with Shift, the range), and + and − zoom.",
-    ),
+    charts.parts,
+    sections.map(({ element }) => element),
   );
-  showFacts();
   if (capture.state === "recording") {
-    followLive(
-      capture,
-      signal,
-      () => timeline.pending > 0,
-      () => {
-        timeline.extent = extent();
-        showFacts();
-        if (timeline.follows) timeline.update();
-      },
-    );
+    followLive(capture, signal, () => timeline.pending > 0, changed).then(() => {
+      if (!capture.command) followRestart(capture, timeline, notice, signal);
+    });
   }
   return () => {
-    choices.forEach(({ sync }) => sync());
-    showPanels();
     timeline.update();
+    showFacts();
+    [charts, ...sections].forEach(({ update }) => update());
   };
 }

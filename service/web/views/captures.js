@@ -12,7 +12,10 @@ const PAGE_SIZE = 100;
 
 /** @param {string} state */
 export function stateBadge(state) {
-  return badge(state, { recording: "live", interrupted: "warn" }[state]);
+  return badge(
+    state,
+    { recording: "live", interrupted: "warn", unreachable: "bad", removed: "bad" }[state],
+  );
 }
 
 export function noCaptures() {

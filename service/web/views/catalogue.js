@@ -1,10 +1,10 @@
 // The way in to the catalogue: one box for any name or id of a core, or words of an event.
 import { get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { count, isArmCpuid } from "../lib/format.js";
+import { count, isArmCpuid, isHost } from "../lib/format.js";
 import { link, query } from "../lib/router.js";
 import { emptyState, load } from "../lib/states.js";
-import { pageHeading, pager, queryBox, table } from "../lib/widgets.js";
+import { notes, pageHeading, pager, queryBox, table } from "../lib/widgets.js";
 import { eventColumns } from "./event-table.js";
 
 /** @typedef {import("../lib/types.js").Pmu} Pmu */
@@ -83,12 +83,14 @@ function overview({ cores, others }) {
 }
 
 /** @param {Found} event */
-function whereFound({ cores, pmus, code, catalog }) {
+function whereFound({ cores, pmus, code, config1, catalog }) {
+  // Intel's off-core events share a code.
+  const filter = [code, config1].filter(Boolean).join(" ");
   const links = [
     ...[...groupBy(cores, ({ core, cpuid }) => core ?? cpuid)].map(([name, [core]]) =>
-      h("a", { href: link(["core", corePlace(core).id], { filter: code }) }, name),
+      h("a", { href: link(["core", corePlace(core).id], { filter }) }, name),
     ),
-    ...pmus.map((id) => h("a", { href: link(["pmu", id], { filter: code }) }, id)),
+    ...pmus.map((id) => h("a", { href: link(["pmu", id], { filter }) }, id)),
   ];
   links.sort((a, b) => a.text.localeCompare(b.text, "en", { numeric: true }));
   const rest = links.splice(CORES_SHOWN);
@@ -103,63 +105,95 @@ function whereFound({ cores, pmus, code, catalog }) {
 }
 
 /**
+ * The events that have some words, and the cores and PMUs that they may name.
  * @param {string} text
  * @param {Place[]} places
  * @param {AbortSignal} signal
  */
-async function search(text, places, signal) {
+async function resolve(text, places, signal) {
   /** @param {string} words */
   const squeeze = (words) => words.toLowerCase().replace(/[^a-z0-9+]/g, "");
-  const listed = squeeze(text)
-    ? places.filter(({ name, id }) => [name, id].some((w) => squeeze(w).includes(squeeze(text))))
-    : [];
+  /** @param {Place} place */
+  const spellings = ({ name, id }) => [name, id].map(squeeze);
+  const wanted = squeeze(text);
+  const listed = places.filter(
+    (place) => wanted && spellings(place).some((w) => w.includes(wanted)),
+  );
   const [found, host] = await Promise.all([
     get(["events"], { q: text, limit: PAGE_SIZE, offset: query().get("offset") }, signal),
-    /^host$/i.test(text) && get(["cpuids", text, "events"], { code: "0" }, signal),
+    isHost(text) && get(["cpuids", text, "events"], { code: "0" }, signal),
   ]);
   // The service's resolver has the first word; the list adds the names that only hold the text.
   const core = host || found.core;
-  const place = core && corePlace({ cpuid: core.cpuid ?? text, core: core.pmu.core });
-  const named = place
-    ? [{ ...place, href: link(["core", text]) }, ...listed.filter(({ id }) => id !== place.id)]
-    : listed;
-  // With a note, the events have only some of the words: "Pi 9" must not list those with a 9.
-  const total = found.note ? 0 : found.total;
-  if (named.length === 0 && total === 0) {
-    const { message, near = [] } = found.no_core ?? {};
-    return emptyState(
-      "No core or event matches.",
-      message,
-      near.length > 0 && `Did you mean ${near.join(", ")}?`,
-      "For events, try fewer words.",
-    );
-  }
+  const meant = core
+    ? {
+        ...corePlace({ cpuid: core.cpuid ?? text, core: core.pmu.core }),
+        href: link(["core", text]),
+      }
+    : listed.find((place) => listed.length === 1 || spellings(place).includes(wanted));
+  const named = meant ? [meant, ...listed.filter(({ id }) => id !== meant.id)] : listed;
+  return { found, core, meant, named };
+}
+
+/** @param {string[]} near such as "Cortex-A35 (0x41d04)" */
+function nearLinks(near) {
+  return placeGroup(
+    "Did you mean",
+    near.map((name) => ({
+      name,
+      id: name,
+      href: link(["catalogue"], { q: name.replace(/ \([^(]*\)$/, "") }),
+    })),
+  );
+}
+
+/** @param {Awaited<ReturnType<typeof resolve>>} resolved */
+function searchResults({ found, core, named }) {
+  const { message, near = [] } = (named.length === 0 && found.no_core) || {};
+  // Beside a core, events that have only some words of its name are noise.
+  const total = found.note && named.length > 0 ? 0 : found.total;
+  const missed = named.length === 0 && (total === 0 || found.note);
   const columns = [...eventColumns(true), { heading: "On", cell: whereFound, class: "on" }];
   return [
+    missed && emptyState("No core or event matches.", message),
+    nearLinks(near),
     placeGroup("Cores and PMUs", named),
-    core?.resolved && h("p", { class: "note" }, core.resolved),
+    ...notes([core?.resolved, total > 0 && found.note]),
     total > 0 && h("h2", {}, count(total, "event")),
     total > 0 && table(columns, /** @type {Found[]} */ (found.events)),
     total > 0 && pager(found, PAGE_SIZE),
   ];
 }
 
+/** @param {AbortSignal} signal @returns {Promise<Place[]>} */
+async function thisMachine(signal) {
+  const { cpuid, pmu } = await get(["cpuids", "host", "events"], { code: "0" }, signal).catch(
+    () => ({}),
+  );
+  const name = pmu?.core ?? "Its events";
+  return [{ name, id: cpuid ?? name, href: link(["core", "host"]) }];
+}
+
 /** @type {import("../lib/router.js").View} */
 export async function catalogueView({ root, signal, setTitle }) {
-  const [places, { catalogs }] = await Promise.all([
+  const [places, here, { catalogs }] = await Promise.all([
     loadPlaces(signal),
+    thisMachine(signal),
     get(["catalogs"], {}, signal),
   ]);
+  const all = [...places.cores, ...places.others];
   const box = queryBox("q", "A core, product, cpuid or event");
   const result = h("div", { class: "stack" });
   const nextSignal = newestOnly(signal);
   const names = catalogs.map((/** @type {{name: string}} */ { name }) => name);
   /** @param {Event} event */
-  const openFirst = (event) => {
+  const openTyped = async (event) => {
     event.preventDefault();
-    /** @type {HTMLElement | null} */ (
-      query().has("q") ? result.querySelector("a") : null
-    )?.click();
+    // The results on show may still be those of fewer letters.
+    const text = box.element.value.trim();
+    box.commit();
+    const { meant } = (text && (await resolve(text, all, signal).catch(() => null))) || {};
+    if (meant && !signal.aborted && box.element.value.trim() === text) location.hash = meant.href;
   };
 
   setTitle("Catalogue");
@@ -171,7 +205,7 @@ export async function catalogueView({ root, signal, setTitle }) {
       h("a", { class: "button", href: link(["diff"]) }, "Compare cores"),
       h("a", { class: "button", href: link(["diff"], { of: "catalogs" }) }, "Compare catalogues"),
     ),
-    h("form", { class: "search", role: "search", submit: openFirst }, box.element),
+    h("form", { class: "search", role: "search", submit: openTyped }, box.element),
     result,
   );
   box.element.focus();
@@ -180,7 +214,9 @@ export async function catalogueView({ root, signal, setTitle }) {
     const ending = nextSignal();
     box.sync();
     load(result, ending, async () =>
-      text ? search(text, [...places.cores, ...places.others], ending) : overview(places),
+      text
+        ? searchResults(await resolve(text, all, ending))
+        : [placeGroup("This machine", here), ...overview(places)],
     );
   };
 }

@@ -1,15 +1,15 @@
 // Two captures, or two names' runs: each counter's change, and one counter over time in both.
 import { timelineControls } from "../charts/controls.js";
 import { Panel } from "../charts/panel.js";
-import { LOW_COVERAGE } from "../charts/plot.js";
+import { overlaid } from "../charts/steps.js";
 import { Timeline } from "../charts/timeline.js";
 import { get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { axisQuantity, count, duration, quantity } from "../lib/format.js";
-import { query, setQuery } from "../lib/router.js";
+import { quantity, signedPercent } from "../lib/format.js";
+import { query, queryKey, setQuery } from "../lib/router.js";
 import { emptyState, load } from "../lib/states.js";
-import { badge, pageHeading, queryMenu, table } from "../lib/widgets.js";
-import { queryBuckets, tickInterval } from "./capture-panels.js";
+import { badge, notes, pageHeading, queryMenu, table } from "../lib/widgets.js";
+import { captureSource, tickInterval } from "./capture-panels.js";
 import { noCaptures } from "./captures.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
@@ -18,6 +18,7 @@ import { noCaptures } from "./captures.js";
  * @property {number | null} value
  * @property {number | null} stddev
  * @property {number | null} coverage
+ * @property {boolean} [estimate]
  * @property {string | null} unit
  */
 /**
@@ -29,6 +30,7 @@ import { noCaptures } from "./captures.js";
  * @property {Side | null} a
  * @property {Side | null} b
  * @property {string | null} unit
+ * @property {number | null} change
  * @property {number | null} percent
  * @property {boolean | null} significant
  * @property {string} verdict
@@ -45,15 +47,32 @@ function sideChoices(captures) {
   ]);
 }
 
-/** @param {Side | null} side */
-function sideCell(side) {
-  if (!side) return "–";
-  const coverage = side.coverage ?? 1;
-  const partial =
-    coverage < LOW_COVERAGE &&
-    h("div", {}, badge(`${Math.floor(coverage * 100)}% measured`, "warn"));
-  const spread = side.stddev !== null && ` ± ${axisQuantity(side.stddev, side.unit, 2)}`;
-  return [quantity(side.value, side.unit), h("span", { class: "muted" }, spread), partial];
+/**
+ * @param {Change} change
+ * @param {"a" | "b"} name
+ */
+function sideCell(change, name) {
+  const { kind, [name]: side } = change;
+  const { value = null, stddev = null, unit = null } = side ?? {};
+  const spread = value && stddev !== null && `± ${((100 * stddev) / Math.abs(value)).toFixed(1)}%`;
+  return [
+    quantity(value, kind === "metric" ? null : unit),
+    spread ? h("span", { class: "muted spread" }, " ", spread) : null,
+  ];
+}
+
+/** @param {Change} change in the words of `pmudb compare` */
+function verdictCell({ a, b, change, verdict, significant, reason }) {
+  const coverage = Math.min(a?.coverage ?? 1, b?.coverage ?? 1);
+  return [
+    verdict !== "single runs" &&
+      badge(significant ? `${verdict}, beyond the noise` : verdict, significant ? "warn" : ""),
+    [
+      reason,
+      (a?.estimate || b?.estimate) && "estimate",
+      coverage < 0.99 && change !== null && `(${Math.floor(coverage * 100)}% covered)`,
+    ].map((words) => words && ` ${words}`),
+  ].flat();
 }
 
 /** @param {Change} change */
@@ -64,61 +83,43 @@ function changeBar({ percent }) {
 }
 
 /**
- * @param {string} heading
  * @param {Change[]} changes
  * @param {(change: Change) => import("../lib/dom.js").Child} name
  */
-function changeTable(heading, changes, name) {
-  /** @param {Change} change */
-  const percent = ({ percent: p }) => (p === null ? "–" : `${p > 0 ? "+" : ""}${p.toFixed(1)}%`);
-  return (
-    changes.length > 0 &&
-    table(
-      [
-        { heading, cell: name, class: "name" },
-        { heading: "A", cell: (c) => sideCell(c.a), class: "number side" },
-        { heading: "B", cell: (c) => sideCell(c.b), class: "number side" },
-        { heading: "Change", cell: percent, class: "number" },
-        { heading: "", cell: changeBar },
-        {
-          heading: "Verdict",
-          class: "verdict",
-          cell: (c) => [badge(c.verdict, c.significant ? "warn" : ""), " ", c.reason],
-        },
-      ],
-      changes,
-    )
+function changeTable(changes, name) {
+  /** @param {Change} c */
+  const change = (c) => quantity(c.change, c.kind === "metric" ? null : c.unit);
+  const list = table(
+    [
+      { heading: "Name", cell: name, class: "name" },
+      { heading: "A", cell: (c) => sideCell(c, "a"), class: "number side" },
+      { heading: "B", cell: (c) => sideCell(c, "b"), class: "number side" },
+      { heading: "Change", cell: change, class: "number" },
+      { heading: "%", cell: (c) => signedPercent(c.percent), class: "number" },
+      { heading: "", cell: changeBar, class: "roomy" },
+      { heading: "Verdict", cell: verdictCell, class: "verdict" },
+    ],
+    changes,
   );
+  list.classList.add("blocks");
+  return list;
 }
 
 /**
- * The same buckets of one counter in both captures, each from its own start.
+ * One counter in both captures, each from its own start.
  * @param {Capture[]} pair
  * @param {string[]} counters as each of them names it
- * @param {number} interval the longer of theirs
+ * @param {string | null} kind
  * @returns {import("../charts/panel.js").PanelSpec["fetch"]}
  */
-function overlay(pair, counters, interval) {
-  return async (range, points, signal) => {
-    const step = Math.ceil((range.to - range.from) / points / interval) * interval;
-    const gauge = pair[0].series.some((s) => s.counter === counters[0] && s.kind === "gauge");
-    const how = { agg: gauge ? "mean" : "rate", step: step.toFixed(9) };
-    const answers = await Promise.all(
-      pair.map((capture, i) =>
-        queryBuckets(capture, { counter: counters[i], ...how }, range, signal),
-      ),
+function overlay(pair, counters, kind) {
+  const agg = kind === "gauge" ? "time_mean" : "rate";
+  const labels = pair.map(({ name, id }, i) => `${"AB"[i]}: ${name} (capture ${id})`);
+  return async (...rest) => {
+    const charts = pair.map((one, i) =>
+      captureSource(one).fetch({ counter: counters[i], agg }, ...rest),
     );
-    const unit = answers[0].series[0].unit ?? "";
-    return {
-      t: answers[0].t,
-      step,
-      unit: gauge || unit.endsWith("/s") ? unit : `${unit}/s`,
-      note: `${gauge ? "mean of" : "rate over"} each ${duration(step)}`,
-      lines: answers.map(({ series }, i) => ({
-        ...series[0],
-        label: `${"AB"[i]}: ${pair[i].name} (capture ${pair[i].id})`,
-      })),
-    };
+    return overlaid(await Promise.all(charts), labels);
   };
 }
 
@@ -137,11 +138,15 @@ function chart(pair, change, signal) {
   );
   const interval = Math.max(...pair.map(tickInterval));
   const timeline = new Timeline(
-    { from: 0, to: Math.max(...pair.map((c) => c.duration)) },
+    {
+      from: Math.min(...pair.map((c) => c.kept_from_ns ?? 0)) / 1e9,
+      to: Math.max(...pair.map((c) => c.duration)),
+    },
     interval,
   );
-  const spec = { title: change.name, heat: false, fetch: overlay(pair, counters, interval) };
-  const parts = [timelineControls(timeline), new Panel(spec, timeline, signal).element];
+  const fetch = overlay(pair, counters, change.kind);
+  const panel = new Panel({ title: change.name, shape: "lines", fetch }, timeline, signal);
+  const parts = [timelineControls(timeline), panel.element];
   addEventListener("hashchange", () => timeline.update(), { signal });
   timeline.update();
   return parts;
@@ -157,8 +162,12 @@ async function comparison(signal) {
     );
   }
   const answer = await get(["captures", a, "compare", b], { agg }, signal);
-  /** @type {Capture[]} */
-  const pair = await Promise.all([a, b].map((side) => get(["captures", side], {}, signal)));
+  /** @type {{name: string, captures: number[]}[]} */
+  const sides = [answer.a, answer.b];
+  /** @type {Capture[]} the newest run of each side that the comparison counts */
+  const pair = await Promise.all(
+    sides.map(({ captures }) => get(["captures", Math.max(...captures)], {}, signal)),
+  );
   /** @type {Change[]} */
   const shared = answer.counters.filter((/** @type {Change} */ c) => c.percent !== null);
   const charted = shared.find(({ name }) => name === wanted) ?? shared[0];
@@ -175,14 +184,27 @@ async function comparison(signal) {
           },
           change.name,
         )
-      : change.name;
-  const runs = [answer.a, answer.b].map(({ captures }) => count(captures.length, "run"));
+      : [change.name, change.cpuid && ` (${change.cpuid})`];
+  const described = sides.map(({ name, captures: [first, ...more] }, i) =>
+    h(
+      "span",
+      {},
+      `${"AB"[i]}: ${name}, `,
+      more.length > 0 ? `the mean of ${more.length + 1} runs` : `capture ${first}`,
+    ),
+  );
   return [
-    h("p", { class: "muted" }, `A: ${answer.a.name}, ${runs[0]}. B: ${answer.b.name}, ${runs[1]}.`),
-    ...answer.notes.map((/** @type {string} */ note) => h("p", { class: "note" }, note)),
+    h("p", { class: "facts" }, described),
+    ...notes(answer.notes),
     ...(charted ? chart(pair, charted, signal) : []),
-    changeTable("Counter", [answer.duration, ...answer.counters], chooser),
-    changeTable("Metric", answer.metrics, (c) => [c.name, c.cpuid && ` (${c.cpuid})`]),
+    changeTable([answer.duration, ...answer.counters, ...answer.metrics], chooser),
+    h(
+      "p",
+      { class: "muted hint" },
+      sides.some(({ captures }) => captures.length > 1)
+        ? "± is the standard deviation of the runs. The chart has the newest run of each side."
+        : "One run a side has no spread to judge by; see pmudb bench.",
+    ),
   ];
 }
 
@@ -191,8 +213,8 @@ export async function compareView({ root, signal, setTitle }) {
   const { captures } = await get(["captures"], {}, signal);
   const choices = sideChoices(captures);
   const menus = [
-    queryMenu("A", "a", choices),
-    queryMenu("B", "b", choices),
+    queryMenu("A", "a", choices, ["from", "to"]),
+    queryMenu("B", "b", choices, ["from", "to"]),
     queryMenu("Counts as", "agg", [
       ["", "Totals"],
       ["rate", "Per second"],
@@ -214,7 +236,7 @@ export async function compareView({ root, signal, setTitle }) {
     result,
   );
   return () => {
-    const wanted = JSON.stringify(["a", "b", "agg", "chart"].map((name) => query().get(name)));
+    const wanted = queryKey("a", "b", "agg", "chart");
     if (wanted === shown || captures.length === 0) return;
     shown = wanted;
     menus.forEach(({ sync }) => sync());

@@ -1,11 +1,12 @@
 // A core's page, or another PMU's: its events by group, and its metrics.
-import { get } from "../lib/api.js";
+import { get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { count, isArmCpuid } from "../lib/format.js";
-import { link, query } from "../lib/router.js";
-import { emptyState } from "../lib/states.js";
+import { count, isArmCpuid, isHost } from "../lib/format.js";
+import { keepSelection, link, query, queryKey } from "../lib/router.js";
+import { emptyState, errorState, load } from "../lib/states.js";
 import {
   badge,
+  notes,
   pageHeading,
   queryBox,
   queryMenu,
@@ -29,6 +30,9 @@ import { pickerContent, spelling, tickBox } from "./picker.js";
  * @property {string[]} events
  */
 
+/** Starts the titles of this machine's own events, which come first. */
+const KERNEL = "Kernel: ";
+
 /**
  * @template Item
  * @param {Item[]} items
@@ -47,11 +51,12 @@ function matching(items, texts) {
 
 /**
  * @param {CatalogEvent[]} all
- * @param {boolean} pickable
+ * @param {{kind: string}} pmu
  */
-function eventTable(all, pickable) {
+function eventTable(all, pmu) {
   const events = matching(all, (e) => [
     e.code,
+    e.config1 ?? null,
     e.mnemonic,
     e.counter,
     e.title,
@@ -60,16 +65,18 @@ function eventTable(all, pickable) {
     ...e.options.map(({ code }) => code),
   ]);
   if (events.length === 0) return emptyState(all.length > 0 ? "No event matches." : "No events.");
-  const columns = eventColumns(false);
-  if (pickable)
-    columns.unshift({ heading: "", cell: (e) => tickBox("e", spelling(e)), class: "tick" });
-  if (all.some(({ pmu }) => pmu))
-    columns.push({ heading: "PMU", cell: ({ pmu }) => badge(pmu ?? "") });
+  /** @param {Partial<CatalogEvent>} event or option */
+  const box = (event) => tickBox("e", spelling(pmu, event));
+  const columns = eventColumns(false, box);
+  columns.unshift({ heading: "", cell: (e) => e.options.length === 0 && box(e), class: "tick" });
+  if (all.some((e) => e.pmu)) columns.push({ heading: "PMU", cell: (e) => badge(e.pmu ?? "") });
   if (all.some(({ catalog }) => catalog !== all[0].catalog)) {
     columns.push({ heading: "From", cell: ({ catalog }) => badge(catalog) });
   }
-  const groups = [...groupBy(events, ({ title }) => title?.trim() || "Other")].sort(([a], [b]) =>
-    a.localeCompare(b, "en", { numeric: true }),
+  const groups = [...groupBy(events, ({ title }) => title?.trim() || "Other")].sort(
+    ([a], [b]) =>
+      Number(b.startsWith(KERNEL)) - Number(a.startsWith(KERNEL)) ||
+      a.localeCompare(b, "en", { numeric: true }),
   );
   return tableOf(
     columns,
@@ -146,56 +153,108 @@ function heading({ cpuid, pmu, events, revision, others = [], uncore_pmus: uncor
 }
 
 /**
+ * What this machine counts without a PMU.
+ * @param {AbortSignal} signal
+ * @returns {Promise<CatalogEvent[]>}
+ */
+async function kernelEvents(signal) {
+  const [{ counters }, software, files] = await Promise.all([
+    get(["host"], {}, signal),
+    ...["Perf software", "Linux"].map((category) =>
+      get(["events"], { catalog: "builtin", category }, signal),
+    ),
+  ]);
+  const present = new Set(counters.map((/** @type {{counter: string}} */ one) => one.counter));
+  return [
+    ...software.events,
+    ...files.events.filter((/** @type {CatalogEvent} */ e) => present.has(e.counter)),
+  ].map((event) => ({ ...event, title: KERNEL + event.title }));
+}
+
+/**
+ * @param {"cpuids" | "pmus"} route
+ * @param {string} argument
+ * @param {AbortSignal} signal
+ */
+async function readPmu(route, argument, signal) {
+  const catalog = query().get("catalog");
+  const [answer, { metrics }, kernel] = await Promise.all([
+    get([route, argument, "events"], { catalog }, signal),
+    route === "cpuids" ? get([route, argument, "metrics"], { catalog }, signal) : { metrics: [] },
+    route === "cpuids" && isHost(argument) ? kernelEvents(signal) : [],
+  ]);
+  return { answer: { ...answer, events: [...kernel, ...answer.events] }, metrics };
+}
+
+/**
  * @param {import("../lib/router.js").Context} context
  * @param {"cpuids" | "pmus"} route
  */
 async function eventsPage({ root, argument, signal, setTitle, reload }, route) {
   const catalog = query().get("catalog");
-  const [answer, { metrics }, { catalogs }] = await Promise.all([
-    get([route, argument, "events"], { catalog }, signal),
-    route === "cpuids" ? get([route, argument, "metrics"], { catalog }, signal) : { metrics: [] },
-    get(["catalogs"], {}, signal),
-  ]);
-  const pickable = answer.pmu.kind === "core";
+  const { catalogs } = await get(["catalogs"], {}, signal);
   const names = catalogs.map((/** @type {{name: string}} */ { name }) => [name, name]);
+  const catalogMenu =
+    (names.length > 1 || catalog !== null) &&
+    queryMenu("Catalogue", "catalog", [["", "All, merged"], ...names]);
+  const read = await readPmu(route, argument, signal).catch((error) => {
+    // The menu may have led to a catalogue that lacks this core, and is the way back.
+    const menu = catalogMenu && h("div", { class: "toolbar" }, catalogMenu.element);
+    fill(root, pageHeading(argument, null), menu, errorState(error, reload));
+  });
+  if (!read) return undefined;
+
+  const { answer, metrics } = read;
   const choices = [
     queryBox("filter", "Filter"),
-    metrics.length > 0 &&
+    (metrics.length > 0 || query().has("show")) &&
       queryMenu("Show", "show", [
         ["", `Events (${answer.events.length})`],
         ["metrics", `Metrics (${metrics.length})`],
       ]),
-    names.length > 1 && queryMenu("Catalogue", "catalog", [["", "All, merged"], ...names]),
+    catalogMenu,
   ].filter((choice) => choice !== false);
   const [list, picker] = [h("div", { class: "stack" }), h("aside", { class: "card picker" })];
-  let listed = "";
+  const [keepTicks, nextSignal] = [keepSelection("e", "M"), newestOnly(signal)];
+  const shown = { list: "", ticks: "" };
 
   setTitle(answer.pmu.core ?? argument);
   fill(
     root,
     heading(answer, argument),
-    answer.resolved && h("p", { class: "note" }, answer.resolved),
-    answer.note && h("p", { class: "note" }, answer.note),
+    notes([answer.resolved, answer.note]),
     h(
       "div",
       { class: "toolbar" },
       choices.map(({ element }) => element),
     ),
-    pickable ? h("div", { class: "with-aside" }, list, picker) : list,
+    h("div", { class: "with-aside" }, list, picker),
   );
   return () => {
-    if (query().get("catalog") !== catalog) return reload();
-    choices.forEach(({ sync }) => sync());
-    const wanted = JSON.stringify([query().get("show"), query().get("filter")]);
-    if (wanted !== listed) {
-      fill(list, query().has("show") ? metricTable(metrics) : eventTable(answer.events, pickable));
+    keepTicks();
+    if (query().get("catalog") !== catalog) {
+      reload();
+      return;
     }
-    listed = wanted;
+    const wanted = { list: queryKey("show", "filter"), ticks: queryKey("e", "M") };
+    choices.forEach(({ sync }) => sync());
+    if (wanted.list !== shown.list) {
+      fill(
+        list,
+        query().has("show") ? metricTable(metrics) : eventTable(answer.events, answer.pmu),
+      );
+    }
+    if (wanted.ticks !== shown.ticks) {
+      const ending = nextSignal();
+      load(picker, ending, () =>
+        pickerContent(route === "cpuids" ? argument : null, answer, ending),
+      );
+    }
     const picked = query();
     for (const box of list.querySelectorAll("input")) {
       box.checked = picked.getAll(box.name).includes(box.value);
     }
-    return fill(picker, pickerContent(answer, metrics));
+    Object.assign(shown, wanted);
   };
 }
 

@@ -115,7 +115,9 @@ export async function diffView({ root, signal, setTitle }) {
   const choices = await sideChoices(route, signal);
   const result = h("div", { class: "stack" });
   const menus = ["a", "b"].map(
-    (name) => queryMenu(name.toUpperCase(), name, [["", "Choose…"], ...choices]).element,
+    (name) =>
+      queryMenu(name.toUpperCase(), name, [["", "Choose…"], ...choices], ["offset", "only"])
+        .element,
   );
 
   setTitle(title);

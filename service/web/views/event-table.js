@@ -4,19 +4,31 @@ import { h } from "../lib/dom.js";
 /** @typedef {import("../lib/types.js").CatalogEvent} CatalogEvent */
 
 /** @param {CatalogEvent} event */
-export function eventName({ mnemonic, counter }) {
+function eventName({ mnemonic, counter }) {
   return h("code", {}, mnemonic ?? counter);
 }
 
-/** @param {CatalogEvent} event */
-function optionList({ options }) {
+/** @typedef {(option: CatalogEvent["options"][0]) => HTMLElement} OptionBox */
+
+/**
+ * @param {CatalogEvent} event
+ * @param {OptionBox} [box]
+ */
+function optionList({ options }, box) {
   return (
     options.length > 0 &&
     h(
       "div",
       { class: "options" },
-      options.map(({ name, code, description }) =>
-        h("span", { class: "badge", title: description }, name, " ", h("code", {}, code)),
+      options.map((option) =>
+        h(
+          box ? "label" : "span",
+          { class: "badge", title: option.description },
+          box?.(option),
+          option.name,
+          " ",
+          h("code", {}, option.code),
+        ),
       ),
     )
   );
@@ -25,25 +37,39 @@ function optionList({ options }) {
 /**
  * @param {CatalogEvent} event
  * @param {boolean} titled whether its group must be named too
+ * @param {OptionBox} [box]
  */
-export function eventMeaning(event, titled) {
+function eventMeaning(event, titled, box) {
   const { title, description, mnemonic } = event;
   const name = event.name === mnemonic ? null : event.name;
   return [
     h("div", {}, [titled && title, name].filter(Boolean).join(": ")),
     description !== name && h("div", { class: name && "muted description" }, description),
-    optionList(event),
+    optionList(event, box),
+  ];
+}
+
+/** @param {CatalogEvent} event */
+function eventCode({ code, config1 }) {
+  return [
+    h("code", {}, code),
+    config1 && h("div", { class: "muted" }, h("code", {}, `config1=${config1}`)),
   ];
 }
 
 /**
  * @param {boolean} titled
+ * @param {OptionBox} [box] makes an option's tick box
  * @returns {import("../lib/widgets.js").Column<CatalogEvent>[]}
  */
-export function eventColumns(titled) {
+export function eventColumns(titled, box) {
   return [
-    { heading: "Code", cell: ({ code }) => h("code", {}, code), class: "code" },
+    { heading: "Code", cell: eventCode, class: "code" },
     { heading: "Mnemonic", cell: eventName, class: "mnemonic" },
-    { heading: "What it counts", cell: (event) => eventMeaning(event, titled), class: "meaning" },
+    {
+      heading: "What it counts",
+      cell: (event) => eventMeaning(event, titled, box),
+      class: "meaning",
+    },
   ];
 }

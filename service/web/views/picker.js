@@ -1,16 +1,32 @@
 // The events that the user has ticked on a core's page, and what can be made of them.
-import { apiUrl, download } from "../lib/api.js";
+import { apiUrl, download, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, isArmCpuid, shellWord } from "../lib/format.js";
 import { query, setQuery } from "../lib/router.js";
 import { errorState } from "../lib/states.js";
-import { commandLine } from "../lib/widgets.js";
+import { commandLine, notes } from "../lib/widgets.js";
 
 /** @typedef {import("../lib/types.js").CatalogEvent} CatalogEvent */
 
-/** @param {CatalogEvent} event @returns {string | null} as record and config take it */
-export function spelling({ mnemonic, counter, code }) {
-  return mnemonic ?? counter ?? (code && `r${code.slice(2)}`);
+/**
+ * @typedef {object} Plan
+ * @property {{counter: string, pmu: string}[]} events
+ * @property {{pmu: string, general: number | null, needed: number}[]} counters
+ * @property {boolean | null} multiplexed
+ * @property {string[]} warnings
+ * @property {string} record
+ * @property {string | null} perf
+ */
+
+/**
+ * An event or an option as record takes it. A name alone would mean a core's event.
+ * @param {{kind: string}} pmu
+ * @param {Partial<CatalogEvent>} event
+ */
+export function spelling({ kind }, { mnemonic, counter, code, perf }) {
+  if (kind !== "core")
+    return (mnemonic && perf?.replace(/\/.*/, `/${mnemonic}/`)) || counter || perf || null;
+  return mnemonic ?? counter ?? (code ? `r${code.slice(2)}` : null);
 }
 
 /**
@@ -37,80 +53,84 @@ export function tickBox(list, name) {
 }
 
 /**
- * @param {number} used
- * @param {number | null} counters
+ * @param {Plan["counters"][0]} load
+ * @param {boolean} named whether there are several PMUs
  */
-function slotMeter(used, counters) {
-  if (counters === null) return h("p", {}, `${count(used, "counter")} needed.`);
-  const slots = Array.from({ length: Math.min(64, Math.max(used, counters)) }, (_, i) =>
-    h("i", { class: i >= counters ? "over" : i < used ? "used" : null }),
+function slotMeter({ pmu, general, needed }, named) {
+  const prefix = named ? `${pmu}: ` : "";
+  if (general === null)
+    return h("p", { role: "status" }, `${prefix}${count(needed, "counter")} needed`);
+  const slots = Array.from({ length: Math.min(64, Math.max(needed, general)) }, (_, i) =>
+    h("i", { class: i >= general ? "over" : i < needed ? "used" : null }),
   );
-  return [
+  return h(
+    "div",
+    { class: "row" },
     h("div", { class: "slots", "aria-hidden": "true" }, slots),
-    h("p", { role: "status" }, `${used} of ${count(counters, "counter")}`),
-    used > counters &&
-      h(
-        "p",
-        { class: "note" },
-        "More than the core can count at once: " +
-          "pmudb record multiplexes them, but a gator configuration cannot hold them.",
-      ),
-  ];
+    h("p", { role: "status" }, `${prefix}${needed} of ${count(general, "counter")}`),
+  );
 }
 
 /**
- * @param {{cpuid?: string, pmu: {counters: number | null}, events: CatalogEvent[]}} core
- * @param {{name: string, events: string[]}[]} metrics
+ * @param {string} cpuid
+ * @param {Plan} plan
  */
-export function pickerContent(core, metrics) {
-  const [events, chosen] = [query().getAll("e"), query().getAll("M")];
-  const needed = [
-    ...events,
-    ...metrics.filter((m) => chosen.includes(m.name)).flatMap((m) => m.events),
-  ];
-  const known = new Map(core.events.map((event) => [spelling(event)?.toLowerCase(), event]));
-  const hardware = [...new Set(needed.map((name) => known.get(name.toLowerCase())))].filter(
-    (event) => event !== undefined,
-  );
-  // An event with a counter of its own, such as cycles, takes none of the shared ones.
-  const used = hardware.filter((event) => !event.counter).length;
-  const generic = [...new Set(needed.filter((name) => !known.has(name.toLowerCase())))];
-  const words = [
-    ["-e", events],
-    ["-M", chosen],
-  ]
-    .filter(([, names]) => names.length > 0)
-    .map(([flag, names]) => `${flag} ${shellWord([names].flat().join(","))}`);
+function configurationButton(cpuid, plan) {
   const problem = h("div");
-  const url = apiUrl(["cpuids", core.cpuid ?? "", "configuration"], {
+  const counted = plan.events.filter(({ pmu }) => plan.counters.some((load) => load.pmu === pmu));
+  const url = apiUrl(["cpuids", cpuid, "configuration"], {
     catalog: query().get("catalog"),
-    event: hardware.map((e) => spelling(e) ?? ""),
+    event: [...new Set(counted.map(({ counter }) => counter))],
     format: "xml",
   });
   const save = () => download(url, "configuration.xml").catch((e) => fill(problem, errorState(e)));
-  const fits = hardware.length > 0 && used <= (core.pmu.counters ?? 0);
+  const disabled = counted.length === 0 || plan.multiplexed === true;
+  return [h("button", { disabled, click: save }, "configuration.xml"), problem];
+}
 
-  return [
-    h("h2", {}, "Your selection"),
-    slotMeter(used, core.pmu.counters),
-    generic.length > 0 &&
-      h(
-        "p",
-        { class: "muted" },
-        `That leaves out ${generic.join(", ")}: not among this core's events.`,
-      ),
-    words.length === 0
-      ? [h("p", { class: "muted" }, "Tick events or metrics to record them.")]
-      : [
-          commandLine(`pmudb record ${words.join(" ")}`),
-          h(
-            "div",
-            { class: "row" },
-            isArmCpuid(core.cpuid) &&
-              h("button", { disabled: !fits, click: save }, "configuration.xml"),
-            h("button", { click: () => setQuery({ e: null, M: null }) }, "Clear"),
-          ),
-          problem,
-        ],
-  ].flat();
+/**
+ * @param {string} asked the core as the address names it
+ * @param {{cpuid?: string}} core
+ * @param {AbortSignal} signal
+ */
+async function planned(asked, { cpuid }, signal) {
+  const ticked = { event: query().getAll("e").join(","), metric: query().getAll("M").join(",") };
+  /** @type {Plan} */
+  const plan = await get(["cpuids", asked, "plan"], ticked, signal);
+  return {
+    parts: [
+      ...plan.counters.map((load) => slotMeter(load, plan.counters.length > 1)),
+      ...notes([
+        plan.multiplexed &&
+          "They cannot all count at once: pmudb record multiplexes them, but a gator configuration cannot hold them.",
+        ...plan.warnings,
+      ]),
+      commandLine(plan.record),
+    ],
+    buttons: cpuid && isArmCpuid(cpuid) ? configurationButton(cpuid, plan) : [],
+  };
+}
+
+/** Only its own machine knows how many devices a PMU has, so there is no plan to ask for. */
+function unplanned() {
+  const line = `pmudb record -e ${shellWord(query().getAll("e").join(","))}`;
+  const hint = "Add --dry-run on the machine, to see how they fit its counters.";
+  return { parts: [commandLine(line), h("p", { class: "muted hint" }, hint)], buttons: [] };
+}
+
+/**
+ * @param {string | null} asked the core as the address names it; null for another PMU
+ * @param {{cpuid?: string}} core
+ * @param {AbortSignal} signal
+ */
+export async function pickerContent(asked, core, signal) {
+  const heading = h("h2", {}, "Your selection");
+  if (!query().has("e") && !query().has("M")) {
+    return [heading, h("p", { class: "muted" }, "Tick events or metrics to record them.")];
+  }
+  const { parts, buttons } = asked
+    ? await planned(asked, core, signal).catch((e) => ({ parts: [errorState(e)], buttons: [] }))
+    : unplanned();
+  const clear = h("button", { click: () => setQuery({ e: null, M: null }) }, "Clear");
+  return [heading, ...parts, h("div", { class: "row actions" }, clear, ...buttons)];
 }

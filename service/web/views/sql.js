@@ -4,11 +4,12 @@ import { fill, groupBy, h } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
 import { link, query, setQuery } from "../lib/router.js";
 import { emptyState, errorState, load } from "../lib/states.js";
-import { pageHeading, table } from "../lib/widgets.js";
+import { pageHeading, table, withCode } from "../lib/widgets.js";
 
 /** @typedef {string | number | null | {digits: string}} Cell */
 
 const ROWS_SHOWN = 1000;
+const DRAFTS_KEY = "pmudb-sql-drafts";
 const SCHEMA = `SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c
   WHERE m.type = 'view' ORDER BY m.name, c.cid`;
 
@@ -83,22 +84,43 @@ async function results(statement, signal) {
   ];
 }
 
-/** @param {AbortSignal} signal */
-async function examples(signal) {
+/**
+ * The cookbook's questions.
+ * @param {AbortSignal} signal
+ */
+async function readExamples(signal) {
   const page = await (await send("docs/sql.md", { signal })).text();
+  return [...page.matchAll(/^### (.*)\n([^]*?)```sql\n([^]*?)\n```/gm)].map(
+    ([, question, explanation, statement]) => ({
+      question: question.replaceAll("`", ""),
+      explanation: explanation.trim().replace(/\[([^\]]*)\]\([^)]*\)/g, "$1"),
+      statement,
+    }),
+  );
+}
+
+/** @returns {Map<string, string>} edits that have not been run, by the statement that they began as */
+function readDrafts() {
+  return new Map(JSON.parse(localStorage.getItem(DRAFTS_KEY) ?? "[]"));
+}
+
+/**
+ * @param {string} origin
+ * @param {string} text empty to forget the draft
+ */
+function saveDraft(origin, text) {
+  const drafts = readDrafts();
+  if (text.trim() && text !== origin) drafts.set(origin, text);
+  else drafts.delete(origin);
+  localStorage.setItem(DRAFTS_KEY, JSON.stringify([...drafts]));
+}
+
+/** @param {[string, string][]} items each a statement for the address, and its link's text */
+function statementLinks(items) {
   return h(
     "ul",
     { class: "examples" },
-    page
-      .split(/^### /m)
-      .slice(1)
-      .map((section) => {
-        const statement = /```sql\n([^]*?)\n```/.exec(section)?.[1];
-        const question = section.split("\n")[0].replaceAll("`", "");
-        return (
-          statement && h("li", {}, h("a", { href: link(["sql"], { q: statement }) }, question))
-        );
-      }),
+    items.map(([q, text]) => h("li", {}, h("a", { href: link(["sql"], { q }) }, text))),
   );
 }
 
@@ -138,24 +160,65 @@ async function schema(editor, signal) {
 
 /** @type {import("../lib/router.js").View} */
 export async function sqlView({ root, signal, setTitle }) {
-  const [result, cookbook, views] = [h("div", { class: "stack" }), h("div"), h("div")];
+  const examples = await readExamples(signal);
+  const [result, views, drafts] = [
+    h("div", { class: "stack" }),
+    h("div"),
+    h("div", { class: "stack drafts" }),
+  ];
+  const explanation = h("div", { class: "explanation" });
   const nextSignal = newestOnly(signal);
+  const asked = () => query().get("q") ?? "";
+  const stop = () => {
+    nextSignal();
+    result.removeAttribute("aria-busy");
+    fill(result, emptyState("Stopped."));
+  };
   const update = () => {
-    const ending = nextSignal();
-    editor.value = query().get("q") ?? "";
+    const [ending, statement] = [nextSignal(), asked()];
+    const example = examples.find((one) => one.statement === statement);
+    const others = [...readDrafts()].filter(([origin]) => origin !== statement);
+    editor.value = readDrafts().get(statement) ?? statement;
     editor.rows = Math.min(24, Math.max(8, editor.value.split("\n").length + 1));
-    load(result, ending, () => results(editor.value, ending));
+    fill(
+      explanation,
+      example && [
+        h("h2", {}, example.question),
+        h("p", { class: "muted" }, withCode(example.explanation)),
+      ],
+    );
+    fill(
+      drafts,
+      others.length > 0 && [
+        h("h2", {}, "Your drafts"),
+        statementLinks(others.map(([origin, text]) => [origin, text.slice(0, 80)])),
+      ],
+    );
+    fill(
+      result,
+      h(
+        "div",
+        { class: "row" },
+        h("span", { role: "status" }, "Running…"),
+        h("button", { click: stop }, "Stop"),
+      ),
+    );
+    load(result, ending, () => results(statement, ending));
   };
   const submit = () => {
-    if (editor.value === (query().get("q") ?? "")) update();
+    // From here on the history holds it.
+    saveDraft(asked(), "");
+    if (editor.value === asked()) update();
     else setQuery({ q: editor.value });
   };
+  /** @type {HTMLTextAreaElement} */
   const editor = h("textarea", {
     "aria-label": "SQL query",
     spellcheck: "false",
     autocapitalize: "off",
     wrap: "off",
     placeholder: "SELECT * FROM captures",
+    input: () => saveDraft(asked(), editor.value),
     keydown: (/** @type {KeyboardEvent} */ event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit();
     },
@@ -171,6 +234,7 @@ export async function sqlView({ root, signal, setTitle }) {
       h(
         "div",
         { class: "stack" },
+        explanation,
         editor,
         h(
           "div",
@@ -180,10 +244,17 @@ export async function sqlView({ root, signal, setTitle }) {
         ),
         result,
       ),
-      h("aside", { class: "card" }, h("h2", {}, "Examples"), cookbook, h("h2", {}, "Views"), views),
+      h(
+        "aside",
+        { class: "card" },
+        drafts,
+        h("h2", {}, "Examples"),
+        statementLinks(examples.map(({ statement, question }) => [statement, question])),
+        h("h2", {}, "Views"),
+        views,
+      ),
     ),
   );
-  load(cookbook, signal, () => examples(signal));
   load(views, signal, () => schema(editor, signal));
   return update;
 }
