@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 DYGRAPHS ?= /usr/share/javascript/dygraphs
 
-LIBRARIES := sqlite3 libxml-2.0 libmicrohttpd jansson
+LIBRARIES := sqlite3 libxml-2.0 libmicrohttpd jansson libdw libelf liblzma zlib
 LAYERS := common schema catalog capture importer sampler service cli
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
@@ -21,7 +21,8 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
-ALL_LIBS = $(LIBRARY_LIBS) -lm $(LDLIBS)
+# libiberty, for its demanglers, comes only as an archive and has no pkg-config file.
+ALL_LIBS = $(LIBRARY_LIBS) -liberty -lm $(LDLIBS)
 
 SOURCES := $(sort $(shell find $(wildcard $(LAYERS)) -name '*.c'))
 COMMANDS := $(patsubst cli/commands/%.c,%,$(filter cli/commands/%,$(SOURCES)))

@@ -19,6 +19,16 @@ gzip -9n "$root/usr/share/man/man1/pmudb.1"
         printf '\nThe dashboard embeds dygraphs:\n\n'
         cat /usr/share/doc/libjs-dygraphs/copyright
     fi
+    cat <<'EOF'
+
+The program contains the demanglers of GNU libiberty, copyright the Free Software Foundation:
+cp-demangle.c is under the GPL, version 2 or later, and rust-demangle.c under the LGPL, version 2
+or later, each with an exception that permits linking; safe-ctype.c is under that LGPL with no
+exception. Their source is Debian's package libiberty, and pmudb's Makefile links it with any
+other build of that. The licences are in /usr/share/common-licenses.
+
+It loads libelf and libdw of elfutils (LGPL 3 or later, or GPL 2 or later) as shared libraries.
+EOF
 } >"$docs/copyright"
 
 echo 'Source: pmudb' >debian/control # dpkg-shlibdeps wants one

@@ -26,6 +26,10 @@ build libsqlite3-dev library sqlite3
 build libxml2-dev library libxml-2.0
 build libmicrohttpd-dev library libmicrohttpd
 build libjansson-dev library jansson
+build libdw-dev library libdw
+build liblzma-dev library liblzma
+build zlib1g-dev library zlib
+build libiberty-dev header libiberty/demangle.h
 build libjs-dygraphs file $DYGRAPHS/dygraph.min.js
 run,test,bench curl program curl
 test libcmocka-dev library cmocka

@@ -142,6 +142,7 @@ const struct command cmd_record = {
     .examples = "pmudb record --duration 10s\n"
                 "pmudb record -e task-clock,page-faults -I 10ms -- make\n"
                 "pmudb record --tasks -- make -j4\n"
+                "pmudb record --profile -- ./server\n"
                 "pmudb record -M ipc --repeat 5 --name before -- ./benchmark\n"
                 "pmudb record --config configuration.xml --dry-run\n"
                 "pmudb record --dry-run --cpuid neoverse-n1 -M caches",

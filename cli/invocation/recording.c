@@ -20,6 +20,11 @@ const struct option_spec recording_options[] = {
     {"tasks", 0, NULL, "also record what each process and thread did, for `pmudb top`"},
     {"task-interval", 0, "TIME", "the shortest step of those (default 100ms; for serve, 1s)"},
     {"no-tasks", 0, NULL, "follow no tasks, not even for a command's totals"},
+    {"profile", 0, NULL, "also sample where the time goes, for `pmudb profile`"},
+    {"sample", 0, "LIST", "events to sample (default: cycles, or else cpu-clock)"},
+    {"frequency", 'F', "HZ", "hits a second, of each sampled event on each CPU (default 999)"},
+    {"period", 0, "N", "instead, a hit for every N events"},
+    {"stacks", 0, "MODE", "auto, fp (by frame pointers alone) or none"},
     {0},
 };
 

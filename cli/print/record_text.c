@@ -45,6 +45,10 @@ void record_print_plan(const json_t *body)
         "FROM FILES", "counter", "CPU",  "cpu",  "DEVICE", "device",
         "KIND",       "kind",    "UNIT", "unit", NULL,
     };
+    static const char *const sampled[] = {
+        "SAMPLED", "counter", "PMU",    "pmu",    "CPUS",   "cpus",   "MODE", "mode",
+        "HZ",      "hz",      "PERIOD", "period", "STACKS", "stacks", NULL,
+    };
     static const char *const left_out[] = {"LEFT OUT", "counter", "REASON", "reason", NULL};
     static const char *const counters[] = {
         "PMU",    "pmu",    "COUNTERS",    "general",     "NEEDED", "needed",
@@ -60,6 +64,7 @@ void record_print_plan(const json_t *body)
         terminal_warn("%s", json_string_value(warning));
     print_rows(json_object_get(body, "events"), events, &is_first);
     print_rows(json_object_get(body, "files"), files, &is_first);
+    print_rows(json_object_get(body, "sampled"), sampled, &is_first);
     print_rows(json_object_get(body, "left_out"), left_out, &is_first);
     if (!json_get_text(body, "record"))
         return;

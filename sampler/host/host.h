@@ -226,6 +226,15 @@ struct affinity {
 void affinity_move(int cpu, struct affinity *before);
 void affinity_restore(const struct affinity *before);
 
+/* Gets the sampling thread its CPU on time, even on a busy machine. */
+
+/*
+ * Does what it is allowed to for the calling thread, unless the user has chosen a priority.
+ * Gives whether there is anything to restore, which must be done before starting a command.
+ */
+bool priority_raise(void);
+void priority_restore(void);
+
 /* The perf_event_open system call, for which libc has no wrapper. */
 
 /* Adds PERF_FLAG_FD_CLOEXEC to flags. Returns a descriptor, or -1 and errno. */

@@ -5,6 +5,27 @@
 #include "sampler/host/host.h"
 #include "sampler/perf/internal.h"
 
+enum {
+    /* 8 kB, as perf takes, reach the root of few stacks. */
+    WHOLE_STACK_BYTES = 32 << 10,
+    LEAF_STACK_BYTES = 1 << 10,
+};
+
+const char *const stack_mode_names[] = {"auto", "fp", "none", NULL};
+
+uint32_t sampling_stack_bytes(const struct sampling *sampling)
+{
+    if (!SAMPLED_REGISTERS || sampling->stacks == STACKS_NONE)
+        return 0;
+    return sampling->stacks == STACKS_AUTO ? WHOLE_STACK_BYTES : LEAF_STACK_BYTES;
+}
+
+bool event_is_clock(const struct planned_event *event)
+{
+    return event->type == PERF_TYPE_SOFTWARE && (event->config.word[0] == PERF_COUNT_SW_CPU_CLOCK ||
+                                                 event->config.word[0] == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 bool event_follows_tasks(const struct planned_event *event, const struct scope *scope)
 {
     return scope_is_task(scope) && event->origin != ORIGIN_UNCORE;
@@ -64,6 +85,35 @@ static void apply_flags(unsigned flags, struct perf_event_attr *attr)
     attr->exclude_idle = !!(flags & EVENT_NOT_IDLE);
 }
 
+void feed_attr(struct perf_event_attr *attr)
+{
+    attr->size = sizeof(*attr);
+    attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr->sample_id_all = 1;
+    attr_use_monotonic_clock(attr);
+}
+
+static void apply_sampling(const struct planned_event *event, struct perf_event_attr *attr)
+{
+    const struct sampling *sampling = &event->sampling;
+
+    feed_attr(attr);
+    attr->read_format = READ_FORMAT_LOST;
+    attr->freq = sampling->hz != 0;
+    attr->sample_period = sampling->hz ? sampling->hz : sampling->period;
+    attr->sample_type |=
+        PERF_SAMPLE_CALLCHAIN | (sampling_is_weighed(sampling) ? PERF_SAMPLE_PERIOD : 0);
+    attr->sample_max_stack = sampling->stacks == STACKS_NONE;
+    attr->exclude_callchain_kernel = attr->exclude_kernel;
+    /* As with cycles, a CPU that does nothing has no hits. */
+    attr->exclude_idle |= event_is_clock(event);
+    attr->sample_stack_user = sampling_stack_bytes(sampling);
+    if (attr->sample_stack_user) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = SAMPLED_REGISTERS;
+    }
+}
+
 void event_attr(const struct planned_event *event, const struct event_target *target, bool leader,
                 struct perf_event_attr *attr)
 {
@@ -82,7 +132,9 @@ void event_attr(const struct planned_event *event, const struct event_target *ta
     apply_flags(event->flags, attr);
     if (target->is_fed)
         attr_use_monotonic_clock(attr);
-    if (event->method == METHOD_SWITCHES) {
+    if (sampling_is_on(&event->sampling)) {
+        apply_sampling(event, attr);
+    } else if (event->method == METHOD_SWITCHES) {
         attr->config = PERF_COUNT_SW_DUMMY;
         attr->context_switch = 1;
         apply_flags(EVENT_USER, attr);

@@ -17,6 +17,7 @@ struct record_stamp {
 struct feed_lane {
     struct ring ring; /* not mapped for a CPU that has none */
     int fd, cpu;
+    size_t number;
     uint64_t tail, head;
     bool was_full;
     int64_t next_ns; /* of the record at tail */
@@ -26,26 +27,24 @@ struct feed {
     int poll_fd;
     size_t margin;
     struct feed_lane *lanes; /* by CPU */
-    size_t lane_count;
+    size_t lane_count, cpu_limit;
     struct feed_lane **heap;
     uint64_t scratch[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
-void feed_attr(struct perf_event_attr *attr)
+struct feed *feed_new(const struct host *host, size_t margin)
 {
-    attr->size = sizeof(*attr);
-    attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    attr->sample_id_all = 1;
-    attr_use_monotonic_clock(attr);
+    return feed_new_deep(host, 1, margin);
 }
 
-struct feed *feed_new(const struct host *host, size_t margin)
+struct feed *feed_new_deep(const struct host *host, size_t depth, size_t margin)
 {
     struct feed *feed = xcalloc(1, sizeof(*feed));
 
     feed->poll_fd = epoll_create1(EPOLL_CLOEXEC);
     feed->margin = margin;
-    feed->lane_count = host_cpu_limit(host);
+    feed->cpu_limit = host_cpu_limit(host);
+    feed->lane_count = depth * feed->cpu_limit;
     feed->lanes = xcalloc(feed->lane_count, sizeof(*feed->lanes));
     feed->heap = xcalloc(feed->lane_count, sizeof(struct feed_lane *));
     return feed;
@@ -73,7 +72,7 @@ int feed_map(struct feed *feed, int cpu, int fd, size_t size)
 {
     struct feed_lane *lane = &feed->lanes[cpu];
 
-    *lane = (struct feed_lane){.fd = fd, .cpu = cpu};
+    *lane = (struct feed_lane){.fd = fd, .cpu = cpu % (int)feed->cpu_limit, .number = (size_t)cpu};
     if (ring_map(&lane->ring, fd, size) < 0)
         return -1;
     errno = EPERM;
@@ -134,6 +133,7 @@ static void take_record(struct feed *feed, struct feed_lane *lane, feed_fn *take
     struct feed_record record = {.type = header->type,
                                  .misc = header->misc,
                                  .cpu = lane->cpu,
+                                 .lane = lane->number,
                                  .time_ns = lane->next_ns,
                                  .size =
                                      header->size - sizeof(*header) - sizeof(struct record_stamp)};
@@ -156,8 +156,10 @@ static void tell_if_full(struct feed_lane *lane, feed_fn *take, void *context)
     if (!lane->was_full || lane->tail < lane->head)
         return;
     lane->was_full = false;
-    take(context,
-         &(struct feed_record){.type = FEED_WAS_FULL, .cpu = lane->cpu, .time_ns = lane->next_ns});
+    take(context, &(struct feed_record){.type = FEED_WAS_FULL,
+                                        .cpu = lane->cpu,
+                                        .lane = lane->number,
+                                        .time_ns = lane->next_ns});
 }
 
 static void sift_down(struct feed_lane **heap, size_t count, size_t at)

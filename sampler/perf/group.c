@@ -73,6 +73,10 @@ static int open_member(struct group *group, size_t index, struct perf_event_attr
     if (group->separate)
         attr->read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
     member->fd = open_attr(group, attr, leader_fd);
+    if (member->fd < 0 && errno == EINVAL && attr->read_format == READ_FORMAT_LOST) {
+        attr->read_format = 0;
+        member->fd = open_attr(group, attr, leader_fd);
+    }
     if (member->fd < 0 && errno == EINVAL && index == 0 && attr->inherit) {
         /* Kernels before 4.13 refuse inherit with a group read. */
         attr->read_format &= ~(uint64_t)PERF_FORMAT_GROUP;

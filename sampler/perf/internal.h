@@ -4,6 +4,10 @@
 
 #include "sampler/perf/perf.h"
 
+enum {
+    READ_FORMAT_LOST = 1 << 4 /* PERF_FORMAT_LOST, from Linux 6.0 */
+};
+
 /* A leader starts disabled, and its members count whenever it does. */
 void event_attr(const struct planned_event *event, const struct event_target *target, bool leader,
                 struct perf_event_attr *attr);

@@ -67,6 +67,42 @@ enum extra_register {
     REGISTER_FRONTEND,
 };
 
+enum stack_mode {
+    STACKS_AUTO, /* by the unwind tables, from a copy of the stack */
+    STACKS_FP,   /* by frame pointers, which the kernel follows */
+    STACKS_NONE,
+};
+
+extern const char *const stack_mode_names[]; /* ended by NULL */
+
+/* Zeroed, an event is counted and not sampled. */
+struct sampling {
+    uint64_t hz, period; /* one of the two */
+    enum stack_mode stacks;
+};
+
+#if defined(__x86_64__)
+#define SAMPLED_REGISTERS 0xff01ff /* all but the flags and the segments */
+#elif defined(__aarch64__)
+#define SAMPLED_REGISTERS 0x1ffffffff
+#else
+#define SAMPLED_REGISTERS 0
+#endif
+
+static inline bool sampling_is_on(const struct sampling *sampling)
+{
+    return sampling->hz || sampling->period;
+}
+
+/* Whether a hit says its weight. Asked for that, a software event would ignore a longer period. */
+static inline bool sampling_is_weighed(const struct sampling *sampling)
+{
+    return sampling->period <= 1;
+}
+
+/* How much of the user's stack a hit copies. With any, it has the registers too. */
+uint32_t sampling_stack_bytes(const struct sampling *sampling);
+
 struct planned_event {
     struct series series; /* but for its cpu */
     enum event_origin origin;
@@ -78,6 +114,7 @@ struct planned_event {
     struct tracepoint_field field;
     double scale;
     struct cpu_list cpus;
+    struct sampling sampling;
 
     bool is_cycles, is_instructions;
     bool is_slots;     /* Intel's count of pipeline slots */
@@ -118,6 +155,7 @@ bool event_follows_tasks(const struct planned_event *event, const struct scope *
 bool event_is_summed(const struct planned_event *event, const struct scope *scope);
 /* Whether two summed events add up to one series. */
 bool events_share_series(const struct planned_event *a, const struct planned_event *b);
+bool event_is_clock(const struct planned_event *event);
 /* Whether its values come from records in a ring buffer. It is then a group of its own. */
 bool event_has_ring(const struct planned_event *event);
 
@@ -180,6 +218,7 @@ struct feed_record {
     uint32_t type;
     uint16_t misc;
     int cpu;
+    size_t lane;
     pid_t pid, tid;   /* of the thread that was running */
     int64_t time_ns;  /* on the monotonic clock */
     uint64_t id;      /* of the event */
@@ -194,6 +233,8 @@ void feed_attr(struct perf_event_attr *attr);
 
 /* A ring with less room than `margin` counts as full. */
 struct feed *feed_new(const struct host *host, size_t margin);
+/* With `depth` rings on each CPU. Below, a CPU plus a multiple of host_cpu_limit names one. */
+struct feed *feed_new_deep(const struct host *host, size_t depth, size_t margin);
 void feed_free(struct feed *feed); /* accepts NULL */
 /* Readable when a ring has reached its event's watermark. */
 int feed_fd(const struct feed *feed);

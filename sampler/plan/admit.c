@@ -63,6 +63,8 @@ static bool make_unprivileged(const struct planner *planner, struct planned_even
         event->flags |= EVENT_USER;
         return true;
     }
+    if (sampling_is_on(&event->sampling))
+        return false;
     event->method = METHOD_SWITCHES;
     event->bound = true;
     return event->config.word[0] == PERF_COUNT_SW_CONTEXT_SWITCHES;
@@ -81,6 +83,8 @@ static int try_event(struct planner *planner, const struct want *want, struct pl
         return error_set(err, ERROR_INPUT,
                          "it happens only in the kernel, so it would always read 0; "
                          "drop the modifier");
+    if (sampling_is_on(&event->sampling) && sampled_check(event, err) < 0)
+        return -1;
     if (!host_is_live(planner->plan->host) && !planner->dry_run)
         return error_set(err, ERROR_INPUT,
                          "a sysroot has only files to read; --dry-run shows how its "
@@ -224,10 +228,13 @@ int planner_admit(struct planner *planner, const struct want *want, struct parts
         part->series.has_code = part->device && part->type == part->device->type;
         part->series.code = part->config.word[0];
         part->wish = part->origin == ORIGIN_KERNEL ? 0 : want->wish;
-        part->bound |= event_has_ring(part);
+        part->sampling = want->sampling;
+        part->bound |= event_has_ring(part) || sampling_is_on(&part->sampling);
     }
     if (try_parts(planner, want, parts, err) < 0)
         return -1;
+    if (sampling_is_on(&want->sampling))
+        return sampled_add(plan, parts, err);
     make_label_unique(plan, want, parts);
     for (size_t i = 0; i < parts->count; i++)
         add_to_plan(plan, &parts->items[i]);

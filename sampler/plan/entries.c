@@ -57,6 +57,24 @@ static bool add_slot(struct planner *planner, const struct configuration_entry *
     return rc == RESOLVE_DONE;
 }
 
+/* Its `count` is a period. */
+static void sample_entry(struct planner *planner, const struct configuration_entry *entry)
+{
+    bool is_slot = counter_is_slot(entry->counter);
+    struct want want = {.label = is_slot ? NULL : entry->counter,
+                        .name = entry->counter,
+                        .sampling = {.period = (uint64_t)entry->count, .stacks = planner->stacks}};
+    struct parts parts = {0};
+    struct error err = {.message = OTHER_HARDWARE};
+    enum resolution rc = is_slot ? resolve_slot(planner, &want, entry, &parts, &err)
+                                 : planner_resolve(planner, &want, &err);
+
+    if (rc != RESOLVE_DONE || (is_slot && planner_admit(planner, &want, &parts, &err) < 0))
+        reporter_warn(planner->plan->reporter, "%s has a `count`, but is not sampled: %s",
+                      entry->counter, err.message);
+    free(parts.items);
+}
+
 void planner_add_configuration(struct planner *planner, const struct configuration *configuration)
 {
     for (size_t i = 0; i < configuration->entries.count; i++) {
@@ -74,10 +92,7 @@ void planner_add_configuration(struct planner *planner, const struct configurati
         added = counter_is_slot(entry->counter) ? add_slot(planner, entry, NULL)
                                                 : add_if_possible(planner, &want);
         if (added && entry->count > 0)
-            reporter_warn(planner->plan->reporter,
-                          "%s has a `count`, which asks for event-based sampling; the event is "
-                          "counted, not sampled",
-                          entry->counter);
+            sample_entry(planner, entry);
     }
     for (size_t i = 0; i < configuration->elements.count; i++)
         if (text_equal(configuration->elements.items[i]->name, "spe"))

@@ -44,6 +44,7 @@ struct planner {
     struct privileges privileges;
     const char *imagined_name; /* as it was typed, since its id may be only a pattern */
     bool dry_run, confined, no_figures;
+    enum stack_mode stacks;
     bool has_watchdog; /* the NMI watchdog holds a counter of each core */
     int wish_count;
     struct demand *demands;
@@ -65,6 +66,7 @@ struct want {
     const struct cpu_list *cpus; /* where; NULL for the whole scope */
     bool by_cluster;             /* a task gets a series for each kind of core, not their sum */
     bool by_default;             /* of the default set: the user never named it */
+    struct sampling sampling;
     bool is_untried; /* one like it has been tried, and each trial of a tracepoint is slow */
 };
 
@@ -83,6 +85,7 @@ enum resolution {
 };
 
 #define CANNOT_COUNT "cannot count %s"
+#define CANNOT_SAMPLE "cannot sample %s"
 #define OTHER_HARDWARE "it is meant for other hardware"
 
 /* imagine.c: makes up the host for a core, by any of its names. */
@@ -132,6 +135,13 @@ int encode_terms(struct planner *planner, struct pmu_unit *unit, const struct wa
 int encode_generic(struct planner *planner, struct pmu_unit *unit, const struct want *want,
                    uint32_t type, uint64_t config, struct parts *parts, struct error *err);
 
+/* sampled.c */
+/* Fails if the event's kind cannot be sampled. */
+int sampled_check(const struct planned_event *event, struct error *err);
+int sampled_add(struct plan *plan, const struct parts *parts, struct error *err);
+/* Before the events are grouped. */
+int planner_seat_sampled(struct planner *planner, struct error *err);
+
 /* admit.c: tries parts, and copies those that the kernel accepts to the plan. */
 int planner_admit(struct planner *planner, const struct want *want, struct parts *parts,
                   struct error *err);
@@ -178,6 +188,10 @@ int planner_add(struct planner *planner, const struct want *want, struct error *
 /* entries.c: configurations, and the default set. */
 void planner_add_configuration(struct planner *planner, const struct configuration *configuration);
 void planner_add_defaults(struct planner *planner);
+
+/* profile.c: the events of --sample, or the one of --profile. */
+int planner_add_sampled(struct planner *planner, const struct plan_request *request,
+                        struct error *err);
 
 /* constants.c */
 void plan_find_constants(struct plan *plan);

@@ -39,6 +39,31 @@ static json_t *event_json(const struct plan *plan, const struct planned_event *e
         json_text(series->unit), "scale", json_finite(event->scale));
 }
 
+static json_t *rate_json(uint64_t rate)
+{
+    return rate ? json_integer((json_int_t)rate) : json_null();
+}
+
+static json_t *sampled_json(const struct plan *plan)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < plan->sampled_count; i++) {
+        const struct planned_event *event = &plan->sampled[i];
+
+        json_array_append_new(
+            list,
+            json_pack("{so so so so so ss so so ss}", "counter", json_text(event->series.counter),
+                      "event", json_text(event->series.event), "pmu", json_text(pmu_name(event)),
+                      "config", json_code(event->config.word[0]), "cpus",
+                      owned_text(cpu_list_format(&event->cpus)), "mode",
+                      event->series.user_only ? "user" : "all", "hz", rate_json(event->sampling.hz),
+                      "period", rate_json(event->sampling.period), "stacks",
+                      stack_mode_names[event->sampling.stacks]));
+    }
+    return list;
+}
+
 static json_t *file_json(const struct plan *plan, const struct series *series)
 {
     return json_pack("{so so so so ss? so}", "counter", json_text(series->counter), "event",
@@ -119,6 +144,8 @@ json_t *plan_json(const struct plan *plan)
                                            owned_text(scope_describe(&plan->scope)), "series_count",
                                            (json_int_t)plan->row.count, "events", events, "files",
                                            files, "left_out", left_out));
+    if (plan->sampled_count)
+        json_object_set_new(body, "sampled", sampled_json(plan));
     add_groups(plan, body);
     return body;
 }

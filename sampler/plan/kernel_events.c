@@ -12,6 +12,7 @@
 #include "sampler/plan/internal.h"
 #include "sampler/sources/sources.h"
 
+#define NO_PERF_EVENT "it is read from the kernel's files, so it is only counted"
 #define CLUSTER "${cluster}"
 #define OF_A_KERNEL "tracepoints depend on the kernel, so they cannot be planned for a core alone"
 
@@ -188,6 +189,9 @@ static enum resolution offer_to_sources(struct planner *planner, const struct wa
     size_t first = plan->row.count;
     enum source_claim claim;
 
+    if (sampling_is_on(&want->sampling))
+        return sources_known_name(name) ? error_set(err, ERROR_INPUT, NO_PERF_EVENT)
+                                        : RESOLVE_UNKNOWN;
     if (was_offered(planner, want_label(want)))
         return RESOLVE_DONE;
     if (record)
@@ -279,6 +283,8 @@ static enum resolution add_figure(struct planner *planner, const struct want *wa
 {
     struct plan *plan = planner->plan;
 
+    if (sampling_is_on(&want->sampling))
+        return error_set(err, ERROR_INPUT, NO_PERF_EVENT);
     if (!scope_is_task(&plan->scope))
         return error_set(err, ERROR_USAGE,
                          "it is a total of a command, of -p or of -t; --tasks gives it for each "

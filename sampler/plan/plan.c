@@ -47,7 +47,9 @@ static int add_request(struct planner *planner, const struct plan_request *reque
         planner_add_defaults(planner);
     else if (!planner->plan->event_count && !planner->plan->row.count)
         add_in_place_of_metrics(planner);
-    return 0;
+    if (planner_add_sampled(planner, request, err) < 0)
+        return -1;
+    return planner_seat_sampled(planner, err);
 }
 
 static bool is_first_of_counter(const struct plan *plan, const struct planned_event *event,
@@ -161,7 +163,8 @@ struct plan *plan_make(struct store *store, const struct host *host, const struc
                               .store = store,
                               .dry_run = request->dry_run,
                               .confined = request->confined,
-                              .no_figures = request->no_figures};
+                              .no_figures = request->no_figures,
+                              .stacks = request->sampling.stacks};
     int rc = store_begin_read(store, err);
 
     *plan = (struct plan){.host = host, .scope = *scope, .reporter = reporter};
@@ -189,6 +192,7 @@ void plan_free(struct plan *plan)
     sources_free(&plan->sources);
     json_decref(plan->imagined);
     free(plan->events);
+    free(plan->sampled);
     free(plan->omissions);
     free(plan->constants);
     row_free(&plan->row);

@@ -12,7 +12,8 @@
 #include "schema/schema.h"
 
 enum {
-    PLAN_MAX_WILDCARD_EVENTS = 1024
+    PLAN_MAX_WILDCARD_EVENTS = 1024,
+    PLAN_MAX_SAMPLED = 8,
 };
 
 /* With none of the three, the plan is the default set. */
@@ -21,6 +22,9 @@ struct plan_request {
     char *const *metrics; /* names of metrics, or of groups of them */
     size_t metric_count;
     const struct configuration *configuration;
+    const struct event_list *sampled; /* may be NULL */
+    struct sampling sampling;         /* of those; with no rate, the default */
+    bool profile;                     /* if nothing else is sampled, the default event is */
     int64_t interval_ns;
     bool dry_run;      /* only to be described, so a sysroot's perf events need not be countable */
     bool no_figures;   /* the default set of a command leaves them out */
@@ -49,6 +53,8 @@ struct plan {
     bool has_perf;                /* perf_event_open may be called */
     struct planned_event *events;
     size_t event_count;
+    struct planned_event *sampled; /* a slot is one name, and has an event for each PMU */
+    size_t sampled_count, sampled_slots;
 
     struct plan_omission *omissions;
     size_t omission_count;
@@ -111,6 +117,7 @@ void layout_free(struct layout *layout);
  * Body: scope; series_count; events[] {counter, event, pmu, type, config, config1,
  * config2, cpus ("0-3", or null for a task on any CPU), group, mode, cpuid, unit, scale};
  * files[] {counter, event, cpu, device, kind, unit}; left_out[] {counter, reason};
+ * if there are any, sampled[] {counter, event, pmu, config, cpus, mode, hz, period, stacks};
  * groups[] {group, pmu, events[] (counters' names), general, fixed (how many counters it takes)};
  * counters[] {pmu, general (that it has, or null), needed, groups, multiplexed}; multiplexed, which
  * is null where the number of counters is unknown. An imagined plan starts with cpuid, core,

@@ -12,6 +12,7 @@
 #include "common/base/base.h"
 #include "sampler/plan/plan.h"
 #include "sampler/record/record.h"
+#include "sampler/stacks/stacks.h"
 #include "sampler/tasks/tasks.h"
 
 /* Every perf event of a recording, open on each CPU or thread of its scope. */
@@ -45,15 +46,6 @@ int committer_failure_fd(const struct committer *committer);
 /* Ends the thread and frees it. Gives -1 if a commit failed. Accepts NULL. */
 int committer_stop(struct committer *committer, struct error *err);
 
-/* Gets the sampling thread its CPU on time, even on a busy machine. */
-
-/*
- * Does what it is allowed to for the calling thread, unless the user has chosen a priority.
- * Gives whether there is anything to restore, which must be done before starting a command.
- */
-bool priority_raise(void);
-void priority_restore(void);
-
 /*
  * Hands a plan's row to a capture. A CPU that is offline from the start gets its series only if
  * it comes online, so that it does not lower the coverage of every sum.
@@ -77,6 +69,24 @@ int row_writer_append(struct row_writer *rows, int64_t t_ns, int64_t dt_ns, stru
 /* Warns of the hardware counters that never had a value. */
 void row_writer_warn_unmeasured(const struct row_writer *rows);
 void row_writer_free(struct row_writer *rows);
+
+/* Hands a profiler's hits to a capture. With no profiler, each call does nothing. */
+
+struct hit_writer {
+    struct profiler *profiler;
+    struct tasks *tasks;
+    struct capture_writer *writer;
+    int64_t start_ns; /* of the capture, on the monotonic clock */
+    int64_t end_ns;   /* the same, once its last tick is taken; else 0 */
+    int64_t taken, lost, throttled;
+};
+
+/* Adds the plan's sampled events to the capture. */
+int hit_writer_open(struct hit_writer *hits, const struct plan *plan, struct error *err);
+/* Takes a few of those that are ready, and returns as profiler_take does. */
+int hit_writer_take(struct hit_writer *hits, struct error *err);
+/* Once the profiler is stopped: waits for the rest, and warns of those that are missing. */
+int hit_writer_finish(struct hit_writer *hits, const struct reporter *reporter, struct error *err);
 
 /* A process whose end also ends a recording: the recorded command, or one that already ran. */
 
@@ -170,7 +180,7 @@ struct recorder_settings {
     int64_t interval_ns;
     int64_t duration_ns;  /* 0 for no end */
     int64_t keep_ns;      /* 0 keeps all */
-    int64_t task_step_ns; /* 0 stores no tasks */
+    int64_t task_step_ns; /* 0 stores no tasks but those of hits */
 };
 
 enum {
@@ -218,7 +228,9 @@ void recorder_close(struct recorder *recorder);
 
 struct record_options {
     struct arena arena;
-    struct event_list events;
+    struct event_list events, sampled;
+    struct sampling sampling;
+    bool profile;
     char **metrics;
     size_t metric_count;
     char *const *command; /* or NULL */
@@ -234,6 +246,8 @@ int record_options_parse(const struct params *params, char *const *command,
 int record_options_scope(const struct params *params, struct record_options *options,
                          const struct host *host, const struct reporter *reporter,
                          struct scope *scope, struct error *err);
+/* As --tasks does, unless they were refused. */
+void record_options_follow_tasks(struct record_options *options);
 void record_options_free(struct record_options *options);
 /* As one would type it in a shell. */
 const char *record_quote_command(struct arena *arena, char *const *argv);

@@ -93,6 +93,35 @@ static int parse_tasks(const struct params *params, struct record_options *optio
     return step ? parse_interval(step, &options->settings.task_step_ns, err) : 0;
 }
 
+/* Any of these options asks for a profile. */
+static int parse_profile(const struct params *params, struct record_options *options,
+                         struct error *err)
+{
+    const char *text;
+    int64_t hz = 0, period = 0;
+    int mode = STACKS_AUTO;
+
+    if (params_int(params, "frequency", 1, INT32_MAX, &hz, err) < 0 ||
+        params_int(params, "period", 1, HIT_MAX_WEIGHT, &period, err) < 0 ||
+        params_choice(params, "stacks", stack_mode_names, &mode, err) < 0)
+        return -1;
+    if (hz && period)
+        return error_set(err, ERROR_USAGE, "give either -F or --period");
+    options->sampling = (struct sampling){(uint64_t)hz, (uint64_t)period, (enum stack_mode)mode};
+    options->profile =
+        hz || period || params_get(params, "stacks") || params_get(params, "profile");
+    params_foreach(params, "sample", text)
+        if (event_list_parse(&options->sampled, text, err) < 0)
+            return -1;
+    return 0;
+}
+
+void record_options_follow_tasks(struct record_options *options)
+{
+    if (!options->no_tasks && !options->settings.task_step_ns)
+        options->settings.task_step_ns = DEFAULT_INTERVAL_NS;
+}
+
 static int check_combination(const struct params *params, const struct record_options *options,
                              struct error *err)
 {
@@ -155,7 +184,7 @@ int record_options_parse(const struct params *params, char *const *command,
     options->confined = params_get(params, RECORDING_CONFINED);
     if (params_int(params, "repeat", 1, MAX_REPEAT, &options->repeat, err) < 0 ||
         parse_tasks(params, options, err) < 0 || parse_times(params, settings, err) < 0 ||
-        check_combination(params, options, err) < 0)
+        parse_profile(params, options, err) < 0 || check_combination(params, options, err) < 0)
         return -1;
     settings->name = params_get(params, "name");
     if (settings->name && capture_check_name(settings->name, err) < 0) {
@@ -198,6 +227,7 @@ int record_options_scope(const struct params *params, struct record_options *opt
 void record_options_free(struct record_options *options)
 {
     event_list_free(&options->events);
+    event_list_free(&options->sampled);
     free(options->metrics);
     arena_free(&options->arena);
 }

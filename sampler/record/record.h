@@ -23,10 +23,10 @@ struct recording;
  * Checks the parameters against this machine. It needs no store, so that a mistake in them creates
  * no database. command is an argv, or NULL. The arguments must outlive the recording.
  *
- * Parameters, as `pmudb record --help` describes them: event, metric and label (repeatable),
- * interval, duration, name, keep, cpu, pid, tid, cgroup, task-interval, repeat and sysroot, which
- * only the command line may offer. all-cpus, tasks, no-tasks and dry-run count by their presence.
- * Others are ignored.
+ * Parameters, as `pmudb record --help` describes them: event, metric, sample and label
+ * (repeatable), interval, duration, name, keep, cpu, pid, tid, cgroup, task-interval, frequency,
+ * period, stacks, repeat and sysroot, which only the command line may offer. all-cpus, profile,
+ * tasks, no-tasks and dry-run count by their presence. Others are ignored.
  */
 struct recording *recording_new(const struct params *params, char *const *command,
                                 const struct reporter *reporter, struct error *err);

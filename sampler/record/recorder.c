@@ -19,6 +19,7 @@ enum {
     WATCH_REQUESTS,
     WATCH_COMMITTER,
     WATCH_TASKS,
+    WATCH_HITS,
     WATCH_COUNT,
 };
 
@@ -35,6 +36,7 @@ struct recorder {
     struct counters *counters;
     struct capture_writer *writer;
     struct row_writer rows;
+    struct hit_writer hits;
     struct committer *committer;
     int64_t start_ns; /* on the monotonic clock; the other times count from it */
     int64_t last_ns;
@@ -86,6 +88,9 @@ static int open_capture(struct recorder *recorder, struct store *store, struct e
     free(scope);
     if (!recorder->writer || row_writer_open(&recorder->rows, recorder->writer, plan, err) < 0)
         return -1;
+    recorder->hits.writer = recorder->writer;
+    if (hit_writer_open(&recorder->hits, plan, err) < 0)
+        return -1;
     /* So that whoever sees the capture sees its series. */
     return capture_writer_commit(recorder->writer, err);
 }
@@ -98,6 +103,7 @@ static int read_row(struct recorder *recorder, int64_t dt_ns, bool ends_step, st
                              .ends_step = ends_step,
                              .final = command->ended ? &command->usage : NULL};
 
+    tasks_hold(recorder->tasks, profiler_passed_ns(recorder->hits.profiler));
     row_clear(&recorder->plan->row);
     counters_read(recorder->counters, dt_ns);
     sources_read(&recorder->plan->sources, dt_ns, &recorder->plan->row);
@@ -108,14 +114,25 @@ static int begin(struct recorder *recorder, struct error *err)
 {
     counters_enable(recorder->counters);
     capture_writer_set_start(recorder->writer, clock_unix_ns());
-    recorder->start_ns = clock_monotonic_ns();
-    if (read_row(recorder, 0, true, err) < 0)
+    recorder->hits.start_ns = recorder->start_ns = clock_monotonic_ns();
+    if (read_row(recorder, 0, true, err) < 0 || profiler_start(recorder->hits.profiler, err) < 0)
         return -1;
     recorder->committer = committer_start(
         recorder->writer, recorder->control->progress ? report_progress : NULL, recorder, err);
     if (!recorder->committer)
         return -1;
     return process_release(&recorder->inputs->command, err);
+}
+
+static int open_profiler(struct recorder *recorder, struct error *err)
+{
+    if (!recorder->plan->sampled_count)
+        return 0;
+    if (!recorder->tasks)
+        return error_set(err, ERROR_FAILED, "cannot follow the tasks that hits belong to");
+    recorder->hits.tasks = recorder->tasks;
+    recorder->hits.profiler = profiler_open(recorder->plan, err);
+    return recorder->hits.profiler ? 0 : -1;
 }
 
 struct recorder *recorder_start(struct store *store, struct plan *plan,
@@ -136,7 +153,8 @@ struct recorder *recorder_start(struct store *store, struct plan *plan,
         plan->scope.pid = inputs->command.pid;
     recorder->tasks = tasks_open(plan, settings->task_step_ns);
     recorder->counters = counters_open(plan, recorder->tasks, err);
-    if (recorder->counters && open_capture(recorder, store, err) == 0 && begin(recorder, err) == 0)
+    if (recorder->counters && open_profiler(recorder, err) == 0 &&
+        open_capture(recorder, store, err) == 0 && begin(recorder, err) == 0)
         return recorder;
     capture = recorder->writer ? recorder_capture(recorder) : 0;
     recorder_close(recorder);
@@ -191,7 +209,8 @@ static bool saw_mark(struct recorder *recorder, const struct pollfd *watches)
  * Gives RECORDER_TIME_UP when a tick is due, at the deadline or for a mark, and *now_ns when it
  * woke. It looks even when late.
  */
-static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_ns, int64_t *now_ns)
+static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_ns, int64_t *now_ns,
+                                    struct error *err)
 {
     struct recorder_inputs *inputs = recorder->inputs;
     struct pollfd watches[WATCH_COUNT] = {
@@ -202,6 +221,7 @@ static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_
         [WATCH_REQUESTS] = {.fd = recorder->requests_fd, .events = POLLIN},
         [WATCH_COMMITTER] = {.fd = committer_failure_fd(recorder->committer), .events = POLLIN},
         [WATCH_TASKS] = {.fd = tasks_fd(recorder->tasks), .events = POLLIN},
+        [WATCH_HITS] = {.fd = profiler_fd(recorder->hits.profiler), .events = POLLIN},
     };
 
     *now_ns = elapsed_ns(recorder);
@@ -219,6 +239,8 @@ static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_
         recorder->is_marked = saw_mark(recorder, watches);
         if (!recorder->is_marked && elapsed_ns(recorder) < deadline_ns)
             tasks_drain(recorder->tasks);
+        if (watches[WATCH_HITS].revents && hit_writer_take(&recorder->hits, err) < 0)
+            return RECORDER_FAILED;
         *now_ns = elapsed_ns(recorder);
         if (watches[WATCH_COMMITTER].revents)
             return RECORDER_FAILED;
@@ -238,6 +260,10 @@ static int take_tick(struct recorder *recorder, int64_t now_ns, bool is_last, st
     struct mark_pipe *marks = &recorder->inputs->marks;
 
     recorder->last_ns += dt_ns;
+    if (is_last) {
+        recorder->hits.end_ns = recorder->start_ns + recorder->last_ns;
+        profiler_stop(recorder->hits.profiler);
+    }
     if (read_row(recorder, dt_ns, is_last || recorder->is_marked, err) < 0)
         return -1;
     counters_revive(recorder->counters, now_ns);
@@ -275,7 +301,7 @@ static enum recorder_end take_ticks(struct recorder *recorder, struct error *err
         enum recorder_end end;
 
         deadline_ns = deadline_ns < end_ns ? deadline_ns : end_ns;
-        end = wait_until(recorder, deadline_ns, &now_ns);
+        end = wait_until(recorder, deadline_ns, &now_ns, err);
         if (end == RECORDER_FAILED) {
             stop_committer(recorder, err);
             return end;
@@ -305,7 +331,8 @@ int recorder_finish(struct recorder *recorder, const int *exit_status, struct er
 {
     int64_t ticks = (int64_t)atomic_load(&recorder->ticks);
 
-    if (stop_committer(recorder, err) < 0 ||
+    if (hit_writer_finish(&recorder->hits, recorder->plan->reporter, err) < 0 ||
+        stop_committer(recorder, err) < 0 ||
         capture_writer_finish(recorder->writer, CAPTURE_COMPLETE, exit_status, err) < 0)
         return -1;
     if (counters_lost_command(recorder->counters))
@@ -332,6 +359,7 @@ void recorder_close(struct recorder *recorder)
     if (!recorder)
         return;
     committer_stop(recorder->committer, &ignored);
+    profiler_close(recorder->hits.profiler);
     capture_writer_close(recorder->writer);
     row_writer_free(&recorder->rows);
     counters_close(recorder->counters);

@@ -50,11 +50,14 @@ void recording_free(struct recording *recording)
 int recording_prepare(struct recording *recording, struct store *store,
                       struct configuration *configuration, struct error *err)
 {
-    const struct record_options *options = &recording->options;
+    struct record_options *options = &recording->options;
     struct plan_request request = {.events = &options->events,
                                    .metrics = options->metrics,
                                    .metric_count = options->metric_count,
                                    .configuration = configuration,
+                                   .sampled = &options->sampled,
+                                   .sampling = options->sampling,
+                                   .profile = options->profile,
                                    .interval_ns = options->settings.interval_ns,
                                    .no_figures = options->no_tasks,
                                    .confined = options->confined,
@@ -64,6 +67,8 @@ int recording_prepare(struct recording *recording, struct store *store,
     recording->configuration = configuration;
     recording->plan =
         plan_make(store, recording->host, &recording->scope, &request, recording->reporter, err);
+    if (recording->plan && recording->plan->sampled_count)
+        record_options_follow_tasks(options);
     return recording->plan ? 0 : -1;
 }
 

@@ -79,11 +79,18 @@ struct tasks {
 
     int64_t stepped_ns; /* the tick that ended the last step, since the capture's start */
     int64_t next_number;
-    bool is_lossy; /* records were lost in this step */
+    int64_t held_ns; /* threads that ran since then may yet be named by a hit */
+    bool is_lossy;   /* records were lost in this step */
     int64_t steps, lossy_steps;
     bool has_command;    /* it has been seen to start */
     struct usage totals; /* of the figures so far */
 };
+
+/* Else they are followed only to be named by hits. */
+static inline bool tasks_are_measured(const struct tasks *tasks)
+{
+    return tasks->step_ns || plan_has_figures(tasks->plan);
+}
 
 /* probes.c: an ordinary user's way to a thread's counts. */
 
@@ -204,7 +211,8 @@ struct follower {
     int *trackers; /* events that the scope's threads pass on to their children */
     size_t tracker_count;
     struct perf_event_attr owner_attr, idle_attr, on_switch, on_exec, on_timer;
-    bool is_wide;    /* it hears of every thread on every CPU */
+    bool is_wide; /* it hears of every thread on every CPU */
+    bool hears_switches;
     bool knows_idle; /* in a namespace, outsiders have the idle task's id */
 };
 
@@ -226,6 +234,9 @@ void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns);
 
 /* step.c */
 
+/* Stores a thread ahead of the step's end, unless it is stored already. */
+void step_put_now(struct tasks *tasks, struct tracked_thread *thread, int64_t start_ns,
+                  struct capture_writer *writer);
 /* Gives the figures' series their values, and stores what each task did. */
 int step_end(struct tasks *tasks, const struct task_tick *tick, struct capture_writer *writer,
              struct error *err);

@@ -4,6 +4,9 @@
 
 #include "sampler/tasks/internal.h"
 
+/* How long a thread may run on after its exit is told of. */
+#define AFTERLIFE_NS (200 * NS_PER_MS)
+
 void thread_clear(const struct tasks *tasks, struct tracked_thread *thread, bool keeps_counts)
 {
     thread->has_run = thread->has_values = false;
@@ -144,6 +147,7 @@ static bool sweep_threads(struct tasks *tasks, struct tracked_process *process)
         struct tracked_thread *thread = process->threads[i];
 
         if (!thread->end_ns || thread->users || thread->has_run || thread->has_values ||
+            thread->end_ns + AFTERLIFE_NS > tasks->held_ns ||
             (thread == process->leader && count > 1)) {
             process->threads[kept++] = thread;
             continue;

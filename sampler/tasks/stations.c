@@ -31,9 +31,10 @@ static struct perf_event_attr software_attr(uint64_t config)
     return attr;
 }
 
-static void ask_for_news(struct perf_event_attr *attr)
+static void ask_for_news(const struct follower *follower, struct perf_event_attr *attr)
 {
-    attr->task = attr->comm = attr->comm_exec = attr->context_switch = 1;
+    attr->task = attr->comm = attr->comm_exec = 1;
+    attr->context_switch = follower->hears_switches;
 }
 
 static void make_attrs(struct follower *follower, const struct host *host)
@@ -46,7 +47,7 @@ static void make_attrs(struct follower *follower, const struct host *host)
     follower->owner_attr = follower->idle_attr;
     follower->owner_attr.watermark = 1;
     if (follower->is_wide)
-        ask_for_news(&follower->owner_attr);
+        ask_for_news(follower, &follower->owner_attr);
     follower->on_switch = software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES);
     follower->on_switch.sample_period = 1;
     follower->on_switch.sample_type |= PERF_SAMPLE_READ;
@@ -156,7 +157,7 @@ static void station_init(const struct scope *scope, struct follower *follower, i
     station->owner.target = (struct event_target){.pid = follower->is_wide ? -1 : 0, .cpu = cpu};
     station->nudge_fd = -1;
     group_add_trigger(&station->owner, &follower->owner_attr);
-    if (!scope->cgroup_count || !cpu_list_has(&scope->cpus, cpu))
+    if (!scope->cgroup_count || !follower->hears_switches || !cpu_list_has(&scope->cpus, cpu))
         return;
     /* No record says which cgroup a thread is in, but the cgroup's clock runs only for its own. */
     station->clocks = xcalloc(scope->cgroup_count, sizeof(*station->clocks));
@@ -195,7 +196,7 @@ static int open_trackers(const struct scope *scope, struct follower *follower)
     int rc = descriptors_reserve(count * follower->station_count, &ignored);
     uint64_t id;
 
-    ask_for_news(&attr);
+    ask_for_news(follower, &attr);
     attr.read_format = 0;
     attr.inherit = scope->kind != CAPTURE_SCOPE_THREAD;
     attr.disabled = attr.enable_on_exec = scope->kind == CAPTURE_SCOPE_COMMAND;
@@ -222,9 +223,11 @@ static bool is_in_initial_namespace(void)
     return stat("/proc/self/ns/pid", &info) < 0 || info.st_ino == INITIAL_PID_NAMESPACE;
 }
 
-static size_t first_ring_size(const struct host *host, bool is_wide)
+static size_t first_ring_size(const struct plan *plan, bool is_wide)
 {
-    size_t size = is_wide ? WIDE_RING_BYTES : OWN_RING_BYTES;
+    const struct host *host = plan->host;
+    /* Hits need most of the memory that CAP_PERFMON alone may lock. */
+    size_t size = !is_wide ? OWN_RING_BYTES : WIDE_RING_BYTES / (plan->sampled_count ? 4 : 1);
 
     while (size > OWN_RING_BYTES && size * host->cpu_count > WIDE_BUDGET)
         size /= 2;
@@ -239,6 +242,7 @@ struct follower *follower_open(struct tasks *tasks, bool is_wide)
     int rc = -1;
 
     follower->is_wide = is_wide;
+    follower->hears_switches = tasks_are_measured(tasks);
     follower->knows_idle = is_in_initial_namespace();
     follower->feed = feed_new(plan->host, LONGEST_RECORD);
     follower->station_count = host_cpu_limit(plan->host);
@@ -247,7 +251,7 @@ struct follower *follower_open(struct tasks *tasks, bool is_wide)
     for (size_t cpu = 0; cpu < follower->station_count; cpu++)
         station_init(&plan->scope, follower, (int)cpu);
     descriptors_reserve(follower->station_count * (2 + 3 * plan->scope.cgroup_count), &ignored);
-    for (size_t size = first_ring_size(plan->host, is_wide); rc < 0 && size >= SMALLEST_RING_BYTES;
+    for (size_t size = first_ring_size(plan, is_wide); rc < 0 && size >= SMALLEST_RING_BYTES;
          size /= 2) {
         follower->ring_size = size;
         rc = open_stations(tasks, follower);

@@ -209,6 +209,37 @@ static void put_thread(const struct tracked_thread *thread, const struct task_ti
                                                    .retired_ns = thread->end_ns ? tick->t_ns : -1});
 }
 
+void step_put_now(struct tasks *tasks, struct tracked_thread *thread, int64_t start_ns,
+                  struct capture_writer *writer)
+{
+    bool is_new = thread->number < 0;
+
+    give_number(tasks, thread->leader);
+    give_number(tasks, thread);
+    if (!is_new)
+        return;
+
+    struct task_tick now = {.start_ns = start_ns, .t_ns = clock_monotonic_ns() - start_ns};
+
+    if (thread != thread->leader)
+        put_thread(thread->leader, &now, writer);
+    put_thread(thread, &now, writer);
+}
+
+static void put_changed(struct tasks *tasks, const struct task_tick *tick,
+                        struct capture_writer *writer)
+{
+    struct tracked_thread *thread;
+
+    /* A leader must stay for as long as a thread that it gives a name to. */
+    for_each_thread(tasks, thread)
+        if (thread->is_dirty && thread->number >= 0)
+            give_number(tasks, thread->leader);
+    for_each_thread(tasks, thread)
+        if (thread->is_dirty && thread->number >= 0)
+            put_thread(thread, tick, writer);
+}
+
 static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
                            struct capture_writer *writer, struct error *err)
 {
@@ -222,13 +253,7 @@ static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
         if (thread->has_values && thread != tasks->unattributed)
             add_row(tasks, thread, &step);
     add_row(tasks, tasks->unattributed, &step);
-    /* A leader must stay for as long as a thread that it gives a name to. */
-    for_each_thread(tasks, thread)
-        if (thread->is_dirty && thread->number >= 0)
-            give_number(tasks, thread->leader);
-    for_each_thread(tasks, thread)
-        if (thread->is_dirty && thread->number >= 0)
-            put_thread(thread, tick, writer);
+    put_changed(tasks, tick, writer);
 
     int rc =
         capture_writer_add_task_step(writer,
@@ -273,6 +298,8 @@ int step_end(struct tasks *tasks, const struct task_tick *tick, struct capture_w
         set_series(tasks);
     if (stores)
         rc = store_step_rows(tasks, tick, writer, err);
+    else
+        put_changed(tasks, tick, writer);
     begin_step(tasks, stores);
     tasks->stepped_ns = tick->t_ns;
     return rc;

@@ -111,25 +111,26 @@ static bool choose_follower(struct tasks *tasks)
     const struct plan *plan = tasks->plan;
     bool is_narrow = scope_is_task(&plan->scope);
 
-    if (plan->has_perf && tasks->step_ns)
+    if (plan->has_perf && (tasks->step_ns || !is_narrow))
         tasks->follower = follower_open(tasks, true);
     tasks->is_exact = tasks->follower;
     if (plan->has_perf && is_narrow && !tasks->follower)
         tasks->follower = follower_open(tasks, false);
-    if (tasks->follower)
+    if (tasks->follower && tasks_are_measured(tasks))
         tasks->exits = exits_open(plan->host);
     return tasks->follower || is_narrow || plan->scope.kind == CAPTURE_SCOPE_MACHINE;
 }
 
 struct tasks *tasks_open(struct plan *plan, int64_t step_ns)
 {
-    if (!step_ns && !plan_has_figures(plan))
+    if (!step_ns && !plan_has_figures(plan) && !plan->sampled_count)
         return NULL;
 
     struct tasks *tasks = xcalloc(1, sizeof(*tasks));
 
     tasks->plan = plan;
     tasks->step_ns = step_ns;
+    tasks->held_ns = INT64_MAX;
     if (!choose_follower(tasks)) {
         reporter_warn(plan->reporter, "tasks are left out: to tell which ran on those CPUs or in "
                                       "that cgroup takes root or CAP_PERFMON");
@@ -214,10 +215,11 @@ int tasks_tick(struct tasks *tasks, const struct task_tick *tick, struct capture
     if (tick->t_ns == 0 && tasks->step_ns)
         capture_writer_set_task_counters(writer, &tasks->counters);
     /* The figures' series need a value at every tick. */
-    if (tick->t_ns && !tick->ends_step && !plan_has_figures(tasks->plan) &&
+    if (tick->t_ns && tasks->step_ns && !tick->ends_step && !plan_has_figures(tasks->plan) &&
         tick->t_ns / tasks->step_ns == tasks->stepped_ns / tasks->step_ns)
         return 0;
-    census_take(tasks);
+    if (tasks_are_measured(tasks))
+        census_take(tasks);
     if (tasks->is_exact)
         follower_check(tasks);
     return step_end(tasks, tick, writer, err);

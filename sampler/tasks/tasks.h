@@ -13,7 +13,7 @@
 struct tasks;
 
 /*
- * Starts following, before the counters are opened. With a step_ns of 0 no task is stored. Gives
+ * Starts following, before the counters are opened. With a step_ns of 0 no step is stored. Gives
  * NULL if there is nothing to follow them for, or no way to; every other call accepts that.
  */
 struct tasks *tasks_open(struct plan *plan, int64_t step_ns);
@@ -52,6 +52,14 @@ struct task_tick {
 /* At a tick, once the row has its counts and before it is appended. It adds the figures. */
 int tasks_tick(struct tasks *tasks, const struct task_tick *tick, struct capture_writer *writer,
                struct error *err);
+
+/* For hits, which are named some time after they were taken. Times are on the monotonic clock. */
+
+/* Keeps the threads that ran since then, though they have ended. */
+void tasks_hold(struct tasks *tasks, int64_t since_ns);
+/* After a tasks_drain: the number of the task that the thread then was, which is now stored. */
+int64_t tasks_name(struct tasks *tasks, pid_t pid, pid_t tid, int64_t time_ns, int64_t start_ns,
+                   struct capture_writer *writer);
 
 /* Says if the kernel's records came faster than they could be read. */
 void tasks_warn_of_losses(const struct tasks *tasks);

@@ -20,7 +20,8 @@ foreign() {
 
 foreign apt-get update
 foreign apt-get install -y --download-only --no-install-recommends \
-    libsqlite3-dev libxml2-dev libmicrohttpd-dev libjansson-dev ${kernel:+busybox-static}
+    libsqlite3-dev libxml2-dev libmicrohttpd-dev libjansson-dev libdw-dev liblzma-dev \
+    libiberty-dev ${kernel:+busybox-static}
 foreign apt-get autoclean
 
 rm -rf "$root"

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sampler/record/internal.h"
+#include "sampler/host/host.h"
 
 /* Not real-time: a loop that cannot keep up must not be able to starve a CPU. */
 enum {

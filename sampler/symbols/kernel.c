@@ -1,0 +1,102 @@
+/* The names of the running kernel's functions, from /proc/kallsyms. */
+#include <string.h>
+
+#include "common/number/number.h"
+#include "common/text/text.h"
+#include "sampler/host/host.h"
+#include "sampler/symbols/internal.h"
+
+#define REFRESH_NS (60 * NS_PER_S)
+
+/* The list has no sizes, so a function ends where the next symbol starts, if that is near. */
+enum {
+    LONGEST_FUNCTION = 128 << 10
+};
+
+/* Nothing tells where a BPF program ends, and others come and go after it. */
+static bool is_function(char type, const char *name, const char *module)
+{
+    return strchr("tTwW", type) && !text_equal(module, "[bpf]") && !text_equal(name, "_etext") &&
+           !text_equal(name, "_einittext");
+}
+
+/* A line is "ADDRESS TYPE NAME", with a tab and "[module]" if it has one. */
+static void add_line(struct kernel_symbols *kernel, char *line)
+{
+    char *name;
+    uint64_t address = strtoull(line, &name, 16);
+
+    if (!address || strnlen(name, 4) < 4)
+        return;
+
+    char type = name[1], *module = strchr(name += 3, '\t');
+    size_t size = strlen(name) + 1;
+    char *copy = NULL;
+
+    if (module)
+        *module++ = '\0';
+    /* The module follows the name. An alias is chosen as perf does. */
+    if (is_function(type, name, module))
+        copy = memcpy(arena_alloc(&kernel->arena, size + 1), name, size);
+    ranges_add(&kernel->ranges, address, address + 1,
+               copy ? (uint64_t)(type == 'T'   ? 3
+                                 : type == 't' ? 2
+                                               : 1)
+                              << 24 |
+                          (~strspn(name, "_") & 0xff) << 16 | (strlen(name) & 0xffff)
+                    : 0,
+               copy);
+}
+
+static const char *module_of(const struct range *symbol)
+{
+    return symbol->name + strlen(symbol->name) + 1;
+}
+
+void kernel_symbols_parse(struct kernel_symbols *kernel, char *text)
+{
+    struct ranges *ranges = &kernel->ranges;
+    const struct range *next = NULL;
+
+    while (text)
+        add_line(kernel, strsep(&text, "\n"));
+    ranges_sort(ranges);
+    for (size_t i = ranges->count; i-- > 1;) {
+        struct range *symbol = &ranges->items[i - 1];
+
+        next = symbol[1].start > symbol->start ? symbol + 1 : next;
+        if (symbol->name && next && next->start - symbol->start <= LONGEST_FUNCTION &&
+            (!next->name || text_equal(module_of(symbol), module_of(next))))
+            symbol->end = next->start;
+    }
+    ranges_sort(ranges);
+}
+
+const char *kernel_symbols_find(struct kernel_symbols *kernel, uint64_t address,
+                                const char **module)
+{
+    if (!kernel->read_ns) {
+        char *text = sysroot_read("/proc/kallsyms");
+
+        kernel_symbols_parse(kernel, text);
+        free(text);
+        kernel->read_ns = clock_monotonic_ns();
+    }
+    const struct range *symbol = ranges_find(&kernel->ranges, address);
+
+    *module = symbol && symbol->name && *module_of(symbol) ? module_of(symbol) : KERNEL_MODULE;
+    return symbol ? symbol->name : NULL;
+}
+
+void kernel_symbols_refresh(struct kernel_symbols *kernel)
+{
+    if (kernel->ranges.count && clock_monotonic_ns() - kernel->read_ns > REFRESH_NS)
+        kernel_symbols_free(kernel);
+}
+
+void kernel_symbols_free(struct kernel_symbols *kernel)
+{
+    arena_free(&kernel->arena);
+    ranges_free(&kernel->ranges);
+    kernel->read_ns = 0;
+}
