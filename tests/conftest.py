@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "profiles")
 from harness import BINARY, NOBODY, SHARED_DATA, Pmudb  # noqa: E402
 from skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: E402, F401
 

@@ -54,7 +54,11 @@ fuzz:
 		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link,address,undefined'
 	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-fuzzers: $(FUZZERS)
+fuzzers: $(FUZZERS) $(BUILD)/corpus/elf/shapes
+
+$(BUILD)/corpus/elf/shapes: tests/sampler/programs/shapes.c
+	@mkdir -p $(@D)
+	$(BRIEFLY)$(CC) -D_GNU_SOURCE -O2 -g -pthread -Wl,-z,noseparate-code -o $@ $<
 
 $(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/libpmudb.a
 	$(BRIEFLY)$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)

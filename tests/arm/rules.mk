@@ -31,7 +31,13 @@ $(ARM64)/as-user: tests/arm/guest/as_user.c | $(ARM64)/sysroot/done
 $(ARM64)/workload: tests/sampler/workload.c | $(ARM64)/sysroot/done
 	aarch64-linux-gnu-gcc -D_GNU_SOURCE -O2 $(WARNINGS) -pthread -static -o $@ $<
 
-test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user $(ARM64)/workload $(IMAGE)
+SHAPES := $(ARM64)/shapes-omit $(ARM64)/shapes-no-omit
+
+$(SHAPES): $(ARM64)/shapes-%: tests/sampler/programs/shapes.c | $(ARM64)/sysroot/done
+	aarch64-linux-gnu-gcc -D_GNU_SOURCE -O2 -pthread -mbranch-protection=standard \
+		-f$*-frame-pointer -o $@ $<
+
+test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user $(SHAPES) $(ARM64)/workload $(IMAGE)
 	+$(call cross_make,$(ARM64),aarch64-linux-gnu)
 	tests/arm/initrd.sh $(ARM64)/sysroot/root $(ARM64)/guest \
 		$(ARM64)/pmudb $(ARM64)/loop $(ARM64)/as-user $(ARM64)/workload >$(ARM64)/initrd.cpio

@@ -1,6 +1,7 @@
 """Counting on one Cortex-A53, through Linux's own Arm PMU driver."""
 import pytest
 
+from profiles import assert_known_paths, assert_whole, read_hits, within
 from qemu import LOOP_INSTRUCTIONS, Guest
 
 KNOWN_LOOP = pytest.approx(LOOP_INSTRUCTIONS, rel=0.001)
@@ -94,3 +95,26 @@ def test_a_raw_code_that_is_not_listed_gets_a_warning(guest):
 
 def test_a_made_configuration_records(guest):
     assert guest.total("made", "INST_RETIRED") == pytest.approx(LOOP_INSTRUCTIONS, rel=0.05)
+
+
+@pytest.mark.parametrize("capture", ["tables", "pointers"])
+def test_three_known_paths_are_found_on_cycles(guest, capture):
+    hits = read_hits(guest, capture)
+    assert {hit.event for hit in hits} == {"cycles"}, guest.stderr(capture)
+    assert_known_paths(hits)
+    assert sum(hit.weight for hit in hits) == pytest.approx(guest.total(capture, "CPU_CYCLES"),
+                                                            rel=0.1)
+
+
+def test_frames_that_have_no_unwind_table(guest):
+    hits = read_hits(guest, "odd-frames")
+    assert_whole(within(hits, "handler"), "main", "signalled")
+    assert_whole([hit for hit in hits if hit.modules[0] == "[vdso]"], "timing", "clock_gettime")
+    assert_whole([hit for hit in hits if hit.modules[0] == "[jit]"], "main", "compiled")
+    assert {tuple(hit.functions[1:3]) for hit in hits
+            if hit.functions[0] == "pthread_testcancel@plt"} == {("calling", "main")}
+
+
+def test_throttling_is_counted_and_told_of(guest):
+    assert "throttled" in guest.stderr("throttled")
+    assert sum(row["throttled"] for row in guest.rows("lost_hits", "throttled", order="t_ns")) > 0

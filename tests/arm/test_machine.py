@@ -95,6 +95,11 @@ def test_tasks_are_followed_on_a_cpu_that_has_come_back(guest):
     assert 0.99 < guest.by_task("hotplug-tasks", "CPU_CYCLES")["loop"] / LOOP_INSTRUCTIONS < 1.3
 
 
+def test_a_cpu_that_has_come_back_is_sampled(guest):
+    hits = guest.rows("hits", "hotplug-tasks", "comm = 'loop' AND module = 'loop'", "t_ns")
+    assert len(hits) > 10 and {hit["cpu"] for hit in hits} == {1}
+
+
 def test_tasks_are_counted_on_both_clusters_or_on_the_one_that_has_the_event(two_pmus):
     one = "armv8_cortex_a72/inst_retired/u"
     assert 1.99 < two_pmus.by_task("shared", "INST_RETIRED:u")["loop"] / LOOP_INSTRUCTIONS < 2.3

@@ -288,7 +288,24 @@ def test_a_configuration_gives_what_the_machine_has(big_little, pmudb):
     assert "SPE" in reasons.pop("<spe>")
     assert reasons == dict.fromkeys(["ARMv8_Cortex_A57_freq", "Krait_cnt0"],
                                     "it is meant for other hardware")
-    assert "counted, not sampled" in big_little.run("--config", "c.xml").stderr
+    assert [(e["config"], e["cpus"], e["period"])
+            for e in big_little.plan("--config", "c.xml")["sampled"]] == [("0x10", "0-3", 5000)]
+
+
+def test_an_event_is_sampled_on_each_clusters_own_pmu(big_little):
+    sampled = big_little.plan("--sample", "L1D_CACHE_REFILL", "-F", "99", "--", "true")["sampled"]
+    assert [(e["pmu"], e["config"], e["cpus"], e["hz"]) for e in sampled] == [
+        ("armv8_pmuv3_1", "0x03", "0-3", 99), ("armv8_pmuv3_0", "0x03", "4-5", 99)]
+    assert {e["counter"] for e in big_little.plan("--profile")["sampled"]} == {"cycles"}
+
+
+def test_a_sampled_event_leaves_one_counter_fewer(a53):
+    full = ["-e", "CPU_CYCLES,r01,r02,r03,r04,r05,r08"]
+    assert a53.plan(*full)["multiplexed"] is False
+    for sampled in ("cycles", "r10"):
+        assert a53.plan(*full, "--sample", sampled)["multiplexed"] is True
+    assert "hold every counter" in a53.refusal("-e", "r08", "--sample", "r1,r2,r3,r4,r5,r6")
+    assert "no counter left" in a53.refusal("--sample", "r1,r2,r3,r4,r5,r6,r7")
 
 
 @pytest.mark.parametrize("event, cause", [

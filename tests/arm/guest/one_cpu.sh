@@ -34,3 +34,10 @@ step unlisted-code pmudb record --name unlisted-code -e r7777 -- loop
 
 step configuration pmudb config make --cpuid host -e CPU_CYCLES,INST_RETIRED
 step made pmudb record --name made --config configuration.out -- loop
+
+step tables pmudb record --name tables --profile -F 2999 -- shapes-omit paths 200
+step pointers pmudb record --name pointers --stacks fp -F 2999 -- shapes-no-omit paths 200
+step odd-frames pmudb record --name odd-frames --sample INST_RETIRED --period 300000 -- sh -c \
+    'shapes-omit signalled 10; for shape in timing calling compiled; do shapes-no-omit $shape 15; done'
+echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
+step throttled pmudb record --name throttled --period 100000 -- shapes-omit paths 20

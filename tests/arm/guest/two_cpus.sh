@@ -25,6 +25,7 @@ set_online() {
     echo "$1" >/sys/devices/system/cpu/cpu1/online
 }
 step hotplug-tasks pmudb record --name hotplug-tasks -a --tasks -e CPU_CYCLES \
+    --sample cpu-clock -F 199 \
     -- sh -c 'until [ -e /stop ]; do sleep 1; done; taskset 2 loop' &
 tasks_recorder=$!
 step hotplug pmudb record --name hotplug -a -I 100ms \
