@@ -24,7 +24,7 @@ const struct option_spec recording_options[] = {
     {"sample", 0, "LIST", "events to sample (default: cycles, or else cpu-clock)"},
     {"frequency", 'F', "HZ", "hits a second, of each sampled event on each CPU (default 999)"},
     {"period", 0, "N", "instead, a hit for every N events"},
-    {"stacks", 0, "MODE", "auto, fp (by frame pointers alone) or none"},
+    {"stacks", 0, "MODE", "auto, fp (cheaper; needs frame pointers) or none"},
     {0},
 };
 

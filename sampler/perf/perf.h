@@ -69,7 +69,7 @@ enum extra_register {
 
 enum stack_mode {
     STACKS_AUTO, /* by the unwind tables, from a copy of the stack */
-    STACKS_FP,   /* by frame pointers, which the kernel follows */
+    STACKS_FP,   /* by frame pointers, with a short copy for leaves that keep none */
     STACKS_NONE,
 };
 

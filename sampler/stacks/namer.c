@@ -13,7 +13,7 @@ struct walk {
     struct snapshot *snapshot;
     struct unwinder unwinder;
     enum unwound state;
-    bool has_first; /* it has been through a thread's first function */
+    bool has_first; /* frame pointers have led to a thread's first function */
     bool is_between_programs;
     struct frame *frames;
     size_t count;
@@ -84,7 +84,8 @@ static const struct rule *add_user_frame(struct namer *namer, struct walk *walk,
     }
     for (size_t i = 0; i < site->frame_count; i++)
         add_frame(walk, site->frames[i]);
-    walk->has_first |= site->is_first;
+    walk->has_first |=
+        site->is_first && (walk->unwinder.by_pointer || walk->unwinder.mode == STACKS_FP);
     return &site->rule;
 }
 
@@ -136,7 +137,7 @@ static void finish(const struct walk *walk)
 
     hit->frames = walk->frames;
     hit->frame_count = walk->count;
-    hit->is_cut = walk->state == UNWOUND_CUT && !(walk->has_first && walk->unwinder.by_pointer);
+    hit->is_cut = walk->state == UNWOUND_CUT && !walk->has_first;
 }
 
 void namer_name(struct namer *namer, struct snapshot *first, enum stack_mode mode)

@@ -199,14 +199,9 @@ static bool step(struct unwinder *unwinder, const struct rule *rule)
 {
     bool is_leaf = unwinder->depth == 0 && unwinder->chain_at == SIZE_MAX;
 
-    /* Even with frame pointers, a leaf often has no frame, and its caller would go missing. */
-    if (unwinder->mode == STACKS_FP || !unwinder->snapshot->registers.known) {
-        if (is_leaf && rule->kind == RULE_NONE && step_from_bare_leaf(unwinder))
-            return true;
-        if (is_leaf && rule->kind != RULE_NONE && !has_frame_record(rule))
-            return step_by_rule(unwinder, rule);
+    if (!unwinder->snapshot->registers.known)
         return step_along_chain(unwinder);
-    }
+    /* Past a function that keeps no frame pointer, the chain would skip its caller. */
     if (rule->kind != RULE_NONE)
         return step_by_rule(unwinder, rule) ||
                (has_frame_record(rule) && step_along_chain(unwinder));

@@ -40,7 +40,8 @@ $(SHAPES): $(ARM64)/shapes-%: tests/sampler/programs/shapes.c | $(ARM64)/sysroot
 test-arm: $(ARM64)/sysroot/done $(ARM64)/loop $(ARM64)/as-user $(SHAPES) $(ARM64)/workload $(IMAGE)
 	+$(call cross_make,$(ARM64),aarch64-linux-gnu)
 	tests/arm/initrd.sh $(ARM64)/sysroot/root $(ARM64)/guest \
-		$(ARM64)/pmudb $(ARM64)/loop $(ARM64)/as-user $(ARM64)/workload >$(ARM64)/initrd.cpio
+		$(ARM64)/pmudb $(ARM64)/loop $(ARM64)/as-user $(ARM64)/workload $(SHAPES) \
+		>$(ARM64)/initrd.cpio
 	PMUDB_ARM=$(abspath $(ARM64)) $(PYTEST) $(SIDE_BY_SIDE) tests/arm
 
 check-arm32: $(ARM32)/sysroot/done $(IMAGE)

@@ -134,12 +134,12 @@ def test_an_ordinary_user_is_told_what_takes_privilege(restricted):
 @pytest.mark.parametrize("then", ["", "./shapes faulting"])
 def test_lost_hits_and_kept_ones_add_up(task, shapes, then):
     shutil.copy(shapes, task.folder)
-    errors = task.run("record", "--sample", "page-faults", "--period", 1, "-e", "page-faults", "--",
-                      "sh", "-c", f"kill -STOP $PPID; ./shapes faulting; kill -CONT $PPID; {then}"
-                      ).stderr
+    script = f"kill -STOP $PPID; ./shapes faulting; kill -CONT $PPID; {then}"
+    errors = task.run("record", "--sample", "page-faults", "--period", 1, "-e", "page-faults",
+                      "--no-tasks", "--", "sh", "-c", script).stderr
     lost, hits = task.value("SELECT sum(lost) FROM lost_hits"), read_hits(task)
     assert lost > PAGES * 0.9 and f"{lost} of {lost + len(hits)} hits were lost" in errors
-    assert lost + len(hits) == pytest.approx(total(task, "page-faults"), abs=5)
+    assert lost + len(hits) == total(task, "page-faults")
     assert within(hits, "faulting")
 
 

@@ -130,8 +130,8 @@ def line_of(text):
 
 
 def assert_has_lines(pmudb):
-    frames = pmudb.sql("SELECT function, file, line, inlined FROM stacks WHERE depth < 2 AND stack"
-                       " = (SELECT stack FROM hits GROUP BY 1 ORDER BY count(*) DESC) ORDER BY depth")
+    frames = pmudb.sql("SELECT * FROM stacks WHERE depth < 2 AND stack = (SELECT stack FROM hits "
+                       "GROUP BY 1 ORDER BY count(*) DESC) ORDER BY depth")
     assert [(f["function"], f["file"], f["inlined"]) for f in frames] == [
         ("inlined", str(SOURCE), 1), ("leaf", str(SOURCE), 0)]
     assert frames[0]["line"] - line_of("the hot line") in (0, 1)
