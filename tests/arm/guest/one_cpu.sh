@@ -38,6 +38,7 @@ step made pmudb record --name made --config configuration.out -- loop
 step tables pmudb record --name tables --profile -F 2999 -- shapes-omit paths 200
 step pointers pmudb record --name pointers --stacks fp -F 2999 -- shapes-no-omit paths 200
 step odd-frames pmudb record --name odd-frames --sample INST_RETIRED --period 300000 -- sh -c \
-    'shapes-omit signalled 10; for shape in timing calling compiled; do shapes-no-omit $shape 15; done'
+    'shapes-omit signalled 10; shapes-no-omit timing 15; shapes-no-omit calling 15
+    shapes-no-omit compiled 15'
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 step throttled pmudb record --name throttled --period 100000 -- shapes-omit paths 20
