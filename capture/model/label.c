@@ -12,7 +12,8 @@ size_t label_key_length(const char *text)
     return *text && strchr(KEY_START, *text) ? strspn(text, KEY_START "0123456789.-") : 0;
 }
 
-const char *label_next_in_list(const char *text)
+/* In KEY=VALUE,KEY=VALUE, where the second label starts; or NULL. Other commas are a value's. */
+static const char *next_in_list(const char *text)
 {
     for (const char *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ',')) {
         size_t length = label_key_length(comma + 1);
@@ -44,7 +45,7 @@ static int check_value(const char *key, const char *value, struct error *err)
         return error_set(err, ERROR_USAGE,
                          "the label %s must be UTF-8 text without control characters", key);
     /* NAME@KEY=VALUE,... could not select it. */
-    if (label_next_in_list(value))
+    if (next_in_list(value))
         return error_set(err, ERROR_USAGE, "'%s=%s' reads as several labels; give each by itself",
                          key, value);
     return 0;
@@ -90,6 +91,18 @@ int labels_add(struct labels *labels, struct arena *arena, const char *text, str
     if (!known && labels->count == CAPTURE_MAX_LABELS)
         return error_set(err, ERROR_LIMIT, "there are more than %d labels", CAPTURE_MAX_LABELS);
     labels_set(labels, arena, key, equals + 1);
+    return 0;
+}
+
+int labels_add_list(struct labels *labels, struct arena *arena, const char *text, struct error *err)
+{
+    for (const char *next; text; text = next) {
+        next = next_in_list(text);
+        if (labels_add(labels, arena,
+                       next ? arena_strndup(arena, text, (size_t)(next - 1 - text)) : text,
+                       err) < 0)
+            return -1;
+    }
     return 0;
 }
 

@@ -255,6 +255,9 @@ struct capture_constant {
 #define CAPTURE_MAX_LABELS 64
 #define LABEL_MAX_KEY 64
 #define LABEL_MAX_VALUE 1024
+/* A benchmark's runs have these. Those of one round were made side by side. */
+#define LABEL_BENCH "bench"
+#define LABEL_ROUND "round"
 
 struct params;
 
@@ -274,7 +277,10 @@ const char *labels_get(const struct labels *labels, const char *key);
 void labels_set(struct labels *labels, struct arena *arena, const char *key, const char *value);
 /* Checks and adds a user's KEY=VALUE. */
 int labels_add(struct labels *labels, struct arena *arena, const char *text, struct error *err);
-/* The same for each `label` parameter. */
+/* The same for KEY=VALUE,KEY=VALUE,... */
+int labels_add_list(struct labels *labels, struct arena *arena, const char *text,
+                    struct error *err);
+/* labels_add for each `label` parameter. */
 int labels_parse(const struct params *params, struct arena *arena, struct labels *labels,
                  struct error *err);
 /* A new reference: {key: value}. */
@@ -283,8 +289,6 @@ json_t *labels_json(const struct labels *labels);
 int label_check_key(const char *key, struct error *err);
 /* The length of the key that text starts with, or 0. */
 size_t label_key_length(const char *text);
-/* In KEY=VALUE,KEY=VALUE, where the second label starts; or NULL. Other commas are a value's. */
-const char *label_next_in_list(const char *text);
 
 /* Any text but `name` may be NULL. */
 struct capture_info {

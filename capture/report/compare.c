@@ -15,70 +15,71 @@ struct comparison {
     const struct params *params;
     struct pairs *pairs;
     json_t *notes;
-    struct capture *first_runs[SIDES];
+    struct runs sides[SIDES];
     bool range_noted[SIDES];
 };
 
 static const char *const side_names[SIDES] = {"a", "b"};
 
-/* A run that was cut short would pass for noise, so it counts only if there is no other. */
-static int keep_complete(struct comparison *comparison, enum side side, int64_t *ids, size_t *count,
-                         struct error *err)
+static const struct capture *first_run(const struct comparison *comparison, enum side side)
 {
-    size_t kept = 0;
-
-    for (size_t i = 0; i < *count; i++) {
-        struct capture *capture = capture_load_header(comparison->store, ids[i], err);
-
-        if (!capture)
-            return -1;
-        if (capture->state == CAPTURE_COMPLETE)
-            ids[kept++] = ids[i];
-        capture_free(capture);
-    }
-    if (kept == 0) {
-        notes_add(comparison->notes, "%s has no complete run", side_names[side]);
-        return 0;
-    }
-    if (kept < *count)
-        notes_add(comparison->notes, "%s: unfinished runs left out: %zu", side_names[side],
-                  *count - kept);
-    *count = kept;
-    return 0;
+    return comparison->sides[side].items[0];
 }
 
-static int find_runs(struct comparison *comparison, enum side side, int64_t **ids, size_t *count,
-                     struct error *err)
+/* A run that was cut short would pass for noise, so it counts only if there is no other. */
+static void keep_complete(struct comparison *comparison, enum side side)
+{
+    struct runs *runs = &comparison->sides[side];
+    size_t unfinished = runs_count(runs, run_is_unfinished);
+
+    if (unfinished == runs->count)
+        notes_add(comparison->notes, "%s has no complete run", side_names[side]);
+    else if (unfinished)
+        notes_add(comparison->notes, "%s: unfinished runs left out: %zu", side_names[side],
+                  runs_drop(runs, run_is_unfinished));
+}
+
+static void note_run(struct comparison *comparison, enum side side, const struct capture *run)
+{
+    const struct capture *first = first_run(comparison, side);
+    struct difference difference;
+
+    if (!text_equal(first->info.command, run->info.command) ||
+        !text_equal(first->info.host, run->info.host))
+        notes_add(comparison->notes, "%s: its runs are not all of one command on one host",
+                  side_names[side]);
+    else
+        for (size_t at = 0; runs_next_difference(first, run, &at, &difference);)
+            notes_add(comparison->notes, "%s: the %s differs among its runs", side_names[side],
+                      difference.what);
+    if (run_has_failed(run))
+        notes_add(comparison->notes, "%s: a run's command failed", side_names[side]);
+}
+
+static int find_runs(struct comparison *comparison, enum side side, struct error *err)
 {
     const char *reference = params_get(comparison->params, side_names[side]);
+    struct runs *runs = &comparison->sides[side];
+    struct capture_ids found;
 
     if (!reference)
         return error_set(err, ERROR_USAGE, "two captures are needed");
-    struct capture_ids runs;
-    int rc = capture_resolve_all(comparison->store, reference, &runs, err);
 
-    *ids = runs.ids;
-    *count = runs.count;
+    int rc = capture_resolve_all(comparison->store, reference, &found, err);
+    size_t first = found.count > COMPARE_MAX_RUNS ? found.count - COMPARE_MAX_RUNS : 0;
+
+    if (rc == 0)
+        rc = runs_load(comparison->store, found.ids + first, found.count - first, runs, err);
+    free(found.ids);
     if (rc < 0)
         return -1;
-    if (*count > COMPARE_MAX_RUNS) {
-        memmove(*ids, *ids + *count - COMPARE_MAX_RUNS, COMPARE_MAX_RUNS * sizeof **ids);
-        *count = COMPARE_MAX_RUNS;
+    if (first)
         notes_add(comparison->notes, "%s: only the newest %d runs are used", side_names[side],
                   COMPARE_MAX_RUNS);
-    }
-    return keep_complete(comparison, side, *ids, count, err);
-}
-
-static void note_run(struct comparison *comparison, enum side side, const struct capture_info *run)
-{
-    const struct capture_info *first = &comparison->first_runs[side]->info;
-
-    if (!text_equal(first->command, run->command) || !text_equal(first->host, run->host))
-        notes_add(comparison->notes, "%s: its runs are not all of one command on one host",
-                  side_names[side]);
-    if (run->has_exit_status && run->exit_status != 0)
-        notes_add(comparison->notes, "%s: a run's command failed", side_names[side]);
+    keep_complete(comparison, side);
+    for (size_t i = 0; i < runs->count; i++)
+        note_run(comparison, side, runs->items[i]);
+    return 0;
 }
 
 /* Of the runs whose range calls for notes, the first speaks for its side. */
@@ -96,47 +97,35 @@ static void note_report(struct comparison *comparison, enum side side, const str
             notes_add(comparison->notes, ESTIMATE_NOTE);
 }
 
-static int add_run(struct comparison *comparison, enum side side, int64_t id, struct error *err)
+static int add_run(struct comparison *comparison, enum side side, size_t index, struct error *err)
 {
-    struct capture *capture = capture_load(comparison->store, id, err);
+    struct capture *capture =
+        capture_load(comparison->store, comparison->sides[side].items[index]->id, err);
     struct report report;
 
     if (!capture)
         return -1;
-    if (!comparison->first_runs[side])
-        comparison->first_runs[side] = capture;
 
     int rc = report_make(comparison->store, capture, comparison->params, 1, &report, err);
 
     if (rc == 0) {
         pairs_add_run(comparison->pairs, side, &report);
-        note_run(comparison, side, &capture->info);
         note_report(comparison, side, &report);
     }
     report_free(&report);
-    if (capture != comparison->first_runs[side])
-        capture_free(capture);
+    capture_free(capture);
     return rc;
 }
 
-static int add_side(struct comparison *comparison, enum side side, json_t *body, struct error *err)
+static int add_runs(struct comparison *comparison, bool paired, struct error *err)
 {
-    json_t *captures = json_array();
-    int64_t *ids = NULL;
-    size_t count = 0;
-    int rc = find_runs(comparison, side, &ids, &count, err);
+    size_t in_a = comparison->sides[SIDE_A].count, all = in_a + comparison->sides[SIDE_B].count;
+    int rc = 0;
 
-    for (size_t i = 0; rc == 0 && i < count; i++) {
-        rc = add_run(comparison, side, ids[i], err);
-        json_array_append_new(captures, json_integer(ids[i]));
-    }
-
-    const struct capture *first = comparison->first_runs[side];
-
-    json_object_set_new(body, side_names[side],
-                        json_pack("{so so}", "name", json_text(first ? first->info.name : NULL),
-                                  "captures", captures));
-    free(ids);
+    for (size_t i = 0; rc == 0 && i < all; i++)
+        rc = paired     ? add_run(comparison, i % 2 ? SIDE_B : SIDE_A, i / 2, err)
+             : i < in_a ? add_run(comparison, SIDE_A, i, err)
+                        : add_run(comparison, SIDE_B, i - in_a, err);
     return rc;
 }
 
@@ -145,44 +134,83 @@ static void note_lengths(struct comparison *comparison)
     double a = pairs_duration(comparison->pairs, SIDE_A);
     double b = pairs_duration(comparison->pairs, SIDE_B);
 
-    if (!comparison->first_runs[SIDE_A]->info.command && fmax(a, b) > fmin(a, b) * UNEQUAL_LENGTHS)
+    if (!first_run(comparison, SIDE_A)->info.command && fmax(a, b) > fmin(a, b) * UNEQUAL_LENGTHS)
         notes_add(comparison->notes, "the captures differ in length, so their totals do too; "
                                      "agg rate compares them by the second");
 }
 
-/* Only the kind matters: one process may fairly be set beside another. */
-static void note_scopes(struct comparison *comparison)
+static void note_differences(struct comparison *comparison)
 {
-    const struct capture_info *a = &comparison->first_runs[SIDE_A]->info;
-    const struct capture_info *b = &comparison->first_runs[SIDE_B]->info;
+    const struct capture *a = first_run(comparison, SIDE_A), *b = first_run(comparison, SIDE_B);
+    struct difference difference;
 
-    if (a->scope && b->scope && a->scope_kind != b->scope_kind)
-        notes_add(comparison->notes, "the scopes differ: '%s' in a, '%s' in b", a->scope, b->scope);
+    /* Only the kind matters: one process may fairly be set beside another. */
+    if (a->info.scope && b->info.scope && a->info.scope_kind != b->info.scope_kind)
+        notes_add(comparison->notes, "the scopes differ: '%s' in a, '%s' in b", a->info.scope,
+                  b->info.scope);
+    for (size_t at = 0; runs_next_difference(a, b, &at, &difference);)
+        notes_add(comparison->notes, "the %s differs: '%s' in a, '%s' in b", difference.what,
+                  difference.a, difference.b);
+}
+
+/* Null where the question does not arise, or an import hides when the runs were made. */
+static json_t *judge_interleaving(struct comparison *comparison, bool paired)
+{
+    const struct runs *a = &comparison->sides[SIDE_A], *b = &comparison->sides[SIDE_B];
+
+    if (paired)
+        return json_true();
+    if (a->count + b->count < 3 || !runs_are_recorded(a) || !runs_are_recorded(b))
+        return json_null();
+    if (runs_are_interleaved(comparison->sides))
+        return json_true();
+    notes_add(comparison->notes, "the runs were not interleaved, so a machine that drifted would "
+                                 "look like a change; `pmudb bench` interleaves them");
+    return json_false();
+}
+
+static json_t *describe(struct comparison *comparison, bool rates, bool paired)
+{
+    json_t *body = json_pack("{ss sO}", "agg", rates ? "rate" : "sum", "notes", comparison->notes);
+
+    for (enum side side = SIDE_A; side < SIDES; side++)
+        json_object_set_new(body, side_names[side],
+                            json_pack("{so so}", "name",
+                                      json_text(first_run(comparison, side)->info.name), "captures",
+                                      runs_ids_json(&comparison->sides[side])));
+    pairs_judge(comparison->pairs, body);
+    note_differences(comparison);
+    if (!rates)
+        note_lengths(comparison);
+    json_object_set_new(body, "paired", json_boolean(paired));
+    json_object_set_new(body, "interleaved", judge_interleaving(comparison, paired));
+    return body;
 }
 
 json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err)
 {
     static const char *const aggs[] = {"sum", "rate", NULL};
+    double limit;
     int rates = 0;
 
-    if (params_choice(params, "agg", aggs, &rates, err) < 0)
+    if (params_choice(params, "agg", aggs, &rates, err) < 0 || gate_parse(params, &limit, err) < 0)
         return NULL;
 
-    struct comparison comparison = {
-        .store = store, .params = params, .pairs = pairs_new(rates), .notes = json_array()};
-    json_t *body = json_pack("{ss so}", "agg", aggs[rates], "notes", comparison.notes);
-    if (add_side(&comparison, SIDE_A, body, err) == 0 &&
-        add_side(&comparison, SIDE_B, body, err) == 0) {
-        pairs_judge(comparison.pairs, body);
-        note_scopes(&comparison);
-        if (!rates)
-            note_lengths(&comparison);
-    } else {
-        json_decref(body);
-        body = NULL;
+    struct comparison comparison = {.store = store, .params = params, .notes = json_array()};
+    json_t *body = NULL;
+
+    if (find_runs(&comparison, SIDE_A, err) == 0 && find_runs(&comparison, SIDE_B, err) == 0) {
+        bool paired = runs_pair_up(&comparison.sides[SIDE_A], &comparison.sides[SIDE_B]);
+
+        comparison.pairs = pairs_new(rates, paired);
+        if (add_runs(&comparison, paired, err) == 0) {
+            body = describe(&comparison, rates, paired);
+            gate_judge(params, limit, comparison.sides, body);
+        }
+        pairs_free(comparison.pairs);
     }
-    pairs_free(comparison.pairs);
-    capture_free(comparison.first_runs[SIDE_A]);
-    capture_free(comparison.first_runs[SIDE_B]);
+    json_decref(comparison.notes);
+    runs_free(&comparison.sides[SIDE_A]);
+    runs_free(&comparison.sides[SIDE_B]);
     return body;
 }

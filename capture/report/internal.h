@@ -39,7 +39,8 @@ int report_make(struct store *store, const struct capture *capture, const struct
                 int64_t points, struct report *report, struct error *err);
 void report_free(struct report *report);
 
-/* Its first step: adds the rows that counter, cpu, device and by ask for, without figures. */
+/* Its first step: adds the rows that counter, metric, cpu, device and by ask for, without figures.
+ */
 int report_add_rows(struct store *store, const struct params *params, struct report *report,
                     struct error *err);
 
@@ -66,8 +67,8 @@ enum side {
 
 struct pairs;
 
-/* With `rates`, deltas are compared by the second. */
-struct pairs *pairs_new(bool rates);
+/* With `rates`, deltas are compared by the second. If `paired`, add each run of b after its a. */
+struct pairs *pairs_new(bool rates, bool paired);
 void pairs_free(struct pairs *pairs);
 
 /* Adds one run, from its report. */
@@ -78,6 +79,62 @@ double pairs_duration(const struct pairs *pairs, enum side side);
 
 /* Sets duration, counters and metrics in `body`, as report.h describes them. */
 void pairs_judge(struct pairs *pairs, json_t *body);
+
+/* What side a has of one measure. It lasts as long as the pairs. */
+struct measured {
+    const char *key;  /* the same in any pairs, for what is counted alike */
+    const char *list; /* "counters" or "metrics"; NULL for the duration */
+    const char *name, *cpuid, *unit;
+    const struct spread *spread;
+    bool fractional;
+};
+
+/* For pairs without a side b. False past the last. */
+bool pairs_measured(const struct pairs *pairs, size_t index, struct measured *measured);
+
+/* NaN gives null. */
+static inline json_t *number_json(double number)
+{
+    return value_json(value_real(number));
+}
+
+/* Sets of runs, as headers. */
+
+struct runs {
+    struct capture **items;
+    size_t count;
+};
+
+/* runs starts zeroed. Free it even on failure, which is -1. */
+int runs_load(struct store *store, const int64_t *ids, size_t count, struct runs *runs,
+              struct error *err);
+void runs_free(struct runs *runs);
+json_t *runs_ids_json(const struct runs *runs);
+
+bool run_is_unfinished(const struct capture *run);
+bool run_has_failed(const struct capture *run);
+/* Both give how many pass the test. */
+size_t runs_count(const struct runs *runs, bool (*test)(const struct capture *run));
+size_t runs_drop(struct runs *runs, bool (*test)(const struct capture *run));
+
+/* Whether pmudb recorded them all, so that their starts are known. */
+bool runs_are_recorded(const struct runs *runs);
+bool runs_are_interleaved(const struct runs sides[SIDES]);
+/* Whether each run of a has one of b from its round of a benchmark. b is then put in a's order. */
+bool runs_pair_up(const struct runs *a, struct runs *b);
+
+/* The host, or a fact, that two runs both know and that is not the same. */
+struct difference {
+    const char *what, *a, *b;
+};
+
+/* *at starts at 0. False when there is no more. */
+bool runs_next_difference(const struct capture *a, const struct capture *b, size_t *at,
+                          struct difference *difference);
+
+/* Sets `gate` in a comparison's body, and may add to its notes. limit is from gate_parse. */
+void gate_judge(const struct params *params, double limit, const struct runs sides[SIDES],
+                json_t *body);
 
 /* Whether two sets of runs differ by more than their noise. */
 
@@ -92,14 +149,58 @@ void spread_add(struct spread *spread, double value);
 /* The sample standard deviation; NaN for fewer than two values. */
 double spread_stddev(const struct spread *spread);
 
+/* The chance that Student's t is further from 0 than this. */
+double student_tails(double t, double freedom);
+
+/* The change from one mean to another, and how well it is known. */
+struct contrast {
+    double base, change;
+    double a_variance, b_variance, variance; /* of each mean, and of the change */
+    double freedom;                          /* 0 if there is no noise to judge by */
+};
+
 /*
- * The two-sided p-value of Welch's t-test, or NaN if neither side has two values. A side with one
- * is taken to be as noisy as the other. `resolution` is the step that values are rounded to, or 0:
+ * Welch's estimate, in which a side with one value is taken to be as noisy as the other; or, given
+ * each pair's b - a, the paired one. `resolution` is the step that values are rounded to, or 0:
  * counts of 1, 1 against 2, 2 have no spread, yet prove little.
  */
-double spread_p_value(const struct spread *a, const struct spread *b, double resolution);
+struct contrast contrast_of(const struct spread *a, const struct spread *b,
+                            const struct spread *differences, double resolution);
+/* Two-sided; NaN if there is no noise to judge by. */
+double contrast_p_value(const struct contrast *contrast);
 
-/* Holm's correction, in place, for having made all these tests. A NaN is no test. */
-void p_values_adjust(double *p, size_t count);
+/* NaN where there is no bound. */
+struct interval {
+    double low, high;
+    double percent_low, percent_high;
+};
+
+/* What holds the true change, but for a chance of `significance`. */
+struct interval contrast_interval(const struct contrast *contrast, double significance);
+
+/* One of a table's tests. A p of NaN is no test. */
+struct test {
+    double p;
+    double significance; /* that the uncorrected p was held to */
+};
+
+/*
+ * Holm's correction, in place, for having made all these tests. With `favour_first`, the first has
+ * half of COMPARE_SIGNIFICANCE to itself, so that many others do not dull it.
+ */
+void tests_adjust(struct test *tests, size_t count, bool favour_first);
+
+/* Where a series of means changes its level. */
+
+#define HISTORY_ENOUGH_POINTS 5 /* to show how they scatter */
+
+struct step {
+    bool changed;    /* a level begins at this point */
+    double from, to; /* the level before, and this one */
+};
+
+/* Fills a step for each point. `significance` is about the chance of finding any in mere noise. */
+void steps_find(const struct spread *points, size_t count, double resolution, double significance,
+                struct step *steps);
 
 #endif

@@ -122,34 +122,20 @@ static int append_overview(struct store *store, int64_t id, json_t *list, struct
 
 json_t *capture_answer_list(struct store *store, const struct params *params, struct error *err)
 {
-    const char *const states[] = {capture_state_name(CAPTURE_RECORDING),
-                                  capture_state_name(CAPTURE_COMPLETE),
-                                  capture_state_name(CAPTURE_INTERRUPTED), NULL};
+    struct capture_ids found;
     struct page page;
-    int64_t count = 0;
-    int state = -1, rc;
 
-    if (params_page(params, &page, err) < 0 ||
-        params_choice(params, "state", states, &state, err) < 0)
+    if (params_page(params, &page, err) < 0)
         return NULL;
 
     json_t *list = json_array(), *body = json_pack("{s:o}", "captures", list);
-    sqlite3_stmt *select = store_query(
-        store, err, "SELECT id, state FROM captures WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
-        "s", params_get(params, "name"));
+    int rc = capture_search(store, params, &found, err);
 
-    while ((rc = store_step(store, select, err)) > 0) {
-        int64_t id = sqlite3_column_int64(select, 0);
-
-        if (state >= 0 && (int)capture_probe_state(store, id, column_text(select, 1)) != state)
-            continue;
-        if (count >= page.offset && count - page.offset < page.limit &&
-            append_overview(store, id, list, err) < 0)
-            break;
-        count++;
-    }
-    sqlite3_reset(select);
-    page_describe(&page, count, body);
+    for (int64_t i = page.offset;
+         rc == 0 && i < (int64_t)found.count && i - page.offset < page.limit; i++)
+        rc = append_overview(store, found.ids[i], list, err);
+    page_describe(&page, (int64_t)found.count, body);
+    free(found.ids);
     if (rc == 0)
         return body;
     json_decref(body);

@@ -35,25 +35,30 @@ struct pair_side {
 
 struct pair {
     const char *subject; /* what is counted; rows pair up if they also count it alike */
+    const char *key;
     struct pair_side sides[SIDES];
+    struct spread differences; /* of each b from the a just before it */
+    double last_a;
+    size_t last_a_run;
     bool fractional;
     bool unlike; /* the sides count it in different ways */
     size_t last_run;
 };
 
 struct pairs {
-    bool rates;
+    bool rates, paired;
     ARENA_LIST(struct pair) all; /* the runs' length is first */
     struct map by_key;
     size_t runs;
     struct arena arena;
 };
 
-struct pairs *pairs_new(bool rates)
+struct pairs *pairs_new(bool rates, bool paired)
 {
     struct pairs *pairs = xcalloc(1, sizeof *pairs);
 
     pairs->rates = rates;
+    pairs->paired = paired;
     return pairs;
 }
 
@@ -120,6 +125,7 @@ static struct pair *pair_for(struct pairs *pairs, const struct measure *measure)
         if (!pair) {
             *slot = pair = arena_alloc(&pairs->arena, sizeof *pair);
             pair->subject = arena_strdup(&pairs->arena, subject);
+            pair->key = arena_strdup(&pairs->arena, key);
             ARENA_APPEND(&pairs->arena, &pairs->all, pair);
         }
         free(key);
@@ -156,9 +162,16 @@ static void add_value(struct pairs *pairs, enum side side, const struct measure 
         *runs = (struct pair_side){.measure = keep_measure(pairs, measure), .coverage = 1};
     runs->coverage = fmin(runs->coverage, coverage);
     runs->estimate |= estimate;
-    if (value.type != VALUE_NULL)
-        spread_add(&runs->spread, value_as_double(value));
     pair->fractional |= value.type == VALUE_REAL || measure->kind != MEASURE_DELTA || pairs->rates;
+    if (value.type == VALUE_NULL)
+        return;
+    spread_add(&runs->spread, value_as_double(value));
+    if (side == SIDE_A) {
+        pair->last_a = value_as_double(value);
+        pair->last_a_run = pairs->runs;
+    } else if (pairs->paired && pair->last_a_run == pairs->runs - 1) {
+        spread_add(&pair->differences, value_as_double(value) - pair->last_a);
+    }
 }
 
 static void add_row(struct pairs *pairs, enum side side, const struct report_row *row)
@@ -208,6 +221,26 @@ double pairs_duration(const struct pairs *pairs, enum side side)
     return spread->count ? spread->mean : NAN;
 }
 
+bool pairs_measured(const struct pairs *pairs, size_t index, struct measured *measured)
+{
+    if (index >= pairs->all.count)
+        return false;
+
+    const struct pair *pair = pairs->all.items[index];
+    const struct measure *measure = pair->sides[SIDE_A].measure;
+
+    *measured = (struct measured){.key = pair->key,
+                                  .list = measure->kind == MEASURE_TIME ? NULL
+                                          : is_counter(measure)         ? "counters"
+                                                                        : "metrics",
+                                  .name = measure->name,
+                                  .cpuid = measure->cpuid,
+                                  .unit = measure->unit,
+                                  .spread = &pair->sides[SIDE_A].spread,
+                                  .fractional = pair->fractional};
+    return true;
+}
+
 /* Puts on one row what each side alone has of one subject, so that the mismatch is seen. */
 static void join_unlike(struct pairs *pairs)
 {
@@ -228,11 +261,6 @@ static void join_unlike(struct pairs *pairs)
         }
     }
     map_free(&only_in_a);
-}
-
-static json_t *number_json(double number)
-{
-    return value_json(value_real(number));
 }
 
 static json_t *mode_json(const struct measure *measure)
@@ -280,8 +308,31 @@ static const char *reason(const struct pair *pair)
     return a_user ? "a counts user mode only" : "b counts user mode only";
 }
 
-static void add_judgement(json_t *item, const struct pair *pair, double p)
+/* Runs are paired only if every one of them measured it. */
+static struct contrast pair_contrast(const struct pair *pair)
 {
+    const struct spread *a = &pair->sides[SIDE_A].spread, *b = &pair->sides[SIDE_B].spread;
+    bool paired = pair->differences.count == a->count && a->count == b->count;
+
+    if (obstacle(pair))
+        return (struct contrast){0};
+    return contrast_of(a, b, paired ? &pair->differences : NULL, !pair->fractional);
+}
+
+static void add_interval(json_t *item, const struct pair *pair, double significance)
+{
+    struct contrast contrast = pair_contrast(pair);
+    struct interval interval = contrast_interval(&contrast, significance);
+
+    json_object_set_new(item, "change_low", number_json(interval.low));
+    json_object_set_new(item, "change_high", number_json(interval.high));
+    json_object_set_new(item, "percent_low", number_json(interval.percent_low));
+    json_object_set_new(item, "percent_high", number_json(interval.percent_high));
+}
+
+static void add_judgement(json_t *item, const struct pair *pair, struct test test)
+{
+    double p = test.p;
     double from = pair->sides[SIDE_A].spread.mean;
     double change = obstacle(pair) ? NAN : pair->sides[SIDE_B].spread.mean - from;
     const char *verdict = obstacle(pair);
@@ -292,6 +343,7 @@ static void add_judgement(json_t *item, const struct pair *pair, double p)
         verdict = p >= COMPARE_SIGNIFICANCE ? "within noise" : change > 0 ? "higher" : "lower";
     json_object_set_new(item, "change", number_json(change));
     json_object_set_new(item, "percent", number_json(change == 0 ? 0 : 100 * change / fabs(from)));
+    add_interval(item, pair, test.significance);
     json_object_set_new(item, "p", number_json(p));
     json_object_set_new(item, "significant",
                         isnan(p) ? json_null() : json_boolean(p < COMPARE_SIGNIFICANCE));
@@ -323,18 +375,16 @@ static json_t *pair_json(const struct pair *pair, const struct measure *measure)
 
 void pairs_judge(struct pairs *pairs, json_t *body)
 {
-    double *p = xcalloc(pairs->all.count, sizeof *p);
+    struct test *tests = xcalloc(pairs->all.count, sizeof *tests);
     json_t *counters = json_array(), *metrics = json_array();
 
     join_unlike(pairs);
     for (size_t i = 0; i < pairs->all.count; i++) {
-        const struct pair *pair = pairs->all.items[i];
+        struct contrast contrast = pair_contrast(pairs->all.items[i]);
 
-        p[i] = obstacle(pair) ? NAN
-                              : spread_p_value(&pair->sides[SIDE_A].spread,
-                                               &pair->sides[SIDE_B].spread, !pair->fractional);
+        tests[i].p = contrast_p_value(&contrast);
     }
-    p_values_adjust(p, pairs->all.count);
+    tests_adjust(tests, pairs->all.count, pairs->paired);
     json_object_set_new(body, "counters", counters);
     json_object_set_new(body, "metrics", metrics);
     for (size_t i = 0; i < pairs->all.count; i++) {
@@ -345,11 +395,11 @@ void pairs_judge(struct pairs *pairs, json_t *body)
         if (!measure)
             continue;
         json_t *item = pair_json(pair, measure);
-        add_judgement(item, pair, p[i]);
+        add_judgement(item, pair, tests[i]);
         if (measure->kind == MEASURE_TIME)
             json_object_set_new(body, "duration", item);
         else
             json_array_append_new(is_counter(measure) ? counters : metrics, item);
     }
-    free(p);
+    free(tests);
 }

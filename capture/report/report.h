@@ -9,7 +9,7 @@
 struct params;
 
 /*
- * GET /captures, newest first. Parameters: name, state, limit, offset.
+ * GET /captures. Parameters: those of capture_search, limit and offset.
  * Body: captures[] (see capture_json, plus series_count and counters[]), total, next.
  */
 json_t *capture_answer_list(struct store *store, const struct params *params, struct error *err);
@@ -66,14 +66,37 @@ json_t *capture_answer_report(struct store *store, const struct params *params, 
 
 /*
  * GET /captures/{a}/compare/{b}. A name stands for all its runs. Parameters: a, b; agg (sum or
- * rate, for deltas); from, to, cpu, device and by, as in a report.
+ * rate, for deltas); counter, from, to, cpu, device and by, as in a report; metric; fail-over,
+ * which judges the counters of `counter`, or else those of `judge` (which hides no row), or else
+ * duration.
  *
- * Body: a and b {name, captures[] (ids)}, agg, notes[], duration (a row), counters[] and metrics[].
- * A row: name, cpu, device, cpuid, kind, unit; for a counter also counter and event; a and b, each
- * null or {value (the mean of the runs), stddev, min, max, runs, mode, unit, coverage, estimate};
- * change (b - a), percent, p, significant (null with no test), verdict ("higher", "lower", "within
- * noise", "single runs", "only in a", "only in b", "not measured" or "not comparable"), reason.
+ * Body: a and b {name, captures[] (ids)}, agg, paired, interleaved, gate (null or {limit, result,
+ * reason}), notes[], duration (a row), counters[] and metrics[]. A row: name, cpu, device, cpuid,
+ * kind, unit; for a counter also counter and event; a and b, each null or {value (the mean of the
+ * runs), stddev, min, max, runs, mode, unit, coverage, estimate}; change (b - a) and percent, each
+ * with an interval (_low, _high), p, significant (null with no test), verdict ("higher", "lower",
+ * "within noise", "single runs", "only in a", "only in b", "not measured" or "not comparable"),
+ * reason.
  */
 json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err);
+
+#define GATE_PASS "pass"
+#define GATE_FAIL "fail"
+#define GATE_UNKNOWN "cannot judge"
+
+/* Reads fail-over, as a percentage; NaN if it is absent. */
+int gate_parse(const struct params *params, double *limit, struct error *err);
+
+#define HISTORY_DEFAULT_ROWS 100
+#define HISTORY_MAX_ROWS 1000
+
+/*
+ * GET /history/{name}. Parameters: name (a CAPTURE), by-label, counter, metric, limit.
+ *
+ * Body: name, by_label, notes[], rows[] (oldest first) {label, reference (a CAPTURE), runs,
+ * captures[], started_at, changed, duration, counters{}, metrics{}}. Each figure is {mean, stddev,
+ * min, max, runs, unit, changed, percent (of the step, where it changed)}.
+ */
+json_t *capture_answer_history(struct store *store, const struct params *params, struct error *err);
 
 #endif

@@ -1,10 +1,16 @@
 /* Which counters and metrics a report has a row for. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "capture/report/internal.h"
 #include "capture/select/select.h"
 #include "common/base/base.h"
+#include "common/text/text.h"
 #include "schema/schema.h"
+
+enum {
+    MAX_METRICS = 256
+};
 
 static struct report_row *add_row(struct report *report, const struct series_filter *filter,
                                   const struct selection *group)
@@ -39,7 +45,45 @@ static void add_counters(struct report *report, const struct series_filter *filt
     pool_free(&pool);
 }
 
-static int add_metrics(struct store *store, struct report *report,
+struct metric_names {
+    const char **items;
+    size_t count;
+};
+
+static int parse_metrics(const struct params *params, struct arena *arena,
+                         struct metric_names *names, struct error *err)
+{
+    const char *list;
+
+    params_foreach(params, "metric", list)
+        for (char *rest = arena_strdup(arena, list); rest;) {
+            const char *name = text_trim(strsep(&rest, ","));
+            bool is_new = true;
+
+            if (names->count == MAX_METRICS)
+                return error_set(err, ERROR_LIMIT, "there are more than %d metrics", MAX_METRICS);
+            for (size_t i = 0; i < names->count; i++)
+                is_new &= !text_equal_nocase(names->items[i], name);
+            if (is_new)
+                ARENA_APPEND(arena, names, name);
+        }
+    return 0;
+}
+
+/* One CPU or device may lack what a metric needs, as long as the capture has it. */
+static int bind_named(struct metric_binder *binder, const struct metric_names *names,
+                      const struct selection *group, bool may_lack, struct bound_metrics *out,
+                      struct error *err)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (metric_bind(binder, names->items[i], group, out, err) < 0 &&
+            !(may_lack && err->kind == ERROR_NOT_FOUND))
+            return -1;
+    return 0;
+}
+
+/* Without names, all that the series allow. */
+static int add_metrics(struct store *store, struct report *report, const struct metric_names *names,
                        const struct series_filter *filter, const struct selection *kept,
                        struct error *err)
 {
@@ -47,11 +91,14 @@ static int add_metrics(struct store *store, struct report *report,
     struct series_groups groups = filter_groups(filter, report->capture, kept, &report->arena);
     struct selection group;
     size_t first = report->row_count;
-    int rc = 0;
+    struct bound_metrics trial = {0};
+    int rc = bind_named(binder, names, kept, false, &trial, err);
 
+    bound_metrics_free(&trial);
     while (rc == 0 && series_groups_next(&groups, &group) &&
            (rc = store_check_wanted(store, err)) == 0) {
-        rc = metric_bind_all(binder, &group, &report->metrics, err);
+        rc = names->count ? bind_named(binder, names, &group, true, &report->metrics, err)
+                          : metric_bind_all(binder, &group, &report->metrics, err);
         while (report->row_count - first < report->metrics.count)
             add_row(report, filter, &group);
     }
@@ -62,8 +109,9 @@ static int add_metrics(struct store *store, struct report *report,
     return rc;
 }
 
-static int add_rows(struct store *store, struct report *report, const struct series_filter *filter,
-                    const struct counter_set *counters, struct error *err)
+/* counters may be NULL, for all. */
+static struct selection keep_series(struct report *report, const struct series_filter *filter,
+                                    const struct counter_set *counters)
 {
     const struct capture *capture = report->capture;
     size_t *series = arena_alloc(&report->arena, (capture->series_count + 1) * sizeof *series);
@@ -71,25 +119,41 @@ static int add_rows(struct store *store, struct report *report, const struct ser
 
     for (size_t i = 0; i < capture->series_count; i++)
         if (filter_keeps(filter, &capture->series[i]) &&
-            counter_set_keeps(counters, &capture->series[i]))
+            (!counters || counter_set_keeps(counters, &capture->series[i])))
             series[kept.count++] = i;
-    if (kept.count == 0 && capture->series_count > 0)
+    return kept;
+}
+
+/* A metric that is named takes its inputs from all the counters, and shows none of them. */
+static int add_rows(struct store *store, struct report *report, const struct series_filter *filter,
+                    const struct counter_set *counters, const struct metric_names *metrics,
+                    struct error *err)
+{
+    struct selection kept = keep_series(report, filter, counters);
+
+    if (kept.count == 0 && report->capture->series_count > 0)
         return error_set(err, ERROR_NOT_FOUND,
-                         "capture %" PRId64 " has no series on that CPU or device", capture->id);
-    add_counters(report, filter, &kept);
-    return add_metrics(store, report, filter, &kept, err);
+                         "capture %" PRId64 " has no series on that CPU or device",
+                         report->capture->id);
+    if (!metrics->count || counters->names.count)
+        add_counters(report, filter, &kept);
+    if (metrics->count)
+        kept = keep_series(report, filter, NULL);
+    return add_metrics(store, report, metrics, filter, &kept, err);
 }
 
 int report_add_rows(struct store *store, const struct params *params, struct report *report,
                     struct error *err)
 {
     struct counter_set counters = {0};
+    struct metric_names metrics = {0};
     struct series_filter filter;
     int rc = -1;
 
     if (filter_parse(params, &filter, err) == 0 &&
-        counter_set_parse(&counters, report->capture, params, err) == 0)
-        rc = add_rows(store, report, &filter, &counters, err);
+        counter_set_parse(&counters, report->capture, params, err) == 0 &&
+        parse_metrics(params, &report->arena, &metrics, err) == 0)
+        rc = add_rows(store, report, &filter, &counters, &metrics, err);
     counter_set_free(&counters);
     filter_free(&filter);
     return rc;

@@ -48,20 +48,6 @@ int capture_has_labels(struct store *store, int64_t id, const struct labels *lab
     return found;
 }
 
-/* KEY=VALUE,... */
-static int parse_list(const char *text, struct arena *arena, struct labels *labels,
-                      struct error *err)
-{
-    for (const char *next; text; text = next) {
-        next = label_next_in_list(text);
-        if (labels_add(labels, arena,
-                       next ? arena_strndup(arena, text, (size_t)(next - 1 - text)) : text,
-                       err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 /* Appends the captures of that name, or for NULL of any, that have the labels. */
 static int add_labelled(struct store *store, const char *name, const struct labels *labels,
                         struct capture_ids *runs, struct error *err)
@@ -98,7 +84,7 @@ static int try_split(struct store *store, const char *reference, const char *at,
 
     if (!*name || is_latest)
         name = NULL;
-    if (parse_list(at + 1, &arena, &labels, err) == 0 &&
+    if (labels_add_list(&labels, &arena, at + 1, err) == 0 &&
         (rc = add_labelled(store, name, &labels, runs, err)) == 0 && runs->count == 0) {
         if (name)
             error_set(err, ERROR_NOT_FOUND, "no capture named '%s' is labelled %s", name, at + 1);

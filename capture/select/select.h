@@ -15,17 +15,28 @@ struct params;
  */
 
 struct capture_ids {
-    int64_t *ids; /* oldest first */
+    int64_t *ids;
     size_t count;
 };
 
-/* All its runs. The caller frees runs->ids, also on failure. */
+/* All its runs, oldest first. The caller frees runs->ids, also on failure. */
 int capture_resolve_all(struct store *store, const char *reference, struct capture_ids *runs,
                         struct error *err);
 /* The newest. */
 int64_t capture_resolve(struct store *store, const char *reference, struct error *err);
 /* capture_resolve, then capture_load. */
 struct capture *capture_open(struct store *store, const char *reference, struct error *err);
+
+/*
+ * The captures that pass the parameters name, state, label (KEY=VALUE or KEY, repeatable), q (text
+ * in the name, command, host or a label), since and until; ordered by sort and order, else newest
+ * first. The caller frees found->ids, also on failure.
+ */
+int capture_search(struct store *store, const struct params *params, struct capture_ids *found,
+                   struct error *err);
+
+/* Reads an age (7d), a date or a local time as Unix time. `name` is what the message calls it. */
+int age_parse(const char *name, const char *text, int64_t *unix_ns, struct error *err);
 
 /*
  * Counters by name. A name is a counter's own, else that in another letter case, else its event

@@ -64,6 +64,9 @@ void table_cell_json(struct table *table, const json_t *value);
 
 /* Prints the table and releases it. */
 void table_print(struct table *table, FILE *out);
+void table_print_markdown(struct table *table, FILE *out);
+/* Appends text, cut short if it is long, so that Markdown shows it as it is within a line. */
+void markdown_add_text(struct buffer *out, const char *text);
 
 /* A column of a table that has a row for each object of a JSON list. */
 struct list_column {
@@ -163,5 +166,26 @@ void table_cell_row_name(struct table *table, const json_t *row);
 /* The same two for capture_answer_top. A summary has the first few rows. */
 void top_print(const json_t *top);
 int top_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err);
+
+/* Comparisons, on stdout. */
+
+enum compare_format {
+    COMPARE_TEXT,
+    COMPARE_MARKDOWN,
+    COMPARE_JSON,
+};
+
+// clang-format off
+#define GATE_OPTIONS \
+    {"fail-over", 0, "PERCENT", "exit with 3 if B's duration, or a counter of -e, is this much higher"}, \
+    {"format", 0, "FORMAT", "text, markdown or json"}
+// clang-format on
+
+int compare_settle_format(struct params *options, bool as_json, enum compare_format *format,
+                          struct error *err);
+/* The body of capture_answer_compare. */
+void compare_print(const json_t *body, enum compare_format format);
+/* The exit status that its gate calls for. Unless that is 0, it says why on stderr. */
+int compare_status(const json_t *body);
 
 #endif

@@ -126,6 +126,15 @@ static int add_cell(struct buffer *line, const struct table_column *column, cons
     return column->style == COLUMN_RIGHT ? 0 : spare;
 }
 
+static void table_free(struct table *table)
+{
+    for (size_t i = 0; i < table->n_cells; i++)
+        free(table->cells[i]);
+    free(table->columns);
+    free(table->cells);
+    free(table);
+}
+
 void table_print(struct table *table, FILE *out)
 {
     size_t n = table->n_columns;
@@ -148,11 +157,25 @@ void table_print(struct table *table, FILE *out)
         fprintf(out, bold ? "\033[1m%s\033[0m\n" : "%s\n", buffer_text(&line));
     }
     buffer_free(&line);
-    for (size_t i = 0; i < table->n_cells; i++)
-        free(table->cells[i]);
-    free(table->columns);
-    free(table->cells);
-    free(table);
+    table_free(table);
+}
+
+void table_print_markdown(struct table *table, FILE *out)
+{
+    size_t n = table->n_columns;
+    struct buffer text = {0};
+
+    for (size_t i = 0; i < table->n_cells; i++) {
+        buffer_add_text(&text, "| ");
+        markdown_add_text(&text, table->cells[i]);
+        buffer_add_text(&text, (i + 1) % n ? " " : " |\n");
+        for (size_t k = 0; i + 1 == n && k < n; k++)
+            buffer_printf(&text, "|--%c%s", table->columns[k].style == COLUMN_RIGHT ? ':' : '-',
+                          k + 1 == n ? "|\n" : "");
+    }
+    fputs(buffer_text(&text), out);
+    buffer_free(&text);
+    table_free(table);
 }
 
 static void add_list_cell(struct table *table, const struct list_column *column, const json_t *item)

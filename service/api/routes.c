@@ -93,6 +93,24 @@ PARAMETER(p_capture, "capture", "string", A_CAPTURE);
 PARAMETER(p_capture_name, "name", "string", "Only captures of this name");
 PARAMETER(p_state, "state", "string", "Only captures in this state",
           .choices = "recording complete interrupted");
+PARAMETER(p_label, "label", "string",
+          "Only captures with this label: KEY=VALUE, or KEY for any value", .repeats = true);
+PARAMETER(p_capture_text, "q", "string",
+          "Only captures with this text in their name, command, host or labels");
+PARAMETER(p_since, "since", "string",
+          "Only captures that reach past this: an age (7d), a date or a local time");
+PARAMETER(p_until, "until", "string", "Only captures that began by this; written like since");
+PARAMETER(p_sort, "sort", "string", "id by default",
+          .choices = "id name started_at duration state host command");
+PARAMETER(p_order, "order", "string", "By default, text ascends and numbers descend",
+          .choices = "asc desc");
+PARAMETER(p_history_name, "name", "string", "The runs to follow: a name, or NAME@KEY=VALUE,...");
+PARAMETER(p_by_label, "by-label", "string",
+          "The label that has a row for each value; commit by default");
+PARAMETER(p_history_limit, "limit", "integer", "The most rows, the newest; 100 by default");
+PARAMETER(
+    p_fail_over, "fail-over", "string",
+    "Have `gate` judge whether the duration, or each `counter`, rose by more than this percentage");
 PARAMETER(p_runs_a, "a", "string",
           "The baseline: an id, `latest`, or a name or NAME@KEY=VALUE,... for all its runs");
 PARAMETER(p_runs_b, "b", "string", "What is compared with it");
@@ -191,8 +209,9 @@ const struct route routes[] = {
      .schema = "Diff", .answer = catalog_core_diff, .cached = true},
 
     {API "/captures", "listCaptures", "Captures", "The captures, newest first", API "/captures",
-     TAKES(&p_capture_name, &p_state, PAGING), .schema = "CaptureList",
-     .answer = capture_answer_list},
+     TAKES(&p_capture_name, &p_state, &p_label, &p_capture_text, &p_since, &p_until, &p_sort,
+           &p_order, PAGING),
+     .schema = "CaptureList", .answer = capture_answer_list},
     {API "/captures/{capture}", "getCapture", "Captures",
      "A capture with its series, marks and metrics", API "/captures/latest", TAKES(&p_capture),
      .schema = "CaptureDetail", .answer = capture_answer_one},
@@ -213,9 +232,14 @@ const struct route routes[] = {
     {API "/captures/{a}/compare/{b}", "compareCaptures", "Captures",
      "Each counter's change, and whether it is beyond the noise",
      API "/captures/latest/compare/latest",
-     TAKES(&p_runs_a, &p_runs_b, &p_counter, &p_compare_agg, &p_cpu, &p_device, &p_by, &p_from,
-           &p_to),
+     TAKES(&p_runs_a, &p_runs_b, &p_counter, &p_metric, &p_fail_over, &p_compare_agg, &p_cpu,
+           &p_device, &p_by, &p_from, &p_to),
      .schema = "Comparison", .answer = capture_answer_compare},
+    {API "/history/{name}", "getHistory", "Captures",
+     "One benchmark over a label's values, and where it changed",
+     API "/history/real?by-label=commit",
+     TAKES(&p_history_name, &p_by_label, &p_counter, &p_metric, &p_history_limit),
+     .schema = "History", .answer = capture_answer_history},
     {API "/captures/{capture}/export", "exportCapture", "Captures", "Every sample, as a file",
      API "/captures/latest/export?format=csv", TAKES(&p_capture, &p_export_format),
      .schema = "Export",

@@ -24,7 +24,7 @@ CATALOG = """<counter_set name="Odd_cnt" count="2"/><category name="Odd" counter
 def service(module_pmudb):
     module_pmudb.run("import", "--name", "odd", module_pmudb.write("events-odd.xml", CATALOG))
     module_pmudb.run("record", "--repeat", "2", "--name", "real", "-e", "Linux_meminfo_memfree",
-                     "--", "true")
+                     "--label", "commit=1", "--", "true")
     module_pmudb.run("record", "--tasks", "--duration", "300ms")
     module_pmudb.run("import", module_pmudb.write("run.csv", CSV))
     module_pmudb.run("mark", "run", "the end")
@@ -121,6 +121,7 @@ def test_a_wrong_body_would_be_noticed(document, service):
     ("diff 0x41d03 0x41d05", "cpuids/0x41d03/diff/0x41d05"), ("captures", "captures"),
     ("captures run", "captures/run"), ("query run --step 1", "captures/run/query?step=1"),
     ("report run", "captures/run/report"), ("compare real run", "captures/real/compare/run"),
+    ("history real", "history/real"), ("captures --label commit", "captures?label=commit"),
     ("top machine --by thread", "captures/machine/top?by=thread"),
     ("export capture run", "captures/run/export?format=json"), ("sql VALUES(1)", "sql?q=VALUES(1)"),
 ])
