@@ -12,6 +12,7 @@
 enum {
     FEW_POINTS_FREEDOM = 4,
     LEAST_FREEDOM = 2,
+    CAUTION = 3, /* each stage of the joining may err; simulation shows what makes up for that */
 };
 
 struct search {
@@ -155,7 +156,7 @@ void steps_find(const struct spread *points, size_t count, double resolution, do
                             .levels = count};
 
     take_points(&search, points, resolution);
-    join_levels(&search, significance);
+    join_levels(&search, significance / CAUTION);
     memset(steps, 0, count * sizeof *steps);
     for (size_t level = 1; level < search.levels; level++)
         steps[search.starts[level]] = (struct step){.changed = true,

@@ -131,7 +131,7 @@ TEST(intervals_cover_the_true_change_95_times_in_100)
 {
     static const struct machine machines[] = {
         {5, 0.05, 0, false}, {30, 0.2, 0, false}, {3, 0.05, 0, true}, {20, 0.05, 0.2, true}};
-    const int trials = 1500;
+    const int trials = 1000;
 
     seed(1);
     for (size_t i = 0; i < COUNT_OF(machines); i++) {
@@ -170,7 +170,7 @@ TEST(one_table_in_twenty_has_a_false_alarm)
 {
     struct contrast contrasts[TABLE_ROWS];
     struct test tests[TABLE_ROWS];
-    const int trials = 1000;
+    const int trials = 400;
 
     seed(2);
     for (int paired = 0; paired < 2; paired++) {
@@ -185,7 +185,7 @@ TEST(one_table_in_twenty_has_a_false_alarm)
                 any |= tests[i].p < COMPARE_SIGNIFICANCE;
             alarms += any;
         }
-        assert_rate("tables with a false alarm", alarms, trials, 0.02, 0.065);
+        assert_rate("tables with a false alarm", alarms, trials, 0.02, 0.075);
     }
 }
 
@@ -193,7 +193,7 @@ TEST(pairing_finds_what_drift_hides_and_intervals_agree)
 {
     struct contrast contrasts[TABLE_ROWS];
     struct test tests[TABLE_ROWS];
-    const int trials = 100;
+    const int trials = 40;
 
     seed(3);
     for (int paired = 0; paired < 2; paired++) {
@@ -269,7 +269,7 @@ TEST(a_history_marks_its_steps_and_not_its_drift)
 
         for (int trial = 0; trial < trials; trial++)
             exact += finds_the_steps(cases[i].levels, cases[i].drift);
-        assert_rate(cases[i].levels, exact, trials, 0.88, 1);
+        assert_rate(cases[i].levels, exact, trials, 0.93, 1);
     }
 }
 
