@@ -1,7 +1,5 @@
 /* `pmudb record`: a recording, with its progress and its summary on the terminal. */
 #include <inttypes.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "cli/invocation/invocation.h"
@@ -16,17 +14,6 @@ static const struct option_spec options[] = {
     {"cpuid", 0, "CPUID", "with --dry-run, plan for that core, and give the commands to paste"},
     {0},
 };
-
-/* The terminal sends Ctrl-C to the command too. Any other signal is ours to pass on. */
-static int signal_for_command(void *context)
-{
-    struct signalfd_siginfo info;
-
-    store_note_stop();
-    if (read(*(const int *)context, &info, sizeof(info)) != sizeof(info))
-        return SIGTERM;
-    return info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL ? 0 : (int)info.ssi_signo;
-}
 
 static void show_progress(void *context, const struct recording_progress *progress)
 {
@@ -71,7 +58,7 @@ static int record_until_signal(const struct invocation *call, struct recording *
     int fd = stop_signals_open(err);
     struct recording_control control = {
         .stop_fd = fd,
-        .stop_signal = signal_for_command,
+        .stop_signal = stop_signal_for_command,
         /* A command has the terminal to itself. */
         .progress = !call->child && terminal_width(stderr) ? show_progress : NULL,
         .context = &fd,

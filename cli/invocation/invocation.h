@@ -142,5 +142,7 @@ struct recording *invocation_recording(const struct invocation *call, struct sto
 void signal_survive(int signal_number);
 /* Blocks Ctrl-C, SIGTERM and SIGHUP. Gives a signalfd that is readable once one has come, or -1. */
 int stop_signals_open(struct error *err);
+/* A recording_control's stop_signal, whose context points to that descriptor. */
+int stop_signal_for_command(void *context);
 
 #endif

@@ -1,6 +1,7 @@
 /* The signals that must not end a command on the spot. */
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "cli/invocation/invocation.h"
 
@@ -35,4 +36,15 @@ int stop_signals_open(struct error *err)
         return error_errno(err, "cannot watch for signals");
     sigprocmask(SIG_BLOCK, &signals, NULL);
     return fd;
+}
+
+/* The terminal sends Ctrl-C to the command too. Any other signal is ours to pass on. */
+int stop_signal_for_command(void *context)
+{
+    struct signalfd_siginfo info;
+
+    store_note_stop();
+    if (read(*(const int *)context, &info, sizeof(info)) != sizeof(info))
+        return SIGTERM;
+    return info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL ? 0 : (int)info.ssi_signo;
 }

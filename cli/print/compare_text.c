@@ -206,6 +206,36 @@ void compare_print(const json_t *body, enum compare_format format)
         print_comparison(body, format == COMPARE_MARKDOWN);
 }
 
+static void add_figure(struct table *table, const char *name, const json_t *figure, bool is_metric)
+{
+    static const char *const keys[] = {"mean", "stddev", "min", "max"};
+
+    table_cell(table, name);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        table_cell_quantity(table, json_object_get(figure, keys[i]),
+                            is_metric ? NULL : json_get_text(figure, "unit"));
+}
+
+void compare_print_alone(const json_t *row, const char *name, enum compare_format format)
+{
+    static const char *const headings[] = {"NAME", "MEAN", "+-", "MIN", "MAX"};
+    bool markdown = format == COMPARE_MARKDOWN;
+    struct table *table = table_new();
+    const char *key;
+    json_t *figure;
+
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_column(table, headings[i], i ? COLUMN_RIGHT : COLUMN_ELASTIC);
+    add_figure(table, "duration", json_object_get(row, "duration"), false);
+    json_object_foreach(json_object_get(row, "counters"), key, figure)
+        add_figure(table, key, figure, false);
+    json_object_foreach(json_object_get(row, "metrics"), key, figure)
+        add_figure(table, key, figure, true);
+    print_line(markdown ? "" : NULL, "Runs of %s: %lld", name, json_get_integer(row, "runs"));
+    putchar('\n');
+    (markdown ? table_print_markdown : table_print)(table, stdout);
+}
+
 int compare_status(const json_t *body)
 {
     const json_t *gate = json_object_get(body, "gate");

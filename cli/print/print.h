@@ -185,6 +185,8 @@ int compare_settle_format(struct params *options, bool as_json, enum compare_for
                           struct error *err);
 /* The body of capture_answer_compare. */
 void compare_print(const json_t *body, enum compare_format format);
+/* A row of a history, as the summary of a benchmark with one command. Not for JSON. */
+void compare_print_alone(const json_t *row, const char *name, enum compare_format format);
 /* The exit status that its gate calls for. Unless that is 0, it says why on stderr. */
 int compare_status(const json_t *body);
 

@@ -113,10 +113,11 @@ void process_watch(struct process *process, pid_t pid);
 
 /*
  * Forks a child that waits to run argv, with files as its limit on open files. variables, each
- * NAME=VALUE and ending with NULL, are added to its environment.
+ * NAME=VALUE and ending with NULL, are added to its environment. streams, unless NULL, are its
+ * stdin, stdout and stderr.
  */
 int process_spawn(struct process *process, char *const *argv, char *const *variables,
-                  const struct rlimit *files, struct error *err);
+                  const struct rlimit *files, const int *streams, struct error *err);
 /* Lets it run, and waits for the exec. If that fails, status is 126 or 127, as in a shell. */
 int process_release(struct process *process, struct error *err);
 
@@ -251,5 +252,21 @@ void record_options_follow_tasks(struct record_options *options);
 void record_options_free(struct record_options *options);
 /* As one would type it in a shell. */
 const char *record_quote_command(struct arena *arena, char *const *argv);
+
+/* What a benchmark sets for each of its runs, in place of the recording's own. */
+struct recording_variant {
+    const char *name;
+    char *const *argv;
+    const char *command; /* for people */
+    struct labels labels;
+    const int *streams; /* as for process_spawn */
+    const struct reporter *reporter;
+};
+
+int recording_run_variant(struct recording *recording, const struct recording_variant *variant,
+                          const struct recording_control *control,
+                          struct recording_outcome *outcome, struct error *err);
+/* The limit on open files that its commands get. */
+struct rlimit recording_file_limit(const struct recording *recording);
 
 #endif

@@ -67,7 +67,7 @@ static _Noreturn void run_child(char *const *argv, char **environment, const str
 }
 
 int process_spawn(struct process *process, char *const *argv, char *const *variables,
-                  const struct rlimit *files, struct error *err)
+                  const struct rlimit *files, const int *streams, struct error *err)
 {
     int sockets[2];
     pid_t pid;
@@ -81,6 +81,8 @@ int process_spawn(struct process *process, char *const *argv, char *const *varia
     pid = fork();
     if (pid == 0) {
         close(sockets[0]);
+        for (int fd = STDIN_FILENO; streams && fd <= STDERR_FILENO; fd++)
+            dup2(streams[fd], fd);
         run_child(argv, environment, files, sockets[1]);
     }
     free(environment);

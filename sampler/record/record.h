@@ -81,6 +81,7 @@ struct recording_outcome {
     int64_t capture;  /* 0 if the run made none */
     int64_t runs, runs_wanted;
     bool was_stopped; /* on request, or by the end of the process that it counted */
+    bool timed_out;   /* the duration was up before the command ended */
     bool cannot_run;  /* the failure is that the command could not be started */
     int status;       /* the command's, as a shell gives it, or that of a stop which it outlived */
     bool has_usage;   /* the command was the scope, and ended by itself */
@@ -108,5 +109,42 @@ int recording_time_mark(struct store *store, const struct capture *capture, cons
 
 /* In a recorded command's environment: its capture's uid, a colon, and its database's path. */
 #define RECORDING_VARIABLE "PMUDB_RECORDING"
+
+/* A benchmark: shell commands that take turns, in shuffled rounds, each run a labelled capture. */
+
+#define BENCH_SHELL "/bin/sh"
+#define BENCH_MAX_COMMANDS 16
+
+struct bench_command {
+    const char *text, *name;
+    const char *prepare; /* or NULL */
+};
+
+struct bench {
+    const char *id; /* the value of its runs' LABEL_BENCH */
+    struct bench_command commands[BENCH_MAX_COMMANDS];
+    size_t count;
+    int64_t runs; /* of each; 0 goes by the time that they take */
+    int64_t warmup;
+    bool shows_output;
+    struct labels labels;
+    struct arena arena;
+};
+
+/*
+ * Parameters: runs, warmup, show-output, and name, prepare and label, which repeat. The arguments
+ * must outlive it. Call bench_free even if it fails.
+ */
+int bench_parse(struct bench *bench, const struct params *params, char *const *commands,
+                size_t count, struct error *err);
+void bench_free(struct bench *bench);
+
+/*
+ * Makes the runs with a recording that was prepared in `store` for a command. A failure of any
+ * command, or a stop, fails it; the runs so far stay.
+ */
+int bench_run(struct bench *bench, struct recording *recording, struct store *store,
+              const struct recording_control *control, const struct reporter *reporter,
+              struct error *err);
 
 #endif

@@ -10,6 +10,7 @@ struct recording {
     const struct reporter *reporter;
     struct record_options options;
     struct rlimit files; /* as it was before counters raised it, for the command */
+    const int *streams;  /* the command's, or NULL for ours */
     struct host *host;
     struct scope scope;
     struct configuration *configuration;
@@ -132,6 +133,7 @@ static int make_capture(struct recording *recording, const struct recording_cont
     outcome->has_usage = has_status && recording->scope.kind == CAPTURE_SCOPE_COMMAND;
     if (outcome->has_usage)
         outcome->usage = process_usage(&inputs->command);
+    outcome->timed_out = end == RECORDER_TIME_UP && recording->options.command;
     outcome->was_stopped = end == RECORDER_STOPPED || end == RECORDER_TARGET_ENDED;
     if (end != RECORDER_FAILED)
         rc = recorder_finish(recorder, has_status ? &outcome->status : NULL, err);
@@ -147,7 +149,7 @@ static int spawn_command(struct recording *recording, struct error *err)
         xasprintf(MARKS_VARIABLE "=%s", inputs->marks.path),
         xasprintf(RECORDING_VARIABLE "=%s:%s", inputs->uid, database ? database : ""), NULL};
     int rc = process_spawn(&inputs->command, recording->options.command, variables,
-                           &recording->files, err);
+                           &recording->files, recording->streams, err);
 
     free(variables[0]);
     free(variables[1]);
@@ -195,4 +197,34 @@ int recording_run(struct recording *recording, const struct recording_control *c
     }
     mark_pipe_close(marks);
     return rc;
+}
+
+int recording_run_variant(struct recording *recording, const struct recording_variant *variant,
+                          const struct recording_control *control,
+                          struct recording_outcome *outcome, struct error *err)
+{
+    struct record_options *options = &recording->options;
+    struct recorder_settings own = options->settings;
+    const struct reporter *reporter = recording->reporter;
+    char *const *argv = options->command;
+
+    options->command = variant->argv;
+    options->settings.name = variant->name;
+    options->settings.command = variant->command;
+    options->settings.labels = variant->labels;
+    recording->streams = variant->streams;
+    recording->reporter = recording->plan->reporter = variant->reporter;
+
+    int rc = recording_run(recording, control, outcome, err);
+
+    options->command = argv;
+    options->settings = own;
+    recording->streams = NULL;
+    recording->reporter = recording->plan->reporter = reporter;
+    return rc;
+}
+
+struct rlimit recording_file_limit(const struct recording *recording)
+{
+    return recording->files;
 }
