@@ -9,8 +9,8 @@ layers() {
 common - base text number json io
 schema common
 catalog common,schema spelling model formula storage lookup change builtin metrics diff export answers
-capture common,schema,catalog model block storage select metrics query report tasks sql export
-importer common,schema,catalog,capture reading staging gator arm pmu_events csv perfmon perf_stat foreign database import
+capture common,schema,catalog model block storage select metrics query report tasks profile sql export
+importer common,schema,catalog,capture reading staging gator arm pmu_events csv perfmon perf_stat stacks foreign database import
 sampler common,schema,catalog,capture host perf sources plan tasks symbols stacks describe record
 service common,schema,catalog,capture,sampler http api
 cli common,schema,catalog,capture,importer,sampler,service print invocation commands

@@ -42,6 +42,7 @@ test libpfm4 package -
 test openssl program openssl
 test iproute2 program ip
 test jq program jq
+test golang-go program go
 test libcap2-bin program setcap
 test git program git
 test,fleet prometheus server promtool

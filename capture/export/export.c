@@ -5,8 +5,8 @@
 #include "common/json/json.h"
 #include "schema/schema.h"
 
-static const struct export_format *const formats[] = {&export_csv, &export_json,
-                                                      &export_openmetrics, &export_sqlite};
+static const struct export_format *const formats[] = {
+    &export_csv, &export_json, &export_openmetrics, &export_sqlite, &export_folded, &export_pprof};
 
 struct export_stream {
     struct stream stream;
@@ -74,12 +74,22 @@ static void export_close(struct stream *stream)
 
 static const struct export_format *choose_format(const struct params *params, struct error *err)
 {
+    static const char *const selectors[] = {"event", "from", "to", "cpu", "pid", "tid", "comm"};
     const char *names[COUNT_OF(formats) + 1] = {NULL};
     int chosen = 0;
 
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         names[i] = formats[i]->name;
-    return params_choice(params, "format", names, &chosen, err) < 0 ? NULL : formats[chosen];
+    if (params_choice(params, "format", names, &chosen, err) < 0)
+        return NULL;
+    for (size_t i = 0; !formats[chosen]->selects_hits && i < COUNT_OF(selectors); i++) {
+        if (params_get(params, selectors[i])) {
+            error_format(err, ERROR_USAGE, "%s goes only with the formats folded and pprof",
+                         selectors[i]);
+            return NULL;
+        }
+    }
+    return formats[chosen];
 }
 
 static int open_job(const struct export_format *format, struct export_job *job,
@@ -110,7 +120,7 @@ struct stream *capture_export_open(struct store *store, const struct params *par
                                               .next = export_next,
                                               .close = export_close},
                                    .format = format,
-                                   .job.store = store};
+                                   .job = {.store = store, .params = params}};
     int rc = open_job(format, &self->job, params_get(params, "capture"), err);
     store_end_read(store);
     if (rc < 0) {

@@ -16,7 +16,8 @@ struct stream;
 
 /*
  * GET /captures/{capture}/export, and `export capture`. Parameters: capture, and format: csv (the
- * default), json, openmetrics or sqlite. A live capture is exported up to its last tick at this
+ * default), json, openmetrics or sqlite; or folded or pprof, which select hits as a profile does.
+ * A live capture is exported up to its last tick at this
  * call. For sqlite the file is built here, in $TMPDIR, and the stream gives its bytes.
  * The stream holds no snapshot; if it fails part-way, its error says what the export lacks.
  * Call it outside any transaction. Returns NULL on failure.

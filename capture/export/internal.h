@@ -52,6 +52,7 @@ enum {
 struct export_job {
     struct store *store;
     struct capture *capture;
+    const struct params *params; /* only during `open` */
     struct reserve *reserve;
     struct cursor *cursor; /* over all the series, unless the format replaces it */
     struct buffer head;    /* what `open` wrote, which goes out first */
@@ -61,7 +62,8 @@ struct export_job {
 
 struct export_format {
     const char *name, *content_type, *extension;
-    bool opens_whole; /* `open` reads all that it needs, so the job has no cursor */
+    bool opens_whole;  /* `open` reads all that it needs, so the job has no cursor */
+    bool selects_hits; /* it takes event, from, to, cpu, pid, tid and comm */
     /* Sets the job's head and state, or gives -1; in the snapshot that loaded the capture. */
     int (*open)(struct export_job *job, struct error *err);
     /* Appends a little more. Gives 1, 0 after the last of it, or -1. */
@@ -72,10 +74,27 @@ struct export_format {
     void (*close)(void *state);
 };
 
-extern const struct export_format export_csv, export_json, export_openmetrics, export_sqlite;
+extern const struct export_format export_csv, export_json, export_openmetrics, export_sqlite,
+    export_folded, export_pprof;
 
-/* The members of a JSON export that hold its tasks, each after a comma. NULL if it has none. */
-int json_tasks_open(const struct export_job *job, struct stream **members, struct error *err);
+/* The lists that follow a JSON export's samples. Start with an fd of -1, and the rest zero. */
+struct json_lists {
+    struct buffer text;
+    int fd;
+    bool is_open, has_items; /* the list being written */
+};
+
+void json_list_begin(struct json_lists *out, const char *key);
+/* Makes way for an item, which the caller adds to the text. */
+int json_list_next(struct json_lists *out, struct error *err);
+/* Takes over the item. */
+int json_list_add(struct json_lists *out, json_t *item, struct error *err);
+/* Unless rc is -1, gives the lists, each after a comma; or NULL if there are none. */
+int json_lists_finish(struct json_lists *out, int rc, struct stream **members, struct error *err);
+
+/* Each adds nothing if the capture has none. Hits go first. */
+int json_add_hits(const struct export_job *job, struct json_lists *lists, struct error *err);
+int json_add_tasks(const struct export_job *job, struct json_lists *lists, struct error *err);
 
 /* The pieces that an export and the live events write alike. */
 

@@ -51,10 +51,12 @@ static int json_open(struct export_job *job, struct error *err)
     buffer_add_text(&job->head, "],\"samples\":[");
     marks_free(marks, count);
 
-    struct stream *tasks;
-    int rc = json_tasks_open(job, &tasks, err);
+    struct json_lists lists = {.fd = -1};
+    struct stream *rest;
+    int rc = json_add_hits(job, &lists, err) < 0 ? -1 : json_add_tasks(job, &lists, err);
 
-    job->state = tasks;
+    rc = json_lists_finish(&lists, rc, &rest, err);
+    job->state = rest;
     return rc;
 }
 

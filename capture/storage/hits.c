@@ -89,7 +89,7 @@ static void write_blocks(struct sql_writer *writer, int64_t capture, int64_t id,
 
 static void write_stacks(struct sql_writer *writer, int64_t id, const struct queued_set *set)
 {
-    int64_t first = (id << SET_BITS) + 1;
+    int64_t first = set_item_id(id, 1);
 
     for (size_t i = 0; i < set->text_count; i++)
         sql_write(writer, "INSERT INTO frame_text VALUES (?, ?)", "lu",

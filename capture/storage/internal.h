@@ -131,9 +131,6 @@ void task_batch_put(struct task_batch *batch, const struct task *task);
 void task_batch_add_step(struct task_batch *batch, const struct task_step *step);
 void task_batch_free(struct task_batch *batch);
 
-/* A text, frame or stack has the id set << SET_BITS, plus its number. */
-#define SET_BITS 20
-
 /* What a batch adds to one set of stacks, as the tables hold it. */
 struct queued_set {
     int64_t number;

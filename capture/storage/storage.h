@@ -120,6 +120,14 @@ int task_step_damaged(const struct task_step *step, struct error *err);
 #define HIT_BLOCK_SIZE 1024
 #define NO_NODE UINT32_MAX
 
+#define SET_BITS 20
+
+/* Of a set's text, frame or stack, as the views give it. */
+static inline int64_t set_item_id(int64_t set, size_t number)
+{
+    return (int64_t)(((uint64_t)set << SET_BITS) + number);
+}
+
 struct stored_hit {
     int64_t t_ns, task, weight;
     int cpu;

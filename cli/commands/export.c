@@ -14,8 +14,12 @@
 
 static const struct option_spec options[] = {
     {"format", 0, "FORMAT",
-     "csv, json, openmetrics or sqlite (default: by the file's extension, else csv)"},
+     "csv, json, openmetrics, sqlite, folded or pprof (default: by the extension, else csv)"},
     {"output", 'o', "PATH", "a capture's file (default: standard output), or a catalogue's folder"},
+    {"event", 'e', "NAME", "for folded and pprof, which sampled event; the rest select its hits"},
+    RANGE_OPTIONS,
+    TASK_OPTIONS,
+    {"cpu", 0, "LIST", "only these CPUs, such as 0-3,8"},
     {0},
 };
 
@@ -24,8 +28,9 @@ static const char *implied_format(const char *output)
     static const struct {
         const char *suffix, *format;
     } formats[] = {
-        {".json", "json"}, {".om", "openmetrics"}, {".openmetrics", "openmetrics"},
-        {".db", "sqlite"}, {".sqlite", "sqlite"},  {".sqlite3", "sqlite"},
+        {".json", "json"},     {".om", "openmetrics"}, {".openmetrics", "openmetrics"},
+        {".db", "sqlite"},     {".sqlite", "sqlite"},  {".sqlite3", "sqlite"},
+        {".folded", "folded"}, {".pprof", "pprof"},
     };
     const char *suffix = output ? strrchr(output, '.') : NULL;
 
@@ -43,6 +48,9 @@ static int export_capture(struct invocation *call, const char *output, struct er
     if (!params_get(&call->options, "format"))
         params_set(&call->options, "format", implied_format(output));
     params_set(&call->options, "capture", call->args[1]);
+    if (!output && isatty(STDOUT_FILENO) &&
+        text_equal_nocase(params_get(&call->options, "format"), "pprof"))
+        return error_set(err, ERROR_USAGE, "a pprof file is not for the terminal: give -o FILE");
     if (!output && isatty(STDOUT_FILENO) &&
         text_equal_nocase(params_get(&call->options, "format"), "sqlite"))
         return error_set(err, ERROR_USAGE, "an SQLite file is not for the terminal: give -o FILE");
@@ -97,7 +105,7 @@ const struct command cmd_export = {
     .group = GROUP_DATABASE,
     .summary = "Write out a capture, or a catalogue as gator XML",
     .usage = "capture CAPTURE [--format FORMAT] [-o FILE]\ncatalog NAME -o FOLDER",
-    .details = "`pmudb import` reads the CSV, the SQLite file and the XML back.",
+    .details = "`pmudb import` reads the CSV, the SQLite file, folded stacks and the XML back.",
     .examples = "pmudb export capture latest -o run.csv\n"
                 "pmudb export capture build --format sqlite -o build.db\n"
                 "pmudb export catalog builtin -o xml",

@@ -37,9 +37,11 @@ static void summarise(struct store *store, const struct recording_outcome *outco
 
     if (outcome->has_usage)
         record_print_usage(&outcome->usage);
-    /* Most captures have no tasks. */
+    /* Most captures have no tasks and no profile. */
     if (report_print_summary(store, outcome->capture, stderr, &err) < 0 ||
         (top_print_summary(store, outcome->capture, stderr, &err) < 0 &&
+         err.kind != ERROR_NOT_FOUND) ||
+        (profile_print_summary(store, outcome->capture, stderr, &err) < 0 &&
          err.kind != ERROR_NOT_FOUND))
         terminal_warn("the capture is saved, but cannot be summarised: %s", err.message);
     if (outcome->runs > 1)

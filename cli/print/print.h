@@ -166,6 +166,9 @@ void table_cell_row_name(struct table *table, const json_t *row);
 /* The same two for capture_answer_top. A summary has the first few rows. */
 void top_print(const json_t *top);
 int top_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err);
+/* And for capture_answer_profile. */
+void profile_print(const json_t *profile);
+int profile_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err);
 
 /* Comparisons, on stdout. */
 

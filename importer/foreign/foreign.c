@@ -19,12 +19,12 @@ static const struct foreign {
     {{"PERFILE2", "2ELIFREP", "PERFFILE"},
      {NULL},
      "this is a perf.data file. If `perf stat record` made it, import what `perf stat report` "
-     "prints. The samples of `perf record` are no counts: read them with `perf report`, and count "
-     "with `pmudb record -- COMMAND`"},
+     "prints. If `perf record` did, run `perf script -F +pid -i FILE | pmudb import --name NAME "
+     "-`"},
     {{NULL},
      {"# Samples: * of event*", "# Overhead *"},
-     "this is the output of perf report, which has shares of samples and no counts; count with "
-     "`pmudb record -- COMMAND`, or import the output of `perf stat`"},
+     "this is the output of perf report, which has shares of samples and no counts; import the "
+     "output of `perf script` or `perf stat`, or record with `pmudb record --profile -- COMMAND`"},
     {{"\x96\xd5", "\xd5\x96"},
      {"Linux *(*)*_*_*(* CPU)*", "# hostname;interval;timestamp;*"},
      "this is from sar or another tool of sysstat, which keeps rates and no counts; record the "

@@ -1,4 +1,4 @@
-/* Captures in: the capture CSV, `perf stat` output and other pmudb databases. */
+/* Captures in: the capture CSV, perf's output, folded stacks and other pmudb databases. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,11 +14,13 @@
 #include "importer/foreign/foreign.h"
 #include "importer/import/internal.h"
 #include "importer/perf_stat/perf_stat.h"
+#include "importer/stacks/stacks.h"
 #include "importer/staging/staging.h"
 #include "schema/schema.h"
 
-static const struct capture_format *const formats[] = {&csv_format, &perf_stat_format,
-                                                       &foreign_format, &database_format};
+static const struct capture_format *const formats[] = {&csv_format,     &perf_stat_format,
+                                                       &foreign_format, &perf_script_format,
+                                                       &folded_format,  &database_format};
 
 /* perf's counts may follow any amount of a command's output, so a file's end is looked at too. */
 enum {

@@ -1,5 +1,6 @@
 /* The route table, from which dispatch, parameter checks and the OpenAPI document all follow. */
 #include "capture/export/export.h"
+#include "capture/profile/profile.h"
 #include "capture/query/query.h"
 #include "capture/report/report.h"
 #include "capture/tasks/tasks.h"
@@ -153,11 +154,25 @@ PARAMETER(p_pid, "pid", "integer", "Only this process");
 PARAMETER(p_tid, "tid", "integer", "Only this thread");
 PARAMETER(p_comm, "comm", "string", "Only the threads and processes of this name");
 PARAMETER(p_top_limit, "limit", "integer", "The most rows; 20 by default");
+PARAMETER(p_sampled, "event", "string", "One of the sampled events; the first by default");
+PARAMETER(p_profile_by, "by", "string", "What a row or node stands for; a function by default",
+          .choices = "function module line");
+PARAMETER(p_callers, "callers", "string",
+          "What calls this function, or with by=module this module");
+PARAMETER(p_callees, "callees", "string", "What it calls");
+PARAMETER(p_base, "base", "string", "A capture to compare with, under the same selection");
+PARAMETER(p_base_from, "base_from", "string", "Gives the base a range of its own");
+PARAMETER(p_base_to, "base_to", "string", "The end of that range");
+PARAMETER(p_profile_format, "format", "string", "`tree` gives a tree of calls, for a flame graph",
+          .choices = "json tree");
+PARAMETER(p_inverted, "inverted", "boolean", "Start the tree at the leaves");
+PARAMETER(p_nodes, "nodes", "integer", "The most nodes in the tree; 2,000 by default");
 PARAMETER(p_query_format, "format", "string",
           "`rows` is a flat array with time in Unix milliseconds, as Grafana takes it",
           .choices = "json csv rows");
-PARAMETER(p_export_format, "format", "string", "csv by default",
-          .choices = "csv json openmetrics sqlite");
+PARAMETER(p_export_format, "format", "string",
+          "csv by default. Only folded and pprof take a selection",
+          .choices = "csv json openmetrics sqlite folded pprof");
 
 PARAMETER(p_statement, "q", "string", "The statement. A POST may send it as the bare body");
 PARAMETER(p_sql_format, "format", "string", "json by default", .choices = "json csv");
@@ -166,6 +181,7 @@ PARAMETER(p_sql_limit, "limit", "integer", "The most rows; 10,000 by default for
 #define TAKES(...) .parameters = ((const struct parameter *const[]){__VA_ARGS__, NULL})
 #define PAGING &p_limit, &p_offset
 #define FILTERS &p_search, &p_title, &p_event_counter, &p_code, &p_events_format
+#define HITS &p_sampled, &p_from, &p_to, &p_cpu, &p_pid, &p_tid, &p_comm
 #define OR_CSV .other_types = "text/csv", .as_csv = catalog_events_csv
 
 const struct route routes[] = {
@@ -229,6 +245,12 @@ const struct route routes[] = {
      TAKES(&p_capture, &p_top_by, &p_top_counter, &p_metric, &p_pid, &p_tid, &p_comm, &p_from,
            &p_to, &p_trend_points, &p_top_limit, &p_offset),
      .schema = "Top", .answer = capture_answer_top},
+    {API "/captures/{capture}/profile", "profileCapture", "Captures",
+     "The functions that caused the counts, as a table or a tree", API "/captures/latest/profile",
+     TAKES(&p_capture, HITS, &p_profile_by, &p_callers, &p_callees, &p_metric, &p_base,
+           &p_base_from, &p_base_to, &p_profile_format, &p_inverted, &p_nodes, &p_top_limit,
+           &p_offset),
+     .schema = "Profile", .answer = capture_answer_profile},
     {API "/captures/{a}/compare/{b}", "compareCaptures", "Captures",
      "Each counter's change, and whether it is beyond the noise",
      API "/captures/latest/compare/latest",
@@ -241,9 +263,10 @@ const struct route routes[] = {
      TAKES(&p_history_name, &p_by_label, &p_counter, &p_metric, &p_history_limit),
      .schema = "History", .answer = capture_answer_history},
     {API "/captures/{capture}/export", "exportCapture", "Captures", "Every sample, as a file",
-     API "/captures/latest/export?format=csv", TAKES(&p_capture, &p_export_format),
+     API "/captures/latest/export?format=csv", TAKES(&p_capture, &p_export_format, HITS),
      .schema = "Export",
-     .other_types = "text/csv application/openmetrics-text application/vnd.sqlite3",
+     .other_types = "text/csv application/openmetrics-text application/vnd.sqlite3 text/plain "
+                    "application/octet-stream",
      .open = capture_export_open, .untimed = true},
     {API "/captures/{capture}/live", "followCapture", "Captures",
      "New ticks as server-sent events, resumable with Last-Event-ID", API "/captures/latest/live",

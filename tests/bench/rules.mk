@@ -2,12 +2,14 @@
 
 .PHONY: bench
 
+GENERATORS := $(BUILD)/tests/bench/generate $(BUILD)/tests/bench/generate_hits
+
 bench:
 	@$(PACKAGES) install build bench browser
-	@+$(MAKE_AGAIN) all $(BUILD)/tests/bench/generate
+	@+$(MAKE_AGAIN) all $(GENERATORS)
 	$(WITH_TOOLS) PYTHONPATH=tests:tests/browser $(PYTHON) tests/bench/run.py $(BENCH_ARGS)
 
-$(BUILD)/tests/bench/generate: $(BUILD)/tests/bench/generate.o $(BUILD)/libpmudb.a
+$(GENERATORS): %: %.o $(BUILD)/libpmudb.a
 	$(BRIEFLY)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
 
--include $(BUILD)/tests/bench/generate.d
+-include $(GENERATORS:=.d)

@@ -14,8 +14,9 @@ TICKS = 700  # two whole blocks and a part of one
 STEP = 100_000_000
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 PAGE = (ROOT / "docs" / "sql.md").read_text()
-# Those on tasks need a recording, and are tested with it.
-COOKBOOK = {question: query for question, query in cookbook().items() if "task_" not in query}
+# Those on tasks and on hits are tested with them.
+COOKBOOK = {question: query for question, query in cookbook().items()
+            if "task_" not in query and " hits" not in query}
 
 
 def make_samples(seed):

@@ -26,6 +26,7 @@ def service(module_pmudb):
     module_pmudb.run("record", "--repeat", "2", "--name", "real", "-e", "Linux_meminfo_memfree",
                      "--label", "commit=1", "--", "true")
     module_pmudb.run("record", "--tasks", "--duration", "300ms")
+    module_pmudb.run("import", module_pmudb.write("code.folded", "main;parse 3\nmain 1\n"))
     module_pmudb.run("import", module_pmudb.write("run.csv", CSV))
     module_pmudb.run("mark", "run", "the end")
     return module_pmudb.serve()
@@ -40,6 +41,8 @@ def check(document, service, target):
     """Holds the reply to what the document says of its route, and gives it."""
     (operation,) = [item["get"] for path, item in document["paths"].items()
                     if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", path), target.split("?")[0])]
+    if re.search("/profile|=folded|=pprof", target):
+        target = target.replace("/latest/", "/code/")
     reply = service.request(target)
     content = operation["responses"]["200" if reply.status == 200 else "default"]["content"]
     schema = content[reply.headers.get_content_type()].get("schema")
@@ -122,6 +125,7 @@ def test_a_wrong_body_would_be_noticed(document, service):
     ("captures run", "captures/run"), ("query run --step 1", "captures/run/query?step=1"),
     ("report run", "captures/run/report"), ("compare real run", "captures/real/compare/run"),
     ("history real", "history/real"), ("captures --label commit", "captures?label=commit"),
+    ("profile code --base code --format tree", "captures/code/profile?base=code&format=tree"),
     ("top machine --by thread", "captures/machine/top?by=thread"),
     ("export capture run", "captures/run/export?format=json"), ("sql VALUES(1)", "sql?q=VALUES(1)"),
 ])
