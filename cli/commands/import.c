@@ -126,7 +126,8 @@ const struct command cmd_import = {
     .usage = "[--name NAME] [--strict] PATH...",
     .details = "The format is recognised from the content. Catalogues: gator's XML, Arm's PMU data "
                "and telemetry specifications, Intel's perfmon and Linux's pmu-events. Captures: "
-               "CSV, the output of `perf stat`, and another pmudb database; `-` reads one from "
+               "CSV, the output of `perf stat` or `perf script`, folded stacks, "
+               "and another pmudb database; `-` reads one from "
                "standard input.\n\n"
                "An import is all or nothing. A catalogue replaces one of the same name.",
     .examples = "pmudb import --name gator ~/src/gator\n"

@@ -20,7 +20,8 @@ static void print_side(const char *label, const json_t *side, FILE *out)
 
     buffer_printf(&line, "%s%s: ", label, json_get_text(side, "event"));
     quantity_add(&line, json_get_number(side, "weight"), json_get_text(side, "unit"));
-    if (json_is_integer(json_object_get(side, "hits")))
+    if (json_is_integer(json_object_get(side, "hits")) &&
+        !text_equal(json_get_text(side, "unit"), "hits"))
         buffer_printf(&line, " in %lld hits", json_get_integer(side, "hits"));
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (json_get_integer(side, gaps[i]))

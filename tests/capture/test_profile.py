@@ -144,7 +144,8 @@ def test_a_base_is_matched_by_function_whatever_its_module(db):
     rows = db.json("profile", "--base", "base")["rows"]
     assert {row["function"]: [row["base_self"], row["base_total"]] for row in rows} == reference(
         base, names)
-    assert {row["function"]: [row["self"], row["total"]] for row in rows} == reference(CYCLES, names)
+    assert {row["function"]: [row["self"], row["total"]] for row in rows} == reference(
+        CYCLES, names)
     assert {row["function"] for row in rows if row["module"] is None} == {"init"}
     changes = [abs(row["self"] - row["base_self"]) for row in rows]
     assert changes == sorted(changes, reverse=True)
@@ -157,10 +158,11 @@ def test_a_base_is_matched_by_function_whatever_its_module(db):
 def test_a_metric_is_blank_where_hits_are_few(db):
     weights = collections.defaultdict(list)
     for hit in HITS:
-        weights[hit.event, *hit.stack[-1][:2]].append(hit.weight)
+        weights[(hit.event, *hit.stack[-1][:2])].append(hit.weight)
     values = []
     for row in db.json("profile", "-M", "ipc")["rows"]:
-        top, bottom = (weights[e, row["function"], row["module"]] for e in ("instructions", "cycles"))
+        top, bottom = (weights[event, row["function"], row["module"]]
+                       for event in ("instructions", "cycles"))
         values.append(row["metrics"]["ipc"])
         assert values[-1] == (pytest.approx(sum(top) / sum(bottom))
                               if min(len(top), len(bottom)) >= 50 else None)
@@ -215,7 +217,8 @@ def test_the_cookbook(db):
     assert ask("Which functions were hot between two marks?") == leaves(2e8, 7e8)
     callers = collections.Counter()
     for hit in HITS:
-        for name in {a.function for a, b in zip(hit.stack, hit.stack[1:]) if b.function == "malloc"}:
+        names = [frame.function for frame in hit.stack]
+        for name in {a for a, b in zip(names, names[1:]) if b == "malloc"}:
             callers[hit.event, name] += hit.weight
     assert ask("What calls a function?") == callers
     # The first tick has the hit at 0 too, and so the most.
