@@ -57,8 +57,8 @@ def one_round(service, number):
 
 
 def tcp_sockets(process):
-    others = {f"socket:[{line.split()[6]}]"
-              for line in pathlib.Path("/proc/net/unix").read_text().splitlines()}
+    others = {f"socket:[{line.split()[column]}]" for table, column in (("unix", 6), ("netlink", 9))
+              for line in pathlib.Path("/proc/net", table).read_text().splitlines()}
     return sum(name.startswith("socket:") and name not in others for name in descriptors(process))
 
 
