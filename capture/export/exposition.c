@@ -54,6 +54,44 @@ static void add_label(struct buffer *out, const char *name, const char *text)
     free(repaired);
 }
 
+/* Whether Prometheus, or one of our own labels, has a claim on the name. */
+static bool is_reserved(const char *name)
+{
+    static const char *const names[] = {"capture_id", "capture", "host",    "counter", "event",
+                                        "cpu",        "device",  "unit",    "mode",    "job",
+                                        "instance",   "le",      "quantile"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal(name, names[i]))
+            return true;
+    return text_starts_with(name, "__");
+}
+
+/* A key that cannot be a label's name gets label_ before it, and _ for what is not allowed. */
+static void add_capture_labels(struct buffer *out, const struct labels *labels)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    struct arena arena = {0};
+    struct labels renamed = {0};
+
+    for (size_t i = 0; i < labels->count; i++) {
+        const char *name = labels->items[i].key;
+
+        if (name[strspn(name, allowed)] || !label_key_length(name) || is_reserved(name)) {
+            char *made = arena_printf(&arena, "label_%s", name);
+
+            for (char *c = made; *(c += strspn(c, allowed));)
+                *c = '_';
+            while (labels_get(labels, made) || labels_get(&renamed, made))
+                made = arena_printf(&arena, "%s_", made);
+            labels_set(&renamed, &arena, made, name);
+            name = made;
+        }
+        add_label(out, name, labels->items[i].value);
+    }
+    arena_free(&arena);
+}
+
 void exposition_add_name(struct buffer *out, enum family family, const struct capture *capture,
                          const struct series *series)
 {
@@ -63,6 +101,7 @@ void exposition_add_name(struct buffer *out, enum family family, const struct ca
         buffer_printf(out, "{capture_id=\"%" PRId64 "\"", capture->id);
         add_label(out, "capture", capture->info.name);
         add_label(out, "host", capture->info.host);
+        add_capture_labels(out, &capture->info.labels);
     }
     if (series) {
         add_label(out, "counter", series->counter);

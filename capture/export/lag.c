@@ -1,10 +1,9 @@
 /*
  * How far a recorder has fallen behind, as any reader of its capture can tell.
  *
- * Ticks are timed by the monotonic clock, and only a capture's start by the wall clock. So the wall
- * clock gives the last tick's age until it is stepped, or the machine sleeps. To notice that, the
- * meter also places each capture's start on the monotonic clock, from the freshest tick it has
- * seen.
+ * The wall clock gives the last tick's age, but not between a step or a suspend and the commit of
+ * its anchor. To notice that, the meter also places each capture's start on the monotonic clock,
+ * from the freshest tick it has seen.
  */
 #include <pthread.h>
 #include <string.h>
@@ -62,7 +61,7 @@ struct lag lag_measure(struct lag_meter *meter, const struct capture *capture)
     int64_t now_ns = clock_monotonic_ns(), interval_ns = capture->info.interval_ns;
     struct sighting seen = note(meter, capture, now_ns);
     int64_t least_age = now_ns - seen.start_ns - capture->duration_ns;
-    int64_t age = clock_unix_ns() - capture->info.started_ns - capture->duration_ns;
+    int64_t age = clock_unix_ns() - capture_unix_ns(&capture->info, capture->duration_ns);
     bool has_grown = capture->duration_ns > seen.duration_ns;
 
     if (age < least_age || (has_grown && age > least_age + interval_ns + LAG_ALLOWED_NS))

@@ -25,7 +25,7 @@ struct openmetrics_export {
 
 static int64_t unix_ms_at(const struct capture *capture, int64_t t_ns)
 {
-    return (capture->info.started_ns + t_ns) / NS_PER_MS;
+    return capture_unix_ns(&capture->info, t_ns) / NS_PER_MS;
 }
 
 static void add_edge(const struct capture *capture, bool begins, int64_t t_ns, struct buffer *out)
@@ -50,7 +50,8 @@ static int add_holes(struct export_job *job, struct error *err)
         while (i + 1 < count &&
                unix_ms_at(capture, holes[i + 1].from_ns) == unix_ms_at(capture, holes[i].to_ns))
             i++;
-        if (unix_ms_at(capture, from_ns) == unix_ms_at(capture, holes[i].to_ns))
+        if (unix_ms_at(capture, from_ns) >= unix_ms_at(capture, holes[i].to_ns) ||
+            capture_is_overtaken(&capture->info, holes[i].to_ns))
             continue;
         if (job->head.length == 0)
             exposition_add_header(&job->head, FAMILY_HOLE, true);
@@ -91,11 +92,15 @@ static void flush_point(struct openmetrics_export *om, struct buffer *out)
     om->point.value = value_null();
 }
 
-static void add_point(struct openmetrics_export *om, int64_t t_ns, struct value value,
+/* Times must rise, so points that a clock was set back over are left out. A sum loses nothing. */
+static void add_point(struct openmetrics_export *om, int64_t before_tick_ns, struct value value,
                       struct buffer *out)
 {
-    int64_t unix_ms = unix_ms_at(om->cursor->capture, t_ns);
+    const struct capture_info *info = &om->cursor->capture->info;
+    int64_t unix_ms = (capture_unix_ns(info, om->cursor->t_ns) - before_tick_ns) / NS_PER_MS;
 
+    if (capture_is_overtaken(info, om->cursor->t_ns))
+        return;
     if (unix_ms != om->point.unix_ms)
         flush_point(om, out);
     om->point = (struct point){.unix_ms = unix_ms, .value = value};
@@ -105,7 +110,9 @@ static void add_tick(struct openmetrics_export *om, struct buffer *out)
 {
     const struct cursor *cursor = om->cursor;
     struct value value = cursor->samples[0].value;
-    bool follows_hole = cursor->t_ns - cursor->dt_ns > om->last_ns;
+    const struct capture_info *info = &cursor->capture->info;
+    bool follows_hole =
+        capture_unix_ns(info, cursor->t_ns) - cursor->dt_ns > capture_unix_ns(info, om->last_ns);
 
     om->last_ns = cursor->t_ns;
     if (value.type == VALUE_NULL)
@@ -114,11 +121,11 @@ static void add_tick(struct openmetrics_export *om, struct buffer *out)
         /* Without a point where it begins, increase() would miss the first interval, and spread
          * the one after a hole over the hole. */
         if (om->point.value.type == VALUE_NULL || follows_hole)
-            add_point(om, cursor->t_ns - cursor->dt_ns, sum_value(&om->sum), out);
+            add_point(om, cursor->dt_ns, sum_value(&om->sum), out);
         sum_add(&om->sum, value);
         value = sum_value(&om->sum);
     }
-    add_point(om, cursor->t_ns, value, out);
+    add_point(om, 0, value, out);
 }
 
 static void begin_series(struct export_job *job, const struct series *series)

@@ -66,7 +66,7 @@ static int add_capture(struct store *store, const struct capture *capture, struc
     for (size_t i = 0; last && i < capture->series_count; i++)
         add_series(families, capture, &capture->series[i], &whole[i], &last[i]);
     struct buffer *out = begin_line(families, FAMILY_LAST_TICK, capture, NULL);
-    buffer_add_seconds(out, capture->info.started_ns + capture->duration_ns);
+    buffer_add_seconds(out, capture_unix_ns(&capture->info, capture->duration_ns));
     buffer_add_char(out, '\n');
     free(whole);
     free(last);

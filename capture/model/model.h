@@ -290,6 +290,17 @@ int label_check_key(const char *key, struct error *err);
 /* The length of the key that text starts with, or 0. */
 size_t label_key_length(const char *text);
 
+/*
+ * Ticks are timed by the monotonic clock. A step of the wall clock, or a suspend, leaves an anchor:
+ * the Unix time of any t after t_ns, up to the next anchor, is started_ns + shift_ns + t.
+ */
+struct anchor {
+    int64_t t_ns, shift_ns;
+};
+
+/* About 97 years either way. */
+#define ANCHOR_MAX_NS (INT64_MAX / 3)
+
 /* Any text but `name` may be NULL. */
 struct capture_info {
     const char *name;
@@ -301,6 +312,7 @@ struct capture_info {
     int64_t started_ns;   /* Unix time of t = 0 */
     int64_t interval_ns;  /* the usual time between ticks; 0 has the writer work it out */
     int64_t keep_ns;      /* a live writer drops samples older than this; 0 keeps all */
+    int64_t expire_ns;    /* and earlier captures of its name that ended this long ago; 0: none */
     int64_t kept_from_ns; /* samples up to this time were dropped; 0 for a new capture */
     bool has_exit_status;
     int exit_status;
@@ -311,7 +323,26 @@ struct capture_info {
 
     /* Set by readers, ignored by writers. */
     enum capture_scope scope_kind;
+    const struct anchor *anchors; /* in time order */
+    size_t anchor_count;
 };
+
+/* The kept time (from_ns, to_ns] between two anchors, which may be none. */
+struct stretch {
+    int64_t from_ns, to_ns, shift_ns;
+};
+
+/* `index` runs from 0 to anchor_count. */
+struct stretch capture_stretch(const struct capture_info *info, int64_t duration_ns, size_t index);
+int64_t capture_shift_at(const struct capture_info *info, int64_t t_ns);
+int64_t capture_unix_ns(const struct capture_info *info, int64_t t_ns);
+/*
+ * When the wall clock was shown_ns past started_ns: the later of two such times, or the moment at
+ * which it jumped over that.
+ */
+int64_t capture_time_of(const struct capture_info *info, int64_t duration_ns, int64_t shown_ns);
+/* Whether the clock was afterwards set back to before what it showed at t_ns. */
+bool capture_is_overtaken(const struct capture_info *info, int64_t t_ns);
 
 const char *series_kind_name(enum series_kind kind);
 const char *capture_state_name(enum capture_state state);

@@ -19,6 +19,14 @@ static int64_t divide_up(int64_t ns, int64_t unit)
     return ns <= 0 ? 0 : (ns - 1) / unit + 1;
 }
 
+static int64_t most_buckets(const struct query_result *result)
+{
+    size_t series_count = result->plan.output_count;
+    int64_t most = QUERY_MAX_VALUES / (int64_t)(series_count > 0 ? series_count : 1);
+
+    return most < QUERY_MAX_POINTS ? most : QUERY_MAX_POINTS;
+}
+
 /*
  * The shortest whole number of intervals that needs no more than `points` buckets. Over a long
  * range it is a whole number of spans if that costs at most half the points: the stored summaries
@@ -39,8 +47,8 @@ static void pick_step(const struct capture *capture, int64_t points, struct buck
     buckets->step_ns = (units > 0 ? units : 1) * unit;
 }
 
-static int read_step(const struct capture *capture, const struct params *params,
-                     int64_t most_buckets, struct buckets *buckets, struct error *err)
+static int read_step(const struct capture *capture, const struct params *params, int64_t most,
+                     struct buckets *buckets, struct error *err)
 {
     int64_t points = QUERY_DEFAULT_POINTS;
 
@@ -53,7 +61,7 @@ static int read_step(const struct capture *capture, const struct params *params,
             buckets->from_ns = capture->info.kept_from_ns;
             buckets->closed = true;
         }
-        pick_step(capture, points < most_buckets ? points : most_buckets, buckets);
+        pick_step(capture, points < most ? points : most, buckets);
         return 0;
     }
     if (buckets->step_ns > CAPTURE_MAX_TIME_NS)
@@ -100,18 +108,19 @@ static int count_steps(const struct time_range *range, int64_t most, struct quer
     return 0;
 }
 
-/* Makes a bucket of each tick. */
-static int list_ticks(struct store *store, int64_t most, struct query_result *result,
-                      struct error *err)
+/* Makes a bucket of each of a capture's ticks in `range`, offset_ns later. */
+static int list_ticks(struct store *store, const struct capture *capture, struct buckets range,
+                      int64_t offset_ns, struct query_result *result, struct error *err)
 {
     struct buckets *buckets = &result->buckets;
-    struct cursor *cursor = cursor_new(store, result->plan.capture, NULL, 0,
-                                       buckets->from_ns - buckets->closed, buckets->to_ns);
-    size_t listed = 0;
+    struct cursor *cursor =
+        cursor_new(store, capture, NULL, 0, range.from_ns - range.closed, range.to_ns);
+    int64_t most = most_buckets(result);
+    size_t listed = buckets->count;
     int rc;
 
     while ((rc = cursor_next(cursor, err)) > 0 && (int64_t)buckets->count < most) {
-        *ARRAY_PUSH(buckets->ends_ns, buckets->count) = cursor->t_ns;
+        *ARRAY_PUSH(buckets->ends_ns, buckets->count) = cursor->t_ns + offset_ns;
         *ARRAY_PUSH(result->dt_ns, listed) = cursor->dt_ns;
     }
     cursor_free(cursor);
@@ -138,28 +147,64 @@ static void note_fine_step(struct query_result *result)
               tick);
 }
 
+/* Gives whether there is to be a bucket for each tick, or -1. */
+static int read_manner(const struct params *params, const struct time_range *range,
+                       struct query_result *result, struct error *err)
+{
+    bool by_tick = text_equal_nocase(params_get(params, "step"), "tick");
+
+    if (params_get(params, "step") && params_get(params, "points"))
+        return error_set(err, ERROR_USAGE, "give step or points, not both");
+    if (params_bool(params, "split", &result->split, err) < 0)
+        return -1;
+    result->split = result->split && !by_tick;
+    result->buckets = (struct buckets){
+        .from_ns = range->from_ns, .to_ns = range->to_ns, .closed = !range->has_from};
+    result->resolved = 1;
+    return by_tick;
+}
+
+int query_timeline_buckets(struct store *store, const struct params *params,
+                           const struct time_range *range, struct query_result *result,
+                           struct error *err)
+{
+    struct timeline *timeline = result->timeline;
+    int by_tick = read_manner(params, range, result, err);
+
+    if (by_tick < 0 || (!result->split && timeline_snap(store, timeline, err) < 0))
+        return -1;
+    for (size_t i = 0; by_tick && i < timeline->piece_count; i++) {
+        const struct timeline_piece *piece = &timeline->pieces[i];
+        struct buckets own = timeline_piece_range(piece, &result->buckets);
+
+        if (own.count && list_ticks(store, timeline->captures[piece->member], own, piece->offset_ns,
+                                    result, err) < 0)
+            return -1;
+    }
+    if (by_tick)
+        return 0;
+    if (read_step(timeline->whole, params, most_buckets(result), &result->buckets, err) < 0)
+        return -1;
+    if (result->split)
+        note_fine_step(result);
+    return count_steps(range, most_buckets(result), result, err);
+}
+
 int query_buckets(struct store *store, const struct params *params, struct query_result *result,
                   struct error *err)
 {
     const struct capture *capture = result->plan.capture;
-    size_t series_count = result->plan.output_count;
-    int64_t most = QUERY_MAX_VALUES / (int64_t)(series_count > 0 ? series_count : 1);
+    int64_t most = most_buckets(result);
     struct time_range range;
     struct range_fit fit;
 
-    most = most < QUERY_MAX_POINTS ? most : QUERY_MAX_POINTS;
-    if (params_get(params, "step") && params_get(params, "points"))
-        return error_set(err, ERROR_USAGE, "give step or points, not both");
-    if (params_bool(params, "split", &result->split, err) < 0 ||
-        range_select(store, capture, params, &range, result->notes, err) < 0)
+    if (range_select(store, capture, params, &range, result->notes, err) < 0)
         return -1;
-    result->buckets =
-        (struct buckets){.from_ns = range.from_ns, .to_ns = range.to_ns, .closed = !range.has_from};
-    result->resolved = 1;
-    if (text_equal_nocase(params_get(params, "step"), "tick")) {
-        result->split = false;
-        return list_ticks(store, most, result, err);
-    }
+
+    int by_tick = read_manner(params, &range, result, err);
+
+    if (by_tick)
+        return by_tick < 0 ? -1 : list_ticks(store, capture, result->buckets, 0, result, err);
     if (read_step(capture, params, most, &result->buckets, err) < 0 ||
         range_fit(store, capture, &range, &fit, err) < 0)
         return -1;

@@ -18,6 +18,8 @@ struct query_planner {
     struct pool all;             /* empty unless every series is loaded */
     struct map loaded;           /* a selection for each counter loaded */
     struct metric_binder *binder;
+    size_t asked;
+    struct error *misses;
 };
 
 static bool is_formula(const char *parameter)
@@ -104,6 +106,7 @@ static struct query_output *add_output(struct query_planner *planner, const stru
     struct query_output *output = ARRAY_PUSH(planner->plan->outputs, planner->plan->output_count);
 
     output->metric = NO_METRIC;
+    output->asked = planner->asked;
     output->agg_name = planner->percentile_name;
     output->cpu = filter->by_cpu || filter->cpu_count > 0 ? first->cpu : SERIES_NO_CPU;
     output->device = filter->by_device || filter->device_count > 0 ? first->device : NULL;
@@ -211,6 +214,14 @@ static int add_formula(struct query_planner *planner, const struct param *param,
     return metrics->count > before ? 0 : -1;
 }
 
+static int excuse_miss(const struct query_planner *planner, const struct error *err)
+{
+    if (!planner->misses || err->kind != ERROR_NOT_FOUND)
+        return -1;
+    planner->misses[planner->asked] = *err;
+    return 0;
+}
+
 static int add_outputs(struct query_planner *planner, const struct params *params,
                        struct error *err)
 {
@@ -222,15 +233,18 @@ static int add_outputs(struct query_planner *planner, const struct params *param
                          QUERY_MAX_FORMULAS);
     if (load_series(planner, params, formulas == 0 && counters > 0, err) < 0)
         return -1;
+    planner->asked = params->count;
     if (formulas + counters == 0)
-        return add_all_counters(planner, err);
+        return add_all_counters(planner, err) < 0 ? excuse_miss(planner, err) : 0;
     for (size_t i = 0; i < params->count; i++) {
         const struct param *param = &params->items[i];
 
+        planner->asked = i;
         if (strcmp(param->name, "counter") == 0 &&
-            add_named_counter(planner, param->value, err) < 0)
+            add_named_counter(planner, param->value, err) < 0 && excuse_miss(planner, err) < 0)
             return -1;
-        if (is_formula(param->name) && add_formula(planner, param, err) < 0)
+        if (is_formula(param->name) && add_formula(planner, param, err) < 0 &&
+            excuse_miss(planner, err) < 0)
             return -1;
         if (planner->series_used > QUERY_MAX_SERIES)
             return error_set(err, ERROR_LIMIT, "a query cannot draw on more than %d series",
@@ -255,24 +269,16 @@ static int read_agg(struct query_planner *planner, const char *name, struct erro
     return 0;
 }
 
-static int load_capture(struct query_planner *planner, const char *reference, struct error *err)
+int query_plan_make(struct store *store, const struct params *params, int64_t capture,
+                    struct error *misses, struct query_plan *plan, struct error *err)
 {
-    int64_t id = capture_resolve(planner->store, reference, err);
-
-    planner->plan->capture = id < 0 ? NULL : capture_load_header(planner->store, id, err);
-    return planner->plan->capture ? 0 : -1;
-}
-
-int query_plan_make(struct store *store, const struct params *params, struct query_plan *plan,
-                    struct error *err)
-{
-    struct query_planner planner = {.store = store, .plan = plan};
+    struct query_planner planner = {.store = store, .plan = plan, .misses = misses};
     int rc = -1;
 
     *plan = (struct query_plan){.percentile = NO_PERCENTILE};
     if (filter_parse(params, &planner.filter, err) == 0 &&
         read_agg(&planner, params_get(params, "agg"), err) == 0 &&
-        load_capture(&planner, params_get(params, "capture"), err) == 0)
+        (plan->capture = capture_load_header(store, capture, err)))
         rc = add_outputs(&planner, params, err);
     metric_binder_free(planner.binder);
     map_free(&planner.loaded);

@@ -19,6 +19,7 @@ struct query_output {
     const char *agg_name; /* NULL for a formula over sums */
     int cpu;
     bool user_only;
+    size_t asked; /* the index of its parameter, or with none their count */
 
     size_t metric; /* a formula's index in plan->metrics, or NO_METRIC */
     /* Of a counter only. */
@@ -63,6 +64,11 @@ struct query_plan {
  */
 struct stream *query_open(struct store *store, const struct params *params, struct error *err);
 
+/*
+ * GET /timelines/{name}/query: the same, with `name` for `capture`. Times are Unix seconds. The
+ * json has timeline, captures[] (the ids drawn on), and as `capture` the name's newest.
+ */
+
 /* A query's answer in memory. */
 
 /* The values of one output. */
@@ -80,7 +86,13 @@ struct query_result {
     double resolved; /* below 1 for a range finer than its ticks: its length over theirs */
     struct query_cells *cells; /* one for each output */
     json_t *notes;
+    /* Both NULL, unless it is of a timeline. plan.capture is then the timeline's whole. */
+    struct timeline *timeline;
+    struct query_part *parts;
 };
+
+/* Whether one of the timeline's captures is in the answer. */
+bool query_draws_on(const struct query_result *result, size_t member);
 
 /* Takes every parameter of query_open but format. NULL on failure. */
 struct query_result *query_run(struct store *store, const struct params *params, struct error *err);
@@ -107,10 +119,16 @@ static inline int64_t query_time(const struct query_result *result, size_t bucke
 }
 
 /* The output's formula, or NULL for a counter. */
+static inline const struct bound_metric *plan_metric(const struct query_plan *plan,
+                                                     const struct query_output *output)
+{
+    return output->metric == NO_METRIC ? NULL : &plan->metrics.items[output->metric];
+}
+
 static inline const struct bound_metric *query_metric(const struct query_result *result,
                                                       const struct query_output *output)
 {
-    return output->metric == NO_METRIC ? NULL : &result->plan.metrics.items[output->metric];
+    return plan_metric(&result->plan, output);
 }
 
 #endif

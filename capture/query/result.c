@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "capture/query/query.h"
+#include "capture/select/select.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
@@ -67,10 +68,31 @@ static void add_identity(struct buffer *out, const struct query_result *result, 
                                                            : ",\"estimate\":false");
 }
 
+static void add_timeline(struct buffer *out, const struct query_result *result)
+{
+    const struct timeline *timeline = result->timeline;
+    const char *comma = "";
+
+    buffer_add_int(out, timeline->captures[timeline->count - 1]->id);
+    add_member(out, "timeline", timeline->whole->info.name);
+    buffer_add_text(out, ",\"captures\":[");
+    for (size_t i = 0; i < timeline->count; i++) {
+        if (!query_draws_on(result, i))
+            continue;
+        buffer_add_text(out, comma);
+        buffer_add_int(out, timeline->captures[i]->id);
+        comma = ",";
+    }
+    buffer_add_char(out, ']');
+}
+
 static void start_json(struct buffer *out, const struct query_result *result)
 {
     buffer_add_text(out, "{\"capture\":");
-    buffer_add_int(out, result->plan.capture->id);
+    if (result->timeline)
+        add_timeline(out, result);
+    else
+        buffer_add_int(out, result->plan.capture->id);
     buffer_add_text(out, ",\"from\":");
     buffer_add_seconds(out, result->buckets.from_ns);
     buffer_add_text(out, ",\"to\":");
@@ -199,8 +221,9 @@ static void add_csv_row(struct buffer *out, const struct query_result *result, s
 }
 
 /* In two parts, since the nanoseconds themselves might not fit. */
-static int64_t unix_ms(int64_t started_ns, int64_t t_ns)
+static int64_t unix_ms(const struct capture_info *info, int64_t t_ns)
 {
+    int64_t started_ns = info->started_ns + capture_shift_at(info, t_ns);
     int64_t rest_ns = started_ns % NS_PER_MS + t_ns;
 
     return started_ns / NS_PER_MS + rest_ns / NS_PER_MS - (rest_ns % NS_PER_MS < 0);
@@ -213,7 +236,7 @@ static void add_json_row(struct buffer *out, const struct query_result *result, 
     int64_t t_ns = query_time(result, bucket);
 
     buffer_add_text(out, bucket > 0 || index > 0 ? ",\n{\"time\":" : "{\"time\":");
-    buffer_add_int(out, unix_ms(result->plan.capture->info.started_ns, t_ns));
+    buffer_add_int(out, unix_ms(&result->plan.capture->info, t_ns));
     buffer_add_text(out, ",\"t\":");
     buffer_add_seconds(out, t_ns);
     if (query_is_by_tick(result)) {

@@ -17,6 +17,17 @@ json_t *seconds_json(int64_t ns)
     return value_json(value_real((double)ns / NS_PER_S));
 }
 
+static json_t *anchors_json(const struct capture_info *info)
+{
+    json_t *anchors = json_array();
+
+    for (size_t i = 0; i < info->anchor_count; i++)
+        json_array_append_new(anchors,
+                              json_pack("{sI sI}", "t_ns", (json_int_t)info->anchors[i].t_ns,
+                                        "shift_ns", (json_int_t)info->anchors[i].shift_ns));
+    return anchors;
+}
+
 json_t *capture_json(const struct capture *capture)
 {
     const struct capture_info *info = &capture->info;
@@ -40,6 +51,7 @@ json_t *capture_json(const struct capture *capture)
     json_object_set_new(body, "scope", json_text(info->scope));
     json_object_set_new(body, "source", json_text(info->source));
     json_object_set_new(body, "exit_status", integer_if(info->has_exit_status, info->exit_status));
+    json_object_set_new(body, "anchors", anchors_json(info));
     json_object_set_new(body, "labels", labels_json(&info->labels));
     json_object_set_new(body, "facts", labels_json(&info->facts));
     return body;

@@ -22,6 +22,12 @@ json_t *capture_answer_list(struct store *store, const struct params *params, st
 json_t *capture_answer_one(struct store *store, const struct params *params, struct error *err);
 
 /*
+ * GET /timelines/{name}. Parameter: name. Body, in Unix seconds: name, recording, from, to,
+ * captures[], pieces[] {capture, from, to, offset} and marks[].
+ */
+json_t *timeline_answer(struct store *store, const struct params *params, struct error *err);
+
+/*
  * id, name, uid, state, started_at, duration (seconds), duration_ns, ticks, interval_ns, keep_ns,
  * kept_from_ns, host, command, scope, source, exit_status, labels{}, facts{}. What is unknown is
  * null.

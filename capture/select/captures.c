@@ -126,7 +126,7 @@ static int find_labelled(struct store *store, const char *reference, struct capt
     return -1;
 }
 
-static bool is_one_capture(const char *reference)
+bool capture_is_one(const char *reference)
 {
     return !reference || text_equal_nocase(reference, "latest") || capture_is_id(reference);
 }
@@ -156,7 +156,7 @@ int64_t capture_resolve(struct store *store, const char *reference, struct error
     struct capture_ids runs = {0};
     int64_t id = -1;
 
-    if (is_one_capture(reference))
+    if (capture_is_one(reference))
         return resolve_one(store, reference, err);
     if (store_get_int(store, err, &id, "SELECT max(id) FROM captures WHERE name = ?", "s",
                       reference) == 0)
@@ -169,7 +169,7 @@ int capture_resolve_all(struct store *store, const char *reference, struct captu
                         struct error *err)
 {
     *runs = (struct capture_ids){0};
-    if (is_one_capture(reference)) {
+    if (capture_is_one(reference)) {
         int64_t id = resolve_one(store, reference, err);
 
         if (id > 0)

@@ -9,27 +9,6 @@
 /* A range is as good as on the ticks if its ends are off by no more than this part of it. */
 #define FIT_TOLERANCE 100
 
-void notes_add(json_t *notes, const char *format, ...)
-{
-    va_list args;
-    json_t *earlier;
-    size_t i;
-
-    va_start(args, format);
-    char *text = xvasprintf(format, args);
-    va_end(args);
-
-    json_t *note = json_text(text);
-    bool is_new = true;
-
-    json_array_foreach(notes, i, earlier)
-        is_new = is_new && !json_equal(earlier, note);
-    if (is_new)
-        json_array_append(notes, note);
-    json_decref(note);
-    free(text);
-}
-
 /* Says when the capture ran, and which others have samples from from_ns to to_ns of its time. */
 static int describe_extent(struct store *store, const struct capture *capture, int64_t from_ns,
                            int64_t to_ns, struct buffer *out, struct error *err)
@@ -47,9 +26,12 @@ static int describe_extent(struct store *store, const struct capture *capture, i
 
     sqlite3_stmt *select = store_query(
         store, err,
-        "SELECT id, name FROM captures WHERE id != ?1 AND started_ns - ?2 + kept_from_ns <= ?3"
-        " AND started_ns - ?2 + duration_ns >= ?4 ORDER BY id DESC LIMIT ?5 + 1",
-        "lllli", capture->id, capture->info.started_ns, to_ns, from_ns, MOST_CAPTURES_NAMED);
+        "SELECT DISTINCT id, name FROM anchors CROSS JOIN captures ON id = capture WHERE id != ?1"
+        " AND until_ns >= kept_from_ns AND offset_ns - ?2 + max(after_ns, kept_from_ns) <= ?3"
+        " AND offset_ns - ?2 + until_ns >= ?4 ORDER BY id DESC LIMIT ?5 + 1",
+        "lllli", capture->id, capture->info.started_ns,
+        to_ns + capture_shift_at(&capture->info, to_ns),
+        from_ns + capture_shift_at(&capture->info, from_ns), MOST_CAPTURES_NAMED);
 
     while ((rc = store_step(store, select, err)) > 0) {
         buffer_add_text(out, named == 0 ? "that time is in " : ", ");

@@ -4,6 +4,15 @@
 
 #include "capture/select/select.h"
 
+/* Whether a CAPTURE is an id or the latest, and not a name. */
+bool capture_is_one(const char *reference);
+
+/* That a range may name. A timeline's whole has no id, and starts in 1970. */
+static inline int64_t latest_time(const struct capture *capture)
+{
+    return capture->id || capture->info.started_ns ? CAPTURE_MAX_TIME_NS : TIMELINE_MAX_NS;
+}
+
 /* What the local clock is to have shown. */
 struct wall_clock {
     bool has_day;

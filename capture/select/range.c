@@ -47,8 +47,13 @@ static enum time_form read_time(const struct capture *capture, const char *text,
         return TIME_UNCLEAR_DAY;
     } else if (__builtin_sub_overflow(date.ns, capture->info.started_ns, &clock->ns)) {
         return TIME_TOO_FAR;
+    } else if (capture->info.anchor_count && clock->ns >= -ANCHOR_MAX_NS &&
+               clock->ns <= ANCHOR_MAX_NS) {
+        if (!date.has_zone)
+            return TIME_LOCAL;
+        clock->ns = capture_time_of(&capture->info, capture->duration_ns, clock->ns);
     }
-    if (clock->ns > CAPTURE_MAX_TIME_NS || clock->ns < -CAPTURE_MAX_TIME_NS)
+    if (clock->ns > latest_time(capture) || clock->ns < -CAPTURE_MAX_TIME_NS)
         return TIME_TOO_FAR;
     return date.has_zone ? TIME_EXACT : TIME_LOCAL;
 }
@@ -98,8 +103,9 @@ static bool find_mark(const struct mark *marks, size_t count, const char *text,
 }
 
 /* An exact time comes before a mark with that text, and a mark before a local time. */
-static int parse_bound(struct store *store, const struct capture *capture, const char *name,
-                       const char *text, const int64_t *from_ns, int64_t *t_ns, struct error *err)
+static int parse_bound(struct store *store, const struct capture *capture,
+                       const struct timeline *timeline, const char *name, const char *text,
+                       const int64_t *from_ns, int64_t *t_ns, struct error *err)
 {
     struct wall_clock clock;
     enum time_form form = read_time(capture, text, &clock);
@@ -107,15 +113,23 @@ static int parse_bound(struct store *store, const struct capture *capture, const
     size_t count = 0;
     int rc = 0;
 
-    if (form != TIME_EXACT && capture_read_marks(store, capture->id, &marks, &count, err) < 0)
+    if (form != TIME_EXACT &&
+        (timeline ? timeline_read_marks(store, timeline, &marks, &count, err)
+                  : capture_read_marks(store, capture->id, &marks, &count, err)) < 0) {
+        marks_free(marks, count);
         return -1;
+    }
     if (!find_mark(marks, count, text, from_ns, t_ns))
         rc = parse_time(capture, name, text, from_ns, t_ns, err);
     if (rc < 0 && form == TIME_NONE) {
         struct error no_time = *err;
 
-        error_format(err, ERROR_USAGE, "%s. It is no mark of capture %" PRId64 " either",
-                     no_time.message, capture->id);
+        if (timeline)
+            error_format(err, ERROR_USAGE, "%s. It is no mark of the timeline either",
+                         no_time.message);
+        else
+            error_format(err, ERROR_USAGE, "%s. It is no mark of capture %" PRId64 " either",
+                         no_time.message, capture->id);
         for (size_t i = 0; i < count; i++)
             error_add_near(err, "%s", marks[i].text);
     }
@@ -123,8 +137,10 @@ static int parse_bound(struct store *store, const struct capture *capture, const
     return rc;
 }
 
-int range_parse(struct store *store, const struct capture *capture, const struct params *params,
-                struct time_range *range, struct error *err)
+/* With a timeline, the capture is its whole. */
+static int parse_range(struct store *store, const struct capture *capture,
+                       const struct timeline *timeline, const struct params *params,
+                       struct time_range *range, struct error *err)
 {
     const char *from = params_get(params, "from"), *to = params_get(params, "to");
 
@@ -132,14 +148,33 @@ int range_parse(struct store *store, const struct capture *capture, const struct
                                  .to_ns = capture->duration_ns,
                                  .has_from = from != NULL,
                                  .has_to = to != NULL};
-    if (from && parse_bound(store, capture, "from", from, NULL, &range->from_ns, err) < 0)
+    if (from && parse_bound(store, capture, timeline, "from", from, NULL, &range->from_ns, err) < 0)
         return -1;
-    if (to && parse_bound(store, capture, "to", to, from ? &range->from_ns : NULL, &range->to_ns,
-                          err) < 0)
+    if (to && parse_bound(store, capture, timeline, "to", to, from ? &range->from_ns : NULL,
+                          &range->to_ns, err) < 0)
         return -1;
+    if (from && to && range->from_ns == range->to_ns && !text_equal(from, to) &&
+        capture_shift_at(&capture->info, range->to_ns) !=
+            capture_shift_at(&capture->info, range->to_ns + 1))
+        return error_set(err, ERROR_NOT_FOUND,
+                         "the range misses capture %" PRId64
+                         ": the machine slept, or its clock jumped over that time",
+                         capture->id);
     if (from && to && range->from_ns >= range->to_ns)
         return error_set(err, ERROR_USAGE, "from (%.100s) must be before to (%.100s)", from, to);
     return 0;
+}
+
+int range_parse(struct store *store, const struct capture *capture, const struct params *params,
+                struct time_range *range, struct error *err)
+{
+    return parse_range(store, capture, NULL, params, range, err);
+}
+
+int timeline_range(struct store *store, const struct timeline *timeline,
+                   const struct params *params, struct time_range *range, struct error *err)
+{
+    return parse_range(store, timeline->whole, timeline, params, range, err);
 }
 
 struct buckets range_buckets(const struct capture *capture, const struct time_range *range,

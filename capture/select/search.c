@@ -112,7 +112,9 @@ static int list(struct store *store, const struct params *params, struct search 
     const char *sql = arena_printf(
         &search->arena,
         "SELECT id, state FROM captures c WHERE (?1 IS NULL OR name = ?1)"
-        " AND started_ns + duration_ns >= ?2 AND started_ns <= ?3 AND (?4 IS NULL"
+        " AND iif(id IN (SELECT capture FROM stored_anchor), id IN (SELECT capture FROM anchors"
+        " WHERE offset_ns + until_ns >= ?2 AND offset_ns + after_ns <= ?3),"
+        " started_ns + duration_ns >= ?2 AND started_ns <= ?3) AND (?4 IS NULL"
         " OR instr(lower(printf('%%s\n%%s\n%%s', name, command, host)), lower(?4))"
         " OR EXISTS (SELECT 1 FROM stored_label WHERE capture = c.id"
         " AND instr(lower(key || '=' || value), lower(?4)))) ORDER BY %s %s NULLS LAST, id DESC",

@@ -192,4 +192,51 @@ int range_fit(struct store *store, const struct capture *capture, const struct t
 /* With `split`, ticks are shared out and not counted whole. */
 void range_fit_note(const struct range_fit *fit, bool split, json_t *notes);
 
+/* A timeline: a name's captures on the wall clock. Its times are Unix times. */
+
+#define TIMELINE_MAX_NS (INT64_MAX / 2)
+
+/* The time (from_ns, to_ns], from one capture, whose own times are offset_ns less. */
+struct timeline_piece {
+    size_t member; /* among the timeline's captures */
+    int64_t from_ns, to_ns, offset_ns;
+    bool is_cut; /* its capture has the time just before it too, but another piece took that */
+};
+
+struct timeline {
+    struct capture *whole; /* stands for all in ranges and buckets; its start is 1970, its id 0 */
+    struct capture **captures; /* without their series, oldest first; at least one */
+    size_t count;
+    struct timeline_piece *stretches; /* all that they have, the strongest claim first */
+    size_t stretch_count;
+    struct timeline_piece *pieces; /* what is left of those, in time order and never overlapping */
+    size_t piece_count;
+};
+
+/* For any CAPTURE; an id or `latest` stands for its name. Hold one snapshot while using it. */
+struct timeline *timeline_open(struct store *store, const char *reference, struct error *err);
+void timeline_free(struct timeline *timeline); /* accepts NULL */
+
+/* Makes the pieces afresh, without the captures whose flag is set. */
+void timeline_cut(struct timeline *timeline, const bool *left_out);
+/* For counting ticks whole: drops each one that began in another piece's time. */
+int timeline_snap(struct store *store, struct timeline *timeline, struct error *err);
+
+/* As range_parse. A bare number is in Unix seconds, and a mark is any of its captures'. */
+int timeline_range(struct store *store, const struct timeline *timeline,
+                   const struct params *params, struct time_range *range, struct error *err);
+/* Tells of gaps, overlaps and unlike captures in the range. */
+void timeline_note(const struct timeline *timeline, const struct time_range *range, json_t *notes);
+/* In time order. Call marks_free also on failure. */
+int timeline_read_marks(struct store *store, const struct timeline *timeline, struct mark **marks,
+                        size_t *count, struct error *err);
+
+/* How much of a range one piece has, and all of them. */
+int64_t timeline_overlap(const struct timeline_piece *piece, int64_t from_ns, int64_t to_ns);
+int64_t timeline_covered(const struct timeline *timeline, int64_t from_ns, int64_t to_ns);
+/* For each capture, whether it has a piece in the range. The caller frees it. */
+bool *timeline_members(const struct timeline *timeline, int64_t from_ns, int64_t to_ns);
+/* The piece's part of the buckets' range, as one bucket in its capture's time; or none. */
+struct buckets timeline_piece_range(const struct timeline_piece *piece, const struct buckets *wall);
+
 #endif

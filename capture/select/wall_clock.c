@@ -1,4 +1,6 @@
-/* Local wall-clock time, which repeats each day, and once more when summer time ends. */
+/* Local wall-clock time, which repeats each day, and once more when summer time ends. But for
+ * those of the two public functions, times here are by the wall clock, since the capture's start.
+ */
 #include <time.h>
 
 #include "capture/select/internal.h"
@@ -44,7 +46,7 @@ static int64_t midnight_before(const struct capture *capture, int64_t t_ns)
 const char *wall_clock_format(char out[TIMESTAMP_TEXT_MAX], const struct capture *capture,
                               int64_t t_ns)
 {
-    struct tm calendar = calendar_at(capture, t_ns);
+    struct tm calendar = calendar_at(capture, t_ns + capture_shift_at(&capture->info, t_ns));
 
     strftime(out, TIMESTAMP_TEXT_MAX, "%Y-%m-%d %H:%M:%S %z", &calendar);
     return out;
@@ -53,18 +55,64 @@ const char *wall_clock_format(char out[TIMESTAMP_TEXT_MAX], const struct capture
 struct search {
     const struct capture *capture;
     const int64_t *from_ns;
-    struct moment inside[2]; /* the first that lie in the capture */
+    int64_t first_ns, last_ns; /* the least and the most that the clock showed in the capture */
+    struct moment inside[2];   /* the first that lie in the capture */
     size_t inside_count;
     struct moment nearest, next; /* to the capture; and the first after from_ns */
     int64_t nearest_distance_ns;
     bool has_next;
 };
 
+/* The kept part of a stretch. False if there is none, but a capture has at least its last. */
+static bool stretch_shown(const struct capture *capture, size_t index, int64_t *from_ns,
+                          int64_t *to_ns)
+{
+    struct stretch stretch = capture_stretch(&capture->info, capture->duration_ns, index);
+
+    *from_ns = stretch.from_ns + stretch.shift_ns;
+    *to_ns = stretch.to_ns + stretch.shift_ns;
+    return *from_ns < *to_ns || index == capture->info.anchor_count;
+}
+
+/* Not above 0 for a time in the capture. */
+static int64_t distance_from(const struct capture *capture, int64_t t_ns)
+{
+    int64_t least_ns = INT64_MAX, from_ns, to_ns;
+
+    for (size_t i = 0; i <= capture->info.anchor_count; i++) {
+        if (!stretch_shown(capture, i, &from_ns, &to_ns))
+            continue;
+
+        int64_t distance_ns = from_ns - t_ns > t_ns - to_ns ? from_ns - t_ns : t_ns - to_ns;
+
+        least_ns = distance_ns < least_ns ? distance_ns : least_ns;
+    }
+    return least_ns;
+}
+
+static void find_extent(struct search *search)
+{
+    int64_t from_ns, to_ns;
+
+    search->first_ns = INT64_MAX;
+    search->last_ns = INT64_MIN;
+    for (size_t i = 0; i <= search->capture->info.anchor_count; i++) {
+        if (!stretch_shown(search->capture, i, &from_ns, &to_ns))
+            continue;
+        search->first_ns = from_ns < search->first_ns ? from_ns : search->first_ns;
+        search->last_ns = to_ns > search->last_ns ? to_ns : search->last_ns;
+    }
+}
+
+static int64_t time_of(const struct capture *capture, struct moment moment)
+{
+    return capture_time_of(&capture->info, capture->duration_ns, moment.t_ns);
+}
+
 static void consider(struct search *search, struct moment moment, int64_t handicap_ns)
 {
-    int64_t early_ns = search->capture->info.kept_from_ns - moment.t_ns;
-    int64_t late_ns = moment.t_ns - search->capture->duration_ns;
-    int64_t distance_ns = early_ns > late_ns ? early_ns : late_ns;
+    int64_t late_ns = moment.t_ns - search->last_ns;
+    int64_t distance_ns = distance_from(search->capture, moment.t_ns);
 
     if (distance_ns <= 0 && search->inside_count < COUNT_OF(search->inside))
         search->inside[search->inside_count++] = moment;
@@ -100,8 +148,8 @@ static void consider_reading(struct search *search, int64_t shown_ns, int64_t ha
 static void consider_days(struct search *search, int64_t since_midnight_ns)
 {
     const struct capture *capture = search->capture;
-    int64_t first_ns = midnight_before(capture, capture->info.kept_from_ns);
-    int64_t last_ns = midnight_before(capture, capture->duration_ns);
+    int64_t first_ns = midnight_before(capture, search->first_ns);
+    int64_t last_ns = midnight_before(capture, search->last_ns);
     int64_t day_ns =
         search->from_ns ? midnight_before(capture, *search->from_ns) : first_ns - DAY_NS;
     int64_t end_ns = (search->from_ns ? day_ns : last_ns) + DAY_NS;
@@ -114,10 +162,13 @@ static void consider_days(struct search *search, int64_t since_midnight_ns)
 int wall_clock_find(const struct capture *capture, struct wall_clock clock, const int64_t *from_ns,
                     int64_t *t_ns, struct error *err)
 {
-    struct search search = {
-        .capture = capture, .from_ns = from_ns, .nearest_distance_ns = INT64_MAX};
+    int64_t start_ns = from_ns ? *from_ns + capture_shift_at(&capture->info, *from_ns) : 0;
+    struct search search = {.capture = capture,
+                            .from_ns = from_ns ? &start_ns : NULL,
+                            .nearest_distance_ns = INT64_MAX};
     char first[TIMESTAMP_TEXT_MAX], second[TIMESTAMP_TEXT_MAX];
 
+    find_extent(&search);
     if (clock.has_day)
         consider_reading(&search, clock.ns, 0);
     else
@@ -126,13 +177,15 @@ int wall_clock_find(const struct capture *capture, struct wall_clock clock, cons
         return error_set(
             err, ERROR_USAGE,
             "comes more than once in the capture; write it in full, such as '%s' or '%s'",
-            wall_clock_format(first, capture, search.inside[0].t_ns),
-            wall_clock_format(second, capture, search.inside[1].t_ns));
+            wall_clock_format(first, capture, time_of(capture, search.inside[0])),
+            wall_clock_format(second, capture, time_of(capture, search.inside[1])));
 
     struct moment found = search.has_next ? search.next : search.nearest;
 
     if (found.skipped)
         return error_set(err, ERROR_USAGE, "was skipped when the clocks went forward");
-    *t_ns = found.t_ns;
+    *t_ns = time_of(capture, found);
+    if (llabs(*t_ns) > latest_time(capture))
+        return error_set(err, ERROR_USAGE, "is more than 73 years from the start");
     return 0;
 }

@@ -42,6 +42,7 @@ void batch_free(struct intake_batch *batch)
 {
     free(batch->series);
     free(batch->ticks);
+    free(batch->anchors);
     marks_free(batch->marks, batch->mark_count);
     arena_free(&batch->label_arena);
     buffer_free(&batch->samples);
@@ -191,6 +192,13 @@ int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct er
         (struct mark){.t_ns = t_ns, .text = xstrdup(text)};
     pthread_mutex_unlock(&intake->mutex);
     return 0;
+}
+
+void intake_anchor(struct intake *intake, struct anchor anchor)
+{
+    pthread_mutex_lock(&intake->mutex);
+    *ARRAY_PUSH(intake->batch.anchors, intake->batch.anchor_count) = anchor;
+    pthread_mutex_unlock(&intake->mutex);
 }
 
 void intake_label(struct intake *intake, const struct label *label)

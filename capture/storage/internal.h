@@ -184,6 +184,8 @@ struct intake_batch {
     size_t series_count;
     struct mark *marks;
     size_t mark_count;
+    struct anchor *anchors;
+    size_t anchor_count;
     struct labels labels;
     struct arena label_arena;
     struct queued_tick *ticks;
@@ -207,6 +209,7 @@ int intake_add_series(struct intake *intake, const struct series *series, struct
 int intake_append(struct intake *intake, const struct queued_tick *tick,
                   const struct sample *samples, struct error *err);
 
+void intake_anchor(struct intake *intake, struct anchor anchor);
 void intake_label(struct intake *intake, const struct label *label);
 int intake_mark(struct intake *intake, int64_t t_ns, const char *text, struct error *err);
 void intake_set_task_counters(struct intake *intake, const struct task_counters *counters);
@@ -390,7 +393,8 @@ struct capture_part {
     int (*remove)(struct store *store, int64_t capture, struct error *err);
 };
 
-extern const struct capture_part series_part, marks_part, labels_part, tasks_part, hits_part;
+extern const struct capture_part series_part, anchors_part, marks_part, labels_part, tasks_part,
+    hits_part;
 
 /* Each does that for every part. */
 int parts_write(const struct destination *to, const struct intake_batch *batch, struct error *err);
@@ -424,6 +428,20 @@ int64_t capture_write_copy(struct store *store, const struct capture_info *info,
 
 /* Starts its removal, in the caller's transaction: nobody sees it, and its uid is free again. */
 int capture_hide(struct store *store, int64_t id, struct error *err);
+
+/* The dropping of a recording's forerunners. Start from all zero. */
+struct expiry {
+    int64_t age_ns;
+    int64_t removing; /* the capture that is hidden and partly deleted, or 0 */
+    int64_t next_look_ns;
+};
+
+/*
+ * Removes the earlier captures of that capture's name that ended more than age_ns ago. Unless it is
+ * the last time, it looks only now and then, and does only a moment's work.
+ */
+int expiry_run(struct store *store, int64_t capture, struct expiry *expiry, bool is_last,
+               struct error *err);
 
 /* Settles a capture whose writer is gone: a recording becomes interrupted, a hidden one goes. */
 int capture_settle(struct store *store, int64_t id, struct error *err);

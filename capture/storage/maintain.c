@@ -3,7 +3,12 @@
 
 #include "capture/storage/internal.h"
 #include "common/base/base.h"
+#include "common/number/number.h"
 #include "schema/schema.h"
+
+/* A recorder's commits wait while it drops an earlier capture. */
+#define EXPIRY_TURN_NS (100 * NS_PER_MS)
+#define EXPIRY_LOOK_NS (2 * NS_PER_S)
 
 /* Deletes some of what is left. Returns 1 if there may be more. */
 static int delete_some(struct store *store, int64_t capture, struct error *err)
@@ -111,6 +116,59 @@ int capture_remove(struct store *store, int64_t id, struct error *err)
     if (rc == 0 || !was_held)
         store_release_capture(store, id);
     return rc;
+}
+
+/* Hides the first that has expired, and gives its id, or 0 or -1. A live one's lock is held. */
+static int64_t hide_expired(struct store *store, int64_t capture, int64_t age_ns, struct error *err)
+{
+    int64_t id = 0;
+    int found;
+
+    do
+        found = store_get_int(
+            store, err, &id,
+            "SELECT id FROM captures c WHERE name = (SELECT name FROM captures WHERE id = ?1)"
+            " AND id > ?2 AND id < ?1 AND started_ns + duration_ns + ifnull((SELECT shift_ns"
+            "  FROM stored_anchor WHERE capture = c.id ORDER BY t_ns DESC LIMIT 1), 0) < ?3"
+            " ORDER BY id LIMIT 1",
+            "lll", capture, id, clock_unix_ns() - age_ns);
+    while (found > 0 && store_capture_is_held(store, id));
+    if (found <= 0)
+        return found;
+    if (STORE_TRANSACT(store, err, start_removal(store, id, err)) == 0)
+        return id;
+    store_release_capture(store, id);
+    return err->kind == ERROR_NOT_FOUND ? 0 : -1; /* another was quicker */
+}
+
+/* The recording fills the pages that this frees, so only the last time gives them back. */
+int expiry_run(struct store *store, int64_t capture, struct expiry *expiry, bool is_last,
+               struct error *err)
+{
+    int64_t began_ns = clock_monotonic_ns();
+
+    if (!expiry->age_ns || (!is_last && began_ns < expiry->next_look_ns))
+        return 0;
+    while (is_last || clock_monotonic_ns() - began_ns < EXPIRY_TURN_NS) {
+        int64_t id =
+            expiry->removing ? expiry->removing : hide_expired(store, capture, expiry->age_ns, err);
+        int more = 0;
+
+        if (id < 0)
+            return -1;
+        if (id == 0) {
+            expiry->next_look_ns = began_ns + EXPIRY_LOOK_NS;
+            return is_last ? store_shrink(store, err) : 0;
+        }
+        expiry->removing = id;
+        if (STORE_TRANSACT(store, err, more = delete_some(store, id, err)) < 0)
+            return -1;
+        if (!more) {
+            store_release_capture(store, id);
+            expiry->removing = 0;
+        }
+    }
+    return 0;
 }
 
 int capture_add_mark(struct store *store, int64_t id, int64_t t_ns, const char *text,

@@ -3,8 +3,8 @@
 #include "common/base/base.h"
 
 /* A part may refer to those before it, so they are removed last to first. */
-static const struct capture_part *const parts[] = {&series_part, &marks_part, &labels_part,
-                                                   &tasks_part, &hits_part};
+static const struct capture_part *const parts[] = {&series_part, &anchors_part, &marks_part,
+                                                   &labels_part, &tasks_part,   &hits_part};
 
 int parts_write(const struct destination *to, const struct intake_batch *batch, struct error *err)
 {

@@ -172,13 +172,38 @@ static int load_labels(struct store *store, struct capture *capture, struct erro
     return row.status;
 }
 
+static int64_t clamp(int64_t ns, int64_t least_ns, int64_t most_ns)
+{
+    return ns < least_ns ? least_ns : ns > most_ns ? most_ns : ns;
+}
+
+static int load_anchors(struct store *store, struct capture *capture, struct error *err)
+{
+    struct capture_info *info = &capture->info;
+    struct anchor *anchors = NULL;
+    struct scan row = SCAN(store, NULL, err,
+                           "SELECT t_ns, shift_ns FROM stored_anchor WHERE capture = ?"
+                           " AND t_ns BETWEEN 0 AND ? ORDER BY t_ns",
+                           "ll", capture->id, (int64_t)CAPTURE_MAX_TIME_NS);
+    /* The file may not be of our making, and no sum of these times may overflow. */
+    int64_t most_ns = clamp(INT64_MAX - CAPTURE_MAX_TIME_NS - info->started_ns, 0, ANCHOR_MAX_NS);
+
+    while (scan_next(&row)) {
+        anchors = arena_grow(&capture->arena, anchors, info->anchor_count, sizeof *anchors);
+        anchors[info->anchor_count].t_ns = scan_id(&row);
+        anchors[info->anchor_count++].shift_ns = clamp(scan_id(&row), -ANCHOR_MAX_NS, most_ns);
+    }
+    info->anchors = anchors;
+    return row.status;
+}
+
 struct capture *capture_load_header(struct store *store, int64_t id, struct error *err)
 {
     struct capture *capture = xcalloc(1, sizeof *capture);
 
     capture->id = id;
     if (load_header(store, capture, err) == 0 && load_constants(store, capture, err) == 0 &&
-        load_labels(store, capture, err) == 0)
+        load_labels(store, capture, err) == 0 && load_anchors(store, capture, err) == 0)
         return capture;
     capture_free(capture);
     return NULL;

@@ -339,6 +339,9 @@ int64_t capture_writer_id(const struct capture_writer *writer);
 /* Corrects info.started_ns, from the next commit on. */
 void capture_writer_set_start(struct capture_writer *writer, int64_t started_ns);
 
+/* Add it before the first tick that is after it. */
+void capture_writer_anchor(struct capture_writer *writer, struct anchor anchor);
+
 /* Returns the series' slot: 0, 1, 2 and so on. It is NULL at the ticks already appended. */
 int capture_writer_add_series(struct capture_writer *writer, const struct series *series,
                               struct error *err);
@@ -376,8 +379,9 @@ int capture_writer_mark(struct capture_writer *writer, int64_t t_ns, const char 
                         struct error *err);
 
 /*
- * Stores all that is queued, in one transaction, and applies keep_ns. It waits for the writers'
- * lock. A failure to get the lock loses nothing; after any other, only close is of use.
+ * Stores all that is queued, in one transaction, and applies keep_ns and expire_ns. It waits for
+ * the writers' lock. A failure to get the lock loses nothing; after any other, only close is of
+ * use.
  */
 int capture_writer_commit(struct capture_writer *writer, struct error *err);
 

@@ -13,6 +13,7 @@ struct capture_writer {
     enum writer_mode mode;
     int64_t id;
     int64_t keep_ns;
+    struct expiry expiry;
     struct intake *intake;
     struct intake_batch batch;
     struct tail *tail;
@@ -95,6 +96,7 @@ struct capture_writer *capture_writer_open(struct store *store, const struct cap
     struct capture_writer *writer = xmalloc(sizeof *writer);
 
     *writer = opened;
+    writer->expiry.age_ns = mode == WRITER_LIVE ? info->expire_ns : 0;
     writer->intake = intake_new(info, mode == WRITER_BULK ? drain : NULL, writer);
     writer->tail = tail_new(store, writer->id, info->interval_ns, writer->keep_ns / SPANS_PER_KEEP);
     return writer;
@@ -108,6 +110,11 @@ int64_t capture_writer_id(const struct capture_writer *writer)
 void capture_writer_set_start(struct capture_writer *writer, int64_t started_ns)
 {
     intake_set_start(writer->intake, started_ns);
+}
+
+void capture_writer_anchor(struct capture_writer *writer, struct anchor anchor)
+{
+    intake_anchor(writer->intake, anchor);
 }
 
 int capture_writer_add_series(struct capture_writer *writer, const struct series *series,
@@ -225,7 +232,9 @@ static int commit(struct capture_writer *writer, enum capture_state state, const
 
 int capture_writer_commit(struct capture_writer *writer, struct error *err)
 {
-    return commit(writer, CAPTURE_RECORDING, NULL, err);
+    if (commit(writer, CAPTURE_RECORDING, NULL, err) < 0)
+        return -1;
+    return expiry_run(writer->store, writer->id, &writer->expiry, false, err);
 }
 
 int capture_writer_finish(struct capture_writer *writer, enum capture_state state,
@@ -236,6 +245,8 @@ int capture_writer_finish(struct capture_writer *writer, enum capture_state stat
         return -1;
     writer->finished = true;
     store_release_capture(writer->store, writer->id);
+    if (expiry_run(writer->store, writer->id, &writer->expiry, true, err) < 0)
+        return error_prefix(err, "the capture is saved, but earlier ones were not all dropped");
     return 0;
 }
 

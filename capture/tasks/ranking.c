@@ -21,9 +21,19 @@ struct member {
     struct ranking_row *process_row; /* in an origin: the latest row that its process was put in */
 };
 
+/* The work on one leg. */
+struct pass {
+    struct ranking *ranking;
+    struct ranking_leg *leg;
+    struct value *read, *values; /* by the source's slots, and by the ranking's */
+    bool is_tracing;
+};
+
 static int add_member(void *context, const struct task *task, struct error *err)
 {
-    struct ranking *ranking = context;
+    const struct pass *pass = context;
+    struct ranking *ranking = pass->ranking;
+    struct ranking_source *source = pass->leg->source;
     void **name = map_slot(&ranking->names, task->comm, strlen(task->comm));
 
     (void)err;
@@ -32,7 +42,7 @@ static int add_member(void *context, const struct task *task, struct error *err)
 
         added->text = arena_strdup(&ranking->arena, task->comm);
     }
-    *ARRAY_PUSH(ranking->members, ranking->member_count) =
+    *ARRAY_PUSH(source->members, source->member_count) =
         (struct member){.number = (uint32_t)task->number,
                         .leader = (uint32_t)task->leader,
                         .origin = (uint32_t)task->origin,
@@ -49,21 +59,21 @@ static int by_number(const void *number, const void *member)
     return (wanted > found) - (wanted < found);
 }
 
-static struct member *find_member(const struct ranking *ranking, int64_t number)
+static struct member *find_member(const struct ranking_source *source, int64_t number)
 {
-    if (ranking->member_count == 0)
+    if (source->member_count == 0)
         return NULL;
 
     /* Numbers have gaps only where retention has been, which is at the start. */
-    int64_t from_end = ranking->members[ranking->member_count - 1].number - number;
+    int64_t from_end = source->members[source->member_count - 1].number - number;
 
-    if (from_end >= 0 && from_end < (int64_t)ranking->member_count) {
-        struct member *guess = &ranking->members[ranking->member_count - 1 - (size_t)from_end];
+    if (from_end >= 0 && from_end < (int64_t)source->member_count) {
+        struct member *guess = &source->members[source->member_count - 1 - (size_t)from_end];
 
         if (guess->number == number)
             return guess;
     }
-    return bsearch(&number, ranking->members, ranking->member_count, sizeof *ranking->members,
+    return bsearch(&number, source->members, source->member_count, sizeof *source->members,
                    by_number);
 }
 
@@ -88,17 +98,41 @@ static struct ranking_row *add_row(struct ranking *ranking)
 }
 
 /* The task that keeps a process's row. Retention may have dropped its origin. */
-static struct member *keeper_of(const struct ranking *ranking, struct member *member,
+static struct member *keeper_of(const struct ranking_source *source, struct member *member,
                                 struct member *leader)
 {
-    struct member *origin = find_member(ranking, member->origin);
+    struct member *origin = find_member(source, member->origin);
 
     return origin ? origin : leader;
 }
 
-static int place(struct ranking *ranking, struct member *member)
+/* Where an earlier capture of the timeline put a process or thread. */
+struct lasting {
+    const struct ranking_source *source;
+    struct ranking_row *row;
+};
+
+/*
+ * One that has the same number and name in two captures outlived a restart of the recorder: its row
+ * is then put in *row. Gives the place for the row that it ends up in.
+ */
+static struct lasting *recall(struct ranking *ranking, const struct ranking_source *source,
+                              bool is_thread, const struct member *member, struct ranking_row **row)
 {
-    struct member *leader = find_member(ranking, member->leader);
+    int64_t key[] = {is_thread, is_thread ? member->tid : member->pid, (intptr_t)member->comm};
+    void **slot = map_slot(&ranking->lasting, key, sizeof key);
+    struct lasting *lasting = *slot ? *slot : arena_alloc(&ranking->arena, sizeof *lasting);
+
+    if (!*row && lasting->source != source)
+        *row = lasting->row;
+    lasting->source = source;
+    return *slot = lasting;
+}
+
+static int place(struct ranking *ranking, const struct ranking_source *source,
+                 struct member *member)
+{
+    struct member *leader = find_member(source, member->leader);
 
     if (!leader)
         return -1;
@@ -107,18 +141,30 @@ static int place(struct ranking *ranking, struct member *member)
                            leader->comm->text))
         return 0;
 
-    struct member *keeper = keeper_of(ranking, member, leader);
+    struct member *keeper = keeper_of(source, member, leader);
     struct ranking_row **row = ranking->by == BY_NAME      ? &leader->comm->row
                                : ranking->by == BY_PROCESS ? &keeper->process_row
                                                            : &member->row;
-    bool is_process = member->pid > 0;
+    bool is_process = member->pid > 0, joins = ranking->source_count > 1;
+    struct lasting *process =
+        joins ? recall(ranking, source, false, leader, &keeper->process_row) : NULL;
+    struct lasting *thread =
+        joins && ranking->by == BY_THREAD ? recall(ranking, source, true, member, row) : NULL;
 
     ranking->all.processes += is_process && !keeper->process_row;
     member->row = *row ? *row : add_row(ranking);
-    member->row->processes += is_process && keeper->process_row != member->row;
+    if (ranking->by == BY_THREAD)
+        member->row->processes = is_process;
+    else
+        member->row->processes += is_process && keeper->process_row != member->row;
     keeper->process_row = *row = member->row;
+    if (process)
+        process->row = member->row;
+    if (thread)
+        thread->row = member->row;
 
-    int64_t naming = ranking->by == BY_THREAD ? member->number : leader->number;
+    int64_t naming =
+        task_id(source->capture->id, ranking->by == BY_THREAD ? member->number : leader->number);
 
     if (naming > member->row->task) {
         member->row->task = naming;
@@ -151,12 +197,6 @@ static void add_totals(const struct ranking *ranking, struct ranking_row *row,
     }
 }
 
-struct pass {
-    struct ranking *ranking;
-    struct value *values;
-    bool is_tracing;
-};
-
 static void add_to_trend(const struct ranking *ranking, struct ranking_row *row, size_t bucket,
                          const struct value *values)
 {
@@ -167,32 +207,46 @@ static void add_to_trend(const struct ranking *ranking, struct ranking_row *row,
                   value_as_double(values[slot]));
 }
 
-static void note_step(struct ranking *ranking, const struct task_step *step, size_t bucket)
+static void note_step(const struct pass *pass, const struct task_step *step, size_t bucket)
 {
-    if (ranking->stepped_ns == 0)
-        ranking->first = (struct tick_extent){step->t_ns - step->dt_ns, step->t_ns};
-    ranking->last_ns = step->t_ns;
-    ranking->stepped_ns += step->dt_ns;
-    ranking->bucket_ns[bucket] += step->dt_ns;
+    struct tick_extent *counted = &pass->leg->counted;
+
+    if (counted->to_ns == 0)
+        counted->from_ns = step->t_ns - step->dt_ns;
+    counted->to_ns = step->t_ns;
+    pass->ranking->stepped_ns += step->dt_ns;
+    pass->ranking->bucket_ns[bucket] += step->dt_ns;
+}
+
+static void match_values(const struct pass *pass)
+{
+    const size_t *slots = pass->leg->source->slots;
+
+    for (size_t slot = 0; pass->values != pass->read && slot < pass->ranking->columns->stored.count;
+         slot++)
+        pass->values[slot] = slots[slot] == NO_SLOT ? value_null() : pass->read[slots[slot]];
 }
 
 static int add_step(void *context, const struct task_step *step, struct error *err)
 {
     const struct pass *pass = context;
     struct ranking *ranking = pass->ranking;
-    size_t bucket = buckets_find(&ranking->buckets, step->t_ns);
+    const struct ranking_source *source = pass->leg->source;
+    size_t bucket = buckets_find(&ranking->buckets, step->t_ns + pass->leg->offset_ns);
     const char *at = step->values;
     int64_t number;
     int found;
 
+    if (pass->leg->cut_ns && step->t_ns - step->dt_ns < pass->leg->cut_ns)
+        return 0;
     if (!pass->is_tracing)
-        note_step(ranking, step, bucket);
-    while ((found = task_values_next(&at, &number, pass->values, ranking->columns->stored.count)) >
-           0) {
-        struct member *member = find_member(ranking, number);
+        note_step(pass, step, bucket);
+    while ((found = task_values_next(&at, &number, pass->read, source->columns.stored.count)) > 0) {
+        struct member *member = find_member(source, number);
 
-        if (!member || (!member->is_placed && place(ranking, member) < 0))
+        if (!member || (!member->is_placed && place(ranking, source, member) < 0))
             return task_step_damaged(step, err);
+        match_values(pass);
         if (member->row && pass->is_tracing) {
             add_to_trend(ranking, member->row, bucket, pass->values);
             add_to_trend(ranking, &ranking->all, bucket, pass->values);
@@ -204,14 +258,30 @@ static int add_step(void *context, const struct task_step *step, struct error *e
     return found < 0 ? task_step_damaged(step, err) : 0;
 }
 
+static int run_leg(struct ranking *ranking, struct ranking_leg *leg, bool is_tracing,
+                   struct error *err)
+{
+    const struct ranking_source *source = leg->source;
+    struct pass pass = {.ranking = ranking, .leg = leg, .is_tracing = is_tracing};
+
+    pass.read = arena_alloc(&ranking->arena, source->columns.stored.count * sizeof *pass.read);
+    pass.values =
+        source == ranking->model
+            ? pass.read
+            : arena_alloc(&ranking->arena, ranking->columns->stored.count * sizeof *pass.values);
+    if (source->member_count == 0 &&
+        capture_walk_tasks(ranking->store, source->capture->id, 0, add_member, &pass, err) < 0)
+        return -1;
+    return capture_walk_task_steps(ranking->store, source->capture->id, leg->from_ns, leg->to_ns,
+                                   add_step, &pass, err);
+}
+
 static int run_pass(struct ranking *ranking, bool is_tracing, struct error *err)
 {
-    struct pass pass = {
-        ranking, arena_alloc(&ranking->arena, ranking->columns->stored.count * sizeof *pass.values),
-        is_tracing};
-
-    return capture_walk_task_steps(ranking->store, ranking->capture->id, ranking->buckets.from_ns,
-                                   ranking->buckets.to_ns, add_step, &pass, err);
+    for (size_t i = 0; i < ranking->leg_count; i++)
+        if (run_leg(ranking, &ranking->legs[i], is_tracing, err) < 0)
+            return -1;
+    return 0;
 }
 
 /* The greatest first, then those without a value, and among equals the oldest. */
@@ -230,8 +300,7 @@ int ranking_make(struct ranking *ranking, struct error *err)
     row_init(ranking, &ranking->all);
     ranking->bucket_ns =
         arena_alloc(&ranking->arena, ranking->buckets.count * sizeof *ranking->bucket_ns);
-    if (capture_walk_tasks(ranking->store, ranking->capture->id, 0, add_member, ranking, err) < 0 ||
-        run_pass(ranking, false, err) < 0)
+    if (run_pass(ranking, false, err) < 0)
         return -1;
     if (ranking->row_count)
         qsort_r(ranking->rows, ranking->row_count, sizeof(struct ranking_row *), by_total,
@@ -252,7 +321,8 @@ int ranking_trace(struct ranking *ranking, size_t begin, size_t end, struct erro
 void ranking_free(struct ranking *ranking)
 {
     free(ranking->rows);
-    free(ranking->members);
+    legs_free(ranking);
+    map_free(&ranking->lasting);
     map_free(&ranking->names);
     arena_free(&ranking->arena);
 }

@@ -16,6 +16,9 @@ struct params;
  * counters[] {counter, kind, unit, of_process, coverage}, metrics[] {as in a report}, rows[] {comm,
  * pid, tid, task, process, command, processes, totals{}, partial[], metrics{}, trend[]}, all {the
  * same, of every row}, total, next, notes[]. The first counter sorts, and gives the trends.
+ *
+ * GET /timelines/{name}/top takes `name` for `capture`. Times are then Unix seconds, and the body
+ * adds timeline and captures[] (ids). `capture` is the newest that has all that was asked for.
  */
 json_t *capture_answer_top(struct store *store, const struct params *params, struct error *err);
 

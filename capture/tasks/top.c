@@ -25,6 +25,15 @@ json_t *task_json(int64_t capture, const struct task *task)
                      optional_json(task->end_ns), "command", json_text(task->command));
 }
 
+/* Its inputs would otherwise be of different times. */
+static bool has_inputs_throughout(const struct ranking *ranking, size_t index)
+{
+    for (size_t i = 0; i < ranking->columns->metrics.items[index].input_count; i++)
+        if (legs_lack(ranking, ranking->columns->inputs[index][i]))
+            return false;
+    return true;
+}
+
 static json_t *metric_value(const struct ranking *ranking, const struct ranking_row *row,
                             size_t index)
 {
@@ -36,10 +45,21 @@ static json_t *metric_value(const struct ranking *ranking, const struct ranking_
                            sample_real(row->totals[ranking->columns->inputs[index][i]]),
                            ranking->stepped_ns, SERIES_DELTA);
 
-    json_t *value = value_json(bound_metric_value(metric, summaries));
+    json_t *value =
+        value_json(has_inputs_throughout(ranking, index) ? bound_metric_value(metric, summaries)
+                                                         : value_null());
 
     free(summaries);
     return value;
+}
+
+/* A bucket in which no step ends is left out of the trends, unless it is a timeline's gap. */
+static bool is_point(const struct ranking *ranking, size_t bucket)
+{
+    return ranking->bucket_ns[bucket] > 0 ||
+           (ranking->timeline &&
+            timeline_covered(ranking->timeline, buckets_start(&ranking->buckets, bucket),
+                             buckets_end(&ranking->buckets, bucket)) == 0);
 }
 
 /* As in a report, a count's trend is for each second. A gauge is read only while a task runs. */
@@ -52,9 +72,9 @@ static json_t *trend_json(const struct ranking *ranking, const struct ranking_ro
     for (size_t i = 0; i < ranking->buckets.count; i++) {
         double value = row->trend[i];
 
-        if (ranking->bucket_ns[i] == 0)
+        if (!is_point(ranking, i))
             continue;
-        if (isnan(row->totals[slot]) || (is_gauge && value == 0))
+        if (ranking->bucket_ns[i] == 0 || isnan(row->totals[slot]) || (is_gauge && value == 0))
             value = NAN;
         else if (!is_gauge)
             value = number_round(value * (double)NS_PER_S / (double)ranking->bucket_ns[i]);
@@ -73,7 +93,8 @@ static json_t *figures_json(const struct ranking *ranking, const struct ranking_
         const char *counter = columns->stored.items[slot].counter;
 
         json_object_set_new(totals, counter, value_json(value_real(row->totals[slot])));
-        if (row->partial[slot] && !isnan(row->totals[slot]))
+        if ((row->partial[slot] || (row == &ranking->all && legs_lack(ranking, slot))) &&
+            !isnan(row->totals[slot]))
             json_array_append_new(partial, json_text(counter));
     }
     for (size_t i = 0; i < columns->metrics.count; i++)
@@ -85,11 +106,12 @@ static json_t *figures_json(const struct ranking *ranking, const struct ranking_
 static json_t *task_row_json(struct ranking *ranking, const struct ranking_row *row,
                              struct error *err)
 {
-    int64_t capture = ranking->capture->id;
+    int64_t capture = row->task / (TASK_MAX_NUMBER + 1);
     bool is_one = row->processes <= 1, is_thread = ranking->by == BY_THREAD;
     struct task task;
 
-    if (capture_read_task(ranking->store, capture, row->task, &ranking->arena, &task, err) < 0)
+    if (capture_read_task(ranking->store, capture, row->task & TASK_MAX_NUMBER, &ranking->arena,
+                          &task, err) < 0)
         return NULL;
 
     json_t *item = json_pack(
@@ -102,32 +124,49 @@ static json_t *task_row_json(struct ranking *ranking, const struct ranking_row *
     return item;
 }
 
-static void keep_coverage(void *coverage, size_t bucket, const struct summary *summaries)
+static void keep_summary(void *whole, size_t bucket, const struct summary *summaries)
 {
     (void)bucket;
-    *(double *)coverage = summary_coverage(summaries);
+    summary_merge(whole, summaries);
+}
+
+static int summarise_leg(struct ranking *ranking, const struct ranking_leg *leg,
+                         struct summary *wholes, struct error *err)
+{
+    const struct ranking_source *source = leg->source;
+    size_t slots = ranking->columns->stored.count, count = 0;
+    struct aggregate_job *jobs = arena_alloc(&ranking->arena, slots * sizeof *jobs);
+    struct buckets range = buckets_over(leg->counted.from_ns, leg->counted.to_ns, 1);
+
+    for (size_t slot = 0; slot < slots; slot++) {
+        size_t own = source->slots[slot];
+
+        if (own == NO_SLOT && ranking->columns->series[slot].count)
+            summary_add_sample(&wholes[slot], sample_null(), range.to_ns - range.from_ns,
+                               SERIES_DELTA);
+        else if (own != NO_SLOT && source->columns.series[own].count)
+            jobs[count++] = (struct aggregate_job){.inputs = &source->columns.series[own],
+                                                   .input_count = 1,
+                                                   .sums_suffice = true,
+                                                   .emit = keep_summary,
+                                                   .context = &wholes[slot]};
+    }
+    return aggregate_run(ranking->store, source->capture, &range, jobs, count, err);
 }
 
 /* By slot, how much of the time its series were measured; NaN for a counter that has none. */
 static double *read_coverage(struct ranking *ranking, struct error *err)
 {
-    const struct columns *columns = ranking->columns;
-    double *coverage = arena_alloc(&ranking->arena, columns->stored.count * sizeof *coverage);
-    struct aggregate_job *jobs = arena_alloc(&ranking->arena, columns->stored.count * sizeof *jobs);
-    struct buckets whole = buckets_over(ranking->first.from_ns, ranking->last_ns, 1);
-    size_t count = 0;
+    size_t slots = ranking->columns->stored.count;
+    double *coverage = arena_alloc(&ranking->arena, slots * sizeof *coverage);
+    struct summary *wholes = arena_alloc(&ranking->arena, slots * sizeof *wholes);
 
-    for (size_t slot = 0; slot < columns->stored.count; slot++) {
-        coverage[slot] = NAN;
-        if (columns->series[slot].count)
-            jobs[count++] = (struct aggregate_job){.inputs = &columns->series[slot],
-                                                   .input_count = 1,
-                                                   .sums_suffice = true,
-                                                   .emit = keep_coverage,
-                                                   .context = &coverage[slot]};
-    }
-    return aggregate_run(ranking->store, ranking->capture, &whole, jobs, count, err) < 0 ? NULL
-                                                                                         : coverage;
+    for (size_t i = 0; i < ranking->leg_count; i++)
+        if (summarise_leg(ranking, &ranking->legs[i], wholes, err) < 0)
+            return NULL;
+    for (size_t slot = 0; slot < slots; slot++)
+        coverage[slot] = wholes[slot].ticks ? summary_coverage(&wholes[slot]) : NAN;
+    return coverage;
 }
 
 static int describe_columns(struct ranking *ranking, json_t *body, struct error *err)
@@ -159,7 +198,11 @@ static int describe_columns(struct ranking *ranking, json_t *body, struct error 
             is_estimate |= coverage[columns->inputs[i][k]] < 1;
         json_object_set_new(item, "estimate", json_boolean(is_estimate));
         json_array_append_new(metrics, item);
-        if (is_estimate)
+        if (!has_inputs_throughout(ranking, i))
+            notes_add(notes,
+                      "%s has no value, since some captures lack its inputs; take a shorter range",
+                      columns->metrics.items[i].name);
+        else if (is_estimate)
             notes_add(notes, ESTIMATE_NOTE);
     }
     json_object_set_new(body, "counters", counters);
@@ -171,13 +214,13 @@ static int describe_columns(struct ranking *ranking, json_t *body, struct error 
 static void note_fit(const struct ranking *ranking, json_t *notes)
 {
     const struct buckets *range = &ranking->buckets;
+    struct tick_extent counted = ranking->legs[0].counted;
     char from[TIMESTAMP_TEXT_MAX], to[TIMESTAMP_TEXT_MAX], holes[TIMESTAMP_TEXT_MAX];
-    int64_t holes_ns = ranking->last_ns - ranking->first.from_ns - ranking->stepped_ns;
-    int64_t misfit_ns =
-        llabs(ranking->first.from_ns - range->from_ns) + range->to_ns - ranking->last_ns;
+    int64_t holes_ns = counted.to_ns - counted.from_ns - ranking->stepped_ns;
+    int64_t misfit_ns = llabs(counted.from_ns - range->from_ns) + range->to_ns - counted.to_ns;
 
-    seconds_format(from, ranking->first.from_ns / NS_PER_MS * NS_PER_MS);
-    seconds_format(to, ranking->last_ns / NS_PER_MS * NS_PER_MS);
+    seconds_format(from, counted.from_ns / NS_PER_MS * NS_PER_MS);
+    seconds_format(to, counted.to_ns / NS_PER_MS * NS_PER_MS);
     duration_format(holes, holes_ns);
     if (ranking->stepped_ns == 0)
         notes_add(notes, "no step of the tasks ends in this range; take a longer one");
@@ -210,6 +253,27 @@ static void note_counters(const struct ranking *ranking, json_t *notes)
     buffer_free(&shares);
 }
 
+static void describe_timeline(const struct ranking *ranking, json_t *body)
+{
+    const struct timeline *timeline = ranking->timeline;
+    const struct buckets *range = &ranking->buckets;
+    bool *shown = timeline_members(timeline, range->from_ns, range->to_ns);
+    double covered_ns = (double)timeline_covered(timeline, range->from_ns, range->to_ns);
+    json_t *ids = json_array();
+    char stepped[TIMESTAMP_TEXT_MAX];
+
+    for (size_t i = 0; i < timeline->count; i++)
+        if (shown[i])
+            json_array_append_new(ids, json_integer(timeline->captures[i]->id));
+    json_object_set_new(body, "timeline", json_text(timeline->whole->info.name));
+    json_object_set_new(body, "captures", ids);
+    duration_format(stepped, ranking->stepped_ns);
+    if (fabs((double)ranking->stepped_ns - covered_ns) > NOTABLE_SHARE * covered_ns)
+        notes_add(json_object_get(body, "notes"),
+                  "tasks are counted in whole steps, so these figures are of %s", stepped);
+    free(shown);
+}
+
 static json_t *top_json(struct ranking *ranking, const struct page *page, json_t *notes,
                         struct error *err)
 {
@@ -224,20 +288,23 @@ static json_t *top_json(struct ranking *ranking, const struct page *page, json_t
     }
     if (ranking_trace(ranking, begin, end, err) < 0)
         return NULL;
-    note_fit(ranking, notes);
+    if (!ranking->timeline)
+        note_fit(ranking, notes);
     note_counters(ranking, notes);
 
     json_t *times = json_array(), *rows = json_array();
     json_t *body =
-        json_pack("{so ss so so so so so sO}", "capture", capture_json(ranking->capture), "by",
-                  by_names[ranking->by], "from", seconds_json(ranking->buckets.from_ns), "to",
+        json_pack("{so ss so so so so so sO}", "capture", capture_json(ranking->model->capture),
+                  "by", by_names[ranking->by], "from", seconds_json(ranking->buckets.from_ns), "to",
                   seconds_json(ranking->buckets.to_ns), "t", times, "rows", rows, "all",
                   figures_json(ranking, &ranking->all), "notes", notes);
     int rc = describe_columns(ranking, body, err);
 
+    if (ranking->timeline)
+        describe_timeline(ranking, body);
     page_describe(page, (int64_t)count, body);
     for (size_t i = 0; i < ranking->buckets.count; i++)
-        if (ranking->bucket_ns[i])
+        if (is_point(ranking, i))
             json_array_append_new(times, seconds_json(buckets_end(&ranking->buckets, i)));
     for (size_t i = begin; rc == 0 && i < end; i++)
         rc = json_array_append_new(rows, task_row_json(ranking, ranking->rows[i], err));
@@ -251,7 +318,6 @@ static json_t *rank(struct ranking *ranking, const struct params *params, json_t
                     struct error *err)
 {
     int64_t points = REPORT_DEFAULT_POINTS;
-    struct time_range range;
     struct page page;
     int by = BY_NAME;
 
@@ -259,27 +325,21 @@ static json_t *rank(struct ranking *ranking, const struct params *params, json_t
         params_int(params, "points", 1, REPORT_MAX_POINTS, &points, err) < 0 ||
         params_page(params, &page, err) < 0 ||
         task_filter_parse(params, &ranking->filter, err) < 0 ||
-        range_select(ranking->store, ranking->capture, params, &range, notes, err) < 0)
+        (params_get(params, "name") ? legs_of_timeline : legs_of_capture)(
+            ranking, params, (size_t)points, notes, err) < 0)
         return NULL;
     if (!params_get(params, "limit"))
         page.limit = TOP_DEFAULT_ROWS;
     ranking->by = (enum ranking_by)by;
-    ranking->buckets = range_buckets(ranking->capture, &range, (size_t)points);
     return ranking_make(ranking, err) < 0 ? NULL : top_json(ranking, &page, notes, err);
 }
 
 json_t *capture_answer_top(struct store *store, const struct params *params, struct error *err)
 {
-    struct capture *capture = capture_open(store, params_get(params, "capture"), err);
-    struct columns columns = {0};
-    struct ranking ranking = {.store = store, .capture = capture, .columns = &columns};
-    json_t *notes = json_array(), *body = NULL;
+    struct ranking ranking = {.store = store};
+    json_t *notes = json_array(), *body = rank(&ranking, params, notes, err);
 
-    if (capture && columns_choose(store, capture, params, &columns, err) == 0)
-        body = rank(&ranking, params, notes, err);
     json_decref(notes);
     ranking_free(&ranking);
-    columns_free(&columns);
-    capture_free(capture);
     return body;
 }

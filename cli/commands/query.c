@@ -57,7 +57,7 @@ static int print_table(struct query_result *result)
     for (size_t i = 0; i < result->plan.output_count; i++)
         add_heading(table, result, i);
     for (size_t bucket = 0; bucket < result->buckets.count; bucket++) {
-        seconds_format(time, query_time(result, bucket));
+        (result->timeline ? timestamp_format : seconds_format)(time, query_time(result, bucket));
         table_cell(table, time);
         if (query_is_by_tick(result)) {
             seconds_format(time, result->dt_ns[bucket]);
@@ -83,7 +83,8 @@ static int run(struct invocation *call, struct error *err)
                                           NULL};
     int format = AS_TABLE;
 
-    if (output_settle_format(&call->options, call->json, err) < 0 ||
+    if (capture_or_timeline(call, err) < 0 ||
+        output_settle_format(&call->options, call->json, err) < 0 ||
         params_choice(&call->options, "format", formats, &format, err) < 0)
         return -1;
     report_options_expand(&call->options);
@@ -92,7 +93,6 @@ static int run(struct invocation *call, struct error *err)
 
     if (!store)
         return -1;
-    params_set(&call->options, "capture", call->args[0]);
 
     struct query_result *result = query_run(store, &call->options, err);
 
@@ -113,6 +113,7 @@ static int run(struct invocation *call, struct error *err)
 }
 
 static const struct option_spec options[] = {
+    TIMELINE_OPTION,
     {"metric", 'M', "NAME", "a derived metric; repeatable"},
     {"expr", 0, "FORMULA", "a formula over the counters; repeatable"},
     {"step", 0, "DURATION|tick", "the length of a bucket, or a bucket for each tick"},
@@ -128,13 +129,14 @@ const struct command cmd_query = {
     .name = "query",
     .group = GROUP_CAPTURES,
     .summary = "Show a capture's counters and metrics over time",
-    .usage = "[CAPTURE]",
+    .usage = "[CAPTURE]\n--timeline NAME",
     .details = "Each row is a bucket, and TIME is its end in seconds since the start. A dash means "
                "that nothing was measured, and a percentage how much was. CAPTURE is an id, a name "
                "or `latest`, the default.",
     .examples = "pmudb query --step 1s --split\n"
                 "pmudb query -e page-faults --from 14:03 --to 14:05 --step 10s --agg p99\n"
                 "pmudb query build -e page-faults --by cpu --from -30s --agg rate\n"
+                "pmudb query --timeline machine -e page-faults --step 1h --split\n"
                 "pmudb query --expr 'instructions / cycles' --points 20 --format csv",
     .options = options,
     .shared_options = report_options,

@@ -243,7 +243,7 @@ static int record_beside(struct serving *serving, struct invocation *call, int s
     struct recording_outcome outcome = {0};
     struct store *store;
 
-    if (!params_get(&call->options, "keep"))
+    if (!params_get(&call->options, "keep") && !params_get(&call->options, "expire"))
         params_set(&call->options, "keep", DEFAULT_KEEP);
     if (!params_get(&call->options, "no-tasks") && !params_get(&call->options, "task-interval"))
         params_set(&call->options, "task-interval", DEFAULT_TASK_INTERVAL);

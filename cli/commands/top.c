@@ -5,7 +5,8 @@
 
 static int run(struct invocation *call, struct error *err)
 {
-    params_set(&call->options, "capture", call->args[0]);
+    if (capture_or_timeline(call, err) < 0)
+        return -1;
     return output_answer(call->json, database_answer(call, DATABASE_READ, capture_answer_top, err),
                          top_print);
 }
@@ -14,6 +15,7 @@ static const struct option_spec options[] = {
     {"by", 0, "name|process|thread", "what a row stands for (default: name)"},
     {"counter", 'e', "NAME", "only this counter; repeatable, and the first sorts"},
     {"metric", 'M', "NAME", "also this metric; repeatable"},
+    TIMELINE_OPTION,
     RANGE_OPTIONS,
     TASK_OPTIONS,
     {"points", 0, "N", "the most points in a trend (default: 24)"},
@@ -26,7 +28,7 @@ const struct command cmd_top = {
     .name = "top",
     .group = GROUP_CAPTURES,
     .summary = "Show which programs, processes or threads caused the counts",
-    .usage = "[CAPTURE]",
+    .usage = "[CAPTURE]\n--timeline NAME",
     .details =
         "CAPTURE is an id, a name or latest, the default. It must have been recorded with "
         "--tasks, or by `serve --record`. Rows are sorted by CPU time, unless -e names "

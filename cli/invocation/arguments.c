@@ -37,3 +37,13 @@ void report_options_expand(struct params *options)
     if (params_get(options, "per-cpu"))
         params_add(options, "by", "cpu");
 }
+
+int capture_or_timeline(struct invocation *call, struct error *err)
+{
+    const char *timeline = params_get(&call->options, "timeline");
+
+    if (timeline && call->args[0])
+        return error_set(err, ERROR_USAGE, "give either a capture or --timeline");
+    params_set(&call->options, timeline ? "name" : "capture", timeline ? timeline : call->args[0]);
+    return 0;
+}

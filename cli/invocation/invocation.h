@@ -114,10 +114,15 @@ int subject_parse(const char *word, enum subject *subject, struct error *err);
     {"from", 0, "MARK|TIME", "start at a mark, or at a time such as 90, -30s or 14:03"}, \
     {"to", 0, "MARK|TIME", "end there"}
 #define LABEL_OPTION {"label", 0, "KEY=VALUE", "label the capture; repeatable"}
+#define TIMELINE_OPTION \
+    {"timeline", 0, "NAME", "all captures of this name, on the wall clock"}
 #define TASK_OPTIONS \
     {"pid", 'p', "PID", "only this process"}, {"tid", 't', "TID", "only this thread"}, \
     {"comm", 0, "NAME", "only the threads and processes of this name"}
 // clang-format on
+
+/* Sets `capture` from the argument, or `name` from --timeline. */
+int capture_or_timeline(struct invocation *call, struct error *err);
 
 /* Of `report` and `compare`. */
 extern const struct option_spec report_options[];

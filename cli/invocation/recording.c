@@ -12,6 +12,7 @@ const struct option_spec recording_options[] = {
     {"name", 0, "NAME", "name of the capture (default: the command's, or the scope's)"},
     LABEL_OPTION,
     {"keep", 0, "TIME", "drop samples older than this, such as 24h"},
+    {"expire", 0, "TIME", "the same, and earlier captures of this name that ended before then"},
     {"all-cpus", 'a', NULL, "count the whole machine, CPU by CPU"},
     {"cpu", 'C', "CPUS", "count these CPUs, such as 0-3,8"},
     {"pid", 'p', "PIDS", "count running processes, with all their threads"},

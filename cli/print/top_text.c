@@ -153,9 +153,20 @@ static void print_table(const json_t *top, FILE *out)
     buffer_free(&layout.left_out);
 }
 
+static void print_timeline_heading(const json_t *top)
+{
+    size_t count = json_array_size(json_object_get(top, "captures"));
+    char from[TIMESTAMP_TEXT_MAX], to[TIMESTAMP_TEXT_MAX];
+
+    timestamp_format(from, (int64_t)(json_get_number(top, "from") * 1000) * NS_PER_MS);
+    timestamp_format(to, (int64_t)(json_get_number(top, "to") * 1000) * NS_PER_MS);
+    terminal_line(stdout, "Timeline %s: %zu capture%s, from %s to %s",
+                  json_get_text(top, "timeline"), count, count == 1 ? "" : "s", from, to);
+}
+
 void top_print(const json_t *top)
 {
-    report_print_heading(top);
+    (json_get_text(top, "timeline") ? print_timeline_heading : report_print_heading)(top);
     print_table(top, stdout);
     if (json_is_integer(json_object_get(top, "next")))
         terminal_note("%zu of %lld rows; --limit gives more",

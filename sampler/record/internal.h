@@ -181,6 +181,7 @@ struct recorder_settings {
     int64_t interval_ns;
     int64_t duration_ns;  /* 0 for no end */
     int64_t keep_ns;      /* 0 keeps all */
+    int64_t expire_ns;    /* 0 drops no earlier capture */
     int64_t task_step_ns; /* 0 stores no tasks but those of hits */
 };
 

@@ -23,7 +23,8 @@ static void await_tick(struct store *store, int64_t capture, int64_t t_ns)
 /* The present moment of a capture that is recording, else its end. */
 static int64_t latest_time(const struct capture *capture)
 {
-    int64_t elapsed_ns = clock_unix_ns() - capture->info.started_ns;
+    int64_t elapsed_ns = clock_unix_ns() - capture_unix_ns(&capture->info, capture->duration_ns) +
+                         capture->duration_ns;
 
     /* The wall clock may have been set back since the last commit. */
     if (capture->state == CAPTURE_RECORDING && elapsed_ns > capture->duration_ns)

@@ -75,7 +75,15 @@ static int parse_times(const struct params *params, struct recorder_settings *se
         return -1;
     if (params_duration(params, "duration", &settings->duration_ns, err) < 0)
         return -1;
-    return params_duration(params, "keep", &settings->keep_ns, err);
+    if (params_duration(params, "expire", &settings->expire_ns, err) < 0)
+        return -1;
+    settings->keep_ns = settings->expire_ns;
+    if (params_duration(params, "keep", &settings->keep_ns, err) < 0)
+        return -1;
+    /* What --keep asks for is never dropped. */
+    if (settings->expire_ns && settings->keep_ns > settings->expire_ns)
+        settings->expire_ns = settings->keep_ns;
+    return 0;
 }
 
 static int parse_tasks(const struct params *params, struct record_options *options,

@@ -24,9 +24,9 @@ struct recording;
  * no database. command is an argv, or NULL. The arguments must outlive the recording.
  *
  * Parameters, as `pmudb record --help` describes them: event, metric, sample and label
- * (repeatable), interval, duration, name, keep, cpu, pid, tid, cgroup, task-interval, frequency,
- * period, stacks, repeat and sysroot, which only the command line may offer. all-cpus, profile,
- * tasks, no-tasks and dry-run count by their presence. Others are ignored.
+ * (repeatable), interval, duration, name, keep, expire, cpu, pid, tid, cgroup, task-interval,
+ * frequency, period, stacks, repeat and sysroot, which only the command line may offer. all-cpus,
+ * profile, tasks, no-tasks and dry-run count by their presence. Others are ignored.
  */
 struct recording *recording_new(const struct params *params, char *const *command,
                                 const struct reporter *reporter, struct error *err);

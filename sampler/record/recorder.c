@@ -11,6 +11,9 @@
 /* How often a kernel without pidfd is asked whether the process has ended. */
 #define PROCESS_POLL_NS (10 * NS_PER_MS)
 
+/* Both clocks are slewed alike, so only a step or a suspend parts them by this much. */
+#define CLOCK_STEP_NS (10 * NS_PER_MS)
+
 enum {
     WATCH_STOP,
     WATCH_COMMAND,
@@ -40,6 +43,7 @@ struct recorder {
     struct committer *committer;
     int64_t start_ns; /* on the monotonic clock; the other times count from it */
     int64_t last_ns;
+    int64_t started_ns, shift_ns; /* on the wall clock, and the last anchor's */
     atomic_size_t ticks;
     int64_t skipped;
 };
@@ -80,6 +84,7 @@ static int open_capture(struct recorder *recorder, struct store *store, struct e
         .started_ns = clock_unix_ns(),
         .interval_ns = settings->interval_ns,
         .keep_ns = settings->keep_ns,
+        .expire_ns = settings->expire_ns,
         .constants = plan->constants,
         .constant_count = plan->constant_count,
     };
@@ -113,8 +118,9 @@ static int read_row(struct recorder *recorder, int64_t dt_ns, bool ends_step, st
 static int begin(struct recorder *recorder, struct error *err)
 {
     counters_enable(recorder->counters);
-    capture_writer_set_start(recorder->writer, clock_unix_ns());
+    recorder->started_ns = clock_unix_ns();
     recorder->hits.start_ns = recorder->start_ns = clock_monotonic_ns();
+    capture_writer_set_start(recorder->writer, recorder->started_ns);
     if (read_row(recorder, 0, true, err) < 0 || profiler_start(recorder->hits.profiler, err) < 0)
         return -1;
     recorder->committer = committer_start(
@@ -254,11 +260,26 @@ static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_
     return RECORDER_TIME_UP;
 }
 
+/* The tick in which the wall clock jumps is on the new time. Reading twice rules out a mere delay.
+ */
+static void follow_wall_clock(struct recorder *recorder)
+{
+    int64_t before_ns = elapsed_ns(recorder);
+    int64_t shift_ns = clock_unix_ns() - recorder->started_ns - before_ns;
+
+    if (llabs(shift_ns - recorder->shift_ns) < CLOCK_STEP_NS ||
+        elapsed_ns(recorder) - before_ns > NS_PER_MS)
+        return;
+    recorder->shift_ns = shift_ns;
+    capture_writer_anchor(recorder->writer, (struct anchor){recorder->last_ns, shift_ns});
+}
+
 static int take_tick(struct recorder *recorder, int64_t now_ns, bool is_last, struct error *err)
 {
     int64_t dt_ns = now_ns > recorder->last_ns ? now_ns - recorder->last_ns : 1;
     struct mark_pipe *marks = &recorder->inputs->marks;
 
+    follow_wall_clock(recorder);
     recorder->last_ns += dt_ns;
     if (is_last) {
         recorder->hits.end_ns = recorder->start_ns + recorder->last_ns;

@@ -150,6 +150,28 @@ CREATE TABLE capture_fact (
 CREATE VIEW facts AS
 SELECT f.capture, f.key, f.value FROM capture_fact f JOIN captures c ON c.id = f.capture;
 
+-- The wall clock, which a step or a suspend moves against a capture's own. ------------------------
+
+-- Added to the Unix time of every moment after t_ns, up to the next anchor.
+CREATE TABLE stored_anchor (
+    capture INTEGER NOT NULL REFERENCES stored_capture ON DELETE CASCADE,
+    t_ns INTEGER NOT NULL,
+    shift_ns INTEGER NOT NULL,
+    PRIMARY KEY (capture, t_ns)
+) STRICT, WITHOUT ROWID;
+
+-- A t_ns in (after_ns, until_ns] is at the Unix time t_ns + offset_ns.
+CREATE VIEW anchors AS
+SELECT capture, after_ns,
+    ifnull((SELECT min(t_ns) FROM stored_anchor WHERE capture = a.capture AND t_ns > a.after_ns),
+           duration_ns) AS until_ns,
+    offset_ns
+FROM (
+    SELECT id AS capture, -1 AS after_ns, duration_ns, started_ns AS offset_ns FROM captures
+    UNION ALL
+    SELECT c.id, s.t_ns, c.duration_ns, c.started_ns + s.shift_ns
+    FROM captures c JOIN stored_anchor s ON s.capture = c.id) a;
+
 -- Marks in the order of their adding, so that a live stream finds the new ones at once. ----------
 
 CREATE INDEX stored_mark_by_id ON stored_mark (capture);

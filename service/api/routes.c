@@ -91,6 +91,11 @@ PARAMETER(p_plan_metric, "metric", "string", "Metrics or groups of them, as `-M`
 PARAMETER(p_interval, "interval", "string", "The time between ticks; 100ms by default");
 
 PARAMETER(p_capture, "capture", "string", A_CAPTURE);
+PARAMETER(p_timeline, "name", "string",
+          "A name, or NAME@KEY=VALUE,... An id or `latest` stands for its name");
+PARAMETER(p_wall_from, "from", "string",
+          "The start: Unix seconds, a time before the end (-30s), a date with its zone, the "
+          "service's local time, or the text of a mark");
 PARAMETER(p_capture_name, "name", "string", "Only captures of this name");
 PARAMETER(p_state, "state", "string", "Only captures in this state",
           .choices = "recording complete interrupted");
@@ -272,6 +277,21 @@ const struct route routes[] = {
      "New ticks as server-sent events, resumable with Last-Event-ID", API "/captures/latest/live",
      TAKES(&p_capture, &p_counter, &p_live_from), .other_types = "text/event-stream",
      .handle = live_stream_reply},
+
+    {API "/timelines/{name}", "getTimeline", "Captures",
+     "Where a name's captures and marks lie on the wall clock", API "/timelines/machine",
+     TAKES(&p_timeline), .schema = "Timeline", .answer = timeline_answer},
+    {API "/timelines/{name}/query", "queryTimeline", "Captures",
+     "A query across all captures of a name, in Unix seconds",
+     API "/timelines/latest/query?points=10",
+     TAKES(&p_timeline, &p_counter, &p_metric, &p_expr, &p_cpu, &p_device, &p_by, &p_wall_from,
+           &p_to, &p_step, &p_points, &p_split, &p_agg, &p_query_format),
+     .schema = "Query", .other_types = "text/csv", .open = query_open},
+    {API "/timelines/{name}/top", "topTimeline", "Captures",
+     "Who caused the counts, across all captures of a name", API "/timelines/machine/top",
+     TAKES(&p_timeline, &p_top_by, &p_top_counter, &p_metric, &p_pid, &p_tid, &p_comm, &p_wall_from,
+           &p_to, &p_trend_points, &p_top_limit, &p_offset),
+     .schema = "Top", .answer = capture_answer_top},
 
     {API "/sql", "runSql", "SQL", "One read-only statement",
      API "/sql?q=SELECT+id,name,state+FROM+captures",

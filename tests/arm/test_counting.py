@@ -118,3 +118,15 @@ def test_frames_that_have_no_unwind_table(guest):
 def test_throttling_is_counted_and_told_of(guest):
     assert "throttled" in guest.stderr("throttled")
     assert sum(row["throttled"] for row in guest.rows("lost_hits", "throttled", order="t_ns")) > 0
+
+
+def test_wall_clock_time_follows_steps_of_the_clock(guest):
+    assert len(guest.rows("anchors", "stepped", order="after_ns")) == 3
+    marks = guest.sql("SELECT text, (t_ns + offset_ns) / 1e9 AS at FROM marks JOIN anchors "
+                      "USING (capture) WHERE t_ns > after_ns AND t_ns <= until_ns")
+    assert len(marks) == 3 and all(0 <= mark["at"] - int(mark["text"]) < 1.2 for mark in marks)
+    timeline = guest.json("stepped-timeline")
+    counted = {at: value for at, value in zip(timeline["t"], timeline["series"][0]["values"])
+               if value is not None}
+    assert list(counted) == [1700000010, 1700000710, 1700001010]
+    assert sum(counted.values()) == guest.total("stepped", "CPU_CYCLES")

@@ -30,6 +30,7 @@ static int64_t write_everything(struct store *store)
     assert_non_null(writer);
     assert_int_equal(capture_writer_add_series(writer, &series, &err), 0);
     assert_int_equal(capture_writer_mark(writer, 10, "start", &err), 0);
+    capture_writer_anchor(writer, (struct anchor){20, 1000});
     capture_writer_set_task_counters(
         writer, &(struct task_counters){&(struct task_counter){.counter = "c"}, 1});
     capture_writer_put_task(writer, &(struct task){.comm = "task", .retired_ns = -1});

@@ -58,10 +58,10 @@ class Engine:
         except OSError:
             return False
 
-    def query(self, expression):
+    def query(self, expression, **more):
         """The value of each series, by counter and CPU."""
         status, body = self.request("/api/v1/query?" + urllib.parse.urlencode(
-            {"query": expression, "nocache": 1}))
+            {"query": expression, "nocache": 1, **more}))
         assert status == 200, body
         return {(item["metric"].get("counter"), item["metric"].get("cpu")): float(item["value"][1])
                 for item in json.loads(body)["data"]["result"]}
@@ -115,6 +115,30 @@ def test_a_scrape_gives_pmudbs_totals(pmudb, engine):
     recorder.communicate()
 
 
+def test_the_documented_promql_counts_two_recordings_of_a_machine_once(pmudb, engine):
+    now = int(time.time())
+    for run, seconds in enumerate((600, 500)):
+        pmudb.run("import", "--name", "machine", "--label", f"rack.row={run}", pmudb.write(
+            "run.csv", "time,counter,cpu,value\n" + "".join(
+                f"{at},{counter},{cpu},{value}\n" for at in range(now - seconds, now - 300)
+                for cpu in range(2)
+                for counter, value in [("page-faults", 50), ("instructions", 30), ("cycles", 20)])))
+        pmudb.run("export", "capture", "latest", "--format", "openmetrics", "-o", f"{run}.om")
+    lines = [line for run in range(2) for line in (pmudb.folder / f"{run}.om").open()]
+    engine.backfill(pmudb.write("both.om", "".join(
+        lines[:2] + [line for line in lines if line[0] != "#"] + lines[-1:])))
+    page = (ROOT / "docs/fleets.md").read_text()
+    faults, ipc = re.search(r"```promql\n(.*?)```", page, re.S)[1].split("\n\n")
+
+    def value(expression):
+        return engine.query(expression, time=now - 320).get((None, None))
+
+    with engine.running():
+        every = 'sum(rate(pmudb_events_total{event="page-faults", label_rack_row=~"0|1"}[1m]))'
+        wait_for(lambda: value(every) == pytest.approx(200), "both recordings")
+        assert (value(faults), value(ipc)) == pytest.approx((100, 1.5))
+
+
 def test_a_backfill_gives_pmudbs_totals_at_full_resolution(pmudb, engine):
     rng = random.Random(3)
     start = int(time.time()) - 600
@@ -139,8 +163,9 @@ def test_a_backfill_gives_pmudbs_totals_at_full_resolution(pmudb, engine):
 
 
 def test_the_documented_grafana_url_gives_rates_in_unix_milliseconds(pmudb):
-    pmudb.run("import", pmudb.write("run.csv", "time,counter,cpu,value\n" + "".join(
+    pmudb.run("import", pmudb.write("machine.csv", "time,counter,cpu,value\n" + "".join(
         f"2024-01-31T13:00:0{second}Z,page-faults,0,{second * 100}\n" for second in (2, 4))))
+    pmudb.run("import", pmudb.write("later.csv", "time,counter,cpu,value\n1,other,0,1\n"))
     url = re.search(r"board1:8417(/api/\S+)`", (ROOT / "docs/fleets.md").read_text())[1]
     url = url.replace("${__from:date:iso}", "2024-01-31T12:59:00.000Z")
     url = url.replace("${__to:date:iso}", "2024-01-31T13:01:00.000Z")

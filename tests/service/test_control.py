@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from harness import wait_for
+from machine import need_counting
 
 QUIET = {"events": ["Linux_meminfo_memfree"], "interval": "50ms"}
 JSON = {"Content-Type": "application/json"}
@@ -206,3 +207,19 @@ def test_it_stops_its_own_recording_and_nobody_elses(pmudb):
     control.send("POST", "captures/other/stop", {}, 409)
     assert control.send("POST", "captures/own/stop", {}, 200)["state"] == "complete"
     assert control.service.get("control")["recordings"] == [] and other.poll() is None
+
+
+def test_labels_and_tasks_reach_the_recorder(pmudb):
+    need_counting()
+    control = Control(pmudb)
+    labels = {"commit": "1234567", "note": "--db=x y"}
+    assert control.start(labels=labels, tasks=True, pid=os.getpid())["labels"] == labels
+    control.send("POST", "captures/latest/stop", {}, 200)
+    assert os.getpid() in [row["pid"] for row in pmudb.sql("SELECT pid FROM tasks")]
+
+
+def test_profile_reaches_the_recorder(pmudb):
+    need_counting()
+    control = Control(pmudb)
+    control.start(profile=True, pid=os.getpid())
+    wait_for(lambda: sum(range(10**5)) and pmudb.value("SELECT count(*) FROM hits"), "a hit")

@@ -126,6 +126,8 @@ def test_a_wrong_body_would_be_noticed(document, service):
     ("report run", "captures/run/report"), ("compare real run", "captures/real/compare/run"),
     ("history real", "history/real"), ("captures --label commit", "captures?label=commit"),
     ("profile code --base code --format tree", "captures/code/profile?base=code&format=tree"),
+    ("query --timeline real", "timelines/real/query"),
+    ("top --timeline machine", "timelines/machine/top"),
     ("top machine --by thread", "captures/machine/top?by=thread"),
     ("export capture run", "captures/run/export?format=json"), ("sql VALUES(1)", "sql?q=VALUES(1)"),
 ])

@@ -42,3 +42,15 @@ step odd-frames pmudb record --name odd-frames --sample INST_RETIRED --period 30
     shapes-no-omit compiled 15'
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 step throttled pmudb record --name throttled --period 100000 -- shapes-omit paths 20
+
+# The wall clock goes forward by 1,000 s, and then back by 300 s. Each mark says what it showed.
+date -s @1700000000 >/dev/null
+# shellcheck disable=SC2016 # for the inner shell
+step stepped pmudb record --name stepped -a -I 100ms -e CPU_CYCLES -- sh -c '
+    for jump in 0 1000 -300; do
+        [ $jump = 0 ] || date -s @$(($(date +%s) + jump)) >/dev/null
+        sleep 1
+        date +%s >$PMUDB_MARKS
+        sleep 1
+    done'
+step stepped-timeline pmudb query --timeline stepped --step 10s --json
