@@ -27,7 +27,7 @@ static int remove_one(struct store *store, int64_t id, struct removal *removal, 
 
     if (capture && (removal->before_ns == INT64_MAX ||
                     (capture->state != CAPTURE_RECORDING &&
-                     capture->info.started_ns + capture->duration_ns < removal->before_ns))) {
+                     capture_unix_ns(&capture->info, capture->duration_ns) < removal->before_ns))) {
         rc = capture_remove(store, id, err);
         removal->removed += rc == 0;
         if (rc == 0 && !removal->is_many)

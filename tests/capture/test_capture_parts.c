@@ -21,8 +21,13 @@ static struct error err;
 static int64_t write_everything(struct store *store)
 {
     struct capture_constant constant = {.name = "num_cpus", .value = 4};
-    struct capture_info info = {
-        .name = "all", .interval_ns = 10, .constants = &constant, .constant_count = 1};
+    struct label label = {"key", "value"};
+    struct capture_info info = {.name = "all",
+                                .interval_ns = 10,
+                                .constants = &constant,
+                                .constant_count = 1,
+                                .labels = {&label, 1},
+                                .facts = {&label, 1}};
     struct capture_writer *writer = capture_writer_open(store, &info, WRITER_BULK, &err);
     struct series series = {.counter = "c"};
     struct sample sample = sample_integer(7);

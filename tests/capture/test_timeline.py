@@ -181,6 +181,8 @@ def test_a_miss_is_told_by_the_wall_clock(stepped):
     assert "no other" in stepped.run("report", "other", "--from", 25, status=1).stderr
     found = stepped.json("captures", "--since", "2023-11-14T23:00:00Z")["captures"]
     assert [capture["name"] for capture in found] == ["m"]
+    stepped.run("remove", "capture", "--older-than", "2023-11-14T23:00:00Z")
+    assert ids(stepped) == [1]
 
 
 def test_top_adds_up_across_restarts_and_counts_an_overlap_once(pmudb):
