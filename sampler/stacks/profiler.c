@@ -1,6 +1,7 @@
 /* The two threads that take hits, and the hand-over from one to the other and on to the recorder.
  */
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -14,7 +15,7 @@
 
 enum {
     DRAIN_MS = 50,
-    BATCH_BYTES = 8 << 20,
+    BATCH_BYTES = 4 << 20,
     /* While the namer is behind, hits past the first lose their stacks; past the second, all. */
     STACK_BYTES = 96 << 20,
     QUEUE_BYTES = 128 << 20,
@@ -261,6 +262,10 @@ int profiler_start(struct profiler *profiler, struct error *err)
 
     if (!profiler)
         return 0;
+#ifdef M_TRIM_THRESHOLD
+    /* Or glibc would give each batch's memory back, and every copy would fault it in again. */
+    mallopt(M_TRIM_THRESHOLD, 4 * BATCH_BYTES);
+#endif
     lanes_enable(profiler->lanes, true);
     for (size_t *count = &profiler->thread_count; *count < COUNT_OF(bodies); ++*count)
         if ((errno = pthread_create(&profiler->threads[*count], NULL, bodies[*count], profiler)))

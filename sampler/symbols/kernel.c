@@ -13,19 +13,23 @@ enum {
     LONGEST_FUNCTION = 128 << 10
 };
 
-/* Nothing tells where a BPF program ends, and others come and go after it. */
+/* Not padding, nor a marker, nor a BPF program: others come and go after one, unlisted. */
 static bool is_function(char type, const char *name, const char *module)
 {
-    return strchr("tTwW", type) && !text_equal(module, "[bpf]") && !text_equal(name, "_etext") &&
-           !text_equal(name, "_einittext");
+    return strchr("tTwW", type) && !text_equal(module, "[bpf]") &&
+           !(*name == '_' && (text_starts_with(name, "__pfx_") || text_equal(name, "_etext") ||
+                              text_equal(name, "_einittext")));
 }
 
 /* A line is "ADDRESS TYPE NAME", with a tab and "[module]" if it has one. */
 static void add_line(struct kernel_symbols *kernel, char *line)
 {
-    char *name;
-    uint64_t address = strtoull(line, &name, 16);
+    char *name = line;
+    uint64_t address = 0;
 
+    /* There are 100,000 lines, and strtoull is slow. */
+    for (; text_is_digit(*name) || (*name >= 'a' && *name <= 'f'); name++)
+        address = address << 4 | (unsigned)((*name & 0xf) + (*name >> 6) * 9);
     if (!address || strnlen(name, 4) < 4)
         return;
 

@@ -5,6 +5,13 @@
 #include "sampler/symbols/internal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+const char *__lsan_default_suppressions(void);
+
+/* elfutils leaks a little on some damaged files, which only the worker process would feel. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libelf.so\nleak:libdw.so\n";
+}
 
 static int file_of(const uint8_t *data, size_t size)
 {
