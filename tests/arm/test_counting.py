@@ -109,7 +109,8 @@ def test_three_known_paths_are_found_on_cycles(guest, capture):
 def test_frames_that_have_no_unwind_table(guest):
     hits = read_hits(guest, "odd-frames")
     assert_whole(within(hits, "handler"), "main", "signalled")
-    assert_whole([hit for hit in hits if hit.modules[0] == "[vdso]"], "timing", "clock_gettime")
+    assert_whole([hit for hit in within(hits, "timing") if "[vdso]" in hit.modules], "main",
+                 "timing", "clock_gettime")
     assert_whole([hit for hit in hits if hit.modules[0] == "[jit]"], "main", "compiled")
     assert {tuple(hit.functions[1:3]) for hit in hits
             if hit.functions[0] == "pthread_testcancel@plt"} == {("calling", "main")}

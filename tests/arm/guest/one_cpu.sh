@@ -37,7 +37,8 @@ step made pmudb record --name made --config configuration.out -- loop
 
 step tables pmudb record --name tables --profile -F 2999 -- shapes-omit paths 200
 step pointers pmudb record --name pointers --stacks fp -F 2999 -- shapes-no-omit paths 200
-step odd-frames pmudb record --name odd-frames --sample INST_RETIRED --period 300000 -- sh -c \
+# QEMU notices an overflow only at the next exception, so leaves are found with the clock.
+step odd-frames pmudb record --name odd-frames --sample cpu-clock --period 300000 -- sh -c \
     'shapes-omit signalled 10; shapes-no-omit timing 15; shapes-no-omit calling 15
     shapes-no-omit compiled 15'
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
