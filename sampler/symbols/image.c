@@ -10,10 +10,9 @@
 #include "common/text/text.h"
 #include "sampler/symbols/internal.h"
 
-/* libiberty declares a function of this name too. */
-#define xrealloc libiberty_xrealloc
+/* Keeps out libiberty's main header, whose allocators have the names of ours. */
+#define LIBIBERTY_H
 #include <libiberty/demangle.h>
-#undef xrealloc
 
 enum {
     MAX_SEGMENTS = 64,
