@@ -21,6 +21,14 @@ static bool is_function(char type, const char *name, const char *module)
                               text_equal(name, "_einittext")));
 }
 
+/* Among aliases, as in perf. It is a rank's high half, and the low one tells modules apart. */
+static uint64_t preference(char type, const char *name)
+{
+    uint64_t binding = type == 'T' ? 3 : type == 't' ? 2 : 1;
+
+    return binding << 24 | (~strspn(name, "_") & 0xff) << 16 | (strlen(name) & 0xffff);
+}
+
 /* A line is "ADDRESS TYPE NAME", with a tab and "[module]" if it has one. */
 static void add_line(struct kernel_symbols *kernel, char *line)
 {
@@ -39,17 +47,14 @@ static void add_line(struct kernel_symbols *kernel, char *line)
 
     if (module)
         *module++ = '\0';
-    /* The module follows the name. An alias is chosen as perf does. */
+    /* The copy has the module after the name. */
     if (is_function(type, name, module))
         copy = memcpy(arena_alloc(&kernel->arena, size + 1), name, size);
+
+    uint32_t owner = module ? (uint32_t)hash_bytes(0, module, strlen(module)) : 0;
+
     ranges_add(&kernel->ranges, address, address + 1,
-               copy ? (uint64_t)(type == 'T'   ? 3
-                                 : type == 't' ? 2
-                                               : 1)
-                              << 24 |
-                          (~strspn(name, "_") & 0xff) << 16 | (strlen(name) & 0xffff)
-                    : 0,
-               copy);
+               (copy ? preference(type, name) << 32 : 0) | owner, copy);
 }
 
 static const char *module_of(const struct range *symbol)
@@ -70,7 +75,7 @@ void kernel_symbols_parse(struct kernel_symbols *kernel, char *text)
 
         next = symbol[1].start > symbol->start ? symbol + 1 : next;
         if (symbol->name && next && next->start - symbol->start <= LONGEST_FUNCTION &&
-            (!next->name || text_equal(module_of(symbol), module_of(next))))
+            (uint32_t)next->rank == (uint32_t)symbol->rank)
             symbol->end = next->start;
     }
     ranges_sort(ranges);
