@@ -10,6 +10,9 @@ static const char *const by_names[] = {"function", "module", "line", NULL};
 /* Fewer cut stacks than this share are not worth a note. */
 #define NOTABLE_SHARE 0.01
 
+/* Equal paths are merged only to bound the memory: it takes a third of the time. */
+#define UNMERGED_CALLS (1 << 21)
+
 struct asking {
     struct store *store;
     const struct params *params;
@@ -102,6 +105,7 @@ static int parse_shape(struct asking *ask, struct error *err)
     ask->focus = callers ? callers : callees;
     ask->inverted |= ask->profile.wants_callers = callers != NULL;
     ask->profile.tree.by = (enum profile_by)by;
+    ask->profile.tree.merges_from = UNMERGED_CALLS;
     ask->profile.tree.spans_builds = params_get(params, "base");
     return 0;
 }

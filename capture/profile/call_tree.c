@@ -66,26 +66,42 @@ static uint32_t *find_slot(const struct call_tree *tree, struct call call)
     }
 }
 
-/* The table holds bare numbers: with millions of calls, a `struct map` would take most of the time.
- */
+void call_tree_reserve(struct call_tree *tree, size_t calls)
+{
+    if (tree->call_count + calls >= tree->call_room) {
+        tree->call_room = 2 * (tree->call_count + calls + 1);
+        tree->calls = xrealloc(tree->calls, tree->call_room, sizeof *tree->calls);
+    }
+    if (tree->call_count == 0)
+        tree->calls[tree->call_count++] = (struct call){.place = UINT32_MAX};
+}
+
+/* The table holds bare numbers, since a `struct map` would take ten times the memory. */
+static void grow_slots(struct call_tree *tree)
+{
+    free(tree->slots);
+    tree->slot_count = tree->slot_count ? tree->slot_count * 4 : FIRST_SLOTS;
+    tree->slots = xcalloc(tree->slot_count, sizeof *tree->slots);
+    for (size_t i = tree->merges_from; i < tree->call_count; i++)
+        *find_slot(tree, tree->calls[i]) = (uint32_t)i;
+}
+
 uint32_t call_tree_call(struct call_tree *tree, uint32_t caller, uint32_t place)
 {
-    if (tree->call_count * 2 > tree->slot_count) {
-        free(tree->slots);
-        tree->slot_count = tree->slot_count ? tree->slot_count * 4 : FIRST_SLOTS;
-        tree->slots = xcalloc(tree->slot_count, sizeof *tree->slots);
-        for (uint32_t i = 1; i < tree->call_count; i++)
-            *find_slot(tree, tree->calls[i]) = i;
-    }
-
     struct call call = {caller, place};
-    uint32_t *slot = find_slot(tree, call);
 
-    if (!*slot) {
+    if (tree->call_count >= tree->merges_from) {
+        if ((tree->call_count - tree->merges_from) * 2 >= tree->slot_count)
+            grow_slots(tree);
+
+        uint32_t *slot = find_slot(tree, call);
+
+        if (*slot)
+            return *slot;
         *slot = (uint32_t)tree->call_count;
-        *ARRAY_PUSH(tree->calls, tree->call_count) = call;
     }
-    return *slot;
+    tree->calls[tree->call_count] = call;
+    return (uint32_t)tree->call_count++;
 }
 
 struct family *call_tree_families(const struct call_tree *tree)

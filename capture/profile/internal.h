@@ -6,6 +6,8 @@
 #include "capture/profile/profile.h"
 #include "common/json/json.h"
 
+/* Makes room for so many more calls, and the root. */
+void call_tree_reserve(struct call_tree *tree, size_t calls);
 /* Each finds one, or adds it. */
 uint32_t call_tree_place(struct call_tree *tree, const struct frame *frame,
                          const struct hit_tally *tally);

@@ -7,7 +7,7 @@
 #define PROFILE_DEFAULT_ROWS 20
 #define PROFILE_DEFAULT_NODES 2000
 #define PROFILE_MAX_NODES 50000
-#define PROFILE_MAX_CALLS (1 << 23) /* distinct call paths in one answer */
+#define PROFILE_MAX_CALLS (1 << 23) /* in one answer */
 /* With fewer hits of an input than this, chance alone moves a ratio by a fifth. */
 #define PROFILE_METRIC_HITS 50
 
@@ -43,13 +43,14 @@ struct call {
     uint32_t caller, place;
 };
 
-/* Set `by` and `spans_builds`, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct call_tree {
     enum profile_by by;
-    bool spans_builds; /* a function is the same whatever its file is called */
+    bool spans_builds;  /* a function is the same whatever its file is called */
+    size_t merges_from; /* a path may have several of the calls before this, which is quicker */
     struct place *places;
     struct call *calls;
-    size_t place_count, call_count;
+    size_t place_count, call_count, call_room;
 
     struct map known_places;
     uint32_t *slots; /* a hash table of the calls */

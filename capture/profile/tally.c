@@ -162,6 +162,8 @@ static int finish_set(struct loading *in, struct error *err)
     struct placed placed = {xcalloc(set->node_count, sizeof(uint32_t)),
                             xcalloc(set->frame_count, sizeof(uint32_t))};
 
+    call_tree_reserve(in->tree, set->node_count);
+    tally->self = xrealloc(tally->self, in->tree->call_room, sizeof *tally->self);
     for (size_t i = 0; i < set->stack_count; i++) {
         if (in->amounts[i].hits == 0)
             continue;
@@ -169,7 +171,7 @@ static int finish_set(struct loading *in, struct error *err)
         uint32_t call = place_stack(in, &placed, set->stacks[i].leaf);
 
         while (tally->count <= call)
-            ARRAY_PUSH(tally->self, tally->count)->hits = 0;
+            tally->self[tally->count++] = (struct amount){0};
         tally->self[call].weight += in->amounts[i].weight;
         tally->self[call].hits += in->amounts[i].hits;
         tally->hits += in->amounts[i].hits;
@@ -255,8 +257,7 @@ int hit_tally_load(struct store *store, const struct capture *capture, const str
     struct loading in = {.store = store, .tree = tree, .tally = tally};
 
     tally->capture = capture;
-    if (tree->call_count == 0)
-        ARRAY_PUSH(tree->calls, tree->call_count)->place = UINT32_MAX;
+    call_tree_reserve(tree, 0);
     if (capture_read_sampled_events(store, capture->id, &tree->arena, &tally->events, err) < 0 ||
         choose_event(tally, params_get(params, "event"), &tree->arena, err) < 0)
         return -1;

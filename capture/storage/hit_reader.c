@@ -206,6 +206,10 @@ static bool decode_stack(struct scan *row, struct stack_set *set)
     }
     if (!at || *at != '[')
         return false;
+    if (set->node_count + HIT_MAX_DEPTH > set->node_room) {
+        set->node_room = 2 * (set->node_count + HIT_MAX_DEPTH);
+        set->nodes = xrealloc(set->nodes, set->node_room, sizeof *set->nodes);
+    }
     stack.depth = stack.shared = (uint16_t)shared;
     do {
         at++;
@@ -214,11 +218,9 @@ static bool decode_stack(struct scan *row, struct stack_set *set)
 
         if (frame >= set->frame_count || stack.depth++ == HIT_MAX_DEPTH)
             return false;
-
-        struct set_node node = {(uint32_t)frame,
-                                *at == ',' ? (uint32_t)set->node_count + 1 : caller};
-
-        *ARRAY_PUSH(set->nodes, set->node_count) = node;
+        set->nodes[set->node_count] =
+            (struct set_node){(uint32_t)frame, *at == ',' ? (uint32_t)set->node_count + 1 : caller};
+        set->node_count++;
     } while (*at == ',');
     *ARRAY_PUSH(set->stacks, set->stack_count) = stack;
     return true;

@@ -160,7 +160,7 @@ struct stack_set {
     } * nodes;
     struct frame *frames; /* each has a function */
     const char **texts;
-    size_t stack_count, node_count, frame_count, text_count;
+    size_t stack_count, node_count, node_room, frame_count, text_count;
     struct arena arena;
 };
 

@@ -1,7 +1,7 @@
 /*
  * generate_hits DATABASE COUNT
  * Records COUNT hits as 8 busy CPUs would give them: stacks of 12 to 43 frames, drawn from a graph
- * of 5,000 functions, of which about one in five is new. Prints the sum of their weights.
+ * of 5,000 functions, which share little but their trunks. Prints the sum of their weights.
  */
 #include <inttypes.h>
 #include <stdio.h>
