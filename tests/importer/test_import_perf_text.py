@@ -211,7 +211,7 @@ def test_a_json_metric_that_is_no_number_costs_no_count(pmudb):
 
 
 @pytest.mark.parametrize("content, words", [
-    (b"PERFILE2\x68\0\0\0", ["perf.data", "perf report"]),
+    (b"PERFILE2\x68\0\0\0", ["perf.data", "perf script"]),
     (b"\x96\xd5\x75\x21\x0c\x06", ["sar", "pmudb record"]),
     ("Linux 6.1.0 (box) \t01/31/24 \t_x86_64_\t(8 CPU)\n\n12:00:01 CPU %user\n", ["sar"]),
     ("# hostname;interval;timestamp;CPU;%user\nbox;1;2024-01-31 12:00:01 UTC;-1;5\n", ["sar"]),
