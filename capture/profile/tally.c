@@ -57,11 +57,13 @@ static int choose_event(struct hit_tally *tally, const char *name, struct arena 
     pool_init(&pool, &named, NULL);
 
     const struct selection *found = name ? pool_find(&pool, name, POOL_ANY_MODE) : pool.counters;
+    size_t slot = found ? found->series[0] : events->count;
 
-    tally->event = found ? &events->items[found->series[0]] : NULL;
     pool_free(&pool);
-    if (tally->event)
+    if (slot < events->count) {
+        tally->event = &events->items[slot];
         return 0;
+    }
     error_format(err, ERROR_NOT_FOUND, "capture %" PRId64 " did not sample '%.200s'",
                  tally->capture->id, name);
     for (size_t i = 0; i < events->count; i++)
