@@ -168,6 +168,21 @@ static int add_task_counters(struct store *store, int64_t id, json_t *body, stru
     return rc;
 }
 
+static int add_sampled_events(struct store *store, int64_t id, json_t *body, struct error *err)
+{
+    struct sampled_events events = {0};
+    struct arena arena = {0};
+    json_t *list = json_array();
+    int rc = capture_read_sampled_events(store, id, &arena, &events, err);
+
+    for (size_t i = 0; rc >= 0 && i < events.count; i++)
+        json_array_append_new(list, json_pack("{so sb}", "event", json_text(events.items[i].name),
+                                              "timeless", events.items[i].is_timeless));
+    json_object_set_new(body, "sampled_events", list);
+    arena_free(&arena);
+    return rc;
+}
+
 static int add_details(struct store *store, const struct capture *capture, json_t *body,
                        struct error *err)
 {
@@ -184,6 +199,7 @@ static int add_details(struct store *store, const struct capture *capture, json_
     for (size_t i = 0; i < capture->series_count; i++)
         json_array_append_new(series, series_json(&capture->series[i]));
     if (add_task_counters(store, capture->id, body, err) < 0 ||
+        add_sampled_events(store, capture->id, body, err) < 0 ||
         capture_read_marks(store, capture->id, &items, &count, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
