@@ -9,7 +9,9 @@ import { catalogueView } from "./views/catalogue.js";
 import { compareView } from "./views/compare.js";
 import { coreView, pmuView } from "./views/core.js";
 import { diffView } from "./views/diff.js";
+import { historyView } from "./views/history.js";
 import { sqlView } from "./views/sql.js";
+import { timelineView } from "./views/timeline.js";
 
 find("#skip").addEventListener("click", () => find("main").focus());
 startTheme(find("#theme"));
@@ -22,6 +24,8 @@ startRouter(find("main"), [
   { name: "captures", section: "captures", view: capturesView },
   { name: "capture", section: "captures", view: captureView },
   { name: "compare", section: "captures", view: compareView },
+  { name: "history", section: "captures", view: historyView },
+  { name: "timeline", section: "captures", view: timelineView },
   { name: "sql", section: "sql", view: sqlView },
   { name: "api", section: "api", view: apiView },
 ]);

@@ -35,6 +35,29 @@ def wave_capture(pmudb, name, cpus, scale):
     pmudb.run("import", "--name", name, pmudb.write("wave.csv", "\n".join(rows)))
 
 
+def perf_script(pmudb, name, parse_share):
+    """10 s of a server that parses and then sorts, beside a logger in the kernel."""
+    hits = []
+    for i in range(1000):
+        leaf = "parse" if i < 1000 * parse_share else "sort"
+        task, frames = "server 10/10", [(leaf, "/bin/app"), ("work", "/bin/app")]
+        if i % 5 == 0:
+            task, frames = "logger 20/20", [("vfs_write", "[kernel.kallsyms]"), (HOSTILE, "/l.so")]
+        lines = [f"\t  4000 {function}+0x10 ({module})\n"
+                 for function, module in frames + [("main", "/bin/app")]]
+        hits.append(f"{task} [000] {100 + i / 100:.6f}: 1000 cycles:\n" + "".join(lines))
+    pmudb.run("import", "--name", name, pmudb.write("perf.txt", "\n".join(hits)))
+
+
+def benchmark(pmudb):
+    """Three runs at each of six commits. The fourth commit doubles the faults."""
+    for commit in range(6):
+        for run in range(3):
+            faults = (2000 if commit >= 3 else 1000) + 10 * run
+            pmudb.run("import", "--name", "real", "--label", f"commit=c{commit}",
+                      pmudb.write("run.csv", f"time,counter,value\n1,page-faults,{faults}\n"))
+
+
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
     with Pmudb(tmp_path_factory.mktemp("served")) as pmudb:
@@ -49,7 +72,11 @@ def service(tmp_path_factory):
         pmudb.run("import", "--name", HOSTILE,
                   pmudb.write("odd.csv", "time,counter,cpu,value,device,unit\n" + rows))
         pmudb.run("mark", "4", HOSTILE, "--at", "2")
-        pmudb.run("record", "--name", "machine", "--tasks", "--", "true")
+        perf_script(pmudb, "stacks", 0.5)
+        perf_script(pmudb, "stacks-later", 0.75)
+        benchmark(pmudb)
+        pmudb.run("record", "--name", "machine", "--tasks", "--profile", "--",
+                  "sh", "-c", "head -c 20M /dev/urandom | sha256sum")
         yield pmudb.serve()
 
 

@@ -16,6 +16,7 @@ from selenium.webdriver.common.by import By
 from harness import need_program, wait_for
 
 HOSTILE = '<img src=x onerror=alert(1)><u id="hostile">&amp;</u>'
+PATIENCE = 30
 FLAGS = ["--headless=new", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
@@ -76,18 +77,18 @@ class Page:
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
 
     def one(self, selector):
-        return wait_for(lambda: self.all(selector), selector)[0]
+        return wait_for(lambda: self.all(selector), selector, PATIENCE)[0]
 
     def texts(self, selector):
         return self.driver.execute_script(
             "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)", selector)
 
     def expect(self, words, selector="main"):
-        wait_for(lambda: any(words in text for text in self.texts(selector)), repr(words), 30)
+        wait_for(lambda: any(words in text for text in self.texts(selector)), repr(words), PATIENCE)
 
     def click(self, text):
         path = f'//*[self::a or self::button][normalize-space()="{text}" or @aria-label="{text}"]'
-        wait_for(lambda: self._click(path), text, 30)
+        wait_for(lambda: self._click(path), text, PATIENCE)
         self.settle()
 
     def _click(self, path):

@@ -125,7 +125,7 @@ def test_a_recording_capture_follows_live_until_it_ends(page, pmudb):
 def test_two_ticked_captures_are_compared(page):
     page.open("captures")
     for capture in (1, 2):
-        page.one(f"input[aria-label='Compare capture {capture}']").click()
+        page.one(f"input[aria-label='Select capture {capture}']").click()
     page.click("Compare two")
     page.expect("B: after", ".legend")
     page.click("instructions")

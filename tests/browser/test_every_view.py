@@ -16,34 +16,41 @@ VIEWS = {
     "metrics": ("core/neoverse-v2?show=metrics&M=ipc", "frontend_bound"),
     "uncore": ("pmu/CCI_400_r1", "S3 0x60"),
     "diff": ("diff?a=0x41d03&b=0x41d05", "only in Cortex-A55"),
-    "captures": ("captures", "5 captures"),
+    "captures": ("captures", "25 captures"),
     "capture": ("capture/before", "coverage down to"),
     "per-cpu": ("capture/before?by=cpu&from=15&to=50", "cpu1"),
     "heat-map": ("capture/many?by=cpu", "instructions"),
     "compare": ("compare?a=1&b=2", "+50.0%"),
+    "profile": ("capture/stacks", "vfs_write"),
+    "profile-change": ("compare?a=stacks&b=stacks-later", "Self change"),
+    "runs": ("compare?a=real@commit=c2&b=real@commit=c3", "higher, beyond the noise"),
+    "history": ("history/real?chart=page-faults", "changed, +99.0%"),
+    "timeline": ("timeline/machine", "Processes"),
     "sql": ("sql?q=SELECT+*+FROM+totals", "instructions"),
     "api": ("api?route=queryCapture", "curl"),
     "missing": ("nowhere", "no such page"),
 }
 
 
-@pytest.mark.parametrize("theme, width", [("light", 1280), ("dark", 1280), ("light", 360)])
 @pytest.mark.parametrize("name", VIEWS)
-def test_a_view_opens_from_its_address_and_fits_the_screen(page, name, theme, width):
+def test_a_view_opens_from_its_address_and_fits_the_screen(page, name):
     address, words = VIEWS[name]
-    page.emulate(width=width, theme=theme)
     page.open(address)
-    page.expect(words)
-    assert page.one("html").get_attribute("data-theme") == theme
-    assert page.all(".error") == []
-    assert page.driver.execute_script("return document.documentElement.scrollWidth") <= width
-    page.shot(f"{name}-{theme}-{width}")
+    for theme, width in [("light", 1280), ("dark", 1280), ("dark", 360), ("light", 360)]:
+        page.emulate(width=width, theme=theme)
+        page.one(f"html[data-theme={theme}]")
+        page.settle()
+        page.expect(words)
+        page.shot(f"{name}-{theme}-{width}")
+        assert page.all(".error") == []
+        assert page.driver.execute_script("return document.documentElement.scrollWidth") <= width
 
 
 @pytest.mark.parametrize("address", [
     "catalogue", "catalogue?q=onerror", "core/0x99001", f"diff?of=catalogs&a={NAME}&b=builtin",
     "diff?a=0x99001&b=0x41d03", "captures", "capture/4", "capture/4?by=cpu", "capture/4?by=heat",
-    "compare?a=4&b=4", "sql?q=SELECT+name+FROM+captures",
+    "compare?a=4&b=4", "capture/stacks", f"timeline/{NAME}",
+    "sql?q=SELECT+name+FROM+captures",
 ])
 def test_names_that_hold_html_stay_text(page, address):
     page.open(address)
@@ -62,7 +69,7 @@ def test_the_theme_can_be_switched_and_is_remembered(page):
 
 
 def test_the_keyboard_reaches_a_capture(page):
-    page.open("captures")
+    page.open("captures?q=many")
     for _ in range(30):
         ActionChains(page.driver).send_keys(Keys.TAB).perform()
         if page.driver.switch_to.active_element.text == "many":

@@ -1,6 +1,7 @@
-// The buttons that move a timeline, and where it stands.
+// The buttons that move along a timeline and its page, and where it stands.
 import { h } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { clockTime, moment } from "../lib/format.js";
+import { setQuery } from "../lib/router.js";
 
 /**
  * @param {import("./timeline.js").Timeline} timeline
@@ -14,10 +15,13 @@ export function timelineControls(timeline, ...more) {
       pointed,
     } = timeline;
     const resolution = (to - from) / 100;
+    /** @type {(time: number, finest: number) => string} */
+    const label = (time, finest) =>
+      timeline.wall ? clockTime(time, finest, true) : moment(time, finest);
     place.textContent =
       pointed === null
-        ? `${moment(from, resolution)} to ${moment(to, resolution)}`
-        : `at ${moment(pointed, Math.min(resolution, timeline.interval / 100, 0.001))}`;
+        ? `${label(from, resolution)} to ${label(to, resolution)}`
+        : `at ${label(pointed, Math.min(resolution, timeline.interval / 100, 0.001))}`;
   };
   /** @type {(text: string, label: string, click: () => void) => HTMLElement} */
   const button = (text, label, click) =>
@@ -39,5 +43,39 @@ export function timelineControls(timeline, ...more) {
       button("All", "Show all", () => timeline.zoomTo(null)),
       ...more,
     ),
+  );
+}
+
+/** @param {import("./timeline.js").Timeline} timeline */
+export function markButtons(timeline) {
+  const { marks } = timeline;
+  /** @param {number} t */
+  const zoom = (t) => {
+    const next = marks.find((mark) => mark.t > t)?.t;
+    if (t >= timeline.extent.to) timeline.zoomNear({ from: t, to: t });
+    else setQuery({ from: t, to: next });
+  };
+  return [
+    marks.length > 0 && "Marks",
+    ...marks.map(({ t, text }) =>
+      h("button", { title: "Zoom from this mark to the next", click: () => zoom(t) }, text),
+    ),
+  ];
+}
+
+/**
+ * Buttons that scroll to the parts of a long page.
+ * @param {{name: string, element: HTMLElement}[]} parts
+ */
+export function jumps(parts) {
+  return (
+    parts.length > 1 &&
+    h(
+      "div",
+      { class: "joined jumps" },
+      parts.map(({ name, element }) =>
+        h("button", { click: () => element.scrollIntoView() }, name),
+      ),
+    )
   );
 }

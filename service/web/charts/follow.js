@@ -28,7 +28,7 @@ export function followRange(part, names, timeline, signal, build) {
     if (shown.asked) update();
   });
 
-  sight.observe(part);
+  sight.observe(part.closest("section") ?? part);
   signal.addEventListener("abort", () => sight.disconnect());
   timeline.addEventListener("range", update, { signal });
   return update;

@@ -82,7 +82,7 @@ export function linePlot(element, stacked) {
           x: {
             axisLabelWidth: 84,
             /** @type {(from: number, to: number, pixels: number) => unknown} */
-            ticker: (from, to, pixels) => timeTicks({ from, to }, pixels),
+            ticker: (from, to, pixels) => timeTicks({ ...range, from, to }, pixels),
           },
           y: {
             axisLabelWidth: AXIS_WIDTH - 6,

@@ -1,9 +1,9 @@
 // What the line chart and the heat map share: geometry, the time axis, marks and coverage.
 import { h } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { clockTime, moment } from "../lib/format.js";
 import { colour } from "../lib/theme.js";
 
-/** @typedef {{from: number, to: number}} Range in seconds */
+/** @typedef {{from: number, to: number, wall?: boolean}} Range in seconds; if wall, of Unix time */
 /** @typedef {{t: number, text: string}} Mark */
 /**
  * @typedef {object} Line
@@ -89,16 +89,19 @@ export function valueSpan({ lines }) {
  * @param {Range} range
  * @param {number} pixels
  */
-export function timeTicks({ from, to }, pixels) {
+export function timeTicks({ from, to, wall }, pixels) {
   const least = (to - from) / Math.max(2, pixels / 90);
   const power = 10 ** Math.floor(Math.log10(least));
   const step =
     least <= 10
       ? ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power
       : (CLOCK_STEPS.find((size) => size >= least) ?? Math.ceil(least / 86400) * 86400);
+  // Hours and days are round in the local zone.
+  const zone = wall ? new Date(from * 1000).getTimezoneOffset() * 60 : 0;
   const ticks = [];
-  for (let i = Math.ceil(from / step); i * step <= to && ticks.length < 100; i++) {
-    ticks.push({ v: i * step, label: moment(i * step, step) });
+  for (let i = Math.ceil((from - zone) / step); i * step + zone <= to && ticks.length < 100; i++) {
+    const v = i * step + zone;
+    ticks.push({ v, label: wall ? clockTime(v, step, false) : moment(v, step) });
   }
   return ticks;
 }

@@ -1,4 +1,5 @@
 // The time range, cursor and marks that a stack of panels shares. The range lives in the address.
+import { timeText } from "../lib/format.js";
 import { query, setQuery } from "../lib/router.js";
 
 /** @typedef {import("./plot.js").Range} Range */
@@ -15,15 +16,19 @@ export class Timeline extends EventTarget {
   pointed = null;
   /** @type {import("./plot.js").Mark[]} */
   marks = [];
+  /** @type {number[]} the times at which the data goes on after a gap */
+  resumptions = [];
   /** Fetches under way. */
   pending = 0;
 
   /**
    * @param {Range} extent of the data
    * @param {number} interval between ticks
+   * @param {boolean} wall whether times are Unix time
    */
-  constructor(extent, interval) {
+  constructor(extent, interval, wall = false) {
     super();
+    this.wall = wall;
     this.extent = extent;
     this.interval = interval;
   }
@@ -37,8 +42,8 @@ export class Timeline extends EventTarget {
   get bounds() {
     const { from, to } = this.range;
     return {
-      from: from > this.extent.from ? from.toFixed(9) : null,
-      to: this.follows ? null : to.toFixed(9),
+      from: from > this.extent.from ? timeText(from) : null,
+      to: this.follows ? null : timeText(to),
     };
   }
 
@@ -50,7 +55,7 @@ export class Timeline extends EventTarget {
     const start = asked < 0 ? Math.floor((extent.to + asked) / interval) * interval : asked;
     const from = Math.max(extent.from, +start.toFixed(9));
     const to = Number(query().get("to")) || extent.to;
-    this.range = { from, to: to > from ? to : from + interval };
+    this.range = { from, to: to > from ? to : from + interval, wall: this.wall };
     if (this.range.from !== range.from || this.range.to !== range.to) this.refresh();
   }
 

@@ -3,6 +3,7 @@
 /** @typedef {Record<string, string | number | string[] | null | undefined>} Query */
 
 const TOKEN_KEY = "pmudb-token";
+const SCOPE_KEY = "pmudb-token-guards";
 
 export class ApiError extends Error {
   /**
@@ -17,9 +18,17 @@ export class ApiError extends Error {
   }
 }
 
-/** @param {string} token kept until the tab closes */
-export function setToken(token) {
+/**
+ * @param {string} token kept until the tab closes
+ * @param {boolean} guardsReading false for one that the service made, which guards control alone
+ */
+export function setToken(token, guardsReading) {
   sessionStorage.setItem(TOKEN_KEY, token);
+  sessionStorage.setItem(SCOPE_KEY, guardsReading ? "all" : "control");
+}
+
+export function readingNeedsToken() {
+  return sessionStorage.getItem(SCOPE_KEY) === "all";
 }
 
 export function hasToken() {
@@ -61,7 +70,7 @@ export async function send(url, options = {}) {
   try {
     response = await fetch(url, {
       ...options,
-      headers: token ? { Authorization: `Bearer ${token}` } : {},
+      headers: { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) },
     });
   } catch (error) {
     if (options.signal?.aborted) throw error;
@@ -89,6 +98,17 @@ export async function getUrl(url, signal) {
  */
 export function get(segments, query, signal) {
   return getUrl(apiUrl(segments, query), signal);
+}
+
+/**
+ * A request for control.
+ * @param {"POST" | "DELETE"} method
+ * @param {(string | number)[]} segments
+ * @param {object} body
+ */
+export async function change(method, segments, body = {}) {
+  const headers = { "Content-Type": "application/json" };
+  return (await send(apiUrl(segments), { method, headers, body: JSON.stringify(body) })).json();
 }
 
 /**

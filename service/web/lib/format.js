@@ -91,6 +91,15 @@ export function axisQuantity(value, unit) {
   return shortUnit(unit) ? quantity(value, shortUnit(unit)) : climb(COUNTS, value, "", 4);
 }
 
+/**
+ * A standard deviation as the commands give it, or "".
+ * @param {number | null} mean
+ * @param {number | null} stddev
+ */
+export function spreadPercent(mean, stddev) {
+  return mean && stddev !== null ? `± ${((100 * stddev) / Math.abs(mean)).toFixed(1)}%` : "";
+}
+
 /** @param {number | null} percent a change */
 export function signedPercent(percent) {
   return percent === null ? "–" : `${percent < 0 ? "" : "+"}${percent.toFixed(1)}%`;
@@ -123,6 +132,27 @@ export function moment(seconds, resolution) {
       .map((part, i) => String(part).padStart(i ? 2 : 1, "0"))
       .join(":") + tail
   );
+}
+
+/**
+ * A local time: 14:03, 14:03:07.25, Jan 31 14:03.
+ * @param {number} seconds of Unix time
+ * @param {number} resolution the smallest difference that must show
+ * @param {boolean} dated whether to name the day, as is always done at midnight
+ */
+export function clockTime(seconds, resolution, dated) {
+  const decimals = Math.min(6, Math.max(0, Math.ceil(-Math.log10(resolution) - 1e-9)));
+  const [whole, fraction] = seconds.toFixed(decimals).split(".");
+  const date = new Date(+whole * 1000);
+  const day = date.toLocaleDateString([], { month: "short", day: "numeric" });
+  const time =
+    date.toTimeString().slice(0, resolution < 60 ? 8 : 5) + (fraction ? `.${fraction}` : "");
+  return dated ? `${day} ${time}` : /^[0:.]+$/.test(time) ? day : time;
+}
+
+/** @param {number} seconds @returns {string} as a route takes them: to the nanosecond, with no exponent */
+export function timeText(seconds) {
+  return seconds.toLocaleString("en", { useGrouping: false, maximumFractionDigits: 9 });
 }
 
 /** @param {string} timestamp in RFC 3339 */

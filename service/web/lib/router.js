@@ -1,5 +1,5 @@
 // All state is in the address, #/VIEW/ARGUMENT?QUERY, so links and the back button just work.
-import { pathWithQuery } from "./api.js";
+import { pathWithQuery, setToken } from "./api.js";
 import { fill, h } from "./dom.js";
 import { emptyState, errorState, tokenForm } from "./states.js";
 
@@ -88,6 +88,14 @@ async function missingView({ root }) {
   fill(root, emptyState("There is no such page.", h("a", { href: "#/" }, "Go to the start")));
 }
 
+/** Takes the token out of the link that `serve --control` prints, so that no shared address has it. */
+function takeToken() {
+  const token = /^#token=([!-~]+)$/.exec(location.hash)?.[1];
+  if (!token) return;
+  setToken(token, false);
+  history.replaceState(null, "", link(["captures"]));
+}
+
 /** @param {string | undefined} section */
 function markSection(section) {
   for (const item of document.querySelectorAll("header nav a")) {
@@ -105,6 +113,7 @@ export function startRouter(main, routes) {
   let shown;
 
   async function open() {
+    takeToken();
     const { path } = address();
     const [name, argument = ""] = path.split("/");
     const route = routes.find((candidate) => candidate.name === name);

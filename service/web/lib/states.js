@@ -26,13 +26,13 @@ export function tokenForm() {
   /** @param {Event} event */
   const submit = (event) => {
     event.preventDefault();
-    setToken(input.value.trim());
+    setToken(input.value.trim(), true);
     location.reload();
   };
   queueMicrotask(() => input.focus());
   return emptyState(
-    hasToken() ? "That token is wrong." : "This service needs a token.",
-    "It is in the file that was given to pmudb serve --token-file.",
+    hasToken() ? "That token is wrong." : "This needs a token.",
+    "It is in the file given to pmudb serve --token-file, or after token= in the link that pmudb serve --control printed.",
     h("form", { class: "row", submit }, input, h("button", { class: "primary" }, "Continue")),
   );
 }
@@ -54,6 +54,20 @@ export function errorState(error, retry) {
 }
 
 /**
+ * Replaces a part's content, but keeps the focus, by its data-key, and where its tables are scrolled.
+ * @param {HTMLElement} part
+ * @param {import("./dom.js").Child} content
+ */
+export function keepingPlace(part, content) {
+  const focus = part.querySelector(":focus")?.getAttribute("data-key");
+  const scrolled = [...part.querySelectorAll(".table")].map((table) => table.scrollLeft);
+  fill(part, content);
+  part.querySelectorAll(".table").forEach((table, i) => table.scrollTo(scrolled[i] ?? 0, 0));
+  const again = focus && part.querySelector(`[data-key="${CSS.escape(focus)}"]`);
+  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+}
+
+/**
  * Fills a part of a view with what build gives, or with its failure, unless signal ended first.
  * @param {HTMLElement} part
  * @param {AbortSignal} signal
@@ -63,12 +77,6 @@ export async function load(part, signal, build) {
   part.setAttribute("aria-busy", "true");
   const content = await build().catch((e) => errorState(e, () => load(part, signal, build)));
   if (signal.aborted) return;
-  // A table that follows a recording must not lose the user's place in it.
-  const focus = part.querySelector(":focus")?.getAttribute("data-key");
-  const scrolled = [...part.querySelectorAll(".table")].map((table) => table.scrollLeft);
-  fill(part, content);
-  part.querySelectorAll(".table").forEach((table, i) => table.scrollTo(scrolled[i] ?? 0, 0));
-  const again = focus && part.querySelector(`[data-key="${CSS.escape(focus)}"]`);
-  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+  keepingPlace(part, content);
   part.removeAttribute("aria-busy");
 }

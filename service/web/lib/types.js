@@ -30,6 +30,8 @@
  * @property {string[]} counters
  * @property {Series[]} series
  * @property {{counter: string, kind: string, unit: string | null}[]} task_counters
+ * @property {{event: string, timeless: boolean}[]} sampled_events
+ * @property {Record<string, string>} labels
  * @property {{t: number, text: string}[]} marks
  * @property {{name: string, title: string | null, formula: string}[]} metrics
  */
@@ -64,5 +66,17 @@
  * @property {string} catalog
  * @property {{cpuid: string, core: string | null}[]} cpuids
  */
+/**
+ * A function of a profile, with its weights. The base's come with a comparison.
+ * @typedef {object} Place
+ * @property {string | null} function
+ * @property {string | null} module
+ * @property {boolean} [kernel]
+ * @property {number} self
+ * @property {number} total
+ * @property {number} [base_self]
+ * @property {number} [base_total]
+ */
+/** @typedef {Place & {children: Call[]}} Call */
 
 export {};

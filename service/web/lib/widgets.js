@@ -1,5 +1,5 @@
 // Small parts that several views share.
-import { download, hasToken } from "./api.js";
+import { download, readingNeedsToken } from "./api.js";
 import { fill, h } from "./dom.js";
 import { shellWord } from "./format.js";
 import { query, setQuery } from "./router.js";
@@ -110,10 +110,10 @@ export function commandLine(text) {
  * @param {...string} flags
  */
 export function curlLines(urls, ...flags) {
-  const token = hasToken() ? ['-H "Authorization: Bearer $TOKEN"'] : [];
+  const token = readingNeedsToken() ? ['-H "Authorization: Bearer $TOKEN"'] : [];
   return [
     ...urls.map((url) => commandLine(["curl", ...flags, ...token, shellWord(url)].join(" "))),
-    hasToken() &&
+    readingNeedsToken() &&
       h(
         "p",
         { class: "muted hint" },
@@ -131,7 +131,7 @@ export function curlLines(urls, ...flags) {
  */
 export function downloadButton(text, url, filename) {
   // A link streams to disk however large the file is, but cannot carry a token.
-  if (!hasToken()) return h("a", { class: "button", href: url, download: true }, text);
+  if (!readingNeedsToken()) return h("a", { class: "button", href: url, download: true }, text);
   const problem = h("span");
   const click = () => download(url, filename).catch((error) => fill(problem, errorState(error)));
   return h("span", {}, h("button", { click }, text), problem);
@@ -172,6 +172,38 @@ export function queryMenu(label, name, choices, resets = []) {
   };
   sync();
   return { element: h("label", { class: "field" }, label, menu), sync };
+}
+
+/**
+ * A tick box that adds a name to the address, or takes it out.
+ * @param {string} list
+ * @param {string | null} name
+ * @param {string} label
+ */
+export function tickBox(list, name, label = `Pick ${name}`) {
+  const change = () => {
+    const others = query()
+      .getAll(list)
+      .filter((other) => other !== name);
+    setQuery({ [list]: box.checked && name ? [...others, name] : others }, { replace: true });
+  };
+  const box = h("input", {
+    type: "checkbox",
+    name: list,
+    value: name,
+    disabled: !name,
+    "aria-label": label,
+    change,
+  });
+  return box;
+}
+
+/** @param {HTMLElement} part whose tick boxes are set as the address has them */
+export function syncTickBoxes(part) {
+  const picked = query();
+  for (const box of part.querySelectorAll("input")) {
+    box.checked = picked.getAll(box.name).includes(box.value);
+  }
 }
 
 /**

@@ -57,15 +57,20 @@ function parameterTable(parameters) {
 }
 
 /**
+ * A GET has an example, and a route of control the fields of its body.
  * @param {string} path
- * @param {any} item the path's entry in the document
+ * @param {string} methods
+ * @param {any} operation its entry in the document
  * @param {Record<string, Schema>} schemas
  */
-function route(path, item, schemas) {
-  const { operationId, summary, parameters, responses, "x-example": example } = item.get;
-  const { content } = responses[200];
+function route(path, methods, operation, schemas) {
+  const { operationId, summary, parameters, responses, "x-example": example } = operation;
+  const { content } = responses[200] ?? responses[201];
   const keys = outline(content["application/json"]?.schema ?? {}, schemas).trim();
   const url = new URL(`.${example}`, document.baseURI).href;
+  const fields = Object.entries(
+    operation.requestBody?.content["application/json"]?.schema.properties ?? {},
+  ).map(([name, schema]) => ({ name, schema, description: schema.description }));
   /** @type {HTMLDetailsElement} */
   const details = h(
     "details",
@@ -77,15 +82,15 @@ function route(path, item, schemas) {
     h(
       "summary",
       {},
-      badge(item.post ? "GET, POST" : "GET", "good"),
+      badge(methods, example ? "good" : "warn"),
       h("code", {}, path),
       h("span", { class: "muted" }, summary),
     ),
     h(
       "div",
       { class: "stack" },
-      curlLines([url], ...(content["text/event-stream"] ? ["-N"] : [])),
-      parameterTable(parameters),
+      example && curlLines([url], ...(content["text/event-stream"] ? ["-N"] : [])),
+      parameterTable([...parameters, ...fields]),
       h("p", {}, h("b", {}, "Gives "), Object.keys(content).join(", ")),
       keys && h("p", {}, h("code", {}, keys)),
     ),
@@ -96,7 +101,13 @@ function route(path, item, schemas) {
 /** @type {import("../lib/router.js").View} */
 export async function apiView({ root, signal, setTitle }) {
   const { info, paths, components } = await get(["openapi.json"], {}, signal);
-  const groups = groupBy(Object.entries(paths), ([, item]) => item.get.tags[0]);
+  // A POST in the group of a GET, as /sql has, is the same route.
+  const routes = Object.entries(paths).flatMap(([path, item]) =>
+    [...groupBy(Object.keys(item), (method) => item[method].tags[0])].map(([group, methods]) => ({
+      group,
+      element: route(path, methods.join(", ").toUpperCase(), item[methods[0]], components.schemas),
+    })),
+  );
 
   setTitle("API");
   fill(
@@ -115,9 +126,9 @@ export async function apiView({ root, signal, setTitle }) {
       h("code", {}, "--allow-origin"),
       ".",
     ),
-    [...groups].map(([name, items]) => [
+    [...groupBy(routes, ({ group }) => group)].map(([name, members]) => [
       h("h2", {}, name),
-      ...items.map(([path, item]) => route(path, item, components.schemas)),
+      ...members.map(({ element }) => element),
     ]),
   );
   return () => {

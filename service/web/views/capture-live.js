@@ -7,7 +7,7 @@ const REDRAW_MS = 500;
 const RETRY_MS = 2000;
 
 /** @param {number} ms */
-const pause = (ms) => new Promise((go) => setTimeout(go, ms));
+export const pause = (ms) => new Promise((go) => setTimeout(go, ms));
 
 /**
  * Keeps capture up to date in place. The stream says when there is news; the charts then fetch

@@ -1,6 +1,7 @@
 // Which charts a capture gets, and how each fetches its data.
 import { querySteps } from "../charts/steps.js";
 import { groupBy } from "../lib/dom.js";
+import { timeText } from "../lib/format.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
 /** @typedef {import("../lib/types.js").Series} Series */
@@ -21,33 +22,42 @@ export function tickInterval(capture) {
   return (capture.interval_ns ?? 0) / 1e9 || kept / Math.max(1, capture.ticks) || 1;
 }
 
-/**
- * Stored ticks where they fit the chart, and else equal steps that share their counts.
- * @param {Capture} capture
- * @returns {Source["fetch"]}
- */
-function captureSteps(capture) {
-  return async (what, { from, to }, points, signal) => {
-    if (from > capture.duration)
-      return { t: [], starts: [], unit: null, lines: [], note: "", urls: [] };
-    const interval = tickInterval(capture);
-    const byTick = Math.min(capture.ticks, (to - from) / interval) <= points;
-    // A tick is given only if it ends in the range, and the one at the edge ends after it.
-    const end = byTick ? to + 2 * interval : to;
-    const query = {
-      ...what,
-      // Only without `from` is a sample at 0 in the range.
-      from: from > (capture.kept_from_ns ?? 0) / 1e9 ? from.toFixed(9) : null,
-      to: end < capture.duration ? end.toFixed(9) : null,
-      ...(byTick ? { step: "tick" } : { points, split: "true" }),
-    };
-    return querySteps(["captures", capture.id, "query"], query, signal);
-  };
+/** @param {Capture} capture @returns {import("../charts/plot.js").Range} */
+export function captureExtent(capture) {
+  return { from: (capture.kept_from_ns ?? 0) / 1e9, to: capture.duration };
 }
 
-/** @param {Capture} capture @returns {Source} */
-export function captureSource(capture) {
-  return { capture, fetch: captureSteps(capture) };
+/**
+ * Gives stored ticks where they fit the chart, and else equal steps that share their counts.
+ * @param {Capture} capture
+ * @param {(string | number)[]} route by default its own
+ * @param {() => import("../charts/plot.js").Range} extentNow of the route's data
+ * @returns {Source}
+ */
+export function captureSource(
+  capture,
+  route = ["captures", capture.id, "query"],
+  extentNow = () => captureExtent(capture),
+) {
+  return {
+    capture,
+    async fetch(what, { from, to }, points, signal) {
+      const [extent, interval] = [extentNow(), tickInterval(capture)];
+      if (from > extent.to || to < extent.from)
+        return { t: [], starts: [], unit: null, lines: [], note: "", urls: [] };
+      const byTick = (Math.min(to, extent.to) - from) / interval <= points;
+      // A tick is given only if it ends in the range, and the one at the edge ends after it.
+      const end = byTick ? to + 2 * interval : to;
+      const query = {
+        ...what,
+        // Only without `from` is a sample at 0 in the range.
+        from: from > extent.from ? timeText(from) : null,
+        to: end < extent.to ? timeText(end) : null,
+        ...(byTick ? { step: "tick" } : { points, split: "true" }),
+      };
+      return querySteps(route, query, signal);
+    },
+  };
 }
 
 /**

@@ -1,15 +1,17 @@
 // One capture: stacked charts over a shared timeline.
-import { timelineControls } from "../charts/controls.js";
+import { jumps, markButtons, timelineControls } from "../charts/controls.js";
 import { Timeline } from "../charts/timeline.js";
 import { apiUrl, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { duration, localTime } from "../lib/format.js";
 import { link, query, setQuery, withQuery } from "../lib/router.js";
-import { downloadButton, pageHeading } from "../lib/widgets.js";
+import { downloadButton, notes, pageHeading } from "../lib/widgets.js";
 import { followLive, successor } from "./capture-live.js";
-import { captureSource, tickInterval } from "./capture-panels.js";
-import { stateBadge } from "./captures.js";
+import { captureExtent, captureSource, tickInterval } from "./capture-panels.js";
+import { labelBadges, stateBadge } from "./captures.js";
 import { chartStack } from "./chart-stack.js";
+import { captureControls, readControl, startNotes } from "./control.js";
+import { profileSection } from "./profile.js";
 import { tasksSection } from "./tasks.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
@@ -19,11 +21,13 @@ function facts(capture) {
   return [
     stateBadge(capture.state),
     h("span", {}, localTime(capture.started_at)),
-    h("span", {}, `${duration(capture.duration)}, every ${duration(tickInterval(capture))}`),
+    capture.series.length > 0 &&
+      h("span", {}, `${duration(capture.duration)}, every ${duration(tickInterval(capture))}`),
     capture.host && h("span", {}, capture.host),
     capture.command
       ? h("code", {}, capture.command)
       : capture.scope && h("span", {}, capture.scope),
+    ...labelBadges(capture),
   ];
 }
 
@@ -34,42 +38,12 @@ function actions(capture) {
     capture.id
   }`;
   return [
+    capture.scope === "machine" &&
+      h("a", { class: "button", href: link(["timeline", capture.name]) }, "Timeline"),
     h("a", { class: "button", href: link(["compare"], { b: capture.id }) }, "Compare"),
     h("a", { class: "button", href: link(["sql"], { q: sql }) }, "SQL"),
     downloadButton("Download CSV", url, `capture-${capture.id}.csv`),
   ];
-}
-
-/** @param {Timeline} timeline */
-function markButtons(timeline) {
-  const { marks } = timeline;
-  /** @param {number} t */
-  const zoom = (t) => {
-    const next = marks.find((mark) => mark.t > t)?.t;
-    if (t >= timeline.extent.to) timeline.zoomNear({ from: t, to: t });
-    else setQuery({ from: t, to: next });
-  };
-  return [
-    marks.length > 0 && "Marks",
-    ...marks.map(({ t, text }) =>
-      h("button", { title: "Zoom from this mark to the next", click: () => zoom(t) }, text),
-    ),
-  ];
-}
-
-/**
- * Buttons that scroll to the parts of a long page.
- * @param {[string, HTMLElement][]} parts
- */
-function jumps(parts) {
-  return (
-    parts.length > 1 &&
-    h(
-      "div",
-      { class: "joined" },
-      parts.map(([name, part]) => h("button", { click: () => part.scrollIntoView() }, name)),
-    )
-  );
 }
 
 /**
@@ -99,18 +73,27 @@ async function followRestart(capture, timeline, notice, signal) {
 
 /** @type {import("../lib/router.js").View} */
 export async function captureView({ root, argument, signal, setTitle }) {
-  /** @type {Capture} */
-  const capture = await get(["captures", argument], {}, signal);
-  const extent = () => ({ from: (capture.kept_from_ns ?? 0) / 1e9, to: capture.duration });
-  const timeline = new Timeline(extent(), tickInterval(capture));
+  /** @type {[Capture, import("./control.js").Control]} */
+  const [capture, control] = await Promise.all([
+    get(["captures", argument], {}, signal),
+    readControl(signal),
+  ]);
+  const timeline = new Timeline(captureExtent(capture), tickInterval(capture));
   const [about, notice, marks] = [h("span"), h("div"), h("div", { class: "row marks" })];
   const charts = chartStack(captureSource(capture), timeline, signal);
-  const sections = [tasksSection(capture, timeline, signal)].filter((section) => section !== null);
+  const sections = [
+    tasksSection({ ...capture, route: ["captures", capture.id, "top"] }, timeline, signal),
+    profileSection(capture, null, timeline, signal),
+  ].filter((section) => section !== null);
+  const controls = captureControls(capture, control, notice);
+  // An import of stacks has no counters, and folded ones have no times either.
+  const hasCharts = capture.series.length > 0 || sections.length === 0;
   const recent = h("button", { click: () => setQuery({ from: -60, to: null }) }, "Last minute");
 
   const showFacts = () => {
     const kept = capture.marks.filter(({ t }) => t >= timeline.extent.from);
     fill(about, facts(capture));
+    controls.update();
     recent.hidden = capture.state !== "recording";
     if (JSON.stringify(kept) === JSON.stringify(timeline.marks)) return;
     timeline.marks = kept;
@@ -120,7 +103,7 @@ export async function captureView({ root, argument, signal, setTitle }) {
   const changed = () => {
     // What is drawn stays, since nothing could take its place.
     if (["unreachable", "removed"].includes(capture.state)) return fill(about, facts(capture));
-    timeline.extent = extent();
+    timeline.extent = captureExtent(capture);
     timeline.update();
     return showFacts();
   };
@@ -128,27 +111,30 @@ export async function captureView({ root, argument, signal, setTitle }) {
   setTitle(capture.name);
   fill(
     root,
-    pageHeading([capture.name, h("small", {}, `capture ${capture.id}`)], about, actions(capture)),
-    notice,
-    charts.controls,
-    h(
-      "div",
-      { class: "toolbar sticky" },
-      jumps([
-        ["Charts", root],
-        ...sections.map(
-          ({ name, element }) => /** @type {[string, HTMLElement]} */ ([name, element]),
-        ),
-      ]),
-      timelineControls(timeline, recent),
+    pageHeading(
+      [capture.name, h("small", {}, `capture ${capture.id}`)],
+      about,
+      actions(capture),
+      controls.other,
     ),
+    notice,
+    notes(startNotes.get(capture.id) ?? []),
+    hasCharts && charts.controls,
+    (hasCharts || capture.duration > 0) &&
+      h(
+        "div",
+        { class: "toolbar sticky" },
+        hasCharts && jumps([{ name: "Charts", element: root }, ...sections]),
+        controls.live,
+        timelineControls(timeline, recent),
+      ),
     marks,
-    charts.parts,
+    hasCharts && charts.parts,
     sections.map(({ element }) => element),
   );
   if (capture.state === "recording") {
     followLive(capture, signal, () => timeline.pending > 0, changed).then(() => {
-      if (!capture.command) followRestart(capture, timeline, notice, signal);
+      if (!capture.command && !controls.stopped) followRestart(capture, timeline, notice, signal);
     });
   }
   return () => {

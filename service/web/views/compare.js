@@ -5,12 +5,13 @@ import { overlaid } from "../charts/steps.js";
 import { Timeline } from "../charts/timeline.js";
 import { get, newestOnly } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
-import { quantity, signedPercent } from "../lib/format.js";
+import { quantity, signedPercent, spreadPercent } from "../lib/format.js";
 import { query, queryKey, setQuery } from "../lib/router.js";
 import { emptyState, load } from "../lib/states.js";
 import { badge, notes, pageHeading, queryMenu, table } from "../lib/widgets.js";
-import { captureSource, tickInterval } from "./capture-panels.js";
+import { captureExtent, captureSource, tickInterval } from "./capture-panels.js";
 import { noCaptures } from "./captures.js";
+import { profileSection } from "./profile.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
 /**
@@ -32,6 +33,8 @@ import { noCaptures } from "./captures.js";
  * @property {string | null} unit
  * @property {number | null} change
  * @property {number | null} percent
+ * @property {number | null} percent_low
+ * @property {number | null} percent_high
  * @property {boolean | null} significant
  * @property {string} verdict
  * @property {string | null} reason
@@ -54,7 +57,7 @@ function sideChoices(captures) {
 function sideCell(change, name) {
   const { kind, [name]: side } = change;
   const { value = null, stddev = null, unit = null } = side ?? {};
-  const spread = value && stddev !== null && `± ${((100 * stddev) / Math.abs(value)).toFixed(1)}%`;
+  const spread = spreadPercent(value, stddev);
   return [
     quantity(value, kind === "metric" ? null : unit),
     spread ? h("span", { class: "muted spread" }, " ", spread) : null,
@@ -89,6 +92,11 @@ function changeBar({ percent }) {
 function changeTable(changes, name) {
   /** @param {Change} c */
   const change = (c) => quantity(c.change, c.kind === "metric" ? null : c.unit);
+  /** @param {Change} c */
+  const interval = (c) =>
+    c.percent_low === null
+      ? "–"
+      : `${signedPercent(c.percent_low)} to ${signedPercent(c.percent_high)}`;
   const list = table(
     [
       { heading: "Name", cell: name, class: "name" },
@@ -96,6 +104,9 @@ function changeTable(changes, name) {
       { heading: "B", cell: (c) => sideCell(c, "b"), class: "number side" },
       { heading: "Change", cell: change, class: "number" },
       { heading: "%", cell: (c) => signedPercent(c.percent), class: "number" },
+      ...(changes.some((c) => c.percent_low !== null)
+        ? [{ heading: "Interval", cell: interval, class: "number" }]
+        : []),
       { heading: "", cell: changeBar, class: "roomy" },
       { heading: "Verdict", cell: verdictCell, class: "verdict" },
     ],
@@ -126,9 +137,10 @@ function overlay(pair, counters, kind) {
 /**
  * @param {Capture[]} pair
  * @param {Change & {event?: string}} change
+ * @param {Timeline} timeline
  * @param {AbortSignal} signal
  */
-function chart(pair, change, signal) {
+function chart(pair, change, timeline, signal) {
   const counters = pair.map(
     ({ series }) =>
       (
@@ -136,20 +148,16 @@ function chart(pair, change, signal) {
         series.find((s) => s.event === change.event)
       )?.counter ?? change.name,
   );
-  const interval = Math.max(...pair.map(tickInterval));
-  const timeline = new Timeline(
-    {
-      from: Math.min(...pair.map((c) => c.kept_from_ns ?? 0)) / 1e9,
-      to: Math.max(...pair.map((c) => c.duration)),
-    },
-    interval,
-  );
   const fetch = overlay(pair, counters, change.kind);
   const panel = new Panel({ title: change.name, shape: "lines", fetch }, timeline, signal);
-  const parts = [timelineControls(timeline), panel.element];
-  addEventListener("hashchange", () => timeline.update(), { signal });
-  timeline.update();
-  return parts;
+  return [timelineControls(timeline), panel.element];
+}
+
+/** @param {Capture[]} pair */
+function sharedTimeline(pair) {
+  const [a, b] = pair.map(captureExtent);
+  const extent = { from: Math.min(a.from, b.from), to: Math.max(a.to, b.to) };
+  return new Timeline(extent, Math.max(...pair.map(tickInterval)));
 }
 
 /** @param {AbortSignal} signal */
@@ -193,18 +201,28 @@ async function comparison(signal) {
       more.length > 0 ? `the mean of ${more.length + 1} runs` : `capture ${first}`,
     ),
   );
+  const timeline = sharedTimeline(pair);
+  const profile = profileSection(pair[1], pair[0], timeline, signal);
+  const plot = charted ? chart(pair, charted, timeline, signal) : [];
+  const update = () => {
+    timeline.update();
+    profile?.update();
+  };
+  addEventListener("hashchange", update, { signal });
+  update();
   return [
     h("p", { class: "facts" }, described),
     ...notes(answer.notes),
-    ...(charted ? chart(pair, charted, signal) : []),
+    ...plot,
     changeTable([answer.duration, ...answer.counters, ...answer.metrics], chooser),
     h(
       "p",
       { class: "muted hint" },
       sides.some(({ captures }) => captures.length > 1)
-        ? "± is the standard deviation of the runs. The chart has the newest run of each side."
+        ? "± is the standard deviation of the runs. An interval has at least 95% confidence. Charts have the newest run of each side."
         : "One run a side has no spread to judge by; see pmudb bench.",
     ),
+    profile?.element,
   ];
 }
 
@@ -213,8 +231,8 @@ export async function compareView({ root, signal, setTitle }) {
   const { captures } = await get(["captures"], {}, signal);
   const choices = sideChoices(captures);
   const menus = [
-    queryMenu("A", "a", choices, ["from", "to"]),
-    queryMenu("B", "b", choices, ["from", "to"]),
+    queryMenu("A", "a", choices, ["from", "to", "frame"]),
+    queryMenu("B", "b", choices, ["from", "to", "frame"]),
     queryMenu("Counts as", "agg", [
       ["", "Totals"],
       ["rate", "Per second"],

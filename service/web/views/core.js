@@ -10,12 +10,15 @@ import {
   pageHeading,
   queryBox,
   queryMenu,
+  syncTickBoxes,
   table,
   tableOf,
   tableRow,
+  tickBox,
 } from "../lib/widgets.js";
+import { readControl, recordForm } from "./control.js";
 import { eventColumns } from "./event-table.js";
-import { pickerContent, spelling, tickBox } from "./picker.js";
+import { pickerContent, spelling } from "./picker.js";
 
 /** @typedef {import("../lib/types.js").CatalogEvent} CatalogEvent */
 /**
@@ -214,7 +217,8 @@ async function eventsPage({ root, argument, signal, setTitle, reload }, route) {
       ]),
     catalogMenu,
   ].filter((choice) => choice !== false);
-  const [list, picker] = [h("div", { class: "stack" }), h("aside", { class: "card picker" })];
+  const [list, picker] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
+  const recorder = route === "cpuids" && isHost(argument) && recordForm(await readControl(signal));
   const [keepTicks, nextSignal] = [keepSelection("e", "M"), newestOnly(signal)];
   const shown = { list: "", ticks: "" };
 
@@ -228,7 +232,7 @@ async function eventsPage({ root, argument, signal, setTitle, reload }, route) {
       { class: "toolbar" },
       choices.map(({ element }) => element),
     ),
-    h("div", { class: "with-aside" }, list, picker),
+    h("div", { class: "with-aside" }, list, h("aside", { class: "card picker" }, picker, recorder)),
   );
   return () => {
     keepTicks();
@@ -250,10 +254,7 @@ async function eventsPage({ root, argument, signal, setTitle, reload }, route) {
         pickerContent(route === "cpuids" ? argument : null, answer, ending),
       );
     }
-    const picked = query();
-    for (const box of list.querySelectorAll("input")) {
-      box.checked = picked.getAll(box.name).includes(box.value);
-    }
+    syncTickBoxes(list);
     Object.assign(shown, wanted);
   };
 }

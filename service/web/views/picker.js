@@ -30,29 +30,6 @@ export function spelling({ kind }, { mnemonic, counter, code, perf }) {
 }
 
 /**
- * A tick box that adds a name to the address, or takes it out.
- * @param {"e" | "M"} list
- * @param {string | null} name
- */
-export function tickBox(list, name) {
-  const change = () => {
-    const others = query()
-      .getAll(list)
-      .filter((other) => other !== name);
-    setQuery({ [list]: box.checked && name ? [...others, name] : others }, { replace: true });
-  };
-  const box = h("input", {
-    type: "checkbox",
-    name: list,
-    value: name,
-    disabled: !name,
-    "aria-label": `Pick ${name}`,
-    change,
-  });
-  return box;
-}
-
-/**
  * @param {Plan["counters"][0]} load
  * @param {boolean} named whether there are several PMUs
  */

@@ -7,7 +7,10 @@ import { exact, quantity } from "../lib/format.js";
 import { query, queryKey, setQuery } from "../lib/router.js";
 import { notes, queryMenu, table } from "../lib/widgets.js";
 
-/** @typedef {import("../lib/types.js").Capture} Capture */
+/**
+ * A capture's task counters, and the `top` route of it or of its timeline.
+ * @typedef {Pick<import("../lib/types.js").Capture, "task_counters"> & {route: (string | number)[]}} Tasks
+ */
 /** @typedef {import("../charts/timeline.js").Timeline} Timeline */
 /**
  * @typedef {object} Task
@@ -40,7 +43,7 @@ function taskLabel({ comm, pid, tid }) {
   return `${comm} ${tid ?? pid ?? ""}`.trim();
 }
 
-/** @param {Capture} capture @returns {Capture["task_counters"]} with the one that sorts first */
+/** @param {Tasks} tasks @returns {Tasks["task_counters"]} with the one that sorts first */
 function sortedCounters({ task_counters: counters }) {
   const first = counters.find(({ counter }) => counter === query().get("sort")) ?? counters[0];
   return [first, ...counters.filter((other) => other !== first)];
@@ -52,12 +55,12 @@ function ranking(timeline) {
 }
 
 /**
- * @param {Capture} capture
+ * @param {Tasks} tasks
  * @param {Timeline} timeline
  * @returns {import("../charts/panel.js").PanelSpec}
  */
-function chartSpec(capture, timeline) {
-  const [{ counter, kind, unit }] = sortedCounters(capture);
+function chartSpec(tasks, timeline) {
+  const [{ counter, kind, unit }] = sortedCounters(tasks);
   // Levels such as memory do not add up.
   const stacked = kind === "delta";
   return {
@@ -65,13 +68,15 @@ function chartSpec(capture, timeline) {
     shape: stacked ? "stack" : "lines",
     async fetch(_, points, signal) {
       const how = { counter, limit: CHARTED, points: Math.min(points, MOST_POINTS) };
-      const url = apiUrl(["captures", capture.id, "top"], { ...ranking(timeline), ...how });
+      const url = apiUrl(tasks.route, { ...ranking(timeline), ...how });
       /** @type {{from: number, t: number[], rows: Task[], all: Task}} */
       const { from, t, rows, all } = await getUrl(url, signal);
       const lines = rows.map((row) => ({ label: taskLabel(row), values: row.trend }));
       return {
         t,
-        starts: [from, ...t].slice(0, t.length),
+        starts: t.map((end, i) =>
+          Math.max(t[i - 1] ?? from, ...timeline.resumptions.filter((at) => at < end)),
+        ),
         unit: stacked ? `${unit ?? ""}/s` : unit,
         note: stacked ? "for each second, stacked" : "",
         urls: [url],
@@ -99,12 +104,12 @@ function chooser(task) {
 }
 
 /**
- * @param {Capture} capture
+ * @param {Tasks} tasks
  * @param {string} heading
  * @param {Task[]} rows
  */
-function taskTable(capture, heading, rows) {
-  const [sorting] = sortedCounters(capture);
+function taskTable(tasks, heading, rows) {
+  const [sorting] = sortedCounters(tasks);
   /** @type {import("../lib/widgets.js").Column<Task>[]} */
   const ids = [{ heading: "PID", cell: ({ pid }) => pid, class: "number" }];
   if (rows.some(({ tid }) => tid !== null))
@@ -113,7 +118,7 @@ function taskTable(capture, heading, rows) {
     [
       { heading, cell: chooser, class: "first" },
       ...ids,
-      ...capture.task_counters.map(({ counter, unit }) => ({
+      ...tasks.task_counters.map(({ counter, unit }) => ({
         heading: counter,
         class: "number",
         sort: {
@@ -134,16 +139,16 @@ function taskTable(capture, heading, rows) {
 }
 
 /**
- * @param {Capture} capture
+ * @param {Tasks} tasks
  * @param {Timeline} timeline
  * @param {AbortSignal} signal
  */
-async function tables(capture, timeline, signal) {
+async function tables(tasks, timeline, signal) {
   const { pid } = chosenTask();
   const limit = Number(query().get("rows")) || ROWS_AT_FIRST;
-  const counter = sortedCounters(capture).map((one) => one.counter);
+  const counter = sortedCounters(tasks).map((one) => one.counter);
   const asked = { ...ranking(timeline), counter, limit, points: 1 };
-  const route = ["captures", capture.id, "top"];
+  const { route } = tasks;
   const [top, threads] = await Promise.all([
     get(route, asked, signal),
     pid && asked.by === "process" && get(route, { ...asked, by: "thread", pid }, signal),
@@ -153,8 +158,8 @@ async function tables(capture, timeline, signal) {
   return [
     top.rows.length === 0
       ? h("p", { class: "muted" }, "No task did anything in this range.")
-      : taskTable(capture, { name: "Program", thread: "Thread" }[asked.by] ?? "Process", top.rows),
-    threads && threads.total > 1 && taskTable(capture, `Threads of ${pid}`, threads.rows),
+      : taskTable(tasks, { name: "Program", thread: "Thread" }[asked.by] ?? "Process", top.rows),
+    threads && threads.total > 1 && taskTable(tasks, `Threads of ${pid}`, threads.rows),
     h(
       "div",
       { class: "row" },
@@ -171,40 +176,42 @@ async function tables(capture, timeline, signal) {
 }
 
 /**
- * @param {Capture} capture
+ * @param {Tasks} tasks
  * @param {Timeline} timeline
  * @param {AbortSignal} signal
  */
-export function tasksSection(capture, timeline, signal) {
-  if (capture.task_counters.length === 0) return null;
+export function tasksSection(tasks, timeline, signal) {
+  if (tasks.task_counters.length === 0) return null;
   const [chart, list] = [h("div"), h("div", { class: "stack" })];
   const by = queryMenu("A row for each", "tasks", [
     ["", "Process"],
     ["thread", "Thread"],
     ["name", "Program"],
   ]);
-  const names = ["tasks", "sort", "rows", "pid", "tid", "comm"];
-  const updateList = followRange(list, names, timeline, signal, (ending) =>
-    tables(capture, timeline, ending),
-  );
   const nextChart = newestOnly(signal);
   let charted = "";
 
+  const element = h(
+    "section",
+    { class: "stack part tasks" },
+    h("div", { class: "toolbar" }, h("h2", {}, "Processes"), by.element),
+    chart,
+    list,
+  );
+  const names = ["tasks", "sort", "rows", "pid", "tid", "comm"];
+  const updateList = followRange(list, names, timeline, signal, (ending) =>
+    tables(tasks, timeline, ending),
+  );
+
   return {
     name: "Processes",
-    element: h(
-      "section",
-      { class: "stack part tasks" },
-      h("div", { class: "toolbar" }, h("h2", {}, "Processes"), by.element),
-      chart,
-      list,
-    ),
+    element,
     update() {
       by.sync();
       updateList();
       if (charted === queryKey("tasks", "sort")) return;
       charted = queryKey("tasks", "sort");
-      fill(chart, new Panel(chartSpec(capture, timeline), timeline, nextChart()).element);
+      fill(chart, new Panel(chartSpec(tasks, timeline), timeline, nextChart()).element);
     },
   };
 }
