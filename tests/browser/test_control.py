@@ -1,5 +1,4 @@
 """Recording from the page."""
-import os
 import re
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import time
 with open("/proc/self/comm", "w") as comm:
     comm.write("culprit")
 input()
-until = time.process_time() + 0.7
+until = time.process_time() + 0.3
 while time.process_time() < until:
     bytearray(1 << 22)
 print(flush=True)
@@ -44,8 +43,7 @@ def test_a_whole_investigation(page, pmudb):
         page.expect("-e page-faults", ".picker")
         page.one(".recorder summary").click()
         page.one("input[name=name]").send_keys("spike")
-        if os.geteuid() != 0:  # who may not watch the whole machine
-            page.one("input[name=pid]").send_keys(str(work.pid))
+        page.one("input[name=pid]").send_keys(str(work.pid))
         page.shot("record")
         page.click("Record")
         page.expect("recording", ".badge")

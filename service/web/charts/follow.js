@@ -1,7 +1,10 @@
 // A part of a page that is about the timeline's range, such as a table.
-import { newestOnly } from "../lib/api.js";
+import { newestOnly, pause } from "../lib/api.js";
 import { queryKey } from "../lib/router.js";
 import { load } from "../lib/states.js";
+
+/** The least time between two answers that only a recording's progress asks for. */
+const REST_MS = 2000;
 
 /**
  * Fills part again when the range moves. A recording's progress counts only while it is in sight.
@@ -15,13 +18,18 @@ import { load } from "../lib/states.js";
 export function followRange(part, names, timeline, signal, build) {
   const nextSignal = newestOnly(signal);
   const shown = { asked: "", range: "" };
-  let inSight = false;
-  const update = () => {
+  let [inSight, resting] = [false, 0];
+  const update = async () => {
     const [asked, range] = [queryKey("from", "to", ...names), JSON.stringify(timeline.range)];
-    if (asked === shown.asked && (range === shown.range || !inSight)) return;
+    const moved = range !== shown.range && inSight && resting === 0;
+    if (signal.aborted || (asked === shown.asked && !moved)) return;
     Object.assign(shown, { asked, range });
     const ending = nextSignal();
-    load(part, ending, () => timeline.track(build(ending)));
+    resting++;
+    await load(part, ending, () => build(ending));
+    await pause(REST_MS);
+    resting--;
+    update();
   };
   const sight = new IntersectionObserver((entries) => {
     inSight = entries.at(-1)?.isIntersecting ?? false;

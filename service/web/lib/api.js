@@ -161,3 +161,8 @@ export function newestOnly(parent) {
     return controller.signal;
   };
 }
+
+/** @param {number} ms */
+export function pause(ms) {
+  return new Promise((go) => setTimeout(go, ms));
+}

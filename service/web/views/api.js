@@ -23,7 +23,11 @@ import { badge, curlLines, downloadButton, pageHeading, table, withCode } from "
  * @returns {string}
  */
 function outline(schema, named) {
-  if (schema.$ref) return outline(named[schema.$ref.split("/").at(-1) ?? ""], named);
+  if (schema.$ref) {
+    // A tree's schema holds itself, so each is unfolded only once on the way down.
+    const { [schema.$ref.split("/").at(-1) ?? ""]: target = {}, ...rest } = named;
+    return outline(target, rest);
+  }
   if (schema.oneOf) return outline(schema.oneOf[0], named);
   if (schema.items) return `[]${outline(schema.items, named)}`;
   const keys = [

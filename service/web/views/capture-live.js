@@ -1,13 +1,10 @@
 // Following a capture while it records, and finding the one that takes over from it.
-import { ApiError, apiUrl, get, listen, newestOnly } from "../lib/api.js";
+import { ApiError, apiUrl, get, listen, newestOnly, pause } from "../lib/api.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
 
 const REDRAW_MS = 500;
 const RETRY_MS = 2000;
-
-/** @param {number} ms */
-export const pause = (ms) => new Promise((go) => setTimeout(go, ms));
 
 /**
  * Keeps capture up to date in place. The stream says when there is news; the charts then fetch

@@ -1,13 +1,12 @@
 // All captures of a name, joined on the wall clock.
 import { jumps, markButtons, timelineControls } from "../charts/controls.js";
 import { Timeline } from "../charts/timeline.js";
-import { get } from "../lib/api.js";
+import { get, pause } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { link, setQuery } from "../lib/router.js";
 import { keepingPlace } from "../lib/states.js";
 import { pageHeading } from "../lib/widgets.js";
-import { pause } from "./capture-live.js";
 import { captureSource, tickInterval } from "./capture-panels.js";
 import { stateBadge } from "./captures.js";
 import { chartStack } from "./chart-stack.js";
