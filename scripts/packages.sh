@@ -49,6 +49,7 @@ test,fleet prometheus server promtool
 fleet,bench victoria-metrics server victoria-metrics
 bench nginx,nginx-light server nginx
 bench wrk program wrk
+bench hyperfine program hyperfine
 bench sysstat program pidstat
 bench time file /usr/bin/time
 bench libxml2-utils program xmllint

@@ -95,6 +95,12 @@ static const struct export_format *choose_format(const struct params *params, st
 static int open_job(const struct export_format *format, struct export_job *job,
                     const char *reference, struct error *err)
 {
+    bool all = false;
+
+    if (params_bool(job->params, "all", &all, err) < 0)
+        return -1;
+    if (all && format != &export_sqlite)
+        return error_set(err, ERROR_USAGE, "only the format sqlite holds all runs in one file");
     job->capture = capture_open(job->store, reference, err);
     if (!job->capture)
         return -1;

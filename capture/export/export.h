@@ -20,7 +20,7 @@ struct stream;
  * A live capture is exported up to its last tick at this
  * call. For sqlite the file is built here, in $TMPDIR, and the stream gives its bytes.
  * The stream holds no snapshot; if it fails part-way, its error says what the export lacks.
- * Call it outside any transaction. Returns NULL on failure.
+ * With `all`, sqlite has every run of a name. Call it outside any transaction. NULL on failure.
  */
 struct stream *capture_export_open(struct store *store, const struct params *params,
                                    struct error *err);

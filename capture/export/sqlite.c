@@ -3,10 +3,39 @@
 #include <unistd.h>
 
 #include "capture/export/internal.h"
+#include "capture/select/select.h"
 #include "capture/storage/storage.h"
 #include "catalog/builtin/builtin.h"
 #include "common/io/io.h"
 #include "schema/schema.h"
+
+static int copy_run(struct copier *copier, struct store *store, int64_t id, struct error *err)
+{
+    struct capture *capture = capture_load(store, id, err);
+    struct copy_source source = {.store = store, .capture = capture};
+    bool copied = capture && copier_add(copier, &source, capture->info.name, err) > 0;
+
+    capture_free(capture);
+    return copied ? 0 : -1;
+}
+
+/* With `all`, the runs before the job's own. */
+static int copy_earlier_runs(const struct export_job *job, struct copier *copier, struct error *err)
+{
+    struct capture_ids runs = {0};
+    bool all = false;
+
+    if (params_bool(job->params, "all", &all, err) < 0)
+        return -1;
+
+    int rc =
+        all ? capture_resolve_all(job->store, params_get(job->params, "capture"), &runs, err) : 0;
+
+    for (size_t i = 0; rc == 0 && i + 1 < runs.count; i++)
+        rc = copy_run(copier, job->store, runs.ids[i], err);
+    free(runs.ids);
+    return rc;
+}
 
 static int fill_database(const struct export_job *job, const char *path, struct error *err)
 {
@@ -15,7 +44,8 @@ static int fill_database(const struct export_job *job, const char *path, struct 
     if (!store)
         return -1;
     struct copier *copier = copier_new(store, NULL);
-    bool failed = copier_add(copier, &source, job->capture->info.name, err) < 0 ||
+    bool failed = copy_earlier_runs(job, copier, err) < 0 ||
+                  copier_add(copier, &source, job->capture->info.name, err) < 0 ||
                   copier_publish(copier, err) < 0;
     copier_free(copier);
     /* Out of WAL mode the file is whole by itself, and opens in a read-only folder. */

@@ -16,6 +16,7 @@ struct comparison {
     struct pairs *pairs;
     json_t *notes;
     struct runs sides[SIDES];
+    struct run_reader readers[SIDES];
     bool range_noted[SIDES];
 };
 
@@ -99,22 +100,15 @@ static void note_report(struct comparison *comparison, enum side side, const str
 
 static int add_run(struct comparison *comparison, enum side side, size_t index, struct error *err)
 {
-    struct capture *capture =
-        capture_load(comparison->store, comparison->sides[side].items[index]->id, err);
-    struct report report;
+    const struct report *report =
+        run_reader_read(&comparison->readers[side], comparison->store,
+                        comparison->sides[side].items[index]->id, comparison->params, err);
 
-    if (!capture)
+    if (!report)
         return -1;
-
-    int rc = report_make(comparison->store, capture, comparison->params, 1, &report, err);
-
-    if (rc == 0) {
-        pairs_add_run(comparison->pairs, side, &report);
-        note_report(comparison, side, &report);
-    }
-    report_free(&report);
-    capture_free(capture);
-    return rc;
+    pairs_add_run(comparison->pairs, side, report);
+    note_report(comparison, side, report);
+    return 0;
 }
 
 static int add_runs(struct comparison *comparison, bool paired, struct error *err)
@@ -210,7 +204,9 @@ json_t *capture_answer_compare(struct store *store, const struct params *params,
         pairs_free(comparison.pairs);
     }
     json_decref(comparison.notes);
-    runs_free(&comparison.sides[SIDE_A]);
-    runs_free(&comparison.sides[SIDE_B]);
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        runs_free(&comparison.sides[side]);
+        run_reader_free(&comparison.readers[side]);
+    }
     return body;
 }

@@ -31,6 +31,7 @@ struct history {
     const char *name, *key;
     json_t *notes;
     struct runs all;
+    struct run_reader reader;
     ARENA_LIST(struct point) points;
     ARENA_LIST(struct track) tracks;
     struct map tracks_by_key;
@@ -56,8 +57,8 @@ static int no_points(const struct history *history, const struct runs *runs, str
 {
     error_set(err, ERROR_NOT_FOUND, "no run of '%s' that ended well has the label %s",
               history->name, history->key);
-    if (runs->count) {
-        const struct labels *labels = &runs->items[runs->count - 1]->info.labels;
+    for (size_t run = runs->count; run > 0 && err->n_near == 0; run--) {
+        const struct labels *labels = &runs->items[run - 1]->info.labels;
 
         for (size_t i = 0; i < labels->count; i++)
             error_add_near(err, "%s", labels->items[i].key);
@@ -166,23 +167,17 @@ static void add_measured(struct history *history, json_t *row, const struct meas
 
 static int add_run(struct history *history, int64_t id, struct pairs *pairs, struct error *err)
 {
-    struct capture *capture = capture_load(history->store, id, err);
-    struct report report;
+    const struct report *report =
+        run_reader_read(&history->reader, history->store, id, history->params, err);
 
-    if (!capture)
+    if (!report)
         return -1;
-
-    int rc = report_make(history->store, capture, history->params, 1, &report, err);
-
-    if (rc == 0)
-        pairs_add_run(pairs, SIDE_A, &report);
-    for (size_t i = 0; rc == 0 && i < report.row_count; i++)
-        if (report_row_is_estimate(&report.rows[i]))
+    pairs_add_run(pairs, SIDE_A, report);
+    for (size_t i = 0; i < report->row_count; i++)
+        if (report_row_is_estimate(&report->rows[i]))
             notes_add(history->notes, "%s is an estimate: its inputs were multiplexed",
-                      report.rows[i].metric->name);
-    report_free(&report);
-    capture_free(capture);
-    return rc;
+                      report->rows[i].metric->name);
+    return 0;
 }
 
 static json_t *start_row(struct history *history, const struct point *point)
@@ -327,6 +322,7 @@ json_t *capture_answer_history(struct store *store, const struct params *params,
         body = NULL;
     }
     runs_free(&history.all);
+    run_reader_free(&history.reader);
     map_free(&history.tracks_by_key);
     arena_free(&history.arena);
     return body;

@@ -28,7 +28,7 @@ struct report {
     struct report_row *rows; /* the counters, then the metrics */
     size_t row_count;
     struct bound_metrics metrics;
-    struct arena arena;
+    struct arena arena, figures; /* of the rows, and of what was measured for them */
 };
 
 /*
@@ -38,6 +38,9 @@ struct report {
 int report_make(struct store *store, const struct capture *capture, const struct params *params,
                 int64_t points, struct report *report, struct error *err);
 void report_free(struct report *report);
+/* Gives a report of one point the figures of another capture, which has the same series. */
+int report_remake(struct store *store, const struct capture *capture, const struct params *params,
+                  struct report *report, struct error *err);
 
 /* Its first step: adds the rows that counter, metric, cpu, device and by ask for, without figures.
  */
@@ -116,6 +119,19 @@ bool run_has_failed(const struct capture *run);
 /* Both give how many pass the test. */
 size_t runs_count(const struct runs *runs, bool (*test)(const struct capture *run));
 size_t runs_drop(struct runs *runs, bool (*test)(const struct capture *run));
+
+/* Reports on one run after another. Finding a run's metrics costs far more than its figures do, so
+ * runs that are alike share them. Start from all zero. */
+struct run_reader {
+    struct capture *model; /* that the report's rows were made for */
+    struct capture *run;
+    struct report report;
+};
+
+/* The report, of one point, lasts until the next call. NULL on failure. */
+const struct report *run_reader_read(struct run_reader *reader, struct store *store, int64_t id,
+                                     const struct params *params, struct error *err);
+void run_reader_free(struct run_reader *reader);
 
 /* Whether pmudb recorded them all, so that their starts are known. */
 bool runs_are_recorded(const struct runs *runs);

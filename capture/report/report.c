@@ -36,8 +36,8 @@ static int fill_rows(struct store *store, struct report *report, struct error *e
                                    .input_count = row->metric ? row->metric->input_count : 1,
                                    .emit = add_bucket,
                                    .context = row};
-        row->totals = arena_alloc(&report->arena, jobs[i].input_count * sizeof *row->totals);
-        row->trend = arena_alloc(&report->arena, report->buckets.count * sizeof *row->trend);
+        row->totals = arena_alloc(&report->figures, jobs[i].input_count * sizeof *row->totals);
+        row->trend = arena_alloc(&report->figures, report->buckets.count * sizeof *row->trend);
     }
     int rc = aggregate_run(store, report->capture, &report->buckets, jobs, report->row_count, err);
     free(jobs);
@@ -54,7 +54,7 @@ static void keep_duration(void *context, size_t bucket, const struct summary *su
 static int64_t find_holes(struct store *store, struct report *report, struct error *err)
 {
     struct buckets buckets = report->buckets;
-    int64_t *ticked_ns = arena_alloc(&report->arena, buckets.count * sizeof *ticked_ns),
+    int64_t *ticked_ns = arena_alloc(&report->figures, buckets.count * sizeof *ticked_ns),
             total_ns = 0;
     struct selection any = {.series = &(size_t){0}, .count = 1};
     struct aggregate_job job = {.inputs = &any,
@@ -106,11 +106,21 @@ static int judge_range(struct store *store, const struct time_range *range, stru
     return 0;
 }
 
-int report_make(struct store *store, const struct capture *capture, const struct params *params,
-                int64_t points, struct report *report, struct error *err)
+static int measure_rows(struct store *store, const struct params *params, size_t points,
+                        struct report *report, struct error *err)
 {
     struct time_range range;
 
+    if (range_select(store, report->capture, params, &range, report->notes, err) < 0)
+        return -1;
+    report->buckets = range_buckets(report->capture, &range, points);
+    report->shown = arena_alloc(&report->figures, report->buckets.count * sizeof *report->shown);
+    return fill_rows(store, report, err) < 0 ? -1 : judge_range(store, &range, report, err);
+}
+
+int report_make(struct store *store, const struct capture *capture, const struct params *params,
+                int64_t points, struct report *report, struct error *err)
+{
     *report = (struct report){.capture = capture, .notes = json_array()};
     if (params_int(params, "points", 1, REPORT_MAX_POINTS, &points, err) < 0 ||
         report_add_rows(store, params, report, err) < 0)
@@ -119,11 +129,16 @@ int report_make(struct store *store, const struct capture *capture, const struct
         return error_set(err, ERROR_LIMIT,
                          "%zu rows of %zu points are more than %d values; ask for fewer",
                          report->row_count, (size_t)points, REPORT_MAX_VALUES);
-    if (range_select(store, capture, params, &range, report->notes, err) < 0)
-        return -1;
-    report->buckets = range_buckets(capture, &range, (size_t)points);
-    report->shown = arena_alloc(&report->arena, report->buckets.count * sizeof *report->shown);
-    return fill_rows(store, report, err) < 0 ? -1 : judge_range(store, &range, report, err);
+    return measure_rows(store, params, (size_t)points, report, err);
+}
+
+int report_remake(struct store *store, const struct capture *capture, const struct params *params,
+                  struct report *report, struct error *err)
+{
+    report->capture = capture;
+    json_array_clear(report->notes);
+    arena_free(&report->figures);
+    return measure_rows(store, params, 1, report, err);
 }
 
 void report_free(struct report *report)
@@ -132,6 +147,7 @@ void report_free(struct report *report)
     free(report->rows);
     bound_metrics_free(&report->metrics);
     arena_free(&report->arena);
+    arena_free(&report->figures);
 }
 
 double report_row_coverage(const struct report_row *row)

@@ -75,6 +75,59 @@ json_t *runs_ids_json(const struct runs *runs)
     return ids;
 }
 
+static bool series_are_alike(const struct series *a, const struct series *b)
+{
+    return text_equal(a->counter, b->counter) && text_equal(a->event, b->event) &&
+           text_equal(a->device, b->device) && text_equal(a->unit, b->unit) &&
+           text_equal(a->cpuid, b->cpuid) && a->midr == b->midr && a->code == b->code &&
+           a->has_code == b->has_code && a->cpu == b->cpu && a->kind == b->kind &&
+           a->agg == b->agg && a->user_only == b->user_only && a->average_cores == b->average_cores;
+}
+
+/* In all that decides a report's rows. */
+static bool runs_are_alike(const struct capture *a, const struct capture *b)
+{
+    bool alike = a->series_count == b->series_count && a->info.scope_kind == b->info.scope_kind &&
+                 a->info.constant_count == b->info.constant_count &&
+                 text_equal(a->info.source, b->info.source);
+
+    for (size_t i = 0; alike && i < a->info.constant_count; i++)
+        alike = text_equal(a->info.constants[i].name, b->info.constants[i].name) &&
+                a->info.constants[i].value == b->info.constants[i].value;
+    for (size_t i = 0; alike && i < a->series_count; i++)
+        alike = series_are_alike(&a->series[i], &b->series[i]);
+    return alike;
+}
+
+const struct report *run_reader_read(struct run_reader *reader, struct store *store, int64_t id,
+                                     const struct params *params, struct error *err)
+{
+    struct capture *run = capture_load(store, id, err);
+    int rc = -1;
+
+    if (run && reader->model && runs_are_alike(reader->model, run)) {
+        capture_free(reader->run);
+        reader->run = run;
+        rc = report_remake(store, run, params, &reader->report, err);
+    } else if (run) {
+        run_reader_free(reader);
+        reader->model = run;
+        rc = report_make(store, run, params, 1, &reader->report, err);
+    }
+    if (rc == 0)
+        return &reader->report;
+    run_reader_free(reader);
+    return NULL;
+}
+
+void run_reader_free(struct run_reader *reader)
+{
+    report_free(&reader->report);
+    capture_free(reader->model);
+    capture_free(reader->run);
+    *reader = (struct run_reader){0};
+}
+
 static bool share_label(const struct capture *a, const struct capture *b, const char *key)
 {
     const char *value = labels_get(&a->info.labels, key);

@@ -128,21 +128,6 @@ static bool is_ours(const char *path)
     return ours;
 }
 
-static int make_folder(const char *folder, struct error *err)
-{
-    char *path = xasprintf("%s/", folder);
-    int result = 0;
-
-    for (char *slash = path; result == 0 && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, 0777) < 0 && errno != EEXIST)
-            result = error_errno(err, "cannot create %s", path);
-        *slash = '/';
-    }
-    free(path);
-    return result;
-}
-
 static bool has_export_name(const char *name)
 {
     static const char *const stems[] = {"pmus", "events", "configuration"};
@@ -186,7 +171,7 @@ static int write_files(const struct export_folder *export, struct error *err)
             return error_set(err, ERROR_INPUT,
                              "%s exists and is not an earlier export; choose another folder",
                              export->files[i].path);
-    if (make_folder(export->folder, err) < 0 || remove_earlier(export->folder, err) < 0)
+    if (folder_make(export->folder, err) < 0 || remove_earlier(export->folder, err) < 0)
         return -1;
     for (size_t i = 0; i < export->count; i++) {
         const struct export_file *file = &export->files[i];

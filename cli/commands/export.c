@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/export/export.h"
+#include "capture/select/select.h"
 #include "catalog/export/export.h"
 #include "catalog/model/model.h"
 #include "catalog/storage/storage.h"
@@ -13,6 +14,7 @@
 #include "common/text/text.h"
 
 static const struct option_spec options[] = {
+    {"all", 0, NULL, "every run of the name: in one SQLite file, or else each in the folder -o"},
     {"format", 0, "FORMAT",
      "csv, json, openmetrics, sqlite, folded or pprof (default: by the extension, else csv)"},
     {"output", 'o', "PATH", "a capture's file (default: standard output), or a catalogue's folder"},
@@ -37,7 +39,64 @@ static const char *implied_format(const char *output)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (text_equal_nocase(suffix, formats[i].suffix))
             return formats[i].format;
-    return "csv";
+    return text_equal_nocase(suffix, ".csv") ? "csv" : NULL;
+}
+
+/* As ID.EXTENSION, since a name may hold anything. */
+static int export_into(struct store *store, struct invocation *call, int64_t id, const char *folder,
+                       struct error *err)
+{
+    char number[NUMBER_TEXT_MAX];
+
+    number_format_int(number, id);
+    params_set(&call->options, "capture", number);
+
+    struct stream *stream = capture_export_open(store, &call->options, err);
+
+    if (!stream)
+        return -1;
+
+    char *path = xasprintf("%s/%s%s", folder, number, strrchr(stream->filename, '.'));
+    int rc = folder_make(folder, err) < 0 ? -1 : output_check_path(call->db, path, err);
+
+    if (rc == 0)
+        rc = output_stream(stream, path, err);
+    else
+        stream_close(stream);
+    free(path);
+    return rc;
+}
+
+static int export_each(struct store *store, struct invocation *call, const struct capture_ids *runs,
+                       const char *folder, struct error *err)
+{
+    if (!folder || text_equal(folder, "-") || implied_format(folder))
+        return error_set(err, ERROR_USAGE,
+                         "--all writes an SQLite file (-o runs.db), or else a file for each run "
+                         "(-o FOLDER)");
+    params_set(&call->options, "all", NULL);
+    for (size_t i = 0; i < runs->count; i++)
+        if (export_into(store, call, runs->ids[i], folder, err) < 0)
+            return -1;
+    terminal_note("wrote %zu file%s to %s", runs->count, runs->count == 1 ? "" : "s", folder);
+    return 0;
+}
+
+static int export_runs(struct store *store, struct invocation *call, const char *output,
+                       struct error *err)
+{
+    bool all = params_get(&call->options, "all");
+    struct capture_ids runs;
+    int rc = capture_resolve_all(store, call->args[1], &runs, err);
+
+    if (rc == 0 && all && !text_equal_nocase(params_get(&call->options, "format"), "sqlite"))
+        rc = export_each(store, call, &runs, output, err);
+    else if (rc == 0)
+        rc = output_stream(capture_export_open(store, &call->options, err), output, err);
+    if (rc == 0 && !all && runs.count > 1)
+        terminal_note("that is the newest of %zu runs; --all exports them all", runs.count);
+    free(runs.ids);
+    return rc;
 }
 
 static int export_capture(struct invocation *call, const char *output, struct error *err)
@@ -46,7 +105,8 @@ static int export_capture(struct invocation *call, const char *output, struct er
         output_check_path(call->db, output, err) < 0)
         return -1;
     if (!params_get(&call->options, "format"))
-        params_set(&call->options, "format", implied_format(output));
+        params_set(&call->options, "format",
+                   implied_format(output) ? implied_format(output) : "csv");
     params_set(&call->options, "capture", call->args[1]);
     if (!output && isatty(STDOUT_FILENO) &&
         text_equal_nocase(params_get(&call->options, "format"), "pprof"))
@@ -56,8 +116,7 @@ static int export_capture(struct invocation *call, const char *output, struct er
         return error_set(err, ERROR_USAGE, "an SQLite file is not for the terminal: give -o FILE");
 
     struct store *store = database_open(call, DATABASE_READ, err);
-    int rc =
-        store ? output_stream(capture_export_open(store, &call->options, err), output, err) : -1;
+    int rc = store ? export_runs(store, call, output, err) : -1;
     store_close(store);
     return rc;
 }
@@ -76,6 +135,8 @@ static int export_catalog(struct invocation *call, const char *folder, struct er
 
     if (!folder)
         return error_set(err, ERROR_USAGE, "a catalogue is several files: give -o FOLDER");
+    if (params_get(&call->options, "all"))
+        return error_set(err, ERROR_USAGE, "--all is for captures");
     if (params_get(&call->options, "format"))
         return error_set(err, ERROR_USAGE, "--format is for captures; a catalogue is gator XML");
     struct store *store = database_open(call, DATABASE_LOOK_UP, err);
@@ -107,7 +168,7 @@ const struct command cmd_export = {
     .usage = "capture CAPTURE [--format FORMAT] [-o FILE]\ncatalog NAME -o FOLDER",
     .details = "`pmudb import` reads the CSV, the SQLite file, folded stacks and the XML back.",
     .examples = "pmudb export capture latest -o run.csv\n"
-                "pmudb export capture build --format sqlite -o build.db\n"
+                "pmudb export capture build --all -o build.db\n"
                 "pmudb export catalog builtin -o xml",
     .options = options,
     .min_args = 2,

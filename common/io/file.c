@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -74,6 +75,21 @@ int file_write(const char *path, const void *bytes, size_t size, struct error *e
     if (close(fd) < 0 && rc == 0)
         rc = error_errno(err, "cannot write %s", path);
     return rc;
+}
+
+int folder_make(const char *folder, struct error *err)
+{
+    char *path = xasprintf("%s/", folder);
+    int result = 0;
+
+    for (char *slash = path; result == 0 && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(path, 0777) < 0 && errno != EEXIST)
+            result = error_errno(err, "cannot create %s", path);
+        *slash = '/';
+    }
+    free(path);
+    return result;
 }
 
 bool file_is_same(const char *a, const char *b)

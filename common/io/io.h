@@ -21,6 +21,8 @@ int file_write(const char *path, const void *bytes, size_t size, struct error *e
 int file_write_all(int fd, const void *bytes, size_t size);
 /* Whether two paths lead to one file that exists. It opens neither, so it suits a database too. */
 bool file_is_same(const char *a, const char *b);
+/* Creates a folder and those above it, unless they exist. */
+int folder_make(const char *folder, struct error *err);
 
 /* Closes it unless it is -1, and makes it -1. */
 void descriptor_close(int *fd);

@@ -115,18 +115,26 @@ static int read_row(struct recorder *recorder, int64_t dt_ns, bool ends_step, st
     return tasks_tick(recorder->tasks, &tick, recorder->writer, err);
 }
 
-static int begin(struct recorder *recorder, struct error *err)
+static void start_clock(struct recorder *recorder)
 {
-    counters_enable(recorder->counters);
     recorder->started_ns = clock_unix_ns();
     recorder->hits.start_ns = recorder->start_ns = clock_monotonic_ns();
     capture_writer_set_start(recorder->writer, recorder->started_ns);
+}
+
+static int begin(struct recorder *recorder, struct error *err)
+{
+    counters_enable(recorder->counters);
+    start_clock(recorder);
     if (read_row(recorder, 0, true, err) < 0 || profiler_start(recorder->hits.profiler, err) < 0)
         return -1;
     recorder->committer = committer_start(
         recorder->writer, recorder->control->progress ? report_progress : NULL, recorder, err);
     if (!recorder->committer)
         return -1;
+    /* A command has done nothing yet, and its duration is to be its own. */
+    if (recorder->plan->scope.kind == CAPTURE_SCOPE_COMMAND)
+        start_clock(recorder);
     return process_release(&recorder->inputs->command, err);
 }
 
@@ -243,7 +251,8 @@ static enum recorder_end wait_until(struct recorder *recorder, int64_t deadline_
         timeout = (struct timespec){(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
         ppoll(watches, WATCH_COUNT, &timeout, NULL);
         recorder->is_marked = saw_mark(recorder, watches);
-        if (!recorder->is_marked && elapsed_ns(recorder) < deadline_ns)
+        if (!recorder->is_marked && !watches[WATCH_COMMAND].revents &&
+            elapsed_ns(recorder) < deadline_ns)
             tasks_drain(recorder->tasks);
         if (watches[WATCH_HITS].revents && hit_writer_take(&recorder->hits, err) < 0)
             return RECORDER_FAILED;

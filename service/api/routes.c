@@ -175,6 +175,7 @@ PARAMETER(p_nodes, "nodes", "integer", "The most nodes in the tree; 2,000 by def
 PARAMETER(p_query_format, "format", "string",
           "`rows` is a flat array with time in Unix milliseconds, as Grafana takes it",
           .choices = "json csv rows");
+PARAMETER(p_all_runs, "all", "boolean", "With sqlite, every run of the name");
 PARAMETER(p_export_format, "format", "string",
           "csv by default. Only folded and pprof take a selection",
           .choices = "csv json openmetrics sqlite folded pprof");
@@ -268,8 +269,8 @@ const struct route routes[] = {
      TAKES(&p_history_name, &p_by_label, &p_counter, &p_metric, &p_history_limit),
      .schema = "History", .answer = capture_answer_history},
     {API "/captures/{capture}/export", "exportCapture", "Captures", "Every sample, as a file",
-     API "/captures/latest/export?format=csv", TAKES(&p_capture, &p_export_format, HITS),
-     .schema = "Export",
+     API "/captures/latest/export?format=csv",
+     TAKES(&p_capture, &p_export_format, &p_all_runs, HITS), .schema = "Export",
      .other_types = "text/csv application/openmetrics-text application/vnd.sqlite3 text/plain "
                     "application/octet-stream",
      .open = capture_export_open, .untimed = true},

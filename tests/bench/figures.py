@@ -51,7 +51,8 @@ class Figure:
 
     def __str__(self):
         beside = [f"{self.peer}: {quantity(self.theirs, self.unit)}",
-                  f"{digits(self.ours / self.theirs)}x"] if self.peer else ["", ""]
+                  f"{digits(self.ours / self.theirs)}x" if self.theirs else ""
+                  ] if self.peer else ["", ""]
         cells = [self.work, quantity(self.ours, self.unit), *beside, self.target, self.result]
         return "| " + " | ".join(cells) + " |"
 

@@ -11,7 +11,7 @@ from measure import Failure
 from workspace import Workspace
 
 NAMES = ["record", "query", "sql", "import", "http", "catalog", "gator", "growth", "lacking",
-         "many", "tasks", "profile", "hits", "steady", "dashboard"]
+         "many", "tasks", "verdict", "profile", "hits", "steady", "dashboard"]
 
 
 def parse_arguments():

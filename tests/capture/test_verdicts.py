@@ -1,0 +1,123 @@
+"""Intervals, gates, Markdown and histories, on runs whose figures are known."""
+import math
+import sqlite3
+
+import pytest
+
+from captures_in import HEADER
+
+NOISE = (-0.01, 0, 0.01)
+
+
+def add(pmudb, name, seconds, labels=(), **counts):
+    rows = "".join(f"{seconds},{counter},0,{round(n)}\n" for counter, n in counts.items())
+    pmudb.run("import", "--name", name, *[f"--label={label}" for label in labels],
+              pmudb.write("run.csv", HEADER + rows))
+
+
+def change(pmudb, statement):
+    with sqlite3.connect(pmudb.db) as db:
+        db.executescript(statement)
+    db.close()
+
+
+@pytest.fixture(scope="module")
+def runs(module_pmudb):
+    for noise in NOISE:
+        add(module_pmudb, "base", 1 + noise, cycles=1000 + 1000 * noise, instructions=500, misses=0)
+        add(module_pmudb, "slow", 1.2 + noise, cycles=1000 + 1000 * noise, instructions=900,
+            misses=50)
+    return module_pmudb
+
+
+def test_an_interval_is_welchs_at_the_level_of_its_test(runs):
+    row = runs.json("compare", "base", "slow", "-e", "cycles")["duration"]
+    reach = 3.4954 * math.sqrt(2 * 0.01 ** 2 / 3)  # Student's t for 4 degrees and 5% / 2
+    assert [0.2 - row["change_low"], row["change_high"] - 0.2] == pytest.approx([reach] * 2, 1e-4)
+    assert 16 < row["percent_low"] < 20 < row["percent_high"] < 24
+    assert runs.json("compare", "1", "2")["duration"]["percent_low"] is None
+
+
+def test_named_metrics_are_the_only_rows(runs):
+    body = runs.json("compare", "base", "slow", "-M", "ipc")
+    assert body["counters"] == [] and [row["name"] for row in body["metrics"]] == ["ipc"]
+    assert body["metrics"][0]["percent"] == pytest.approx(80)
+    assert "ipc" in runs.run("compare", "base", "slow", "-M", "ipk", status=1).stderr
+
+
+@pytest.mark.parametrize("words, status, reason", [
+    ("base slow --fail-over 5%", 3, "duration is 20.0% higher"),
+    ("base slow --fail-over 25%", 0, ""), ("slow base --fail-over 0", 0, ""),
+    ("base slow --fail-over 5% -e cycles", 0, ""),
+    ("base slow --fail-over 50% -e cycles -e instructions", 3, "instructions is 80.0%"),
+    ("base slow --fail-over 5% -e misses", 3, "rose from 0"), ("base slow", 0, ""),
+    ("1 2 --fail-over 5%", 1, "single runs"), ("base 1 --fail-over 5%", 1, "both sides"),
+    ("base slow --fail-over 0.05", 2, "such as 5%"), ("base slow --fail-over=-1%", 2, "such as"),
+])
+def test_the_gate_sets_the_exit_status(runs, words, status, reason):
+    assert reason in runs.run("compare", *words.split(), status=status).stderr
+
+
+def test_a_crashed_candidate_cannot_pass_and_differing_facts_are_noted(pmudb):
+    for name, command in (("good", "true"), ("bad", "false"), ("bad", "true")):
+        pmudb.run("record", "-e", "Linux_meminfo_memfree", "--repeat", "2", "--name", name, "--",
+                  command, status=None)
+    change(pmudb, "UPDATE capture_fact SET value = '2.6' WHERE key = 'kernel' AND capture > 2")
+    body = pmudb.json("compare", "good", "bad", "--fail-over", "5%", status=1)
+    assert body["gate"] == {"limit": 5, "result": "cannot judge",
+                            "reason": "the command of capture 3 failed with status 1"}
+    notes = " ".join(body["notes"])
+    assert body["interleaved"] is False and "not interleaved" in notes
+    assert "the kernel differs" in notes and "'2.6' in b" in notes
+    change(pmudb, "UPDATE stored_capture SET name = iif(id % 2, 'bad', 'good')")
+    assert pmudb.json("compare", "good", "bad")["interleaved"] is True
+
+
+def test_rounds_are_compared_in_pairs_which_cancels_drift(pmudb):
+    rounds = list(enumerate((1, 3, 2, 1.5)))
+    for name, order, more in (("a", rounds, 0), ("b", reversed(rounds), 0.2)):
+        for n, load in order:
+            add(pmudb, name, load + more * (1 + n / 50), ["bench=x", f"round={n}"], cycles=1)
+    body = pmudb.json("compare", "a", "b")
+    assert body["paired"] and body["duration"]["verdict"] == "higher"
+    pmudb.run("label", "b", "bench=y")
+    body = pmudb.json("compare", "a", "b")
+    assert not body["paired"] and body["duration"]["verdict"] == "within noise"
+
+
+def test_markdown_keeps_text_as_text_and_fits_a_comment(pmudb):
+    quiet = {f"c{n}": 5 for n in range(60)}
+    for name, count in [("<b>@all *x*", 100), ("[a](http://x) #1", 900)] * 2:
+        add(pmudb, name, 1, **quiet, **{"a|b`c_d_": count})
+    text = pmudb.run("compare", "<b>@all *x*", "[a](http://x) #1", "--format", "markdown").stdout
+    assert r"- A: &lt;b&gt;@&#8288;all \*x\*, the" in text
+    assert r"- B: \[a\](http\://x) #&#8288;1, the" in text
+    table = [line for line in text.splitlines() if line.startswith("|")]
+    assert len(table) == 43 and "21 more rows" in text
+    assert table[-1].startswith(r"| a\|b\`c_d\_ | 100 |")
+    assert {line.replace(r"\|", "").count("|") for line in table} == {10}
+
+
+def test_a_history_points_at_the_step(pmudb):
+    commits = {"9e": 1.01, "1234567": 0.99, "ab": 1, "0c": 1.5, "f1": 1.51, "77": 1.49}
+    for commit, level in commits.items():
+        for noise in NOISE[::2]:
+            add(pmudb, "gz", 1 + noise, [f"commit={commit}"], cycles=1000 * (level + noise))
+    add(pmudb, "gz", 9, cycles=1)
+    add(pmudb, "gz", 9, ["commit=ab"], cycles=1)
+    change(pmudb, "UPDATE stored_capture SET exit_status = 1 WHERE id = 14")
+    body = pmudb.json("history", "gz", "--by-label", "commit")
+    rows = body["rows"]
+    assert [(row["label"], row["runs"], row["changed"]) for row in rows] == [
+        (commit, 2, commit == "0c") for commit in commits]
+    assert rows[3]["counters"]["cycles"] == {
+        "mean": 1500, "stddev": pytest.approx(math.sqrt(200)), "min": 1490, "max": 1510, "runs": 2,
+        "unit": None, "changed": True, "percent": pytest.approx(50)}
+    assert body["notes"] == ["failed runs left out: 1", "unlabelled runs left out: 1"]
+    step = pmudb.json("compare", rows[1]["reference"], rows[3]["reference"])
+    assert (step["a"]["captures"], step["b"]["captures"]) == ([3, 4], [7, 8])
+    marked = [line for line in pmudb.run("history", "gz").stdout.splitlines() if "+50.0%" in line]
+    assert [line.split()[0] for line in marked] == ["0c"]
+    assert [row["label"] for row in pmudb.json("history", "gz", "--limit", 1)["rows"]] == ["77"]
+    assert "commit" in pmudb.run("history", "gz", "--by-label", "sha", status=1).stderr
+    assert "cycles" in pmudb.run("history", "gz", "-e", "cycle", status=1).stderr
