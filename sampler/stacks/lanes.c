@@ -20,6 +20,9 @@ enum {
 
 /* Lane n is on CPU n % cpu_limit. The first of each CPU has the news, and the rest a slot each. */
 struct lane {
+    bool is_used;
+    int cpu;
+    const struct planned_event *event; /* NULL for news */
     int owner;     /* of the ring: an event of our own, which outlives every thread of the scope */
     uint64_t told; /* of the losses of the events that are open now */
 };
@@ -46,19 +49,7 @@ struct feed *lanes_feed(const struct lanes *lanes)
 
 const struct planned_event *lanes_event(const struct lanes *lanes, size_t lane)
 {
-    const struct plan *plan = lanes->plan;
-
-    for (size_t i = 0; i < plan->sampled_count; i++)
-        if (plan->sampled[i].slot + 1 == lane / lanes->cpu_limit &&
-            cpu_list_has(&plan->sampled[i].cpus, (int)(lane % lanes->cpu_limit)))
-            return &plan->sampled[i];
-    return NULL;
-}
-
-static bool is_used(const struct lanes *lanes, size_t lane)
-{
-    return lane < lanes->cpu_limit ? cpu_list_has(&lanes->plan->host->present, (int)lane)
-                                   : lanes_event(lanes, lane) != NULL;
+    return lanes->items[lane].event;
 }
 
 static struct perf_event_attr idle_attr(void)
@@ -82,7 +73,7 @@ static int map_ring(struct lanes *lanes, size_t lane, size_t size)
         size = size / 4 < NEWS_RING_BYTES ? size / 4 : NEWS_RING_BYTES;
     attr.disabled = attr.watermark = 1;
     attr.wakeup_watermark = is_news ? 1 : (uint32_t)size / 4;
-    lanes->items[lane].owner = perf_open(&attr, 0, (int)(lane % lanes->cpu_limit), -1, 0);
+    lanes->items[lane].owner = perf_open(&attr, 0, lanes->items[lane].cpu, -1, 0);
     return lanes->items[lane].owner < 0
                ? -1
                : feed_map(lanes->feed, (int)lane, lanes->items[lane].owner, size);
@@ -103,12 +94,14 @@ static int map_rings(struct lanes *lanes, struct error *err)
     size_t size =
         plan->sampled->sampling.stacks == STACKS_AUTO ? STACK_RING_BYTES : CHAIN_RING_BYTES;
 
-    while (size > 4 * SMALLEST_RING_BYTES && size > RING_BUDGET / (lanes->count - lanes->cpu_limit))
+    while (size > 4 * SMALLEST_RING_BYTES &&
+           (uint64_t)size * plan->sampled_slots * lanes->cpu_limit > RING_BUDGET)
         size /= 2;
     for (; size >= SMALLEST_RING_BYTES; size /= 2) {
         size_t lane = 0;
 
-        while (lane < lanes->count && (!is_used(lanes, lane) || map_ring(lanes, lane, size) == 0))
+        while (lane < lanes->count &&
+               (!lanes->items[lane].is_used || map_ring(lanes, lane, size) == 0))
             lane++;
         if (lane == lanes->count)
             return 0;
@@ -133,6 +126,9 @@ static void add_taps(struct lanes *lanes, const struct planned_event *event,
 
         tap->group.target = target;
         tap->lane = (event ? event->slot + 1 : 0) * lanes->cpu_limit + (size_t)target.cpu;
+        lanes->items[tap->lane].cpu = target.cpu;
+        lanes->items[tap->lane].event = event;
+        lanes->items[tap->lane].is_used = true;
         if (event)
             group_add(&tap->group, event, NULL, false);
         else
@@ -310,7 +306,8 @@ const char *lanes_find_losses(const struct lanes *lanes, int64_t *lost)
     }
     for (size_t lane = lanes->cpu_limit; lane < lanes->count; lane++)
         if (totals[lane] > lanes->items[lane].told)
-            lost[lane / lanes->cpu_limit - 1] += (int64_t)(totals[lane] - lanes->items[lane].told);
+            lost[lanes->items[lane].event->slot] +=
+                (int64_t)(totals[lane] - lanes->items[lane].told);
     free(totals);
     return shut_out;
 }
