@@ -12,7 +12,7 @@ const SLIVER = 0.1;
 /** @type {Record<string, string | undefined>} */
 const AGG_WORDS = {
   sum: "sum of each",
-  rate: "rate over each",
+  rate: "per second, over each",
   mean: "mean of each",
   time_mean: "mean of each",
   min: "lowest of each",
@@ -56,7 +56,9 @@ export async function querySteps(route, query, signal) {
     starts: stepStarts(answer),
     unfinished: agg === "sum" && step !== null && (t.at(-1) ?? 0) - answer.to > step / 100,
     unit: agg === "rate" && !unit?.endsWith("/s") && unit !== "Hz" ? `${unit ?? ""}/s` : unit,
-    note: step ? `${method} ${duration(step)}` : `${agg === "rate" ? "rate over " : ""}each tick`,
+    note: step
+      ? `${method} ${duration(step)}`
+      : `${agg === "rate" ? "per second, over " : ""}each tick`,
     lines: series.map((one) => ({ ...one, label: lineLabel(one, named) })),
     urls: [url],
   };

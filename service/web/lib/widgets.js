@@ -33,8 +33,9 @@ export function tableRow(columns, row) {
  * @template Row
  * @param {Column<Row>[]} columns
  * @param {HTMLElement[]} bodies
+ * @param {string} style with `blocks`, each row wraps there instead
  */
-export function tableOf(columns, bodies) {
+export function tableOf(columns, bodies, style = "") {
   const headings = columns.map(({ heading, class: style = null, sort }) =>
     h(
       "th",
@@ -46,7 +47,7 @@ export function tableOf(columns, bodies) {
   );
   return h(
     "div",
-    { class: "table", tabindex: 0 },
+    { class: `table ${style}`, tabindex: 0 },
     h("table", {}, h("thead", {}, h("tr", {}, headings)), bodies),
   );
 }
@@ -55,15 +56,15 @@ export function tableOf(columns, bodies) {
  * @template Row
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
+ * @param {string} style
  */
-export function table(columns, rows) {
-  return tableOf(columns, [
-    h(
-      "tbody",
-      {},
-      rows.map((row) => tableRow(columns, row)),
-    ),
-  ]);
+export function table(columns, rows, style = "") {
+  const body = h(
+    "tbody",
+    {},
+    rows.map((row) => tableRow(columns, row)),
+  );
+  return tableOf(columns, [body], style);
 }
 
 /**

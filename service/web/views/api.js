@@ -56,6 +56,7 @@ function parameterTable(parameters) {
         { heading: "Meaning", cell: (p) => withCode(p.description), class: "wide" },
       ],
       parameters,
+      "blocks",
     )
   );
 }
@@ -87,7 +88,9 @@ function route(path, methods, operation, schemas) {
       "summary",
       {},
       badge(methods, example ? "good" : "warn"),
+      " ",
       h("code", {}, path),
+      " ",
       h("span", { class: "muted" }, summary),
     ),
     h(

@@ -152,7 +152,7 @@ function captureTable({ captures, total }) {
   const grouped = ["id", "name"].includes(query().get("sort") ?? "id");
   const whole = ["q", "name", "label"].some((name) => query().has(name));
   const groups = groupBy(captures, ({ id, name }) => (grouped ? name : String(id)));
-  const list = tableOf(
+  return tableOf(
     columns,
     [...groups.values()].map((runs) => {
       const shown = whole ? runs : runs.slice(0, RUNS_SHOWN);
@@ -170,9 +170,8 @@ function captureTable({ captures, total }) {
           h("tr", {}, h("td"), h("td", { colspan: columns.length - 1 }, rest)),
       );
     }),
+    "blocks sortable",
   );
-  list.classList.add("blocks", "sortable");
-  return list;
 }
 
 /** Buttons that lift the filters which have no box. */

@@ -124,7 +124,7 @@ export function chartStack(source, timeline, signal) {
   return {
     controls: h(
       "div",
-      { class: "toolbar" },
+      { class: "toolbar chart-choices" },
       choices.map(({ element }) => element),
       form,
     ),

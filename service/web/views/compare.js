@@ -97,7 +97,7 @@ function changeTable(changes, name) {
     c.percent_low === null
       ? "–"
       : `${signedPercent(c.percent_low)} to ${signedPercent(c.percent_high)}`;
-  const list = table(
+  return table(
     [
       { heading: "Name", cell: name, class: "name" },
       { heading: "A", cell: (c) => sideCell(c, "a"), class: "number side" },
@@ -111,9 +111,8 @@ function changeTable(changes, name) {
       { heading: "Verdict", cell: verdictCell, class: "verdict" },
     ],
     changes,
+    "blocks",
   );
-  list.classList.add("blocks");
-  return list;
 }
 
 /**

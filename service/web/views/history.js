@@ -92,8 +92,8 @@ function chartAndTable(rows, key, pixels) {
       },
     ],
     [...points].reverse(),
+    "blocks",
   );
-  list.classList.add("blocks");
   return [
     h(
       "div",
