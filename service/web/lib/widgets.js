@@ -169,7 +169,7 @@ export function queryMenu(label, name, choices, resets = []) {
     if (![...menu.options].some((option) => option.value === value)) {
       menu.append(h("option", { value }, value));
     }
-    menu.value = value;
+    if (menu.value !== value) menu.value = value;
   };
   sync();
   return { element: h("label", { class: "field" }, label, menu), sync };

@@ -16,7 +16,9 @@ const RETRY_MS = 2000;
  */
 export async function followLive(capture, signal, isBusy, changed) {
   const news = { ticks: false, details: false };
+  let readAt = capture.duration;
   const readDetails = async () => {
+    readAt = capture.duration;
     try {
       Object.assign(capture, await get(["captures", capture.id], {}, signal));
     } catch (error) {
@@ -28,8 +30,8 @@ export async function followLive(capture, signal, isBusy, changed) {
   const receive = (event, data) => {
     news.ticks = true;
     if (event === "tick") capture.duration = Math.max(capture.duration, data.t);
-    // With --keep, a tick may move the start too.
-    news.details ||= event !== "tick" || capture.keep_ns !== null;
+    // With --keep, a tick may move the start too. Tasks appear only with their first step.
+    news.details ||= event !== "tick" || capture.keep_ns !== null || capture.duration > 2 * readAt;
   };
   const stream = async () => {
     const url = apiUrl(["captures", capture.id, "live"], { counter: capture.series[0]?.counter });

@@ -47,6 +47,39 @@ function actions(capture) {
 }
 
 /**
+ * Processes and the profile, each from when the capture has it, and the buttons that lead to them.
+ * @param {Capture} capture
+ * @param {Timeline} timeline
+ * @param {HTMLElement} top of the charts
+ * @param {AbortSignal} signal
+ */
+function laterSections(capture, timeline, top, signal) {
+  const [element, buttons] = [h("div", { class: "stack" }), h("div")];
+  /** @type {ReturnType<typeof tasksSection>} */
+  let tasks = null;
+  /** @type {ReturnType<typeof profileSection>} */
+  let profile = null;
+  const update = () => {
+    tasks ??= tasksSection(
+      { ...capture, route: ["captures", capture.id, "top"] },
+      timeline,
+      signal,
+    );
+    profile ??= profileSection(capture, null, timeline, signal);
+    const shown = [tasks, profile].filter((section) => section !== null);
+    if (shown.length !== element.children.length) {
+      fill(
+        element,
+        shown.map((section) => section.element),
+      );
+      fill(buttons, jumps([{ name: "Charts", element: top }, ...shown]));
+    }
+    shown.forEach((section) => section.update());
+  };
+  return { element, jumps: buttons, update };
+}
+
+/**
  * Goes on to the capture that takes over, unless the user is looking into this one.
  * @param {Capture} capture
  * @param {Timeline} timeline
@@ -81,13 +114,10 @@ export async function captureView({ root, argument, signal, setTitle }) {
   const timeline = new Timeline(captureExtent(capture), tickInterval(capture));
   const [about, notice, marks] = [h("span"), h("div"), h("div", { class: "row marks" })];
   const charts = chartStack(captureSource(capture), timeline, signal);
-  const sections = [
-    tasksSection({ ...capture, route: ["captures", capture.id, "top"] }, timeline, signal),
-    profileSection(capture, null, timeline, signal),
-  ].filter((section) => section !== null);
+  const sections = laterSections(capture, timeline, root, signal);
   const controls = captureControls(capture, control, notice);
   // An import of stacks has no counters, and folded ones have no times either.
-  const hasCharts = capture.series.length > 0 || sections.length === 0;
+  const hasCharts = capture.series.length > 0 || capture.sampled_events.length === 0;
   const recent = h("button", { click: () => setQuery({ from: -60, to: null }) }, "Last minute");
 
   const showFacts = () => {
@@ -105,6 +135,7 @@ export async function captureView({ root, argument, signal, setTitle }) {
     if (["unreachable", "removed"].includes(capture.state)) return fill(about, facts(capture));
     timeline.extent = captureExtent(capture);
     timeline.update();
+    sections.update();
     return showFacts();
   };
 
@@ -124,13 +155,13 @@ export async function captureView({ root, argument, signal, setTitle }) {
       h(
         "div",
         { class: "toolbar sticky" },
-        hasCharts && jumps([{ name: "Charts", element: root }, ...sections]),
+        hasCharts && sections.jumps,
         controls.live,
         timelineControls(timeline, recent),
       ),
     marks,
     hasCharts && charts.parts,
-    sections.map(({ element }) => element),
+    sections.element,
   );
   if (capture.state === "recording") {
     followLive(capture, signal, () => timeline.pending > 0, changed).then(() => {
@@ -140,6 +171,7 @@ export async function captureView({ root, argument, signal, setTitle }) {
   return () => {
     timeline.update();
     showFacts();
-    [charts, ...sections].forEach(({ update }) => update());
+    charts.update();
+    sections.update();
   };
 }

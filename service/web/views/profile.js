@@ -248,8 +248,10 @@ export function profileSection(capture, base, timeline, signal) {
   );
   /** @type {Profile | null} */
   let profile = null;
+  let drawnFor = "";
 
   const draw = () => {
+    drawnFor = location.hash;
     const find = query().get("find")?.trim().toLowerCase() ?? "";
     const shown = profile?.weight || profile?.base?.weight ? profile : null;
     const found = shown?.weight && find && (100 * matchedWeight(shown.tree, find)) / shown.weight;
@@ -313,7 +315,7 @@ export function profileSection(capture, base, timeline, signal) {
     update() {
       choices.forEach(({ sync }) => sync());
       follow();
-      draw();
+      if (drawnFor !== location.hash) draw();
     },
   };
 }

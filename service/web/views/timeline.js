@@ -25,6 +25,8 @@ import { tasksSection } from "./tasks.js";
 
 const POLL_MS = 2000;
 const PIECES_SHOWN = 8;
+/** A recording that has no tasks after this many seconds is taken to record none. */
+const FIRST_TASKS_S = 10;
 
 /** @param {Joined} joined */
 const newest = ({ captures }) => captures[captures.length - 1].id;
@@ -85,6 +87,11 @@ export async function timelineView({ root, argument, signal, setTitle, reload })
     timeline.update();
     showFacts();
   };
+  const gainedTasks = async () => {
+    if (tasks || !joined.recording || capture.duration > FIRST_TASKS_S) return false;
+    Object.assign(capture, await get(["captures", capture.id], {}, signal).catch(() => ({})));
+    return !signal.aborted && capture.task_counters.length > 0;
+  };
   // No stream spans a restart, so this asks.
   const follow = async () => {
     for (await pause(POLL_MS); !signal.aborted; await pause(POLL_MS)) {
@@ -93,7 +100,7 @@ export async function timelineView({ root, argument, signal, setTitle, reload })
       if (signal.aborted) return;
       joined = now ?? joined;
       if (!now) showFacts("unreachable");
-      else if (newest(now) !== capture.id)
+      else if (newest(now) !== capture.id || (await gainedTasks()))
         reload(); // it may count other things
       else show();
     }
