@@ -111,6 +111,7 @@ static int read_row(struct recorder *recorder, int64_t dt_ns, bool ends_step, st
     tasks_hold(recorder->tasks, profiler_passed_ns(recorder->hits.profiler));
     row_clear(&recorder->plan->row);
     counters_read(recorder->counters, dt_ns);
+    tick.is_refused = counters_lost_command(recorder->counters);
     sources_read(&recorder->plan->sources, dt_ns, &recorder->plan->row);
     return tasks_tick(recorder->tasks, &tick, recorder->writer, err);
 }

@@ -1,9 +1,6 @@
 /* Turns the totals that the kernel keeps for each thread into what it used in a step. */
 #include "sampler/tasks/internal.h"
 
-/* /proc counts times in these, and a running thread's total may be as much behind. */
-#define CLOCK_TICK_NS (10 * NS_PER_MS)
-
 static bool is_from_records(const struct tracked_thread *thread, enum figure figure)
 {
     return thread->is_heard && (figure == FIGURE_CPU_TIME || figure == FIGURE_VOLUNTARY ||

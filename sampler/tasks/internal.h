@@ -6,6 +6,9 @@
 
 /* Times are on the monotonic clock, and 0 if they are not known. */
 
+/* /proc counts times in these, and a running thread's total may be as much behind. */
+#define CLOCK_TICK_NS (10 * NS_PER_MS)
+
 /* What becomes one stored task: a thread while it runs one program. */
 struct tracked_thread {
     struct tracked_process *process;

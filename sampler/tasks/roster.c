@@ -139,7 +139,7 @@ static void thread_free(struct tasks *tasks, struct tracked_thread *thread)
 }
 
 /* A thread that ran in this step is kept for the next, since it may run on after its exit. */
-static bool sweep_threads(struct tasks *tasks, struct tracked_process *process)
+static bool sweep_threads(struct tasks *tasks, struct tracked_process *process, int64_t until_ns)
 {
     size_t kept = 0, count = process->thread_count;
 
@@ -147,8 +147,7 @@ static bool sweep_threads(struct tasks *tasks, struct tracked_process *process)
         struct tracked_thread *thread = process->threads[i];
 
         if (!thread->end_ns || thread->users || thread->has_run || thread->has_values ||
-            thread->end_ns + AFTERLIFE_NS > tasks->held_ns ||
-            (thread == process->leader && count > 1)) {
+            thread->end_ns + AFTERLIFE_NS > until_ns || (thread == process->leader && count > 1)) {
             process->threads[kept++] = thread;
             continue;
         }
@@ -178,11 +177,14 @@ void roster_sweep(struct tasks *tasks)
 {
     size_t kept = 0;
     bool has_changed = false;
+    /* Only a follower of whole CPUs would meet it again, and take it for a new one. */
+    int64_t now_ns = tasks->is_exact ? clock_monotonic_ns() : INT64_MAX;
+    int64_t until_ns = now_ns < tasks->held_ns ? now_ns : tasks->held_ns;
 
     for (size_t i = 0; i < tasks->process_count; i++) {
         struct tracked_process *process = tasks->processes[i];
 
-        has_changed |= sweep_threads(tasks, process);
+        has_changed |= sweep_threads(tasks, process, until_ns);
         if (process->thread_count) {
             tasks->processes[kept++] = process;
         } else {

@@ -40,23 +40,35 @@ static struct tally add_up(const struct tasks *tasks, enum figure figure)
     return tally;
 }
 
+static int64_t missing_from(const struct tasks *tasks, enum figure figure, int64_t whole)
+{
+    return whole - tasks->totals.of[figure] - add_up(tasks, figure).value;
+}
+
+static void give_rest(struct tasks *tasks, enum figure figure, int64_t rest)
+{
+    if (rest > 0)
+        thread_credit(tasks->unattributed, figure, rest);
+}
+
 /* A command's last totals have what was rounded away, or that no parent was left to show. */
 static void add_remainder(struct tasks *tasks, const struct rusage *final)
 {
-    struct usage whole = usage_unknown();
+    int64_t cpu_ns = timeval_ns(final->ru_utime) + timeval_ns(final->ru_stime);
+    int64_t unheard_ns = missing_from(tasks, FIGURE_CPU_TIME, cpu_ns);
+    int64_t user_ns = missing_from(tasks, FIGURE_USER_TIME, timeval_ns(final->ru_utime));
+    int64_t system_ns = missing_from(tasks, FIGURE_SYSTEM_TIME, timeval_ns(final->ru_stime));
 
-    whole.of[FIGURE_USER_TIME] = timeval_ns(final->ru_utime);
-    whole.of[FIGURE_SYSTEM_TIME] = timeval_ns(final->ru_stime);
-    whole.of[FIGURE_READ_BYTES] = (int64_t) final->ru_inblock * BLOCK_BYTES;
-    whole.of[FIGURE_WRITE_BYTES] = (int64_t) final->ru_oublock * BLOCK_BYTES;
-    if (!tasks->follower)
-        whole.of[FIGURE_CPU_TIME] = whole.of[FIGURE_USER_TIME] + whole.of[FIGURE_SYSTEM_TIME];
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        int64_t rest = whole.of[figure] - tasks->totals.of[figure] - add_up(tasks, figure).value;
-
-        if (rest > 0)
-            thread_credit(tasks->unattributed, figure, rest);
-    }
+    /* A process's time is split otherwise than its threads', so too much of one is the other's. */
+    give_rest(tasks, FIGURE_USER_TIME, user_ns - known(-system_ns));
+    give_rest(tasks, FIGURE_SYSTEM_TIME, system_ns - known(-user_ns));
+    /* Records leave out a set-user-ID child, and always differ a little from the kernel's sum. */
+    if (!tasks->follower || unheard_ns > cpu_ns / 8 + 2 * CLOCK_TICK_NS)
+        give_rest(tasks, FIGURE_CPU_TIME, unheard_ns);
+    give_rest(tasks, FIGURE_READ_BYTES,
+              missing_from(tasks, FIGURE_READ_BYTES, (int64_t) final->ru_inblock * BLOCK_BYTES));
+    give_rest(tasks, FIGURE_WRITE_BYTES,
+              missing_from(tasks, FIGURE_WRITE_BYTES, (int64_t) final->ru_oublock * BLOCK_BYTES));
 }
 
 static struct sample resident_memory(const struct tasks *tasks)
@@ -71,7 +83,8 @@ static struct sample resident_memory(const struct tasks *tasks)
     return has_any ? sample_integer(bytes) : sample_null();
 }
 
-/* The kernel takes our events off a command that gains privileges, before it tells of its exec. */
+/* The kernel takes our events off a command that gains privileges; some before they tell its exec.
+ */
 static bool has_lost_command(const struct tasks *tasks)
 {
     const struct scope *scope = &tasks->plan->scope;
@@ -290,11 +303,16 @@ int step_end(struct tasks *tasks, const struct task_tick *tick, struct capture_w
              struct error *err)
 {
     bool stores = tick->t_ns && tasks->step_ns;
+    struct tracked_thread *thread;
     int rc = 0;
 
-    if (tick->final && tasks->plan->scope.kind == CAPTURE_SCOPE_COMMAND && !has_lost_command(tasks))
+    if (tick->is_refused) /* what was heard of it is a few microseconds of its exec */
+        for_each_thread(tasks, thread)
+            thread_clear(tasks, thread, false);
+    else if (tick->final && tasks->plan->scope.kind == CAPTURE_SCOPE_COMMAND &&
+             !has_lost_command(tasks))
         add_remainder(tasks, tick->final);
-    if (tick->t_ns)
+    if (tick->t_ns && !tick->is_refused)
         set_series(tasks);
     if (stores)
         rc = store_step_rows(tasks, tick, writer, err);

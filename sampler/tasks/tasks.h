@@ -46,6 +46,7 @@ struct task_tick {
     int64_t start_ns;           /* of the capture, on the monotonic clock */
     int64_t t_ns;               /* 0 for the baseline */
     bool ends_step;             /* as a mark's tick and the last one do, whenever they come */
+    bool is_refused;            /* the kernel took our events off the command at its exec */
     const struct rusage *final; /* the command's, if it has ended */
 };
 

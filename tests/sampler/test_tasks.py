@@ -207,6 +207,29 @@ def test_an_exec_is_a_new_task_of_the_same_process(machine):
     assert list(top(machine, by="process", key="pid"))[0] == first["pid"]
 
 
+def test_a_program_that_the_kernel_does_not_follow_is_not_taken_for_idle(restricted, workload):
+    need_root()
+    unreadable = shutil.copy(workload, restricted.folder)
+    os.chmod(unreadable, 0o711)
+    restricted.run("record", "--tasks", "--", unreadable, "spin", 200)
+    assert restricted.value("SELECT count(*) > 9 AND count(value) = 0 FROM samples")
+    assert restricted.value("SELECT count(*) FROM task_samples") == 0
+    restricted.run("record", "--tasks", "--", "sh", "-c", f"{unreadable} spin 200; true")
+    assert total(restricted, "cpu_time") >= top(restricted)["(unattributed)"]["cpu_time"] > 0.1e9
+
+
+def test_brief_threads_are_there_once_and_their_time_is_not_doubled(task, workload):
+    result = task.run("record", "--tasks", "-I", "1ms", "--", workload, "churn", 1000)
+    user, system = (float(word) for word in next(
+        line for line in result.stderr.splitlines() if "peak memory" in line).split()[3:7:3])
+    rest = top(task).get("(unattributed)", {})
+    split = total(task, "user_time") + total(task, "system_time")
+    added = rest.get("user_time", 0) + rest.get("system_time", 0)
+    assert split <= max((user + system) * 1e9, split - added) + 0.012e9
+    assert task.value("SELECT count(*) = count(end_ns) AND count(*) = count(DISTINCT tid) "
+                      "AND count(*) > 500 FROM tasks WHERE pid > 0")
+
+
 def test_a_reused_pid_is_a_new_task(machine):
     need_root()
     script = ("for p in /bin/true /bin/false; do echo 99 >/proc/sys/kernel/ns_last_pid; "

@@ -1,10 +1,15 @@
 /*
  * Work whose share for each task is known.
- *   children N PAGES   N processes in turn; each touches PAGES pages or up to twice that, and is
- * printed threads PAGES      after a line of input, threads t1 to t3 touch 1 to 3 times PAGES; then
- * a line more switch N           two processes pass a byte back and forth N times idle N N
- * processes that sleep until the input ends loops N            on arm64, threads t1 and t2 retire N
- * and 2 N instructions
+ *
+ * - children N PAGES: N processes in turn; each touches up to twice PAGES pages, and is printed
+ * - threads PAGES: after a line of input, threads t1 to t3 touch 1 to 3 times PAGES; then a line
+ * - switch N: two processes pass a byte back and forth N times
+ * - idle N: N processes that sleep until the input ends
+ * - loops N: on arm64, threads t1 and t2 retire N and 2 N instructions
+ * - churn N: N threads in turn, which do nothing
+ * - spin MS: computes for that long
+ * - outlive MS: a thread computes for that long after the main one has ended, and awaits a line
+ * - exec MS: computes for that long, and then a second thread runs `true`
  */
 #include <err.h>
 #include <pthread.h>
@@ -14,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -140,6 +146,52 @@ static void idle(long count)
         continue;
 }
 
+static void spin(void)
+{
+    struct timespec used = {0};
+
+    while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < amount)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+}
+
+static void *outlive(void *unused)
+{
+    spin();
+    getchar();
+    return unused;
+}
+
+static void *run_true(void *unused)
+{
+    (void)unused;
+    execlp("true", "true", NULL);
+    err(1, "true");
+}
+
+static void *nothing(void *unused)
+{
+    return unused;
+}
+
+static void churn(long count)
+{
+    pthread_t id;
+
+    for (long i = 0; i < count; i++)
+        if (pthread_create(&id, NULL, nothing, NULL) || pthread_join(id, NULL))
+            errx(1, "a thread");
+}
+
+static void hand_over(void *(*body)(void *))
+{
+    pthread_t id;
+
+    pthread_create(&id, NULL, body, NULL);
+    if (body == run_true)
+        pause();
+    pthread_exit(NULL);
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 2 ? argv[1] : "";
@@ -156,6 +208,14 @@ int main(int argc, char **argv)
         pass_a_byte(amount);
     else if (strcmp(mode, "idle") == 0)
         idle(amount);
+    else if (strcmp(mode, "churn") == 0)
+        churn(amount);
+    else if (strcmp(mode, "spin") == 0)
+        spin();
+    else if (strcmp(mode, "outlive") == 0)
+        hand_over(outlive);
+    else if (strcmp(mode, "exec") == 0)
+        spin(), hand_over(run_true);
     else
         errx(2, "see the top of workload.c");
     return 0;
