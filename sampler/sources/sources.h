@@ -127,6 +127,6 @@ void usage_read_io(struct buffer *scratch, pid_t pid, pid_t tid, struct usage *u
 void usage_read_switches(struct buffer *scratch, pid_t pid, pid_t tid, struct usage *usage);
 int64_t usage_read_rss(struct buffer *scratch, pid_t pid, pid_t tid);
 /* Its arguments with spaces between them, to be freed; or NULL. */
-char *usage_read_command(struct buffer *scratch, pid_t pid);
+char *usage_read_command(struct buffer *scratch, pid_t pid, pid_t tid);
 
 #endif

@@ -130,9 +130,9 @@ int64_t usage_read_rss(struct buffer *scratch, pid_t pid, pid_t tid)
     return pages < 0 ? USAGE_UNKNOWN : pages * sysconf(_SC_PAGESIZE);
 }
 
-char *usage_read_command(struct buffer *scratch, pid_t pid)
+char *usage_read_command(struct buffer *scratch, pid_t pid, pid_t tid)
 {
-    if (!read_file(scratch, pid, 0, "cmdline") || scratch->length == 0)
+    if (!read_file(scratch, pid, tid, "cmdline") || scratch->length == 0)
         return NULL;
 
     size_t length = scratch->length - 1 < CAPTURE_MAX_TEXT ? scratch->length - 1 : CAPTURE_MAX_TEXT;

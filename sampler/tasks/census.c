@@ -183,8 +183,12 @@ static void read_process(struct tasks *tasks, struct tracked_process *process)
     /* Arguments can hold secrets, so only the recorded command's own are stored. */
     if (tasks->step_ns && tasks->plan->scope.kind == CAPTURE_SCOPE_COMMAND &&
         (!leader->command || leader->is_dirty)) {
+        char *command = usage_read_command(&tasks->scratch, process->pid, living->tid);
+
+        if (!command) /* it is in its exit */
+            return;
         free(leader->command);
-        leader->command = usage_read_command(&tasks->scratch, process->pid);
+        leader->command = command;
         leader->is_dirty = true;
     }
 }

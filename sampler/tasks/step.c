@@ -206,20 +206,33 @@ static int64_t capture_time(const struct task_tick *tick, int64_t time_ns)
     return !time_ns ? -1 : t_ns < 0 ? 0 : t_ns < tick->t_ns ? t_ns : tick->t_ns;
 }
 
+/* A main thread that ends first still names the others, however long they sleep. */
+static bool is_retired(const struct tracked_thread *thread)
+{
+    const struct tracked_process *process = thread->process;
+
+    for (size_t i = 0; thread->end_ns && thread == process->leader && i < process->thread_count;
+         i++)
+        if (!process->threads[i]->end_ns && process->threads[i]->number >= 0)
+            return false;
+    return thread->end_ns != 0;
+}
+
 static void put_thread(const struct tracked_thread *thread, const struct task_tick *tick,
                        struct capture_writer *writer)
 {
-    capture_writer_put_task(writer, &(struct task){.number = thread->number,
-                                                   .leader = thread->leader->number,
-                                                   .origin = thread->process->origin,
-                                                   .pid = thread->process->pid,
-                                                   .tid = thread->tid,
-                                                   .ppid = thread->process->ppid,
-                                                   .comm = thread->comm,
-                                                   .command = thread->command,
-                                                   .start_ns = capture_time(tick, thread->start_ns),
-                                                   .end_ns = capture_time(tick, thread->end_ns),
-                                                   .retired_ns = thread->end_ns ? tick->t_ns : -1});
+    capture_writer_put_task(writer,
+                            &(struct task){.number = thread->number,
+                                           .leader = thread->leader->number,
+                                           .origin = thread->process->origin,
+                                           .pid = thread->process->pid,
+                                           .tid = thread->tid,
+                                           .ppid = thread->process->ppid,
+                                           .comm = thread->comm,
+                                           .command = thread->command,
+                                           .start_ns = capture_time(tick, thread->start_ns),
+                                           .end_ns = capture_time(tick, thread->end_ns),
+                                           .retired_ns = is_retired(thread) ? tick->t_ns : -1});
 }
 
 void step_put_now(struct tasks *tasks, struct tracked_thread *thread, int64_t start_ns,

@@ -230,6 +230,19 @@ def test_brief_threads_are_there_once_and_their_time_is_not_doubled(task, worklo
                       "AND count(*) > 500 FROM tasks WHERE pid > 0")
 
 
+def test_a_main_thread_that_ends_first_still_names_its_process(task, workload):
+    recorder = start(task, "--tasks", "--keep", "300ms", "--", workload, "outlive", 100,
+                     stdin=subprocess.PIPE)
+    wait_for(lambda: task.value(
+        "SELECT (SELECT count(*) FROM tasks WHERE tid <> pid) AND kept_from_ns > 0 AND NOT EXISTS "
+        "(SELECT * FROM task_samples) FROM captures"), "retention to pass the thread's work")
+    assert task.sql("SELECT process FROM tasks WHERE tid <> pid") == [{"process": "workload"}]
+    recorder.communicate("\n", TIMEOUT)
+    assert task.value("SELECT command FROM tasks WHERE tid = pid AND pid > 0") == (
+        f"{workload} outlive 100")
+    assert task.value("SELECT count(*) = count(retired_ns) FROM stored_task WHERE pid > 0")
+
+
 def test_a_reused_pid_is_a_new_task(machine):
     need_root()
     script = ("for p in /bin/true /bin/false; do echo 99 >/proc/sys/kernel/ns_last_pid; "
