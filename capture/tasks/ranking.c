@@ -180,6 +180,7 @@ static void add_value(double *total, enum series_kind kind, double value)
     *total = kind == SERIES_GAUGE || isnan(*total) ? fmax(*total, value) : *total + value;
 }
 
+/* A gauge's 0 says that it was not read in that step. */
 static void add_totals(const struct ranking *ranking, struct ranking_row *row,
                        const struct member *member, const struct value *values)
 {
@@ -191,7 +192,7 @@ static void add_totals(const struct ranking *ranking, struct ranking_row *row,
             continue;
         if (values[slot].type == VALUE_NULL)
             row->partial[slot] |= member->pid > 0;
-        else
+        else if (counters->items[slot].kind != SERIES_GAUGE || value_as_double(values[slot]) != 0)
             add_value(&row->totals[slot], counters->items[slot].kind,
                       value_as_double(values[slot]));
     }

@@ -76,10 +76,26 @@ static struct usage complete_report(const struct tracked_thread *thread, struct 
     return usage;
 }
 
+static struct tracked_thread *find_reported(const struct tasks *tasks, pid_t tid)
+{
+    struct tracked_thread *latest = roster_find(tasks, tid);
+
+    for (size_t i = 0; latest && tid == latest->process->pid && i < latest->process->thread_count;
+         i++) {
+        struct tracked_thread *earlier = latest->process->threads[i];
+
+        if (earlier->awaits_report && earlier->has_run) {
+            earlier->awaits_report = earlier->is_settled = false;
+            return earlier;
+        }
+    }
+    return latest;
+}
+
 static bool take_exit(void *context, pid_t tid, const struct usage *usage)
 {
     struct tasks *tasks = context;
-    struct tracked_thread *thread = roster_find(tasks, tid);
+    struct tracked_thread *thread = find_reported(tasks, tid);
 
     if (!thread || !thread->end_ns)
         return false;

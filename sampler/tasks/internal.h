@@ -23,6 +23,7 @@ struct tracked_thread {
     bool in_scope;
     bool is_heard;            /* the kernel's records give its time and its switches */
     bool is_settled;          /* it has ended, and nothing more can be read of it */
+    bool awaits_report;       /* it ended in the exec of another thread, which took its id */
     bool is_probed_late;      /* and they have not yet been read */
     bool is_dirty;            /* what is stored of it is out of date */
     bool has_run, has_values; /* in this step */

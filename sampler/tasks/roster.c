@@ -96,7 +96,9 @@ struct tracked_thread *roster_exec(struct tasks *tasks, struct tracked_thread *t
                                    const char *comm, int64_t time_ns)
 {
     struct tracked_process *process = thread->process;
+    struct tracked_thread *leader = process->leader;
 
+    leader->awaits_report = leader != thread && leader->has_run && !leader->is_settled;
     for (size_t i = 0; i < process->thread_count; i++)
         thread_end(process->threads[i], time_ns);
 

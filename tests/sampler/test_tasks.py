@@ -243,6 +243,18 @@ def test_a_main_thread_that_ends_first_still_names_its_process(task, workload):
     assert task.value("SELECT count(*) = count(retired_ns) FROM stored_task WHERE pid > 0")
 
 
+def test_an_exec_from_a_second_thread_does_not_get_the_main_threads_time(machine, workload):
+    machine.run("record", "--tasks", "-I", "1h", "--", workload, "exec", 200)
+    rows = top(machine)
+    assert rows["workload"]["cpu_time"] > 0.15e9
+    assert (rows["true"]["user_time"] or 0) + (rows["true"]["system_time"] or 0) < 0.1e9
+
+
+def test_memory_that_was_never_read_is_not_zero(task):
+    task.run("record", "--tasks", "-I", "1h", "--", "sh", "-c", "exec true")
+    assert top(task)["sh"]["rss"] is None
+
+
 def test_a_reused_pid_is_a_new_task(machine):
     need_root()
     script = ("for p in /bin/true /bin/false; do echo 99 >/proc/sys/kernel/ns_last_pid; "
