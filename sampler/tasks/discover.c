@@ -191,8 +191,9 @@ static bool adopt_if_ours(struct tasks *tasks, pid_t pid)
     const struct tracked_thread *known = roster_find(tasks, pid);
     struct task_stat stat;
 
+    /* A zombie that records told of may have been counted and forgotten. */
     if ((known && !known->process->is_gone) || !usage_read_stat(&tasks->scratch, pid, 0, &stat) ||
-        (known && stat.has_ended))
+        ((known || tasks->follower) && stat.has_ended))
         return false;
 
     const struct tracked_process *parent = roster_find_process(tasks, stat.ppid);

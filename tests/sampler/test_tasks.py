@@ -339,6 +339,26 @@ def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
     assert_adds_up(machine, "cs")
 
 
+def test_a_zombie_is_not_counted_again_after_a_loss(task, workload):
+    task.write("parent.py", f"""import os, subprocess, time
+child = os.spawnl(os.P_NOWAIT, "{workload}", "w", "spin", "200")
+os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+print(child, flush=True); input()
+subprocess.run(["taskset", "-c", "{min(os.sched_getaffinity(0))}", "{workload}", "switch", "40000"])
+print(flush=True); input(); time.sleep(0.3)""")
+    recorder = start(task, "--tasks", "-e", "faults", "--", sys.executable, "parent.py",
+                     stdin=subprocess.PIPE)
+    zombie = int(recorder.stdout.readline())
+    wait_for(lambda: task.value(f"SELECT duration_ns > max(end_ns) + 5e8 FROM captures, tasks "
+                                f"WHERE pid = {zombie} AND comm = 'workload'"), "it to be forgotten")
+    recorder.send_signal(signal.SIGSTOP)
+    print(file=recorder.stdin, flush=True)
+    recorder.stdout.readline()
+    recorder.send_signal(signal.SIGCONT)
+    assert "faster than they could be followed" in recorder.communicate("\n")[1]
+    assert task.json("top", "--by", "process", "--pid", zombie)["total"] == 1
+
+
 def test_a_name_stays_text(task):
     name = b'a) "<b>\n\xff\x1b[2J'
     shutil.copy(shutil.which("sleep"), os.path.join(os.fsencode(task.folder), name))
