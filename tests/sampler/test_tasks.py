@@ -218,15 +218,15 @@ def test_a_program_that_the_kernel_does_not_follow_is_not_taken_for_idle(restric
     assert total(restricted, "cpu_time") >= top(restricted)["(unattributed)"]["cpu_time"] > 0.1e9
 
 
-def test_brief_threads_are_there_once_and_their_time_is_not_doubled(task, workload):
-    result = task.run("record", "--tasks", "-I", "1ms", "--", workload, "churn", 1000)
+def test_brief_threads_are_there_once_and_their_time_is_not_doubled(machine, workload):
+    result = machine.run("record", "--tasks", "-I", "1ms", "--", workload, "churn", 1000)
     user, system = (float(word) for word in next(
         line for line in result.stderr.splitlines() if "peak memory" in line).split()[3:7:3])
-    rest = top(task).get("(unattributed)", {})
-    split = total(task, "user_time") + total(task, "system_time")
+    rest = top(machine).get("(unattributed)", {})
+    split = total(machine, "user_time") + total(machine, "system_time")
     added = rest.get("user_time", 0) + rest.get("system_time", 0)
     assert split <= max((user + system) * 1e9, split - added) + 0.012e9
-    assert task.value("SELECT count(*) = count(end_ns) AND count(*) = count(DISTINCT tid) "
+    assert machine.value("SELECT count(*) = count(end_ns) AND count(*) = count(DISTINCT tid) "
                       "AND count(*) > 500 FROM tasks WHERE pid > 0")
 
 
@@ -297,12 +297,13 @@ def test_a_thread_that_never_leaves_its_cpu_is_found(machine):
     with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as spinner:
         try:
             machine.run("record", "--tasks", "-p", spinner.pid, "-e", "task-clock", "--duration",
-                        "300ms")
+                        "1s")
         finally:
             spinner.kill()
     assert machine.value("SELECT min(coverage) FROM samples") == 1
     (row,) = machine.json("top")["rows"]
-    assert row["totals"]["cpu_time"] + row["totals"]["run_delay"] == pytest.approx(0.3e9, rel=0.3)
+    assert row["totals"]["cpu_time"] + row["totals"]["run_delay"] == pytest.approx(
+        machine.value("SELECT duration_ns FROM captures"), rel=0.3)
 
 
 @pytest.mark.parametrize("tasks", [[], ["--tasks"]], ids=["totals", "tasks"])
