@@ -111,7 +111,7 @@ struct usage usage_unknown(void);
 
 struct task_stat {
     char comm[TASK_COMM_SIZE];
-    bool has_ended;
+    bool has_ended, is_kernels;
     pid_t ppid;
     int64_t threads;
     int64_t user_ns, system_ns;

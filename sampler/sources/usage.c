@@ -26,6 +26,7 @@ const struct series figure_series[FIGURE_COUNT] = {
 /* Fields of `stat`, counted from the one after the name. */
 enum {
     STAT_PPID = 1,
+    STAT_FLAGS = 6,
     STAT_USER = 11,
     STAT_SYSTEM,
     STAT_CHILD_USER,
@@ -34,6 +35,8 @@ enum {
     STAT_STARTED = 19,
     STAT_FIELDS,
 };
+
+#define KERNEL_THREAD_FLAG 0x200000 /* PF_KTHREAD */
 
 enum figure figure_find(const char *name)
 {
@@ -89,6 +92,7 @@ bool usage_read_stat(struct buffer *scratch, pid_t pid, pid_t tid, struct task_s
         fields[i] = number_in(at);
     }
     stat->ppid = (pid_t)fields[STAT_PPID];
+    stat->is_kernels = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
     stat->threads = fields[STAT_THREADS];
     stat->user_ns = fields[STAT_USER] * tick_ns;
     stat->system_ns = fields[STAT_SYSTEM] * tick_ns;

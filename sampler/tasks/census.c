@@ -1,4 +1,6 @@
 /* Turns the totals that the kernel keeps for each thread into what it used in a step. */
+#include <string.h>
+
 #include "sampler/tasks/internal.h"
 
 static bool is_from_records(const struct tracked_thread *thread, enum figure figure)
@@ -153,6 +155,13 @@ static bool find_runners(struct tasks *tasks, struct tracked_process *process)
     return has_run;
 }
 
+/* Without records, a new name is the one sign of an exec. The kernel's own threads make none. */
+static bool shows_exec(const struct tracked_thread *thread, const struct task_stat *stat)
+{
+    return !stat->is_kernels && stat->threads == 1 && thread == thread->process->leader &&
+           thread->number >= 0 && strcmp(thread->comm, stat->comm) != 0;
+}
+
 /* Gives whether it was there to be read. */
 static bool read_thread(struct tasks *tasks, struct tracked_thread *thread)
 {
@@ -163,6 +172,11 @@ static bool read_thread(struct tasks *tasks, struct tracked_thread *thread)
 
     if (!is_there && is_told && tasks->exits && !thread->end_ns)
         return false; /* its report is on the way */
+    if (is_there && !tasks->follower && shows_exec(thread, &stat)) {
+        /* It is the process's last thread, and so has its turn next. */
+        roster_exec(tasks, thread, stat.comm, clock_monotonic_ns())->has_run = true;
+        return false;
+    }
     take_totals(tasks, thread, &now);
     if (is_there && !is_told)
         thread_rename(thread, stat.comm);

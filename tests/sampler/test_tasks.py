@@ -255,6 +255,20 @@ def test_memory_that_was_never_read_is_not_zero(task):
     assert top(task)["sh"]["rss"] is None
 
 
+def test_without_records_an_exec_leaves_the_first_program_its_time(restricted):
+    script = SPIN + "\nimport os; input(); os.execvp('cat', ['cat'])"
+    recorder = start(restricted, "--tasks", "-a")
+    with subprocess.Popen([*SPINNER[:2], script], stdin=subprocess.PIPE, text=True) as process:
+        times = ("SELECT comm, total FROM task_totals "
+                 f"WHERE pid = {process.pid} AND counter = 'cpu_time'")
+        wait_for(lambda: sum(row["total"] for row in restricted.sql(times)) > 0.25e9)
+        print(file=process.stdin, flush=True)
+        wait_for(lambda: "cat" in [row["comm"] for row in restricted.sql(times)])
+    finish(recorder)
+    found = {row["comm"]: row["total"] for row in restricted.sql(times)}
+    assert found.pop("cat") < 0.1e9 < sum(found.values())
+
+
 def test_a_reused_pid_is_a_new_task(machine):
     need_root()
     script = ("for p in /bin/true /bin/false; do echo 99 >/proc/sys/kernel/ns_last_pid; "
