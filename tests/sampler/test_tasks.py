@@ -227,7 +227,7 @@ def test_brief_threads_are_there_once_and_their_time_is_not_doubled(machine, wor
     added = rest.get("user_time", 0) + rest.get("system_time", 0)
     assert split <= max((user + system) * 1e9, split - added) + 0.012e9
     assert machine.value("SELECT count(*) = count(end_ns) AND count(*) = count(DISTINCT tid) "
-                      "AND count(*) > 500 FROM tasks WHERE pid > 0")
+                         "AND count(*) > 500 FROM tasks WHERE pid > 0")
 
 
 def test_a_main_thread_that_ends_first_still_names_its_process(task, workload):
@@ -365,7 +365,7 @@ print(flush=True); input(); time.sleep(0.3)""")
                      stdin=subprocess.PIPE)
     zombie = int(recorder.stdout.readline())
     wait_for(lambda: task.value(f"SELECT duration_ns > max(end_ns) + 5e8 FROM captures, tasks "
-                                f"WHERE pid = {zombie} AND comm = 'workload'"), "it to be forgotten")
+                                f"WHERE pid = {zombie} AND comm = 'workload'"), "its sweeping")
     recorder.send_signal(signal.SIGSTOP)
     print(file=recorder.stdin, flush=True)
     recorder.stdout.readline()
