@@ -193,7 +193,7 @@ def test_jittering_ticks_are_drawn_as_stored(page, pmudb):
     page.open("capture/1?from=597.5&to=601.5")
     page.point_at("cycles", 0.5).perform()
     page.expect("2,221,777", ".legend")
-    page.expect("at 600.003 s", ".place")
+    page.expect("at 10:00.003", ".place")
     for edge in (0.01, 0.99):
         page.point_at("cycles", edge).perform()
         assert page.one(".legend b").text == "1,000,000"

@@ -96,7 +96,7 @@ function chartChoices() {
       ["heat", "Heat map"],
     ]),
     queryMenu("Show", "agg", [
-      ["", "As catalogued"],
+      ["", "Default"],
       ["rate", "Per second"],
       ["sum", "Sum"],
       ["mean", "Mean"],
