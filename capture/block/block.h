@@ -101,8 +101,8 @@ struct span_entry {
 /* One slot in one span. */
 struct digest_entry {
     struct summary summary;
-    bool whole;     /* every part has a value at every tick */
     int64_t absent; /* of a combined slot: its parts' samples without a value; 0 if not known */
+    bool whole;     /* every part has a value at every tick */
     /* The first tick, kept if a bucket that starts with the span would cut its interval. */
     bool has_head;
     struct sample head;

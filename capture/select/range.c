@@ -63,8 +63,8 @@ static int parse_time(const struct capture *capture, const char *name, const cha
 {
     static const char *const faults[] = {
         [TIME_NONE] =
-            "is not a time; give seconds since the start (90, 1.5m), before the end (-30s), "
-            "local time (14:03, 2025-01-31 14:03) or RFC 3339 (2025-01-31T12:00:00Z)",
+            ("is not a time; give seconds since the start (90, 1.5m), before the end (-30s), "
+             "local time (14:03, 2025-01-31 14:03) or RFC 3339 (2025-01-31T12:00:00Z)"),
         [TIME_UNCLEAR_DAY] = "could be more than one day; write it as 2025-01-31 14:03",
         [TIME_TOO_FAR] = "is more than 73 years from the start",
     };

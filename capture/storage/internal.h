@@ -444,7 +444,7 @@ int expiry_run(struct store *store, int64_t capture, struct expiry *expiry, bool
                struct error *err);
 
 /* Settles a capture whose writer is gone: a recording becomes interrupted, a hidden one goes. */
-int capture_settle(struct store *store, int64_t id, struct error *err);
+int capture_settle(struct store *store, int64_t capture, struct error *err);
 
 /* Fills a cursor with the span after its tick. Gives 1, 0 if the reserve lacks that, or -1. */
 int reserve_read_span(const struct reserve *reserve, struct cursor *cursor, struct error *err);

@@ -96,12 +96,12 @@ static struct strand strand_start(const struct copy_source *source, struct error
 
 static int64_t strand_time(const struct strand *strand)
 {
-    return strand->status > 0 ? strand->cursor->t_ns : INT64_MAX;
+    return strand->cursor && strand->status > 0 ? strand->cursor->t_ns : INT64_MAX;
 }
 
 static void strand_pass(struct strand *strand, int64_t t_ns, struct error *err)
 {
-    if (strand_time(strand) == t_ns)
+    if (strand->status > 0 && strand_time(strand) == t_ns)
         strand->status = cursor_next(strand->cursor, err);
 }
 
@@ -114,7 +114,7 @@ static int copy_ticks(const struct splice *from, struct intake *into, struct err
     for (int64_t done = 0; rc == 0 && own.status >= 0 && other.status >= 0; done++) {
         const struct strand *next = strand_time(&own) <= strand_time(&other) ? &own : &other;
 
-        if (next->status == 0)
+        if (!next->cursor || next->status == 0)
             break;
 
         struct queued_tick tick = {

@@ -72,9 +72,9 @@ void markdown_add_text(struct buffer *out, const char *text);
 struct list_column {
     const char *heading;
     enum column_style style;
+    bool hidden;
     const char *key, *subkey; /* where its value is; with no key, the value is the whole object */
     void (*cell)(struct table *table, const json_t *value); /* if NULL, table_cell_json */
-    bool hidden;
 };
 
 /* columns ends with a zeroed row. */
@@ -148,7 +148,7 @@ void record_print_usage(const struct command_usage *usage);
 struct store;
 
 /* Which capture and range an answer is about, on stdout. */
-void report_print_heading(const json_t *answer);
+void report_print_heading(const json_t *report);
 /* The body of capture_answer_report, with a heading, on stdout. */
 void report_print(const json_t *report);
 

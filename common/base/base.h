@@ -84,7 +84,7 @@ struct arena {
 };
 
 /* Zeroed memory, aligned for any of our structs. Never NULL. */
-void *arena_alloc(struct arena *arena, size_t size);
+void *arena_alloc(struct arena *arena, size_t size) NEVER_NULL;
 /* Both give NULL for NULL. */
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);

@@ -105,7 +105,9 @@ static char byte_at(const struct text_input *input, int64_t offset)
 {
     char byte = '\0';
 
-    return offset < input->size && pread(input->fd, &byte, 1, offset) == 1 ? byte : '\0';
+    if (offset < input->size && pread(input->fd, &byte, 1, offset) == 1)
+        return byte;
+    return '\0';
 }
 
 /*

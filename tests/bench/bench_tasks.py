@@ -59,10 +59,10 @@ def slowdown(pmudb, rounds, *command):
 def costs_to_the_work(workspace, pmudb, workload):
     folder = workspace.folder()
     ours, plain = slowdown(pmudb, 3, "make", "-s", "-B", "-C", ROOT, f"-j{os.cpu_count()}",
-                           f"BUILD={folder}", f"{folder}/pmudb")
+                           f"BUILD={folder}", "CFLAGS=-O0", "HARDENING=-fPIE", f"{folder}/pmudb")
     programs = {row["comm"]: row["processes"] for row in pmudb.json("top")["rows"]}
     require(programs["as"] == len(list(folder.rglob("*.o"))), f"the build ran {programs}")
-    yield Figure("Building pmudb with `--tasks`", "ms", ours, "without", plain,
+    yield Figure("Building pmudb at -O0, with `--tasks`", "ms", ours, "without", plain,
                  ratio=("at most", 1.02))
     ours, plain = slowdown(pmudb, 5, "taskset", "-c", min(os.sched_getaffinity(0)), workload,
                            "switch", SWITCHES)
