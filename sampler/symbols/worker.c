@@ -107,7 +107,7 @@ static void answer(struct image **image, const struct request *request, const ui
 _Noreturn void symbol_worker_run(void)
 {
     struct image *images[WORKER_SLOTS] = {0};
-    uint64_t offsets[REQUEST_MAX_OFFSETS];
+    uint64_t offsets[REQUEST_MAX_OFFSETS] = {0};
     struct buffer out = {0};
     struct request request;
     uint32_t size = 0;

@@ -345,20 +345,16 @@ FROM captures c
 JOIN hit_loss l ON l.capture = c.id
 JOIN sampled_event e ON e.capture = l.capture AND e.slot = l.slot;
 
-CREATE VIEW stack_frames AS
-SELECT id, (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.function) AS function,
-    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.module) AS module,
-    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.file) AS file,
-    nullif(line, 0) AS line, inlined, kernel
-FROM stored_frame f;
-
 -- A cast reads the first number of a text. A block may begin before what retention has kept.
 CREATE VIEW hits AS
 SELECT b.capture, e.event, iif(e.timeless, NULL, b.from_ns + CAST(h.atom AS INTEGER)) AS t_ns,
     nullif(CAST(substr(h.atom, b.cpu_at) AS INTEGER), -1) AS cpu, t.id AS task, t.pid, t.tid,
     t.comm, b.least_weight + CAST(substr(h.atom, b.weight_at) AS INTEGER) AS weight,
     (b.stack_set << 20) + CAST(substr(h.atom, b.stack_at) AS INTEGER) AS stack,
-    f.function, f.module, f.file, f.line, f.kernel, iif(e.imported, NULL, s.cut) AS cut
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.function) AS function,
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.module) AS module,
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.file) AS file,
+    nullif(f.line, 0) AS line, f.kernel, iif(e.imported, NULL, s.cut) AS cut
 FROM captures c
 JOIN sampled_event e ON e.capture = c.id
 CROSS JOIN hit_block b ON b.capture = c.id AND b.slot = e.slot
@@ -366,13 +362,16 @@ CROSS JOIN json_each(b.vals) h
 LEFT JOIN stored_task t
     ON t.id = (c.id << 32) + nullif(CAST(substr(h.atom, b.task_at) AS INTEGER), -1)
 LEFT JOIN stored_stack s ON s.id = (b.stack_set << 20) + CAST(substr(h.atom, b.stack_at) AS INTEGER)
-LEFT JOIN stack_frames f ON f.id = (b.stack_set << 20) + CAST(substr(s.frames, 2) AS INTEGER)
+LEFT JOIN stored_frame f ON f.id = (b.stack_set << 20) + CAST(substr(s.frames, 2) AS INTEGER)
 WHERE c.kept_from_ns = 0 OR b.from_ns + CAST(h.atom AS INTEGER) > c.kept_from_ns;
 
 -- The recursion is inside a subquery, so that one stack is found without working out all.
 CREATE VIEW stacks AS
-SELECT s.id AS stack, s.depth - r.depth + j.key AS depth, f.function, f.module, f.file, f.line,
-    f.inlined, f.kernel, g.capture
+SELECT s.id AS stack, s.depth - r.depth + j.key AS depth,
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.function) AS function,
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.module) AS module,
+    (SELECT text FROM frame_text WHERE id = (f.id & ~0xfffff) + f.file) AS file,
+    nullif(f.line, 0) AS line, f.inlined, f.kernel, g.capture
 FROM stored_stack s
 JOIN stack_set g ON g.id = s.id >> 20 AND s.id BETWEEN g.id << 20 AND (g.id << 20) + 0xfffff
 JOIN captures c ON c.id = g.capture
@@ -384,7 +383,7 @@ CROSS JOIN json_each((
     SELECT '{' || group_concat('"' || id || '":' || kept) || '}' FROM chain)) link
 CROSS JOIN stored_stack r ON r.id = CAST(link.key AS INTEGER)
 CROSS JOIN json_each(r.frames) j
-LEFT JOIN stack_frames f ON f.id = (g.id << 20) + j.atom
+LEFT JOIN stored_frame f ON f.id = (g.id << 20) + j.atom
 WHERE r.depth - j.key <= link.atom;
 
 CREATE VIEW functions AS

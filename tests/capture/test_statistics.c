@@ -105,9 +105,9 @@ static void assert_rate(const char *what, int hits, int trials, double least, do
 }
 
 struct machine {
-    int rounds;
     double noise; /* of each run, skewed as times are */
     double drift; /* shared by the runs of a round */
+    int rounds;
     bool paired;
 };
 
@@ -130,7 +130,7 @@ static struct contrast simulate(struct machine machine, double ratio)
 TEST(intervals_cover_the_true_change_95_times_in_100)
 {
     static const struct machine machines[] = {
-        {5, 0.05, 0, false}, {30, 0.2, 0, false}, {3, 0.05, 0, true}, {20, 0.05, 0.2, true}};
+        {0.05, 0, 5, false}, {0.2, 0, 30, false}, {0.05, 0, 3, true}, {0.05, 0.2, 20, true}};
     const int trials = 1000;
 
     seed(1);
@@ -179,7 +179,7 @@ TEST(one_table_in_twenty_has_a_false_alarm)
         for (int trial = 0; trial < trials; trial++) {
             bool any = false;
 
-            simulate_table((struct machine){10, 0.1, paired ? 0.3 : 0, paired}, 1, contrasts,
+            simulate_table((struct machine){0.1, paired ? 0.3 : 0, 10, paired}, 1, contrasts,
                            tests);
             for (int i = 0; i < TABLE_ROWS; i++)
                 any |= tests[i].p < COMPARE_SIGNIFICANCE;
@@ -200,7 +200,7 @@ TEST(pairing_finds_what_drift_hides_and_intervals_agree)
         int found = 0;
 
         for (int trial = 0; trial < trials; trial++) {
-            simulate_table((struct machine){20, 0.05, 0.3, paired}, 1.1, contrasts, tests);
+            simulate_table((struct machine){0.05, 0.3, 20, paired}, 1.1, contrasts, tests);
             found += tests[0].p < COMPARE_SIGNIFICANCE;
             for (int i = 0; i < TABLE_ROWS; i++) {
                 struct interval interval = contrast_interval(&contrasts[i], tests[i].significance);

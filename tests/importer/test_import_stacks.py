@@ -43,7 +43,10 @@ def test_what_perf_prints_gives_the_functions_that_it_reports(pmudb, recording, 
         for row in pmudb.json("profile", "--limit", 1000)["rows"]:
             unnamed = re.search(r"\+0x|^\[unknown", row["function"])
             found[row["module"], None if unnamed else row["function"]] += row["self"]
-        assert +found == expected, form
+        # Where its unwinder fails, perf prints no frame at all, though its report has the leaf.
+        frameless = found.pop((None, None), 0) if "dwarf" in recording else 0
+        assert (found - expected, sum((expected - found).values())) == ({}, frameless), form
+        assert frameless < sum(expected.values()) / 4
     assert "perf script" in pmudb.run("import", data, status=1).stderr
 
 

@@ -12,11 +12,11 @@ static struct {
 } driver;
 
 /* Takes the place of libc's, for perf_event_open. */
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
     va_list args;
 
-    va_start(args, number);
+    va_start(args, sysno);
     uint64_t config = va_arg(args, const struct perf_event_attr *)->config;
     (void)va_arg(args, pid_t);
     (void)va_arg(args, int);

@@ -67,12 +67,12 @@ def finish(recorder):
 @pytest.mark.parametrize("scope", [[], ["-a"]], ids=["command", "machine"])
 def test_each_of_a_thousand_short_children_gets_its_own_faults(machine, workload, scope):
     result = machine.run("record", "--tasks", *scope, "-e", "page-faults", "--",
-                         workload, "children", 1000, 1000 if scope else 1500)
-    known = dict(map(int, line.split()) for line in result.stdout.splitlines())
+                         workload, "children", 1000, 200)
+    known = [list(map(int, line.split())) for line in result.stdout.splitlines()]
     found = top(machine, by="process", key="pid")
     assert len(known) == 1000
-    for pid, pages in known.items():
-        assert pages <= found[pid]["page-faults"] <= 1.02 * pages
+    for pid, pages, faults in known:
+        assert pages <= found[pid]["page-faults"] == pytest.approx(faults, rel=0.02)
         assert found[pid]["cpu_time"] > 0
     assert_adds_up(machine, "page-faults")
 

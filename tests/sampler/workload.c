@@ -1,7 +1,8 @@
 /*
  * Work whose share for each task is known.
  *
- * - children N PAGES: N processes in turn; each touches up to twice PAGES pages, and is printed
+ * - children N PAGES: N processes in turn; each touches up to twice PAGES pages. It prints their
+ *   pids, their pages and all their faults
  * - threads PAGES: after a line of input, threads t1 to t3 touch 1 to 3 times PAGES; then a line
  * - switch N: two processes pass a byte back and forth N times
  * - idle N: N processes that sleep until the input ends
@@ -18,6 +19,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -45,16 +47,17 @@ static void children(long count, long least)
 {
     for (long i = 0; i < count; i++) {
         long pages = least + least * (i % 11) / 10;
+        struct rusage usage;
         pid_t child = fork();
 
         if (child == 0) {
             touch(pages);
             _exit(0);
         }
-        if (waitpid(child, NULL, 0) < 0)
+        if (wait4(child, NULL, 0, &usage) < 0)
             err(1, "fork");
         if (least)
-            printf("%d %ld\n", (int)child, pages);
+            printf("%d %ld %ld\n", (int)child, pages, usage.ru_minflt + usage.ru_majflt);
     }
 }
 
