@@ -152,26 +152,31 @@ static int place(struct ranking *ranking, const struct ranking_source *source,
         joins && ranking->by == BY_THREAD ? recall(ranking, source, true, member, row) : NULL;
 
     ranking->all.processes += is_process && !keeper->process_row;
-    member->row = *row ? *row : add_row(ranking);
+
+    struct ranking_row *home = *row;
+    bool has_process = home && keeper->process_row == home;
+
+    if (!home)
+        home = add_row(ranking);
     if (ranking->by == BY_THREAD)
-        member->row->processes = is_process;
+        home->processes = is_process;
     else
-        member->row->processes += is_process && keeper->process_row != member->row;
-    keeper->process_row = *row = member->row;
+        home->processes += is_process && !has_process;
+    keeper->process_row = *row = member->row = home;
     if (process)
-        process->row = member->row;
+        process->row = home;
     if (thread)
-        thread->row = member->row;
+        thread->row = home;
 
     int64_t naming =
         task_id(source->capture->id, ranking->by == BY_THREAD ? member->number : leader->number);
 
-    if (naming > member->row->task) {
-        member->row->task = naming;
-        member->row->process = leader->comm->text;
+    if (naming > home->task) {
+        home->task = naming;
+        home->process = leader->comm->text;
     }
     if (member->pid < 0 && text_equal(member->comm->text, TASK_UNATTRIBUTED))
-        ranking->unattributed = member->row;
+        ranking->unattributed = home;
     return 0;
 }
 
