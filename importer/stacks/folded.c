@@ -28,9 +28,10 @@ static enum resemblance recognise(const char *line)
 }
 
 /* FlameGraph's scripts end a name with _[k] for the kernel, and _[i] if it is inlined. */
-static struct frame read_frame(char *name)
+static struct frame read_frame(char *text)
 {
-    struct frame frame = {.function = name = text_trim(name),
+    char *name = text_trim(text);
+    struct frame frame = {.function = name,
                           .is_kernel = text_ends_with(name, "_[k]"),
                           .is_inlined = text_ends_with(name, "_[i]")};
 
