@@ -109,8 +109,9 @@ def test_a_hit_belongs_to_the_program_that_its_process_then_ran(task, shapes, ta
              'i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done; exec "$0" paths 50', shapes)
     hits = read_hits(task)
     assert {hit.comm for hit in hits} == {"sh", "shapes"} and len({hit.tid for hit in hits}) == 1
-    assert all((hit.comm == "shapes") == ("shapes" in hit.modules)
-               for hit in hits if "libc.so.6" in hit.modules)
+    shell = os.path.basename(os.path.realpath(shutil.which("sh")))
+    for comm, module in (("sh", shell), ("shapes", "shapes")):
+        assert {hit.comm for hit in hits if module in hit.modules} == {comm}
 
 
 @pytest.mark.parametrize("locked", [None, 0])
