@@ -68,7 +68,7 @@ def test_the_man_page_is_sound_and_has_the_commands(usr):
 
 
 @pytest.mark.parametrize("typed, offered", [
-    ("re", ["record", "remove", "report"]), ("record --du", ["--duration"]),
+    ("re", ["record", "remove", "report", "restore"]), ("record --du", ["--duration"]),
     ("remove cat", ["catalog"]), ("events --catalog b", ["builtin"]),
 ])
 def test_bash_completes(usr, tmp_path, typed, offered):
