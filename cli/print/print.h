@@ -152,6 +152,12 @@ void report_print_heading(const json_t *report);
 /* The body of capture_answer_report, with a heading, on stdout. */
 void report_print(const json_t *report);
 
+#define SUMMARY_ROWS "5"
+
+/* An answer about a whole capture, in at most `limit` rows unless that is NULL. */
+json_t *summary_answer(answer_fn *answer, struct store *store, int64_t capture, const char *limit,
+                       struct error *err);
+
 /* The tables of a whole capture's report, with no heading. Returns -1 on failure. */
 int report_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err);
 

@@ -6,8 +6,6 @@
 #include "cli/print/print.h"
 #include "common/text/text.h"
 
-#define SUMMARY_ROWS "5"
-
 static bool has_base(const json_t *profile)
 {
     return json_is_object(json_object_get(profile, "base"));
@@ -149,16 +147,8 @@ void profile_print(const json_t *profile)
 
 int profile_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err)
 {
-    struct params params = {0};
-    char number[NUMBER_TEXT_MAX];
+    json_t *profile = summary_answer(capture_answer_profile, store, capture, SUMMARY_ROWS, err);
 
-    number_format_int(number, capture);
-    params_set(&params, "capture", number);
-    params_set(&params, "limit", SUMMARY_ROWS);
-
-    json_t *profile = answer_run(capture_answer_profile, store, &params, err);
-
-    params_free(&params);
     if (!profile)
         return -1;
     fputc('\n', out);

@@ -235,15 +235,26 @@ void report_print(const json_t *report)
     table_print_section(json_object_get(report, "marks"), mark_columns, stdout);
 }
 
-int report_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err)
+json_t *summary_answer(answer_fn *answer, struct store *store, int64_t capture, const char *limit,
+                       struct error *err)
 {
     struct params params = {0};
-    char *id = xasprintf("%lld", (long long)capture);
+    char id[NUMBER_TEXT_MAX];
 
+    number_format_int(id, capture);
     params_set(&params, "capture", id);
-    json_t *report = answer_run(capture_answer_report, store, &params, err);
+    params_set(&params, "limit", limit);
+
+    json_t *body = answer_run(answer, store, &params, err);
+
     params_free(&params);
-    free(id);
+    return body;
+}
+
+int report_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err)
+{
+    json_t *report = summary_answer(capture_answer_report, store, capture, NULL, err);
+
     if (!report)
         return -1;
     print_tables(report, out);

@@ -8,7 +8,6 @@ enum {
     NAMES_WIDTH = 26,
     FIGURE_WIDTH = 11,
     NARROWEST_TREND = 8,
-    SUMMARY_ROWS = 5,
 };
 
 static const char *heading_of(const json_t *counter)
@@ -176,17 +175,8 @@ void top_print(const json_t *top)
 
 int top_print_summary(struct store *store, int64_t capture, FILE *out, struct error *err)
 {
-    struct params params = {0};
-    char number[NUMBER_TEXT_MAX];
+    json_t *top = summary_answer(capture_answer_top, store, capture, SUMMARY_ROWS, err);
 
-    number_format_int(number, capture);
-    params_set(&params, "capture", number);
-    number_format_int(number, SUMMARY_ROWS);
-    params_set(&params, "limit", number);
-
-    json_t *top = answer_run(capture_answer_top, store, &params, err);
-
-    params_free(&params);
     if (!top)
         return -1;
     print_table(top, out);
