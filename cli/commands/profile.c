@@ -9,8 +9,6 @@ static int run(struct invocation *call, struct error *err)
     struct params *options = &call->options;
 
     params_set(options, "capture", call->args[0]);
-    params_set(options, "base_from", params_get(options, "base-from"));
-    params_set(options, "base_to", params_get(options, "base-to"));
     return output_answer(call->json || text_equal_nocase(params_get(options, "format"), "json"),
                          database_answer(call, DATABASE_READ, capture_answer_profile, err),
                          profile_print);

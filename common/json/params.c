@@ -7,6 +7,15 @@
 #include "common/number/number.h"
 #include "common/text/text.h"
 
+/* So the flag --base-from and a route's base_from are one parameter. */
+static bool is_same_name(const char *a, const char *b)
+{
+    for (; *a && *b; a++, b++)
+        if (*a != *b && !(strchr("-_", *a) && strchr("-_", *b)))
+            return false;
+    return *a == *b;
+}
+
 void params_add(struct params *params, const char *name, const char *value)
 {
     *ARRAY_PUSH(params->items, params->count) = (struct param){xstrdup(name), xstrdup(value)};
@@ -20,7 +29,7 @@ void params_set(struct params *params, const char *name, const char *value)
     if (value)
         params_add(params, name, value);
     for (size_t i = 0; i < params->count; i++) {
-        if (i < old && strcmp(params->items[i].name, name) == 0) {
+        if (i < old && is_same_name(params->items[i].name, name)) {
             free(params->items[i].name);
             free(params->items[i].value);
         } else {
@@ -45,7 +54,7 @@ const char *params_next(const struct params *params, const char *name, size_t *a
     while (*at < params->count) {
         const struct param *item = &params->items[(*at)++];
 
-        if (strcmp(item->name, name) == 0)
+        if (is_same_name(item->name, name))
             return item->value;
     }
     return NULL;

@@ -111,11 +111,11 @@ PARAMETER(p_sort, "sort", "string", "id by default",
 PARAMETER(p_order, "order", "string", "By default, text ascends and numbers descend",
           .choices = "asc desc");
 PARAMETER(p_history_name, "name", "string", "The runs to follow: a name, or NAME@KEY=VALUE,...");
-PARAMETER(p_by_label, "by-label", "string",
+PARAMETER(p_by_label, "by_label", "string",
           "The label that has a row for each value; commit by default");
 PARAMETER(p_history_limit, "limit", "integer", "The most rows, the newest; 100 by default");
 PARAMETER(
-    p_fail_over, "fail-over", "string",
+    p_fail_over, "fail_over", "string",
     "Have `gate` judge whether the duration, or each `counter`, rose by more than this percentage");
 PARAMETER(p_runs_a, "a", "string",
           "The baseline: an id, `latest`, or a name or NAME@KEY=VALUE,... for all its runs");
@@ -265,7 +265,7 @@ const struct route routes[] = {
      .schema = "Comparison", .answer = capture_answer_compare},
     {API "/history/{name}", "getHistory", "Captures",
      "One benchmark over a label's values, and where it changed",
-     API "/history/real?by-label=commit",
+     API "/history/real?by_label=commit",
      TAKES(&p_history_name, &p_by_label, &p_counter, &p_metric, &p_history_limit),
      .schema = "History", .answer = capture_answer_history},
     {API "/captures/{capture}/export", "exportCapture", "Captures", "Every sample, as a file",

@@ -121,3 +121,14 @@ def test_a_history_points_at_the_step(pmudb):
     assert [row["label"] for row in pmudb.json("history", "gz", "--limit", 1)["rows"]] == ["77"]
     assert "commit" in pmudb.run("history", "gz", "--by-label", "sha", status=1).stderr
     assert "cycles" in pmudb.run("history", "gz", "-e", "cycle", status=1).stderr
+
+
+def test_the_routes_spell_their_parameters_as_json_keys_are(pmudb):
+    for sha, seconds in (("a", 1), ("b", 2)):
+        for noise in NOISE:
+            add(pmudb, "gz", seconds + noise, [f"sha={sha}"], cycles=1)
+    service = pmudb.serve()
+    assert service.get("history/gz", by_label="sha") == pmudb.json(
+        "history", "gz", "--by-label", "sha")
+    assert service.get("captures/gz@sha=a/compare/gz@sha=b", fail_over="5%") == pmudb.json(
+        "compare", "gz@sha=a", "gz@sha=b", "--fail-over", "5%", status=3)

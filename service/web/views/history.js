@@ -130,7 +130,7 @@ export async function historyView({ root, argument, signal, setTitle }) {
   fill(root, pageHeading([argument, h("small", {}, "history")], null, by.element), result);
   return () => {
     const ending = nextSignal();
-    const url = apiUrl(["history", argument], { "by-label": query().get("by") ?? keys[0] });
+    const url = apiUrl(["history", argument], { by_label: query().get("by") ?? keys[0] });
     by.sync();
     load(result, ending, async () => {
       const answer = await getUrl(url, ending);
