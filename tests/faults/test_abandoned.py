@@ -34,8 +34,8 @@ def service(pmudb, long):
 
 
 def logged(pmudb):
-    """The status of each request that has ended."""
-    lines = (pmudb.folder / "access.log").read_text().splitlines()
+    """The status of each request that has ended. A read can catch a line part-way through."""
+    *lines, _ = (pmudb.folder / "access.log").read_text().split("\n")
     return [int(line.split()[-3]) for line in lines]
 
 

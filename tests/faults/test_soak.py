@@ -2,6 +2,7 @@
 import contextlib
 import os
 import pathlib
+import statistics
 
 import pytest
 from evidence import (FILE_COUNTERS, SANITIZED, assert_ticks_tile, capture_csv, copy_database,
@@ -18,6 +19,9 @@ KEEP, SLOW_EVERY = (10, 1) if SECONDS else (1, 20)
 WARM_UP = 12
 MOST_LOG_KB = 32 * 1024
 ALLOWED_GROWTH_KB = 512
+# A reader is opened, and its cache fills, when more requests overlap than ever before. That comes
+# in a few steps, whose number and moments depend on the machine's load.
+ALLOWED_CACHES_KB = 8 * 1024
 # SQLite keeps a closed connection's descriptor for the next, so these follow the greatest overlap.
 ALLOWED_DATABASE_FILES = 6
 # One arena that gives back what is freed, so that its size follows what is in use.
@@ -134,6 +138,11 @@ def growth(history, resource):
     return min(values[-third:]) - min(values[:third])
 
 
+def steady_growth(values):
+    """What the usual round adds, over the whole run."""
+    return len(values) * statistics.median(b - a for a, b in zip(values, values[1:]))
+
+
 def test_descriptors_and_threads_do_not_grow(history):
     assert growth(history, "other descriptors") <= 0 and growth(history, "threads") <= 0
     assert growth(history, "database files") <= ALLOWED_DATABASE_FILES
@@ -141,4 +150,11 @@ def test_descriptors_and_threads_do_not_grow(history):
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer keeps freed memory, and reports leaks itself")
 def test_memory_does_not_grow(history):
-    assert growth(history, "memory") <= ALLOWED_GROWTH_KB
+    assert growth(history, "memory") <= ALLOWED_CACHES_KB
+    assert steady_growth([state["memory"] for state in history]) <= ALLOWED_GROWTH_KB
+
+
+def test_a_leak_is_told_from_a_cache_that_fills():
+    caches = [7300] * 8 + [8500] * 5 + [9100] * 11 + [9700] + [9050] * 20
+    assert steady_growth(caches) == 0
+    assert steady_growth([size + 12 * i for i, size in enumerate(caches)]) > ALLOWED_GROWTH_KB
