@@ -164,6 +164,6 @@ void reporter_progress(const struct reporter *reporter, const char *activity, in
 
 /* The release. The Makefile reads it from here for the package. */
 
-#define PMUDB_VERSION "1.0.0"
+#define PMUDB_VERSION "2.0.0"
 
 #endif
