@@ -25,7 +25,7 @@ test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
 test-e2e: $(BUILD)/pmudb
-	$(PYTEST) $(SIDE_BY_SIDE) $(LAYER_TESTS)
+	$(PYTEST) $(SIDE_BY_SIDE) $(if $(PMUDB_SANITIZED),-m 'not bulk') $(LAYER_TESTS)
 
 test-sanitize:
 	@+PMUDB_SANITIZED=1 $(MAKE_AGAIN) test BUILD=$(BUILD)/sanitize PEERS=$(PEERS) \

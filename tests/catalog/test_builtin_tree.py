@@ -65,6 +65,7 @@ def encodings(answer):
             for event in answer["events"] if "offcore_rsp" not in event.get("terms", "")}
 
 
+@pytest.mark.bulk
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_every_map_row_answers_with_the_codes_of_an_import(arch, imported, fresh, architecture):
     rows = map_rows(arch / architecture)
@@ -85,6 +86,7 @@ def test_every_map_row_answers_with_the_codes_of_an_import(arch, imported, fresh
         assert f"linux:{architecture}/{folder}" in reached, pattern
 
 
+@pytest.mark.bulk
 def test_the_script_writes_the_committed_tables(arch, tmp_path):
     result = subprocess.run([sys.executable, ROOT / "scripts/extract-pmu-events.py", arch,
                              "--pmudb", BINARY, "--into", tmp_path], capture_output=True, text=True)

@@ -90,7 +90,8 @@ def test_a_label_stays_with_the_event_that_had_it_first(pmudb):
 
 
 @pytest.mark.parametrize("source, subjects", [
-    (LINUX, [*ARM, *INTEL, "cpuids/Zen%204", "cpuids/power9"]), ("intel-perfmon.tar.xz", INTEL),
+    pytest.param(LINUX, [*ARM, *INTEL, "cpuids/Zen%204", "cpuids/power9"], marks=pytest.mark.bulk),
+    ("intel-perfmon.tar.xz", INTEL),
     ("arm-data", ARM), ("arm-telemetry", ARM), ("gator/5.14", GATOR), ("gator/9.7.2", GATOR)],
     ids=lambda value: value if isinstance(value, str) else "")
 def test_a_real_source_takes_nothing_away(pmudb, shared_data, source, subjects):

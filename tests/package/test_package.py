@@ -101,7 +101,7 @@ def test_make_run_in_a_clone_prints_curl_lines_that_work(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     output("git", "clone", "-q", f"file://{ROOT}", tmp_path / "clone")
-    output("make", f"-j{os.cpu_count()}", cwd=tmp_path / "clone")
+    output("make", f"-j{os.cpu_count()}", "CFLAGS=-O0", cwd=tmp_path / "clone")
     log = tmp_path / "run.log"
     with log.open("w") as out:
         make = subprocess.Popen(

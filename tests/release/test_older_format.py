@@ -49,6 +49,7 @@ def migrated(module_pmudb):
     return module_pmudb
 
 
+@pytest.mark.bulk
 def test_every_table_and_view_reads_as_after_the_migration(old, migrated):
     released = {row["name"] for row in old.sql(OBJECTS)}
     objects = migrated.sql(OBJECTS)
