@@ -19,7 +19,7 @@ install: $(BUILD)/pmudb
 	sed 's|@PREFIX@|$(PREFIX)|' packaging/pmudb.service | \
 		install -D -m 644 /dev/stdin "$(ROOT)/lib/systemd/system/pmudb.service"
 	install -D -m 644 -t "$(ROOT)/share/doc/pmudb" README.md LICENSE
-	install -D -m 644 -t "$(ROOT)/share/doc/pmudb/docs" $(wildcard docs/*.md docs/*.png)
+	install -D -m 644 -t "$(ROOT)/share/doc/pmudb/docs" $(wildcard docs/*.md docs/*.png docs/*.c)
 	install -D -m 644 -t "$(ROOT)/share/doc/pmudb/catalog/data" catalog/data/README.md
 
 uninstall:
