@@ -28,7 +28,9 @@ SOURCES := $(sort $(shell find $(wildcard $(LAYERS)) -name '*.c'))
 COMMANDS := $(patsubst cli/commands/%.c,%,$(filter cli/commands/%,$(SOURCES)))
 ASSETS := $(sort $(wildcard schema/migrations/*.sql docs/sql.md service/api/schemas.json) \
 	$(shell find catalog/data service/web -type f ! -name README.md 2>/dev/null))
-VENDORED := service/web/vendor/dygraph.js=$(DYGRAPHS)/dygraph.min.js
+# Without dygraphs, the dashboard says so in place of each line chart.
+VENDORED_FILES := $(wildcard $(DYGRAPHS)/dygraph.min.js)
+VENDORED := $(VENDORED_FILES:%=service/web/vendor/dygraph.js=%)
 # Every new database is a copy of this one. A program makes it, so a cross build must name that of
 # a native build: the file is the same on every architecture.
 IMAGE ?= $(BUILD)/generated/new.db
@@ -76,8 +78,7 @@ $(BUILD)/%.o: %.c | $(BUILD)/packages-found
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c
 	$(BRIEFLY)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-lto -MMD -MP -c -o $@ $<
 
-$(BUILD)/generated/assets.c: scripts/embed.sh $(ASSETS) $(IMAGE) $(BUILD)/file-list \
-		$(wildcard $(DYGRAPHS)/dygraph.min.js)
+$(BUILD)/generated/assets.c: scripts/embed.sh $(ASSETS) $(IMAGE) $(BUILD)/file-list $(VENDORED_FILES)
 	@scripts/embed.sh $(ASSETS) $(VENDORED) schema/new.db=$(IMAGE) >$@
 
 $(BUILD)/generated/image_assets.c: scripts/embed.sh $(IMAGE_ASSETS) $(BUILD)/file-list

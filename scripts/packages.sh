@@ -29,8 +29,7 @@ build libjansson-dev library jansson
 build libdw-dev library libdw
 build liblzma-dev library liblzma
 build zlib1g-dev library zlib
-build libiberty-dev header libiberty/demangle.h
-build libjs-dygraphs file $DYGRAPHS/dygraph.min.js
+build libiberty-dev archive libiberty.a
 run,test,bench curl program curl
 test libcmocka-dev library cmocka
 run,test,bench,browser,arm,fleet sqlite3 program sqlite3
@@ -67,6 +66,7 @@ package mandoc program mandoc
 fuzz clang program clang
 fuzz libclang-rt-dev fuzzer -
 deb dpkg-dev program dpkg-shlibdeps
+musl musl-tools program musl-gcc
 arm qemu-system-arm program qemu-system-aarch64
 arm gcc-aarch64-linux-gnu program aarch64-linux-gnu-gcc
 arm libc6-dev-arm64-cross package -
@@ -82,6 +82,7 @@ present() {
     program | server) command -v "$3" ;;
     library) "$PKG_CONFIG" --exists "$3" ;;
     header) echo "#include <$3>" | ${CC:-cc} -E - ;;
+    archive) ${CC:-cc} -print-file-name="$3" | grep / ;;
     file) test -e "$3" ;;
     module) "$PYTHON" -c "import $3" ;;
     package) dpkg-query -W -f '${Status}' "$1" | grep 'ok installed' ;;
@@ -131,18 +132,40 @@ unpack() {
     )
 }
 
+name_missing() {
+    echo "Missing, by their Debian names:$*"
+    echo "On Debian or Ubuntu: sudo apt-get install$*"
+    command -v apt-get >/dev/null || cat <<EOF
+Elsewhere, these should give all that the build needs. They are untested.
+  Fedora: sudo dnf install gcc make pkgconf sqlite-devel libxml2-devel libmicrohttpd-devel jansson-devel elfutils-devel xz-devel zlib-devel binutils-devel
+  Arch:   sudo pacman -S --needed gcc make pkgconf sqlite libxml2 libmicrohttpd jansson libelf xz zlib binutils
+  Alpine: apk add build-base linux-headers pkgconf sqlite-dev libxml2-dev libmicrohttpd-dev jansson-dev elfutils-dev xz-dev zlib-dev binutils-dev
+EOF
+}
+
 action=$1
 shift
 packages=$(missing others "$@")
 servers=$(missing servers "$@")
-[ -n "$packages$servers" ] || exit 0
+[ "$action" = check ] || command -v apt-get >/dev/null || action=check
 
-if [ "$action" = check ] || ! command -v apt-get >/dev/null; then
-    echo "Missing, by their Debian names:$packages$servers" >&2
-    echo "On Debian or Ubuntu: sudo apt-get install$packages$servers" >&2
-    exit 1
+if [ -n "$packages$servers" ]; then
+    if [ "$action" = check ]; then
+        name_missing "$packages$servers" >&2
+        exit 1
+    fi
+    as_root apt-get update -qq
 fi
-as_root apt-get update -qq
+
+# The build can do without dygraphs, which Ubuntu 22.04 and most others do not package.
+if [ "$1" = build ] && [ ! -e "$DYGRAPHS/dygraph.min.js" ]; then
+    if [ "$action" = install ] && apt-cache show libjs-dygraphs 2>/dev/null | grep -q .; then
+        packages="$packages libjs-dygraphs"
+    else
+        echo "There is no $DYGRAPHS/dygraph.min.js, so the dashboard will have no line charts." >&2
+        echo "Install libjs-dygraphs, or give make DYGRAPHS=FOLDER: see docs/dashboard.md." >&2
+    fi
+fi
 # shellcheck disable=SC2086 # the lists are meant to split
 [ -z "$packages" ] ||
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages

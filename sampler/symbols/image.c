@@ -12,7 +12,11 @@
 
 /* Keeps out libiberty's main header, whose allocators have the names of ours. */
 #define LIBIBERTY_H
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Fedora puts it */
+#endif
 
 enum {
     MAX_SEGMENTS = 64,

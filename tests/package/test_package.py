@@ -90,10 +90,10 @@ def test_install_honours_prefix_and_destdir_and_uninstall_undoes_it(tmp_path):
 
 
 def test_plain_make_only_names_what_is_missing(tmp_path):
-    result = subprocess.run(["make", "-C", ROOT, f"BUILD={tmp_path}/build", "DYGRAPHS=/nowhere"],
+    result = subprocess.run(["make", "-C", ROOT, f"BUILD={tmp_path}/build", "PKG_CONFIG=false"],
                             capture_output=True, text=True, env=CLEAN_ENV)
     assert result.returncode != 0
-    assert "apt-get install libjs-dygraphs" in result.stderr
+    assert "apt-get install libsqlite3-dev" in result.stderr
     assert "+ " not in result.stderr
 
 

@@ -1,4 +1,5 @@
 // A line chart, drawn by dygraphs. The cursor and zoom are the panel's, so all plots share them.
+import { fill, h } from "../lib/dom.js";
 import { axisQuantity } from "../lib/format.js";
 import { colour } from "../lib/theme.js";
 import { AXIS_WIDTH, RIGHT_GAP, lineColour, timeTicks, valueSpan } from "./plot.js";
@@ -7,12 +8,16 @@ import { AXIS_WIDTH, RIGHT_GAP, lineColour, timeTicks, valueSpan } from "./plot.
 
 const HEADROOM = 0.16; // for the marks' labels
 
-/** @type {typeof import("dygraphs").default} set by a classic script, since it is no module */
+const MISSING =
+  "This pmudb was built without dygraphs, which draws its line charts. " +
+  "Install libjs-dygraphs and run make again, or run make DYGRAPHS=FOLDER with a folder that holds dygraph.min.js.";
+
+/** @type {typeof import("dygraphs").default | undefined} set by a classic script, since it is no module */
 const Dygraph = Reflect.get(window, "Dygraph");
 
 // Its legend writes HTML with inline styles, which the page's policy forbids. We have our own.
-const { PLUGINS, Plugins } = /** @type {any} */ (Dygraph);
-PLUGINS.splice(PLUGINS.indexOf(Plugins.Legend), 1);
+const { PLUGINS, Plugins } = /** @type {any} */ (Dygraph ?? {});
+PLUGINS?.splice(PLUGINS.indexOf(Plugins.Legend), 1);
 
 /**
  * A value holds for the step that ends at its time, so each is drawn from its step's start.
@@ -54,6 +59,10 @@ export function linePlot(element, stacked) {
 
   return {
     draw(given, range) {
+      if (!Dygraph) {
+        fill(element, h("p", { class: "muted" }, MISSING));
+        return;
+      }
       const data = stacked ? piled(given) : given;
       const rows = /** @type {number[][]} */ (stepRows(data));
       const { low, high } = valueSpan(data);
