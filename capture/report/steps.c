@@ -19,7 +19,8 @@ struct search {
     size_t count;
     double *sums, *squares, *weights; /* running sums of the means, their squares, and 1 / runs */
     double run_variance, run_freedom;
-    size_t *starts; /* of each level, and then count */
+    double least_variance; /* of a point */
+    size_t *starts;        /* of each level, and then count */
     size_t levels;
 };
 
@@ -50,6 +51,27 @@ static void take_points(struct search *search, const struct spread *points, doub
 static double mean_of(const double *sums, size_t from, size_t to)
 {
     return (sums[to] - sums[from]) / (double)(to - from);
+}
+
+/*
+ * Points that tie, as small counts and zeros do, would be joined first and show no scatter at all.
+ * The single runs that stand apart from both neighbours then say what the noise is.
+ */
+static void allow_for_ties(struct search *search, const struct spread *points)
+{
+    double squares = 0;
+    bool has_tie = false;
+
+    for (size_t i = 1; i < search->count; i++) {
+        double value = mean_of(search->sums, i, i + 1);
+        double apart = fabs(value - mean_of(search->sums, i - 1, i));
+
+        has_tie |= points[i].mean == points[i - 1].mean;
+        if (i + 1 < search->count && points[i].count == 1)
+            squares += pow(fmin(apart, fabs(value - mean_of(search->sums, i + 1, i + 2))), 2);
+    }
+    /* Doubled, since such noise has long tails. */
+    search->least_variance = has_tie ? 2 * squares / (double)search->count : 0;
 }
 
 /* The square of the step at `at`, over its variance if each point has a variance of 1. */
@@ -97,7 +119,7 @@ static bool step_is_real(const struct search *search, size_t level, double signi
     size_t from = search->starts[level - 1], at = search->starts[level];
     size_t to = search->starts[level + 1];
     double freedom = (double)(search->count - search->levels);
-    double variance = scatter(search) / fmax(freedom, 1);
+    double variance = fmax(scatter(search) / fmax(freedom, 1), search->least_variance);
     double before = (double)(at - from), after = (double)(to - at);
     double of_runs =
         mean_of(search->weights, from, at) / before + mean_of(search->weights, at, to) / after;
@@ -156,6 +178,7 @@ void steps_find(const struct spread *points, size_t count, double resolution, do
                             .levels = count};
 
     take_points(&search, points, resolution);
+    allow_for_ties(&search, points);
     join_levels(&search, significance / CAUTION);
     memset(steps, 0, count * sizeof *steps);
     for (size_t level = 1; level < search.levels; level++)

@@ -273,6 +273,56 @@ TEST(a_history_marks_its_steps_and_not_its_drift)
     }
 }
 
+static double mostly_zero(void)
+{
+    return erand48(generator) < 0.6 ? 0 : -log(1 - erand48(generator));
+}
+
+static double whole_count(void)
+{
+    return round(137 + 1.5 * normal());
+}
+
+static double nearly_exact(void)
+{
+    return 1000 + (erand48(generator) < 0.2 ? round(3 * normal()) : 0);
+}
+
+/* One run for each commit, of which the second half are `rise` higher. */
+static bool finds_the_rise(double (*draw)(void), double resolution, double rise)
+{
+    struct spread points[20] = {0};
+    struct step steps[COUNT_OF(points)];
+    bool exact = true;
+
+    for (size_t i = 0; i < COUNT_OF(points); i++)
+        spread_add(&points[i], draw() + (i >= 10 ? rise : 0));
+    steps_find(points, COUNT_OF(points), resolution, COMPARE_SIGNIFICANCE, steps);
+    for (size_t i = 0; i < COUNT_OF(points); i++)
+        exact &= steps[i].changed == (i == 10 && rise > 0);
+    return exact;
+}
+
+TEST(rows_that_tie_do_not_make_steps_of_all_the_others)
+{
+    static const struct {
+        const char *name;
+        double (*draw)(void), resolution;
+    } cases[] = {{"mostly zero", mostly_zero, 0},
+                 {"whole counts", whole_count, 1},
+                 {"nearly exact", nearly_exact, 1}};
+    const int trials = 500;
+
+    seed(5);
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        int exact = 0;
+
+        for (int trial = 0; trial < trials; trial++)
+            exact += finds_the_rise(cases[i / 2].draw, cases[i / 2].resolution, i % 2 ? 20 : 0);
+        assert_rate(cases[i / 2].name, exact, trials, 0.85, 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +335,7 @@ int main(void)
         cmocka_unit_test(one_table_in_twenty_has_a_false_alarm),
         cmocka_unit_test(pairing_finds_what_drift_hides_and_intervals_agree),
         cmocka_unit_test(a_history_marks_its_steps_and_not_its_drift),
+        cmocka_unit_test(rows_that_tie_do_not_make_steps_of_all_the_others),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
