@@ -55,6 +55,8 @@ static void note_run(struct comparison *comparison, enum side side, const struct
                       difference.what);
     if (run_has_failed(run))
         notes_add(comparison->notes, "%s: a run's command failed", side_names[side]);
+    if (run_was_cut_short(run))
+        notes_add(comparison->notes, "%s: a run ended before its command did", side_names[side]);
 }
 
 static int find_runs(struct comparison *comparison, enum side side, struct error *err)

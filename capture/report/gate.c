@@ -1,4 +1,5 @@
 /* Whether a comparison may let a change through. */
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -37,6 +38,9 @@ int gate_parse(const struct params *params, double *limit, struct error *err)
 static void check_runs(struct gate *gate, const struct runs sides[SIDES])
 {
     const struct runs *a = &sides[SIDE_A], *b = &sides[SIDE_B];
+    /* Counts over one fixed time can be compared, but not with those of a command that ended. */
+    bool all_cut =
+        runs_count(a, run_was_cut_short) + runs_count(b, run_was_cut_short) == a->count + b->count;
 
     for (enum side side = SIDE_A; side < SIDES; side++)
         for (size_t i = 0; i < sides[side].count && !gate->unknown.length; i++) {
@@ -47,6 +51,9 @@ static void check_runs(struct gate *gate, const struct runs sides[SIDES])
                               (long long)run->id, run->info.exit_status);
             else if (run_is_unfinished(run))
                 buffer_printf(&gate->unknown, "capture %lld is unfinished", (long long)run->id);
+            else if (run_was_cut_short(run) && !all_cut)
+                buffer_printf(&gate->unknown, "capture %lld ended before its command did",
+                              (long long)run->id);
         }
     for (size_t i = 0; i < a->count; i++)
         for (size_t k = 0; k < b->count && !gate->unknown.length; k++)
@@ -77,14 +84,45 @@ static void judge_row(struct gate *gate, const json_t *row)
     }
 }
 
-/* With a name, only that counter's rows. */
+/* A length that the options chose is the same however slow B is, so it cannot pass. */
+static void judge_duration(struct gate *gate, const struct params *params,
+                           const struct runs sides[SIDES], const json_t *body)
+{
+    static const char *const bounds[] = {"from", "to"};
+    struct error ignored;
+    int64_t t_ns;
+
+    for (size_t i = 0; i < COUNT_OF(bounds) && !gate->unknown.length; i++) {
+        const char *text = params_get(params, bounds[i]);
+
+        if (text && range_parse_time(sides[SIDE_A].items[0], bounds[i], text, &t_ns, &ignored) == 0)
+            buffer_add_text(&gate->unknown,
+                            "the range sets the duration; bound it by marks, or judge a counter");
+    }
+    for (enum side side = SIDE_A; side < SIDES; side++)
+        for (size_t i = 0; i < sides[side].count && !gate->unknown.length; i++) {
+            const struct capture *run = sides[side].items[i];
+
+            if (text_equal(run->info.source, "record") && !run->info.has_exit_status &&
+                !params_get(params, "to"))
+                buffer_printf(
+                    &gate->unknown,
+                    "the duration of capture %lld is not that of a command; judge a counter",
+                    (long long)run->id);
+        }
+    judge_row(gate, json_object_get(body, "duration"));
+}
+
+/* With a name, only that counter's rows; a tracepoint's may have wildcards. */
 static void judge_counters(struct gate *gate, const json_t *body, const char *name)
 {
     const json_t *row;
     size_t i, found = 0;
 
     json_array_foreach(json_object_get(body, "counters"), i, row) {
-        if (name && !text_equal_nocase(name, json_get_text(row, "counter")) &&
+        const char *counter = json_get_text(row, "counter");
+
+        if (name && !text_equal_nocase(name, counter) && fnmatch(name, counter, 0) != 0 &&
             !text_equal_nocase(name, json_get_text(row, "event")))
             continue;
         judge_row(gate, row);
@@ -94,7 +132,8 @@ static void judge_counters(struct gate *gate, const json_t *body, const char *na
         buffer_printf(&gate->unknown, "no counter is named %s", name ? name : "so");
 }
 
-static void judge_rows(struct gate *gate, const struct params *params, const json_t *body)
+static void judge_rows(struct gate *gate, const struct params *params,
+                       const struct runs sides[SIDES], const json_t *body)
 {
     const char *name;
 
@@ -103,7 +142,7 @@ static void judge_rows(struct gate *gate, const struct params *params, const jso
     if (params_get(params, "counter"))
         judge_counters(gate, body, NULL);
     else if (!params_get(params, "judge"))
-        judge_row(gate, json_object_get(body, "duration"));
+        judge_duration(gate, params, sides, body);
 }
 
 void gate_judge(const struct params *params, double limit, const struct runs sides[SIDES],
@@ -117,7 +156,7 @@ void gate_judge(const struct params *params, double limit, const struct runs sid
     }
     check_runs(&gate, sides);
     if (!gate.unknown.length)
-        judge_rows(&gate, params, body);
+        judge_rows(&gate, params, sides, body);
 
     const char *reason = gate.worse.length ? gate.worse.data : gate.unknown.data;
 

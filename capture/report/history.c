@@ -81,6 +81,9 @@ static int find_points(struct history *history, struct error *err)
         return -1;
     note_left_out(history, "unfinished", runs_drop(all, run_is_unfinished));
     note_left_out(history, "failed", runs_drop(all, run_has_failed));
+    /* If all were, that is how this benchmark is run. */
+    if (runs_count(all, run_was_cut_short) < all->count)
+        note_left_out(history, "timed-out", runs_drop(all, run_was_cut_short));
     /* Databases may be merged in any order, but an imported file's time says little. */
     if (all->count && runs_are_recorded(all))
         qsort(all->items, all->count, sizeof(struct capture *), by_start);

@@ -116,6 +116,8 @@ json_t *runs_ids_json(const struct runs *runs);
 
 bool run_is_unfinished(const struct capture *run);
 bool run_has_failed(const struct capture *run);
+/* Its command did not end by itself, as when the --duration was up. */
+bool run_was_cut_short(const struct capture *run);
 /* Both give how many pass the test. */
 size_t runs_count(const struct runs *runs, bool (*test)(const struct capture *run));
 size_t runs_drop(struct runs *runs, bool (*test)(const struct capture *run));

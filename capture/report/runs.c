@@ -36,6 +36,12 @@ bool run_has_failed(const struct capture *run)
     return run->info.has_exit_status && run->info.exit_status != 0;
 }
 
+bool run_was_cut_short(const struct capture *run)
+{
+    return run->state == CAPTURE_COMPLETE && text_equal(run->info.source, "record") &&
+           run->info.command && !run->info.has_exit_status;
+}
+
 size_t runs_count(const struct runs *runs, bool (*test)(const struct capture *run))
 {
     size_t count = 0;

@@ -52,6 +52,8 @@ def test_named_metrics_are_the_only_rows(runs):
     ("base slow --fail-over 50% -e cycles -e instructions", 3, "instructions is 80.0%"),
     ("base slow --fail-over 5% -e misses", 3, "rose from 0"), ("base slow", 0, ""),
     ("1 2 --fail-over 5%", 1, "single runs"), ("base 1 --fail-over 5%", 1, "both sides"),
+    ("base slow --fail-over 5% --to 500ms", 1, "the range sets the duration"),
+    ("base slow --fail-over 5% --from 100ms", 3, "duration is 22.2% higher"),
     ("base slow --fail-over 0.05", 2, "such as 5%"), ("base slow --fail-over=-1%", 2, "such as"),
 ])
 def test_the_gate_sets_the_exit_status(runs, words, status, reason):
@@ -71,6 +73,26 @@ def test_a_crashed_candidate_cannot_pass_and_differing_facts_are_noted(pmudb):
     assert "the kernel differs" in notes and "'2.6' in b" in notes
     change(pmudb, "UPDATE stored_capture SET name = iif(id % 2, 'bad', 'good')")
     assert pmudb.json("compare", "good", "bad")["interleaved"] is True
+
+
+def test_a_command_that_was_timed_out_cannot_pass(pmudb):
+    counter = ("-e", "Linux_meminfo_memfree")
+    pmudb.run("record", *counter, "--repeat", 2, "--name", "ends", "--label", "commit=a", "--",
+              "true")
+    for name in ("hangs", "too"):
+        pmudb.run("record", *counter, "--repeat", 2, "--name", name, "--label", "commit=b",
+                  "--duration", "20ms", "--", "sleep", 1000)
+    gate = ("--fail-over", "1000000%")
+    body = pmudb.json("compare", "ends", "hangs", *counter, *gate, status=1)
+    assert body["gate"]["reason"] == "capture 3 ended before its command did"
+    assert "b: a run ended before its command did" in body["notes"]
+    assert "not that of a command" in pmudb.run("compare", "hangs", "too", *gate, status=1).stderr
+    pmudb.run("compare", "hangs", "too", *counter, *gate)
+    change(pmudb, "UPDATE stored_capture SET name = 'ends' WHERE name = 'too'")
+    body = pmudb.json("history", "ends")
+    assert [row["label"] for row in body["rows"]] == ["a"]
+    assert body["notes"] == ["timed-out runs left out: 2"]
+    assert pmudb.json("history", "hangs")["rows"][0]["runs"] == 2
 
 
 def test_rounds_are_compared_in_pairs_which_cancels_drift(pmudb):
