@@ -6,7 +6,7 @@
 /* What publishing does for one capture. */
 struct copy_change {
     int64_t id;
-    bool is_hidden;
+    bool is_new, is_hidden;
     enum capture_state state; /* that a hidden one gets */
     int64_t replaced;         /* the capture whose place and uid it takes, or 0 */
     char *uid;
@@ -61,6 +61,7 @@ int64_t copier_add(struct copier *copier, const struct copy_source *source, cons
     struct copy_change *change = ARRAY_PUSH(copier->changes, copier->count);
 
     info.name = name;
+    change->is_new = true;
     return write_splice(copier, change, splice, info, err) < 0 ? -1 : change->id;
 }
 
@@ -68,8 +69,11 @@ int copier_adopt(struct copier *copier, struct capture_writer *writer, struct er
 {
     if (capture_writer_finish_hidden(writer, err) < 0)
         return -1;
-    *ARRAY_PUSH(copier->changes, copier->count) = (struct copy_change){
-        .id = capture_writer_id(writer), .is_hidden = true, .state = CAPTURE_COMPLETE};
+    *ARRAY_PUSH(copier->changes, copier->count) =
+        (struct copy_change){.id = capture_writer_id(writer),
+                             .is_new = true,
+                             .is_hidden = true,
+                             .state = CAPTURE_COMPLETE};
     return 0;
 }
 
@@ -116,6 +120,8 @@ int copier_update(struct copier *copier, int64_t *id, const struct copy_source *
                      ? -1
                      : parts_merge(&own, other, change->merged, err);
 
+    if (merged >= 0)
+        merged |= labels_queue(&copier->labels, &capture->info.labels, change->merged);
     capture_free(capture);
     *id = change->id;
     return merged < 0 ? -1 : change->is_hidden || merged;
@@ -148,7 +154,7 @@ int copier_publish(struct copier *copier, struct error *err)
 
     for (size_t i = 0; rc == 0 && i < copier->count; i++) {
         rc = apply_change(copier->store, &copier->changes[i], err);
-        if (rc == 0)
+        if (rc == 0 && copier->changes[i].is_new)
             rc = labels_store(copier->store, copier->changes[i].id, &copier->labels, err);
     }
     return store_finish(copier->store, rc, err);

@@ -407,6 +407,8 @@ int parts_remove(struct store *store, int64_t capture, struct error *err);
 /* In the caller's transaction. */
 int labels_store(struct store *store, int64_t capture, const struct labels *labels,
                  struct error *err);
+/* Queues those whose keys are not known. Returns whether there were any. */
+int labels_queue(const struct labels *labels, const struct labels *known, struct intake *into);
 int mark_insert(struct store *store, int64_t capture, int64_t t_ns, const char *text,
                 struct error *err);
 

@@ -30,11 +30,8 @@ static int labels_write(const struct destination *to, const struct intake_batch 
     return labels_store(to->store, to->capture, &batch->labels, err);
 }
 
-/* Queues the source's labels whose keys are not known. Returns whether there were any. */
-static int queue_labels(const struct copy_source *source, const struct labels *known,
-                        struct intake *into)
+int labels_queue(const struct labels *labels, const struct labels *known, struct intake *into)
 {
-    const struct labels *labels = &source->capture->info.labels;
     int any = 0;
 
     for (size_t i = 0; i < labels->count; i++) {
@@ -49,7 +46,7 @@ static int queue_labels(const struct copy_source *source, const struct labels *k
 static int labels_copy(const struct splice *from, struct intake *into, struct error *err)
 {
     (void)err;
-    return queue_labels(from->own, &(struct labels){0}, into);
+    return labels_queue(&from->own->capture->info.labels, &(struct labels){0}, into);
 }
 
 /* Where two copies give a key different values, ours stays. */
@@ -57,7 +54,7 @@ static int labels_merge(const struct copy_source *own, const struct copy_source 
                         struct intake *into, struct error *err)
 {
     (void)err;
-    return queue_labels(other, &own->capture->info.labels, into);
+    return labels_queue(&other->capture->info.labels, &own->capture->info.labels, into);
 }
 
 static int labels_remove(struct store *store, int64_t capture, struct error *err)

@@ -457,7 +457,7 @@ int copier_adopt(struct copier *copier, struct capture_writer *writer, struct er
 int copier_update(struct copier *copier, int64_t *id, const struct copy_source *other,
                   struct error *err);
 
-/* Has every capture that is copied or updated get these too. They must outlive the copier. */
+/* For every new capture; one that was here gets only the keys it lacks. They must outlive it. */
 void copier_label(struct copier *copier, const struct labels *labels);
 
 /* Makes every change visible, in one transaction. Returns 0 or -1. */

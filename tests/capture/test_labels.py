@@ -119,6 +119,17 @@ def test_exports_and_merges_carry_labels_and_every_run(pmudb, tmp_path):
         assert labels(other) == {"a": "1", "b": "3", "from": "ci"}
 
 
+def test_importing_a_database_again_relabels_none_of_its_earlier_captures(pmudb, tmp_path):
+    with Pmudb(tmp_path / "board") as board:
+        for commit in "ab":
+            add(board, "gz", "a=1")
+            pmudb.run("import", "--label", f"commit={commit}", board.db)
+        assert [labels(pmudb, n)["commit"] for n in "12"] == ["a", "b"]
+        merged = pmudb.json("import", "--label", "board=pi", board.db)["captures"]
+    assert [capture["status"] for capture in merged] == ["updated"] * 2
+    assert labels(pmudb, "1") == {"a": "1", "commit": "a", "board": "pi"}
+
+
 def test_remove_takes_all_runs_or_the_old_ones(pmudb):
     for name in ("old", "gz"):
         add(pmudb, name, "a=1", when="2020-01-01T00:00:00Z")
