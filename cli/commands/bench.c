@@ -172,6 +172,7 @@ const struct command cmd_bench = {
                 "pmudb bench --name build --label commit=1a2b3c4 --prepare 'make clean' make",
     .options = options,
     .shared_options = recording_options,
+    .not_shared = (const char *const[]){"pid", "tid", "keep", "expire", NULL},
     .min_args = 1,
     .max_args = ARGS_UNLIMITED,
     .prints_json = true,

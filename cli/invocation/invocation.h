@@ -52,6 +52,7 @@ struct command {
     const char *examples; /* whole command lines, one to a line, or NULL */
     /* Each may be NULL, and ends with a zeroed row. --db and --help need no row. */
     const struct option_spec *options, *shared_options;
+    const char *const *not_shared; /* names that it does not take from those; ends with NULL */
     int min_args, max_args;
     bool prints_json; /* takes --json */
     bool takes_child; /* everything from `--` or the first argument on is a COMMAND */

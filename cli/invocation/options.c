@@ -11,6 +11,14 @@ enum {
     FIRST_LONG = 256
 };
 
+static bool takes(const struct command *command, const struct option_spec *spec)
+{
+    for (const char *const *name = command->not_shared; name && *name; name++)
+        if (text_equal(*name, spec->name))
+            return false;
+    return true;
+}
+
 struct option_spec *options_list(const struct command *command)
 {
     const struct option_spec *tables[] = {command->options, command->shared_options};
@@ -19,7 +27,8 @@ struct option_spec *options_list(const struct command *command)
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct option_spec *spec = tables[i]; spec && spec->name; spec++)
-            *ARRAY_PUSH(all, count) = *spec;
+            if (takes(command, spec))
+                *ARRAY_PUSH(all, count) = *spec;
     if (command->prints_json)
         *ARRAY_PUSH(all, count) = (struct option_spec){"json", 0, NULL, "print JSON"};
     *ARRAY_PUSH(all, count) =

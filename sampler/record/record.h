@@ -126,14 +126,15 @@ struct bench {
     size_t count;
     int64_t runs; /* of each; 0 goes by the time that they take */
     int64_t warmup;
+    int64_t limit_ns; /* on one run, or 0 */
     bool shows_output;
     struct labels labels;
     struct arena arena;
 };
 
 /*
- * Parameters: runs, warmup, show-output, and name, prepare and label, which repeat. The arguments
- * must outlive it. Call bench_free even if it fails.
+ * Parameters: runs, warmup, duration, show-output, and name, prepare and label, which repeat. The
+ * arguments must outlive it. Call bench_free even if it fails.
  */
 int bench_parse(struct bench *bench, const struct params *params, char *const *commands,
                 size_t count, struct error *err);

@@ -97,18 +97,14 @@ static int parse_labels(struct bench *bench, const struct params *params, struct
 int bench_parse(struct bench *bench, const struct params *params, char *const *commands,
                 size_t count, struct error *err)
 {
-    static const char *const refused[] = {"pid", "tid", "keep", "expire"};
-
     *bench = (struct bench){
         .count = count, .warmup = 1, .shows_output = params_get(params, "show-output")};
     if (count > BENCH_MAX_COMMANDS)
         return error_set(err, ERROR_USAGE, "there are more than %d commands; put each in quotes",
                          BENCH_MAX_COMMANDS);
-    for (size_t i = 0; i < COUNT_OF(refused); i++)
-        if (params_get(params, refused[i]))
-            return error_set(err, ERROR_USAGE, "--%s is for `pmudb record`", refused[i]);
     if (params_int(params, "runs", 1, COMPARE_MAX_RUNS, &bench->runs, err) < 0 ||
         params_int(params, "warmup", 0, MAX_WARMUP, &bench->warmup, err) < 0 ||
+        params_duration(params, "duration", &bench->limit_ns, err) < 0 ||
         parse_commands(bench, params, commands, err) < 0)
         return -1;
     return parse_labels(bench, params, err);
@@ -129,6 +125,15 @@ static void warn_once(void *context, const char *message)
     *given = rounds;
 }
 
+/* As in `bench -- gzip -1 data`, which `record` would take for one command. */
+static bool may_lack_quotes(const struct bench *bench)
+{
+    for (size_t i = 0; i < bench->count; i++)
+        if (strchr(bench->commands[i].text, ' '))
+            return false;
+    return bench->count > 1;
+}
+
 /* Quotes the end of what it wrote to stderr. */
 static int report_failure(const struct rounds *rounds, const char *text, int status,
                           struct error *err)
@@ -140,7 +145,10 @@ static int report_failure(const struct rounds *rounds, const char *text, int sta
     char *said = text_repair(tail, got > 0 ? (size_t)got : 0);
     const char *trimmed = text_trim(said);
 
-    error_set(err, ERROR_FAILED, "`%.300s` failed with status %d%s%s", text, status,
+    error_set(err, ERROR_FAILED, "`%.300s` failed with status %d%s%s%s", text, status,
+              may_lack_quotes(rounds->bench)
+                  ? " (each argument is a command, so quote one that has several words)"
+                  : "",
               *trimmed ? ":\n" : "", trimmed);
     free(said);
     return -1;
@@ -158,22 +166,37 @@ static int report_stop(struct error *err)
     return error_set(err, ERROR_FAILED, "the benchmark was stopped");
 }
 
-static bool await_end(const struct rounds *rounds, struct process *process)
+static int report_timeout(const char *text, struct error *err)
+{
+    return error_set(err, ERROR_FAILED, "`%.300s` did not end within the --duration", text);
+}
+
+/* limit_ns is 0 for none. */
+static int await_end(const struct rounds *rounds, struct process *process, const char *text,
+                     int64_t limit_ns, struct error *err)
 {
     const struct recording_control *control = rounds->control;
     struct pollfd watches[] = {{.fd = control->stop_fd, .events = POLLIN},
                                {.fd = process->fd, .events = POLLIN}};
 
-    do
-        poll(watches, COUNT_OF(watches), process->fd < 0 ? POLL_MS : -1);
-    while (!watches[0].revents && !process_has_ended(process));
-    if (watches[0].revents)
-        process_stop(process,
-                     control->stop_signal ? control->stop_signal(control->context) : SIGTERM);
-    return !watches[0].revents;
+    for (;;) {
+        poll(watches, COUNT_OF(watches), process->fd < 0 || limit_ns ? POLL_MS : -1);
+        if (watches[0].revents) {
+            process_stop(process,
+                         control->stop_signal ? control->stop_signal(control->context) : SIGTERM);
+            return report_stop(err);
+        }
+        if (process_has_ended(process))
+            return process->status ? report_failure(rounds, text, process->status, err) : 0;
+        if (limit_ns && clock_monotonic_ns() - process->released_ns > limit_ns) {
+            process_stop(process, SIGTERM);
+            return report_timeout(text, err);
+        }
+    }
 }
 
-static int run_unmeasured(struct rounds *rounds, const char *text, struct error *err)
+static int run_unmeasured(struct rounds *rounds, const char *text, int64_t limit_ns,
+                          struct error *err)
 {
     char *const argv[] = {BENCH_SHELL, "-c", "--", (char *)text, NULL};
     char *const variables[] = {MARKS_VARIABLE "=/dev/null", NULL};
@@ -183,9 +206,7 @@ static int run_unmeasured(struct rounds *rounds, const char *text, struct error 
     if (forget_errors(rounds, err) == 0 &&
         process_spawn(&process, argv, variables, &rounds->files, rounds->streams, err) == 0 &&
         process_release(&process, err) == 0)
-        rc = !await_end(rounds, &process) ? report_stop(err)
-             : process.status             ? report_failure(rounds, text, process.status, err)
-                                          : 0;
+        rc = await_end(rounds, &process, text, limit_ns, err);
     process_close(&process);
     return rc;
 }
@@ -211,10 +232,7 @@ static int run_measured(struct rounds *rounds, const struct bench_command *comma
     /* Left in place, a run that was cut short would pass for a quick one. */
     if (capture_remove(rounds->store, outcome.capture, err) < 0)
         return -1;
-    if (outcome.was_stopped)
-        return report_stop(err);
-    return error_set(err, ERROR_FAILED, "`%.300s` did not end within the --duration",
-                     command->text);
+    return outcome.was_stopped ? report_stop(err) : report_timeout(command->text, err);
 }
 
 static void shuffle(size_t *order, size_t count)
@@ -237,10 +255,10 @@ static int run_round(struct rounds *rounds, bool is_measured, struct error *err)
     for (size_t i = 0; i < bench->count; i++) {
         const struct bench_command *command = &bench->commands[order[i]];
 
-        if (command->prepare && run_unmeasured(rounds, command->prepare, err) < 0)
+        if (command->prepare && run_unmeasured(rounds, command->prepare, 0, err) < 0)
             return -1;
         if ((is_measured ? run_measured(rounds, command, err)
-                         : run_unmeasured(rounds, command->text, err)) < 0)
+                         : run_unmeasured(rounds, command->text, bench->limit_ns, err)) < 0)
             return -1;
     }
     return 0;

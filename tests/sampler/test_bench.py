@@ -1,10 +1,12 @@
 """`pmudb bench` on real commands. No test depends on how long one takes."""
 import signal
+import subprocess
 
 import pytest
 
-from harness import wait_for
+from harness import BINARY, TIMEOUT, wait_for
 from machine import need_counting
+from recording import with_tracefs
 
 ANY = ("-e", "Linux_meminfo_memfree")
 
@@ -42,11 +44,21 @@ def test_the_gate_judges_the_events_and_not_what_prepares(pmudb):
     pmudb.run(*words, "--prepare", "true", "--prepare", heavy, "true", "true")
 
 
+def test_the_gate_judges_all_that_a_wildcard_names(pmudb):
+    result = subprocess.run(
+        [*with_tracefs("syscalls"), BINARY, "bench", "--db", pmudb.db, "--runs", "3", "-e",
+         "syscalls:sys_enter_writ*", "--fail-over", "50%", "echo", "echo; " * 50],
+        capture_output=True, text=True, timeout=TIMEOUT)
+    assert result.returncode == 3 and "sys_enter_write is 4900.0% higher" in result.stderr
+
+
 @pytest.mark.parametrize("words, message, statuses", [
     (["echo why >&2; exit 7"], "status 7:\nwhy", []),
     (["--warmup", "0", "kill -9 $$"], "status 137", [137]),
     (["--prepare", "exit 2", "true"], "`exit 2` failed", []),
     (["--warmup", "0", "--duration", "50ms", "exec sleep 60"], "did not end", []),
+    (["--duration", "50ms", "exec sleep 1000"], "did not end", []),
+    (["--", "sleep", "0"], "quote one that has several words", []),
 ])
 def test_a_failed_run_fails_the_benchmark(pmudb, words, message, statuses):
     result = pmudb.run("bench", *ANY, *words, status=1)
@@ -67,7 +79,7 @@ def test_a_stop_leaves_no_run_that_was_cut_short(pmudb, warmup):
     ("--name a --name a x y", "two commands are named"), ("--name a --name b x", "more names"),
     ("--name 1234567 x", "--label"), ("--runs 201 x", "200"), ("--label round=1 x", "itself"),
     ("--fail-over 5% x", "second command"), ("--fail-over much x y", "percentage"),
-    ("-p 1 x", "pmudb record"), ("--format html x", "markdown"),
+    ("--keep 1h x", "unknown option"), ("--format html x", "markdown"),
     ("--prepare a --prepare b x y z", "one for each"),
 ])
 def test_a_mistake_is_refused_before_anything_runs(pmudb, words, cause):
