@@ -215,7 +215,7 @@ static int pprof_open(struct export_job *job, struct error *err)
         add_type(self, "hits", "count");
     add_type(self, event->name, text_equal(event->unit, "ns") ? "nanoseconds" : "count");
     add_number(&self->plain, PROFILE_TIME,
-               (uint64_t)(job->capture->info.started_ns + whole.from_ns));
+               (uint64_t)(capture_unix_ns(&job->capture->info, whole.from_ns + 1) - 1));
     add_number(&self->plain, PROFILE_DURATION, (uint64_t)(whole.to_ns - whole.from_ns));
     add_places(self);
     return 0;

@@ -57,6 +57,17 @@ static inline bool bound_metric_is_estimate(const struct bound_metric *metric,
     "a metric marked as an estimate may be far off: its inputs were multiplexed, so they were " \
     "counted for part of the time, and perhaps not the same part"
 
+struct params;
+
+struct metric_names {
+    const char **items;
+    size_t count;
+};
+
+/* Appends those of `metric`, each once. It repeats, and takes lists with commas. */
+int metric_names_parse(const struct params *params, struct arena *arena, struct metric_names *names,
+                       struct error *err);
+
 /* Reads the catalogues only when a metric is named, and once for each cluster. The capture, with
  * all its series loaded, must outlive it. */
 struct metric_binder;

@@ -1,5 +1,6 @@
 /* The answer of `profile`. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "capture/profile/internal.h"
 #include "capture/report/report.h"
@@ -76,6 +77,26 @@ static void note_gaps(const struct hit_tally *tally, const char *whose, json_t *
                   100.0 * (double)tally->cut / (double)tally->hits, event, whose);
 }
 
+/* A merged capture may lack a stretch of time, and with it the hits. */
+static int note_holes(struct store *store, const struct hit_tally *tally, const char *whose,
+                      json_t *notes, struct error *err)
+{
+    char length[TIMESTAMP_TEXT_MAX];
+    struct hole *holes;
+    size_t count;
+    int64_t lacking_ns = 0;
+    int rc = capture_read_holes(store, tally->capture, &holes, &count, err);
+
+    for (size_t i = 0; i < count; i++)
+        lacking_ns += MAX(0, MIN(holes[i].to_ns, tally->range.to_ns) -
+                                 MAX(holes[i].from_ns, tally->range.from_ns));
+    free(holes);
+    duration_format(length, lacking_ns);
+    if (lacking_ns)
+        notes_add(notes, "the capture has holes: %s are missing from the weights%s", length, whose);
+    return rc;
+}
+
 static int parse_shape(struct asking *ask, struct error *err)
 {
     static const char *const formats[] = {"json", "tree", NULL};
@@ -116,6 +137,7 @@ static int load_event(struct asking *ask, size_t side, const char *event, struct
 {
     const char *from = params_get(ask->params, "base_from"),
                *to = params_get(ask->params, "base_to");
+    const char *whose = side == BASE ? " in the base" : "";
     struct params params = {0};
 
     for (size_t i = 0; i < ask->params->count; i++)
@@ -130,9 +152,10 @@ static int load_event(struct asking *ask, size_t side, const char *event, struct
                             ask->profile.notes, err);
 
     params_free(&params);
-    if (rc == 0)
-        note_gaps(tally, side == BASE ? " in the base" : "", ask->profile.notes);
-    return rc;
+    if (rc < 0)
+        return -1;
+    note_gaps(tally, whose, ask->profile.notes);
+    return note_holes(ask->store, tally, whose, ask->profile.notes, err);
 }
 
 static int load_side(struct asking *ask, const char *reference, const char *event,
@@ -170,11 +193,11 @@ static int load_metrics(struct asking *ask, struct error *err)
     const struct sampled_events *events = &profile->sides[OWN].events;
     struct capture named = events_as_series(ask->captures[OWN], events, &profile->tree.arena);
     struct metric_binder *binder = metric_binder_new(ask->store, &named);
-    const char *name;
-    int rc = 0;
+    struct metric_names names = {0};
+    int rc = metric_names_parse(ask->params, &profile->tree.arena, &names, err);
 
-    params_foreach(ask->params, "metric", name)
-        if (rc == 0 && metric_bind(binder, name, NULL, &profile->metrics, err) < 0)
+    for (size_t i = 0; rc == 0 && i < names.count; i++)
+        if (metric_bind(binder, names.items[i], NULL, &profile->metrics, err) < 0)
             rc = error_prefix(err, "among the sampled events (record with --sample for each)");
     metric_binder_free(binder);
     for (size_t i = 0; rc == 0 && i < profile->metrics.count; i++) {

@@ -1,16 +1,10 @@
 /* Which counters and metrics a report has a row for. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "capture/report/internal.h"
 #include "capture/select/select.h"
 #include "common/base/base.h"
-#include "common/text/text.h"
 #include "schema/schema.h"
-
-enum {
-    MAX_METRICS = 256
-};
 
 static struct report_row *add_row(struct report *report, const struct series_filter *filter,
                                   const struct selection *group)
@@ -43,31 +37,6 @@ static void add_counters(struct report *report, const struct series_filter *filt
         }
     }
     pool_free(&pool);
-}
-
-struct metric_names {
-    const char **items;
-    size_t count;
-};
-
-static int parse_metrics(const struct params *params, struct arena *arena,
-                         struct metric_names *names, struct error *err)
-{
-    const char *list;
-
-    params_foreach(params, "metric", list)
-        for (char *rest = arena_strdup(arena, list); rest;) {
-            const char *name = text_trim(strsep(&rest, ","));
-            bool is_new = true;
-
-            if (names->count == MAX_METRICS)
-                return error_set(err, ERROR_LIMIT, "there are more than %d metrics", MAX_METRICS);
-            for (size_t i = 0; i < names->count; i++)
-                is_new &= !text_equal_nocase(names->items[i], name);
-            if (is_new)
-                ARENA_APPEND(arena, names, name);
-        }
-    return 0;
 }
 
 /* One CPU or device may lack what a metric needs, as long as the capture has it. */
@@ -152,7 +121,7 @@ int report_add_rows(struct store *store, const struct params *params, struct rep
 
     if (filter_parse(params, &filter, err) == 0 &&
         counter_set_parse(&counters, report->capture, params, err) == 0 &&
-        parse_metrics(params, &report->arena, &metrics, err) == 0)
+        metric_names_parse(params, &report->arena, &metrics, err) == 0)
         rc = add_rows(store, report, &filter, &counters, &metrics, err);
     counter_set_free(&counters);
     filter_free(&filter);

@@ -90,12 +90,11 @@ static int choose_metrics(struct store *store, const struct capture *capture,
                           const struct params *params, struct columns *columns, struct error *err)
 {
     struct metric_binder *binder = metric_binder_new(store, capture);
-    const char *name;
-    int rc = 0;
+    struct metric_names names = {0};
+    int rc = metric_names_parse(params, &columns->arena, &names, err);
 
-    params_foreach(params, "metric", name)
-        if (rc == 0)
-            rc = metric_bind(binder, name, NULL, &columns->metrics, err);
+    for (size_t i = 0; rc == 0 && i < names.count; i++)
+        rc = metric_bind(binder, names.items[i], NULL, &columns->metrics, err);
     metric_binder_free(binder);
     columns->inputs = arena_alloc(&columns->arena, (columns->metrics.count + 1) * sizeof(size_t *));
     for (size_t i = 0; rc == 0 && i < columns->metrics.count; i++)

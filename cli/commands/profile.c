@@ -19,7 +19,7 @@ static const struct option_spec options[] = {
     {"event", 'e', "NAME", "which sampled event (default: the first)"},
     {"callers", 0, "FUNCTION", "list what calls it"},
     {"callees", 0, "FUNCTION", "list what it calls"},
-    {"metric", 'M', "NAME", "also this metric of the sampled events; repeatable"},
+    {"metric", 'M', "LIST", "also these metrics of the sampled events"},
     RANGE_OPTIONS,
     TASK_OPTIONS,
     {"cpu", 0, "LIST", "only these CPUs, such as 0-3,8"},

@@ -14,7 +14,7 @@ static int run(struct invocation *call, struct error *err)
 static const struct option_spec options[] = {
     {"by", 0, "name|process|thread", "what a row stands for (default: name)"},
     {"counter", 'e', "NAME", "only this counter; repeatable, and the first sorts"},
-    {"metric", 'M', "NAME", "also this metric; repeatable"},
+    {"metric", 'M', "LIST", "also these metrics"},
     TIMELINE_OPTION,
     RANGE_OPTIONS,
     TASK_OPTIONS,

@@ -19,7 +19,7 @@ enum {
 /* With none of the three, the plan is the default set. */
 struct plan_request {
     const struct event_list *events;
-    char *const *metrics; /* names of metrics, or of groups of them */
+    const char *const *metrics; /* names of metrics, or of groups of them */
     size_t metric_count;
     const struct configuration *configuration;
     const struct event_list *sampled; /* may be NULL */

@@ -8,6 +8,7 @@
 #include <sys/types.h>
 #include <sys/un.h>
 
+#include "capture/metrics/metrics.h"
 #include "capture/storage/storage.h"
 #include "common/base/base.h"
 #include "sampler/plan/plan.h"
@@ -233,8 +234,7 @@ struct record_options {
     struct event_list events, sampled;
     struct sampling sampling;
     bool profile;
-    char **metrics;
-    size_t metric_count;
+    struct metric_names metrics;
     char *const *command; /* or NULL */
     struct recorder_settings settings;
     int64_t repeat;

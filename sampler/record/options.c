@@ -12,28 +12,7 @@
 
 enum {
     MAX_REPEAT = 10000,
-    MAX_METRICS = 256,
 };
-
-static int parse_metrics(const char *list, struct record_options *options, struct error *err)
-{
-    char *rest = arena_strdup(&options->arena, list);
-
-    while (rest) {
-        char *name = text_trim(strsep(&rest, ","));
-        bool is_new = true;
-
-        if (!*name)
-            return error_set(err, ERROR_USAGE, "a name is missing in the metric list '%s'", list);
-        if (options->metric_count == MAX_METRICS)
-            return error_set(err, ERROR_LIMIT, "there are more than %d metrics", MAX_METRICS);
-        for (size_t i = 0; i < options->metric_count; i++)
-            is_new &= !text_equal_nocase(options->metrics[i], name);
-        if (is_new)
-            *ARRAY_PUSH(options->metrics, options->metric_count) = name;
-    }
-    return 0;
-}
 
 static int parse_counters(const struct params *params, struct record_options *options,
                           struct error *err)
@@ -47,10 +26,7 @@ static int parse_counters(const struct params *params, struct record_options *op
         if (event_list_parse(&options->events, text, err) < 0)
             return -1;
     }
-    params_foreach(params, "metric", text)
-        if (parse_metrics(text, options, err) < 0)
-            return -1;
-    return 0;
+    return metric_names_parse(params, &options->arena, &options->metrics, err);
 }
 
 /* A bare number is in milliseconds, as perf's -I takes it. */
@@ -236,6 +212,5 @@ void record_options_free(struct record_options *options)
 {
     event_list_free(&options->events);
     event_list_free(&options->sampled);
-    free(options->metrics);
     arena_free(&options->arena);
 }

@@ -76,8 +76,8 @@ static json_t *preview(struct store *store, const struct params *params,
     bool is_command = options->command && !params_get(params, "all-cpus");
     struct scope scope = {.kind = is_command ? CAPTURE_SCOPE_COMMAND : CAPTURE_SCOPE_MACHINE};
     struct plan_request request = {.events = &options->events,
-                                   .metrics = options->metrics,
-                                   .metric_count = options->metric_count,
+                                   .metrics = options->metrics.items,
+                                   .metric_count = options->metrics.count,
                                    .interval_ns = options->settings.interval_ns,
                                    .dry_run = true,
                                    .cpuid = params_get(params, "cpuid")};

@@ -53,8 +53,8 @@ int recording_prepare(struct recording *recording, struct store *store,
 {
     struct record_options *options = &recording->options;
     struct plan_request request = {.events = &options->events,
-                                   .metrics = options->metrics,
-                                   .metric_count = options->metric_count,
+                                   .metrics = options->metrics.items,
+                                   .metric_count = options->metrics.count,
                                    .configuration = configuration,
                                    .sampled = &options->sampled,
                                    .sampling = options->sampling,
