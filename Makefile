@@ -20,7 +20,8 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
-ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+# musl gives each thread a stack of this size, where its own default is 128 KB.
+ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,-z,stack-size=8388608,--as-needed $(LDFLAGS)
 # libiberty, for its demanglers, comes only as an archive and has no pkg-config file.
 ALL_LIBS = $(LIBRARY_LIBS) -liberty -lm $(LDLIBS)
 
@@ -102,6 +103,6 @@ $(BUILD)/file-list: FORCE | $(BUILD)/packages-found
 clean:
 	rm -rf $(BUILD)
 
-include tests/rules.mk
+include tests/rules.mk tests/portable/rules.mk
 -include packaging/rules.mk
 -include $(OBJECTS:.o=.d) $(BUILD)/cli/main.d $(BUILD)/scripts/make_image.d

@@ -105,7 +105,7 @@ static void describe_process(struct lock_holder *holder)
     struct buffer text = {0};
 
     if (read_proc(holder->pid, "cmdline", &text)) {
-        const char *program = basename(text.data);
+        const char *program = path_base(text.data);
 
         for (size_t i = 0; i + 1 < text.length; i++)
             text.data[i] = (char)(text.data[i] ? text.data[i] : ' ');

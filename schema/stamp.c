@@ -9,7 +9,11 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#ifndef STATX_BTIME /* musl has statx only from 1.2.5 */
+#include <linux/stat.h>
+#endif
 
 #include "schema/internal.h"
 
@@ -43,7 +47,7 @@ static uint64_t place_of(int log, const char *path)
 {
     struct statx status;
 
-    if (statx(log, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) < 0 ||
+    if (syscall(SYS_statx, log, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) < 0 ||
         !(status.stx_mask & STATX_BTIME))
         return 0;
     uint64_t facts[] = {status.stx_ino, (uint64_t)status.stx_btime.tv_sec,

@@ -67,11 +67,12 @@ fuzz clang program clang
 fuzz libclang-rt-dev fuzzer -
 deb dpkg-dev program dpkg-shlibdeps
 musl musl-tools program musl-gcc
+static,package libbz2-dev archive libbz2.a
 arm qemu-system-arm program qemu-system-aarch64
-arm gcc-aarch64-linux-gnu program aarch64-linux-gnu-gcc
-arm libc6-dev-arm64-cross package -
-arm gcc-arm-linux-gnueabihf program arm-linux-gnueabihf-gcc
-arm libc6-dev-armhf-cross package -
+arm,arm64 gcc-aarch64-linux-gnu program aarch64-linux-gnu-gcc
+arm,arm64 libc6-dev-arm64-cross package -
+arm,armhf gcc-arm-linux-gnueabihf program arm-linux-gnueabihf-gcc
+arm,armhf libc6-dev-armhf-cross package -
 arm cpio program cpio
 arm device-tree-compiler program fdtput
 EOF

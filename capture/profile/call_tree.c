@@ -2,12 +2,13 @@
 #include <string.h>
 
 #include "capture/profile/internal.h"
+#include "common/io/io.h"
 
 #define FIRST_SLOTS 1024
 
 static void add_key_text(struct buffer *key, const char *text, bool only_base)
 {
-    buffer_add_text(key, !text ? "" : only_base ? basename(text) : text);
+    buffer_add_text(key, !text ? "" : only_base ? path_base(text) : text);
     buffer_add_char(key, '\0');
 }
 

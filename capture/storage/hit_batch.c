@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "capture/storage/internal.h"
+#include "common/io/io.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 
@@ -127,7 +128,7 @@ static uint32_t intern_function(struct interning *in, const struct frame *frame)
     if (!frame->module)
         return intern_text(in, FRAME_UNKNOWN);
 
-    char *name = xasprintf("%s+0x%" PRIx64, basename(frame->module), frame->offset);
+    char *name = xasprintf("%s+0x%" PRIx64, path_base(frame->module), frame->offset);
     uint32_t number = intern_text(in, name);
 
     free(name);

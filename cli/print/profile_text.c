@@ -4,6 +4,7 @@
 
 #include "capture/profile/profile.h"
 #include "cli/print/print.h"
+#include "common/io/io.h"
 #include "common/text/text.h"
 
 static bool has_base(const json_t *profile)
@@ -100,9 +101,9 @@ static void add_row(struct table *table, const json_t *profile, const json_t *ro
 
     add_figures(table, profile, row);
     if (file && json_get_integer(row, "line"))
-        table_cellf(table, "%s:%lld", basename(file), json_get_integer(row, "line"));
+        table_cellf(table, "%s:%lld", path_base(file), json_get_integer(row, "line"));
     else if (text_equal(by, "line"))
-        table_cell(table, file ? basename(file) : "-");
+        table_cell(table, file ? path_base(file) : "-");
     if (!text_equal(by, "module"))
         table_cell(table, json_get_text(row, "module"));
     if (!name)

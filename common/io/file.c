@@ -100,6 +100,13 @@ bool file_is_same(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return (char *)(slash ? slash + 1 : path);
+}
+
 void descriptor_close(int *fd)
 {
     if (*fd >= 0)

@@ -2,6 +2,7 @@
 #ifndef PMUDB_COMMON_IO_IO_H
 #define PMUDB_COMMON_IO_IO_H
 
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,6 +24,18 @@ int file_write_all(int fd, const void *bytes, size_t size);
 bool file_is_same(const char *a, const char *b);
 /* Creates a folder and those above it, unless they exist. */
 int folder_make(const char *folder, struct error *err);
+
+/* What follows the last slash, as GNU's basename gives. That of <libgen.h> changes its argument. */
+char *path_base(const char *path);
+
+/* Makes a system call again whenever a signal interrupts it. */
+#define UNINTERRUPTED(call)                              \
+    __extension__({                                      \
+        long result_;                                    \
+        while ((result_ = (call)) < 0 && errno == EINTR) \
+            continue;                                    \
+        result_;                                         \
+    })
 
 /* Closes it unless it is -1, and makes it -1. */
 void descriptor_close(int *fd);

@@ -123,7 +123,7 @@ static char *default_name(const char *path)
 
     if (is_standard_input(path) || text_starts_with(path, "/dev/fd/"))
         return xstrdup("stdin");
-    const char *base = basename(path);
+    const char *base = path_base(path);
     const char *dot = strrchr(base, '.');
     char *stem = text_repair(base, dot && dot != base ? (size_t)(dot - base) : strlen(base));
     if (capture_check_name(stem, &ignored) == 0)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "catalog/spelling/spelling.h"
+#include "common/io/io.h"
 #include "common/text/text.h"
 #include "importer/csv/csv.h"
 #include "importer/perfmon/internal.h"
@@ -48,7 +49,7 @@ char *perfmon_find_root(const struct document *document)
 /* "westmereep-dp" for /WSM-EP-DP/events/WestmereEP-DP_core.json */
 static const char *model_of(struct reading *reading, const struct perfmon_row *core)
 {
-    const char *name = basename(core->file);
+    const char *name = path_base(core->file);
     /* Alder Lake N has the small cores of Alder Lake alone, and their file. */
     bool is_n = !core->unit && text_starts_with(name, "alderlake_gracemont");
 

@@ -1,12 +1,13 @@
 /* The model that a folder stands for, by its path. */
 #include <string.h>
 
+#include "common/io/io.h"
 #include "common/text/text.h"
 #include "importer/pmu_events/internal.h"
 
 char *path_parent(struct arena *arena, const char *path)
 {
-    size_t length = (size_t)(basename(path) - path);
+    size_t length = (size_t)(path_base(path) - path);
 
     return arena_strndup(arena, path, length > 0 ? length - 1 : 0);
 }
@@ -17,7 +18,7 @@ static enum model_kind kind_of(const struct architecture *architecture, const ch
         return text_ends_with(folder, "/common/common") ? MODEL_COMMON : MODEL_STRAY;
     if (!*folder)
         return MODEL_STANDARD;
-    return text_equal(basename(folder), "sys") ? MODEL_SYSTEM : MODEL_STRAY;
+    return text_equal(path_base(folder), "sys") ? MODEL_SYSTEM : MODEL_STRAY;
 }
 
 struct model *model_add(struct tree *tree, struct reading *reading,
@@ -36,7 +37,7 @@ struct model *model_add(struct tree *tree, struct reading *reading,
     model->architecture = architecture;
     model->folder = arena_strdup(scratch, folder);
     model->name = reading_repair(
-        reading, basename(model->kind == MODEL_SYSTEM ? path_parent(scratch, folder) : folder));
+        reading, path_base(model->kind == MODEL_SYSTEM ? path_parent(scratch, folder) : folder));
     model->stem = reading_repair(
         reading, architecture ? arena_printf(scratch, "linux:%s/%s", architecture->name, folder)
                               : arena_printf(scratch, "linux:%s", model->name));

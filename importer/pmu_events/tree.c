@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/io/io.h"
 #include "common/json/json.h"
 #include "common/text/text.h"
 #include "importer/pmu_events/internal.h"
@@ -81,7 +82,7 @@ static struct architecture *open_architecture(struct tree *tree, struct reading 
         text_ends_with(document->path, below)
             ? arena_strndup(scratch, document->path, strlen(document->path) - strlen(below))
             : root;
-    architecture->name = basename(root);
+    architecture->name = path_base(root);
     architecture->standards = reading_hold(reading, json_object());
     ARENA_APPEND(scratch, &tree->architectures, architecture);
 

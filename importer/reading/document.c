@@ -67,9 +67,7 @@ void document_free(struct document *document)
 
 const char *document_name(const struct document *document)
 {
-    const char *slash = strrchr(document->path, '/');
-
-    return slash ? slash + 1 : document->path;
+    return path_base(document->path);
 }
 
 int document_line(const struct document *document, const char *at)

@@ -1,6 +1,7 @@
 /* What the JSON formats share: parsing, and taking an object apart into a record. */
 #include <string.h>
 
+#include "common/io/io.h"
 #include "common/json/json.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
@@ -49,7 +50,7 @@ const char *json_record_label(struct reading *reading, const json_t *object, con
 
 const char *json_record_file_name(struct reading *reading)
 {
-    char *name = arena_strdup(&reading->catalog->arena, basename(reading->file));
+    char *name = arena_strdup(&reading->catalog->arena, path_base(reading->file));
     char *dot = strrchr(name, '.');
 
     if (dot && dot > name)

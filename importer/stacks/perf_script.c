@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "catalog/spelling/spelling.h"
+#include "common/io/io.h"
 #include "common/text/text.h"
 #include "importer/stacks/internal.h"
 
@@ -200,7 +201,7 @@ static const char *module_name(char *path)
     if (!path || text_equal(path, "[unknown]") || text_equal(path, "unknown"))
         return NULL;
     cut_suffix(path, " (deleted)");
-    return text_equal(path, "[kernel.kallsyms]") ? "[kernel]" : basename(path);
+    return text_equal(path, "[kernel.kallsyms]") ? "[kernel]" : path_base(path);
 }
 
 /* `address [symbol[+0xoffset]] [(module)]`. False if the text is no frame. */

@@ -27,7 +27,7 @@ static int receive(const struct import_job *job, int from, int to, struct error 
     for (int64_t done = 0; store_check_files(job->store, err) == 0;) {
         if (poll(&input, 1, CHECK_EVERY_MS) <= 0)
             continue;
-        ssize_t size = TEMP_FAILURE_RETRY(read(from, bytes, sizeof(bytes)));
+        ssize_t size = UNINTERRUPTED(read(from, bytes, sizeof(bytes)));
 
         if (size == 0)
             return 0;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/base.h"
+#include "common/io/io.h"
 #include "common/text/text.h"
 #include "sampler/host/internal.h"
 
@@ -66,7 +67,7 @@ static char *keep(struct arena *arena, char *text)
 
 static void read_field(struct arena *arena, struct pmu_device *device, const char *path)
 {
-    struct pmu_field field = {.name = basename(path)};
+    struct pmu_field field = {.name = path_base(path)};
     char *text = keep(arena, sysroot_read("%s", path));
 
     if (text && parse_field(text, &field))
@@ -76,7 +77,7 @@ static void read_field(struct arena *arena, struct pmu_device *device, const cha
 static void read_event(struct arena *arena, struct pmu_device *device, const char *path)
 {
     static const char *const annotations[] = {"*.scale", "*.unit", "*.snapshot", "*.per-pkg", NULL};
-    struct pmu_event event = {.name = basename(path), .scale = 1};
+    struct pmu_event event = {.name = path_base(path), .scale = 1};
 
     if (text_matches_any(event.name, annotations))
         return;
@@ -92,7 +93,7 @@ static void read_event(struct arena *arena, struct pmu_device *device, const cha
 
 static void read_cap(struct arena *arena, struct pmu_device *device, const char *path)
 {
-    struct pmu_cap cap = {basename(path), keep(arena, sysroot_read("%s", path))};
+    struct pmu_cap cap = {path_base(path), keep(arena, sysroot_read("%s", path))};
 
     if (cap.value)
         *ARENA_PUSH(arena, device->caps, device->cap_count) = cap;
@@ -122,7 +123,7 @@ void pmu_devices_read(struct host *host)
             continue;
         struct pmu_device *device = ARENA_PUSH(arena, host->devices, host->device_count);
 
-        device->name = basename(folder);
+        device->name = path_base(folder);
         device->type = (uint32_t)type;
         device->identifier = keep(arena, sysroot_read("%s/identifier", folder));
         classify(device, folder, &host->present);

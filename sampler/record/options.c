@@ -1,6 +1,7 @@
 /* The options of a recording, checked and parsed. */
 #include <string.h>
 
+#include "common/io/io.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 #include "sampler/record/internal.h"
@@ -147,7 +148,7 @@ static const char *default_name(const struct scope *scope, struct record_options
     struct error ignored;
 
     if (options->command) {
-        const char *program = basename(options->command[0]);
+        const char *program = path_base(options->command[0]);
 
         return capture_check_name(program, &ignored) == 0 ? program : "command";
     }

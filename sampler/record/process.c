@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/io/io.h"
 #include "common/number/number.h"
 #include "sampler/record/internal.h"
 
@@ -55,7 +56,7 @@ static _Noreturn void run_child(char *const *argv, char **environment, const str
     int cause;
 
     setrlimit(RLIMIT_NOFILE, files);
-    if (TEMP_FAILURE_RETRY(read(socket, &go, 1)) != 1)
+    if (UNINTERRUPTED(read(socket, &go, 1)) != 1)
         _exit(STATUS_CANNOT_RUN);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -106,8 +107,8 @@ static void look_for_end(struct process *process, int options)
     siginfo_t info = {0};
 
     /* Only the system call gives the usage. */
-    if (TEMP_FAILURE_RETRY(syscall(SYS_waitid, P_PID, process->pid, &info,
-                                   WEXITED | WNOWAIT | options, &process->usage)) < 0 ||
+    if (UNINTERRUPTED(syscall(SYS_waitid, P_PID, process->pid, &info, WEXITED | WNOWAIT | options,
+                              &process->usage)) < 0 ||
         info.si_pid != process->pid)
         return;
     process->ended = true;
@@ -139,7 +140,7 @@ int process_release(struct process *process, struct error *err)
     buffer_free(&scratch);
     process->released_ns = clock_monotonic_ns();
     send(process->socket, "", 1, MSG_NOSIGNAL);
-    got = TEMP_FAILURE_RETRY(read(process->socket, &cause, sizeof(cause)));
+    got = UNINTERRUPTED(read(process->socket, &cause, sizeof(cause)));
     close(process->socket);
     process->socket = -1;
     if (got != sizeof(cause))
@@ -186,7 +187,7 @@ void process_close(struct process *process)
         process->ended = true;
     }
     if (process->is_child && process->ended)
-        TEMP_FAILURE_RETRY(waitpid(process->pid, NULL, 0));
+        UNINTERRUPTED(waitpid(process->pid, NULL, 0));
     if (process->fd >= 0)
         close(process->fd);
     *process = PROCESS_NONE;

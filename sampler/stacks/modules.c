@@ -111,7 +111,7 @@ static struct module *module_new(struct modules *modules, const struct region *r
     module->key = key;
     module->binary =
         (struct binary){.serial = ++modules->serial, .fd = -1, .path = path, .pid = region->tid};
-    module->name = name_clean(&module->arena, basename(path), strlen(basename(path)));
+    module->name = name_clean(&module->arena, path_base(path), strlen(path_base(path)));
     if (modules->open_count >= modules->open_limit)
         drop_unused(modules, 0, 0);
     if (modules->open_count >= modules->open_limit)

@@ -49,7 +49,7 @@ static void stop_worker(struct reader *reader)
         return;
     descriptor_close(&reader->socket);
     kill(reader->pid, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(reader->pid, NULL, 0));
+    UNINTERRUPTED(waitpid(reader->pid, NULL, 0));
     memset(reader->slots, 0, sizeof(reader->slots));
 }
 
@@ -117,7 +117,7 @@ static bool start_worker(struct reader *reader)
 static bool receive(const struct reader *reader, void *out, size_t size)
 {
     for (char *at = out; size > 0;) {
-        ssize_t got = TEMP_FAILURE_RETRY(recv(reader->socket, at, size, 0));
+        ssize_t got = UNINTERRUPTED(recv(reader->socket, at, size, 0));
 
         if (got <= 0)
             return false;
@@ -145,7 +145,7 @@ static bool ask(struct reader *reader, struct request request, const uint64_t *o
         message.msg_controllen = sizeof(control);
     }
     buffer_truncate(&reader->answer, 0);
-    if (TEMP_FAILURE_RETRY(sendmsg(reader->socket, &message, MSG_NOSIGNAL)) > 0 &&
+    if (UNINTERRUPTED(sendmsg(reader->socket, &message, MSG_NOSIGNAL)) > 0 &&
         receive(reader, &size, sizeof(size)) && size <= MAX_ANSWER_BYTES &&
         receive(reader, buffer_reserve(&reader->answer, size), size)) {
         buffer_advance(&reader->answer, size);
@@ -211,7 +211,7 @@ static void find_debug(struct reader *reader, uint32_t slot, const struct binary
                        struct debug_hints *hints)
 {
     const char *id = hints->build_id, *link = hints->link, *path = binary->path;
-    int folder = (int)(basename(path) - path);
+    int folder = (int)(path_base(path) - path);
 
     hints->build_id[sizeof(hints->build_id) - 1] = hints->link[sizeof(hints->link) - 1] = '\0';
     if (strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")] &&

@@ -1,19 +1,19 @@
 /* The open connections, watched so that idle and slow ones cannot keep others out. */
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <sys/queue.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #include "common/base/base.h"
+#include "common/io/io.h"
 #include "common/number/number.h"
 #include "service/http/internal.h"
 
 struct client {
-    LIST_ENTRY(client) link;
+    struct client *next, **link; /* link is the pointer that leads here */
     int fd;
     bool cut_off;
     /* Its thread writes these without the mutex, which every request would contend for. */
@@ -23,10 +23,10 @@ struct client {
 
 struct clients {
     pthread_mutex_t mutex;
-    LIST_HEAD(, client) list;
+    struct client *first;
     int count; /* less those cut off */
     pthread_t thread;
-    sem_t stop;
+    int stop_fd;
 };
 
 /* The connection's own thread wakes, and closes it. */
@@ -43,7 +43,7 @@ static void cut_off_overdue(struct clients *clients)
     int64_t now = clock_monotonic_ns();
 
     pthread_mutex_lock(&clients->mutex);
-    for (struct client *c = LIST_FIRST(&clients->list); c; c = LIST_NEXT(c, link)) {
+    for (struct client *c = clients->first; c; c = c->next) {
         int phase = c->phase;
         int64_t seconds = (now - c->since_ns) / NS_PER_S;
 
@@ -57,13 +57,10 @@ static void cut_off_overdue(struct clients *clients)
 static void *watch(void *context)
 {
     struct clients *clients = context;
-    struct timespec next;
+    struct pollfd stop = {.fd = clients->stop_fd, .events = POLLIN};
 
-    do {
+    while (poll(&stop, 1, 1000) <= 0)
         cut_off_overdue(clients);
-        clock_gettime(CLOCK_MONOTONIC, &next);
-        next.tv_sec++;
-    } while (sem_clockwait(&clients->stop, CLOCK_MONOTONIC, &next) < 0);
     return NULL;
 }
 
@@ -72,10 +69,12 @@ struct clients *clients_start(struct error *err)
     struct clients *clients = xcalloc(1, sizeof *clients);
 
     pthread_mutex_init(&clients->mutex, NULL);
-    sem_init(&clients->stop, 0, 0);
-    errno = pthread_create(&clients->thread, NULL, watch, clients);
+    clients->stop_fd = eventfd(0, EFD_CLOEXEC);
+    if (clients->stop_fd >= 0)
+        errno = pthread_create(&clients->thread, NULL, watch, clients);
     if (errno) {
         error_errno(err, "cannot start a thread");
+        descriptor_close(&clients->stop_fd);
         free(clients);
         return NULL;
     }
@@ -86,8 +85,9 @@ void clients_stop(struct clients *clients)
 {
     if (!clients)
         return;
-    sem_post(&clients->stop);
+    eventfd_write(clients->stop_fd, 1);
     pthread_join(clients->thread, NULL);
+    descriptor_close(&clients->stop_fd);
     free(clients);
 }
 
@@ -96,7 +96,7 @@ static struct client *longest_quiet(struct clients *clients, unsigned phases)
 {
     struct client *found = NULL;
 
-    for (struct client *c = LIST_FIRST(&clients->list); c; c = LIST_NEXT(c, link))
+    for (struct client *c = clients->first; c; c = c->next)
         if (!c->cut_off && (phases & 1U << c->phase) && (!found || c->since_ns < found->since_ns))
             found = c;
     return found;
@@ -115,7 +115,11 @@ struct client *client_join(struct clients *clients, int fd)
     if (victim)
         cut_off(clients, victim);
     /* Even if all the others wait for us: this one may ask about our health. */
-    LIST_INSERT_HEAD(&clients->list, client, link);
+    client->link = &clients->first;
+    client->next = clients->first;
+    if (client->next)
+        client->next->link = &client->next;
+    clients->first = client;
     pthread_mutex_unlock(&clients->mutex);
     return client;
 }
@@ -131,7 +135,9 @@ bool clients_overflow(struct clients *clients)
 void client_leave(struct clients *clients, struct client *client)
 {
     pthread_mutex_lock(&clients->mutex);
-    LIST_REMOVE(client, link);
+    *client->link = client->next;
+    if (client->next)
+        client->next->link = client->link;
     clients->count -= !client->cut_off;
     pthread_mutex_unlock(&clients->mutex);
     free(client);

@@ -10,29 +10,42 @@ enum {
 
 void gate_init(struct gate *gate, int size, const char *work)
 {
-    sem_init(&gate->places, 0, (unsigned)size);
+    pthread_condattr_t steady; /* so that setting the clock prolongs no wait */
+
+    pthread_condattr_init(&steady);
+    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    pthread_cond_init(&gate->left, &steady);
+    pthread_condattr_destroy(&steady);
+    pthread_mutex_init(&gate->mutex, NULL);
+    gate->taken = 0;
     gate->size = size;
     gate->work = work;
 }
 
-static bool wait_a_little(struct gate *gate)
+static bool take_place(struct gate *gate, int64_t until_ns)
 {
-    int64_t until_ns = clock_monotonic_ns() + NS_PER_S / WAITS_PER_SECOND;
     struct timespec until = {.tv_sec = (time_t)(until_ns / NS_PER_S),
                              .tv_nsec = (long)(until_ns % NS_PER_S)};
 
-    return sem_clockwait(&gate->places, CLOCK_MONOTONIC, &until) == 0;
+    pthread_mutex_lock(&gate->mutex);
+    while (gate->taken == gate->size &&
+           pthread_cond_timedwait(&gate->left, &gate->mutex, &until) == 0)
+        continue;
+    bool has_room = gate->taken < gate->size;
+    gate->taken += has_room;
+    pthread_mutex_unlock(&gate->mutex);
+    return has_room;
 }
 
 int gate_enter(struct gate *gate, struct request *request, int seconds, struct error *err)
 {
-    if (sem_trywait(&gate->places) == 0)
+    if (take_place(gate, 0))
         return 0;
     /* Those that wait are never cut off, so they must leave room for others to connect. */
     if (clients_overflow(request->server->clients))
         seconds = 0;
     for (int waits = 0; waits < seconds * WAITS_PER_SECOND; waits++) {
-        if (wait_a_little(gate))
+        if (take_place(gate, clock_monotonic_ns() + NS_PER_S / WAITS_PER_SECOND))
             return 0;
         if (request_check_wanted(request, err) < 0)
             return -1;
@@ -43,5 +56,8 @@ int gate_enter(struct gate *gate, struct request *request, int seconds, struct e
 
 void gate_leave(struct gate *gate)
 {
-    sem_post(&gate->places);
+    pthread_mutex_lock(&gate->mutex);
+    gate->taken--;
+    pthread_cond_signal(&gate->left);
+    pthread_mutex_unlock(&gate->mutex);
 }

@@ -3,7 +3,7 @@
 #define PMUDB_SERVICE_HTTP_HTTP_H
 
 #include <microhttpd.h>
-#include <semaphore.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -44,8 +44,9 @@ enum {
 struct request;
 
 struct gate {
-    sem_t places;
-    int size;
+    pthread_mutex_t mutex;
+    pthread_cond_t left;
+    int size, taken;
     const char *work; /* in the plural, for the refusal */
 };
 
