@@ -47,6 +47,10 @@ static int run_command(int argc, char **argv, bool only_help)
 
     if (!command)
         return fail(NULL, &err);
+    if (!command->run) {
+        error_format(&err, ERROR_FAILED, "%s", command->details);
+        return fail(command, &err);
+    }
     int status = only_help ? 1 : options_parse(command, argc, argv, &call, &err);
     if (status > 0) {
         help_print_command(stdout, command);

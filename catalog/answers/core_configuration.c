@@ -134,12 +134,8 @@ struct stream *catalog_configuration_xml_open(struct store *store, const struct 
     struct configuration *configuration = configuration_new(NULL);
     struct stream *stream = NULL;
 
-    if (lookup && fill_for_gator(lookup, params, configuration, err) == 0) {
-        struct buffer xml = gator_configuration_xml(configuration);
-
-        stream = stream_from_buffer(&xml, "application/xml; charset=utf-8");
-        stream->filename = "configuration.xml";
-    }
+    if (lookup && fill_for_gator(lookup, params, configuration, err) == 0)
+        stream = gator_configuration_xml(configuration, err);
     configuration_free(configuration);
     lookup_close(lookup);
     store_end_read(store);

@@ -14,8 +14,9 @@
  */
 json_t *gator_export(const struct catalog *catalog, const char *folder, struct error *err);
 
-/* One configuration as a whole file. The caller frees the buffer. */
-struct buffer gator_configuration_xml(const struct configuration *configuration);
+/* One configuration as a whole file. NULL only in a build without XML. */
+struct stream *gator_configuration_xml(const struct configuration *configuration,
+                                       struct error *err);
 
 /* What this writer and the importer's reader agree on. */
 

@@ -3,22 +3,9 @@
 
 #include "catalog/export/internal.h"
 #include "catalog/spelling/spelling.h"
+#include "common/io/io.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
-
-const char *const gator_pmu_tags[3] = {
-    [PMU_CORE] = "pmu", [PMU_UNCORE] = "uncore_pmu", [PMU_SMMUV3] = "smmuv3"};
-
-const char *gator_default_stem(const struct catalog_pmu *pmu)
-{
-    if (pmu->kind == PMU_CORE)
-        return pmu->id;
-    if (pmu->kind == PMU_UNCORE)
-        return pmu->core ? pmu->core : pmu->id;
-    if (pmu->id && strcasestr(pmu->id, "TBU"))
-        return "SMMUv3_TBU";
-    return pmu->id && strcasestr(pmu->id, "TCU") ? "SMMUv3_TCU" : pmu->id;
-}
 
 static void render_cpuid(struct xml_writer *out, const struct catalog_cpuid *cpuid)
 {
@@ -189,11 +176,17 @@ void gator_render_configuration(struct xml_writer *out, const struct configurati
     xml_close(out);
 }
 
-struct buffer gator_configuration_xml(const struct configuration *configuration)
+struct stream *gator_configuration_xml(const struct configuration *configuration, struct error *err)
 {
     struct xml_writer out;
 
+    (void)err;
     xml_begin(&out, NULL);
     gator_render_configuration(&out, configuration);
-    return xml_end(&out);
+
+    struct buffer xml = xml_end(&out);
+    struct stream *stream = stream_from_buffer(&xml, "application/xml; charset=utf-8");
+
+    stream->filename = "configuration.xml";
+    return stream;
 }

@@ -56,7 +56,8 @@ struct command {
     int min_args, max_args;
     bool prints_json; /* takes --json */
     bool takes_child; /* everything from `--` or the first argument on is a COMMAND */
-    /* Gives the exit status, or -1 with err filled. */
+    /* Gives the exit status, or -1 with err filled. NULL if left out of this build: details say so.
+     */
     int (*run)(struct invocation *call, struct error *err);
 };
 

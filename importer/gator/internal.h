@@ -14,6 +14,8 @@ struct xml_node {
     int line;
 };
 
+/* The end of the comment or instruction that starts at text, or NULL. */
+const char *xml_skip_remark(const char *text);
 /* Where the content starts: after white space, the declaration, comments and instructions. */
 const char *xml_skip_prolog(const char *text);
 

@@ -34,6 +34,7 @@ enum {
 
 struct builder {
     const struct document *document;
+    struct buffer source; /* the document in our root, as UTF-8 */
     struct arena *arena;
     xmlParserCtxt *parser;
     struct xml_node *root, *open;
@@ -41,7 +42,7 @@ struct builder {
     struct buffer texts[READING_MAX_NESTING + 2]; /* of the open nodes, by depth */
     int depth;
     size_t elements, items;
-    bool failed, has_stray_text, has_bad_bytes;
+    bool failed, has_stray_text;
     struct error *err;
 };
 
@@ -158,18 +159,27 @@ static void on_text(void *context, const xmlChar *characters, int length)
          (int)MIN(strcspn(text->data, "\r\n"), 60), text->data);
 }
 
+static bool is_utf8_through_line(const struct buffer *text, int line)
+{
+    for (size_t at = 0, length; at < text->length && line > 0; at += length) {
+        if (!(length = text_utf8_length(text->data + at, text->length - at)))
+            return false;
+        line -= text->data[at] == '\n';
+    }
+    return true;
+}
+
 static void on_fault(void *context, xml_fault *fault)
 {
     struct builder *builder = context;
     const char *message = fault->message ? fault->message : "not well-formed";
     int length = (int)strcspn(message, "\n");
 
-    /* Decoding runs ahead of parsing. Its fault has no line, but the parser's next one does. */
-    builder->has_bad_bytes |= fault->domain == XML_FROM_I18N;
-    if (fault->level != XML_ERR_FATAL || fault->line == 0)
+    if (fault->level != XML_ERR_FATAL || builder->failed)
         return;
-    if (builder->has_bad_bytes)
-        fail(builder, ERROR_INPUT, fault->line, "the text is not in the encoding that it declares");
+    if (!is_utf8_through_line(&builder->source, fault->line))
+        fail(builder, ERROR_INPUT, fault->line,
+             "invalid UTF-8: save the file as UTF-8, or declare its encoding");
     else if (strstr(message, ROOT) && builder->depth > 1)
         fail(builder, ERROR_INPUT, fault->line, "the file ends inside the <%.80s> of line %d",
              builder->open->name, builder->open->line);
@@ -182,29 +192,12 @@ static void on_fault(void *context, xml_fault *fault)
         fail(builder, ERROR_INPUT, fault->line, "not well-formed XML: %.*s", length, message);
 }
 
-/* The end of the comment or instruction that starts at text, or NULL. */
-static const char *skip_remark(const char *text)
-{
-    bool is_comment = text_starts_with(text, "<!--");
-    const char *close = is_comment ? "-->" : "?>";
-    const char *end = is_comment || text_starts_with(text, "<?") ? strstr(text + 2, close) : NULL;
-
-    return end ? end + strlen(close) : NULL;
-}
-
-const char *xml_skip_prolog(const char *text)
-{
-    for (const char *end = text; end; end = skip_remark(text))
-        text = text_skip_spaces(end);
-    return text;
-}
-
 /* No line break is added, so line numbers hold. The declaration moves to the very front. */
 static void wrap(const struct buffer *text, struct buffer *out)
 {
     const char *start = text_skip_spaces(text->data), *end;
 
-    while ((end = skip_remark(start)) &&
+    while ((end = xml_skip_remark(start)) &&
            !(text_starts_with(start, "<?xml") && isspace((unsigned char)start[5])))
         start = text_skip_spaces(end);
     if (!end)
@@ -215,6 +208,32 @@ static void wrap(const struct buffer *text, struct buffer *out)
     buffer_add(out, text->data, (size_t)(start - text->data));
     buffer_add_text(out, end);
     buffer_add_text(out, "</" ROOT ">");
+}
+
+/* Not left to libxml2, whose releases differ in the encodings and the bytes that they take. */
+static void decode_as_declared(struct builder *builder)
+{
+    struct buffer *text = &builder->source;
+    const char *end = text_starts_with(text->data, "<?xml") ? xml_skip_remark(text->data) : NULL;
+    const char *at = end ? memmem(text->data, (size_t)(end - text->data), "encoding", 8) : NULL;
+    char name[64];
+    struct error cause;
+
+    if (!at || sscanf(at, "encoding = %*1[\"']%63[A-Za-z0-9._-]", name) != 1 ||
+        text_equal_nocase(name, "UTF-8"))
+        return;
+    int rc = text_decode(text, name, &cause), line = 1;
+
+    if (rc < 0 && cause.kind != ERROR_INPUT) {
+        fail(builder, ERROR_INPUT, line, "%s", cause.message);
+        return;
+    }
+    bool starts_well = text_starts_with(text->data, "<?xml");
+    if (rc >= 0 && starts_well)
+        return;
+    for (at = text->data; starts_well && *at; at++)
+        line += *at == '\n';
+    fail(builder, ERROR_INPUT, line, "the text is not in the encoding that it declares, %s", name);
 }
 
 /* Checked before parsing, as libxml2 compares each attribute of a tag with every other. */
@@ -237,7 +256,7 @@ static void check_tags(struct builder *builder)
     const char *tag = strchrnul(document->text.data, '<');
 
     while (*tag && !builder->failed) {
-        const char *next = tag[1] == '!' || tag[1] == '?' ? skip_remark(tag) : tag + 1;
+        const char *next = tag[1] == '!' || tag[1] == '?' ? xml_skip_remark(tag) : tag + 1;
 
         if (text_starts_with_nocase(tag, "<!DOCTYPE") || text_starts_with(tag, "<!ENTITY"))
             fail(builder, ERROR_INPUT, document_line(document, tag),
@@ -256,14 +275,9 @@ static void check_tags(struct builder *builder)
 
 static void run_parser(struct builder *builder)
 {
-    struct buffer text = {0};
-
-    wrap(&builder->document->text, &text);
-    builder->parser = xmlCreateMemoryParserCtxt(text.data, (int)text.length);
+    builder->parser = xmlCreateMemoryParserCtxt(builder->source.data, (int)builder->source.length);
     if (builder->parser) {
-        xmlCtxtUseOptions(builder->parser,
-                          XML_PARSE_NONET |
-                              (builder->document->is_unicode ? XML_PARSE_IGNORE_ENC : 0));
+        xmlCtxtUseOptions(builder->parser, XML_PARSE_NONET | XML_PARSE_IGNORE_ENC);
         *builder->parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
                                                 .startElementNs = on_start,
                                                 .endElementNs = on_end,
@@ -271,17 +285,13 @@ static void run_parser(struct builder *builder)
                                                 .cdataBlock = on_text,
                                                 .serror = on_fault};
         builder->parser->userData = builder;
-        /* The decoder knows no parser, and would print to stderr. The setting is per thread. */
-        xmlSetStructuredErrorFunc(builder, on_fault);
         if (xmlParseDocument(builder->parser) < 0 || builder->depth > 0 || !builder->root)
             fail(builder, ERROR_INPUT, xmlSAX2GetLineNumber(builder->parser),
                  "not well-formed XML");
-        xmlSetStructuredErrorFunc(NULL, NULL);
         xmlFreeParserCtxt(builder->parser);
     } else {
         fail(builder, ERROR_FAILED, 1, "the XML parser could not start");
     }
-    buffer_free(&text);
 }
 
 struct xml_node *xml_parse(const struct document *document, struct arena *arena, size_t *count,
@@ -291,8 +301,12 @@ struct xml_node *xml_parse(const struct document *document, struct arena *arena,
 
     builder.link = &builder.root;
     check_tags(&builder);
+    wrap(&document->text, &builder.source);
+    if (!builder.failed && !document->is_unicode)
+        decode_as_declared(&builder);
     if (!builder.failed)
         run_parser(&builder);
+    buffer_free(&builder.source);
     for (size_t i = 0; i < COUNT_OF(builder.texts); i++)
         buffer_free(&builder.texts[i]);
     /* Part of a diff can be well-formed: its + and - are then text between the elements. */

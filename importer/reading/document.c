@@ -1,5 +1,4 @@
 /* One input file as text. */
-#include <libxml/encoding.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,14 +7,14 @@
 #include "common/text/text.h"
 #include "importer/reading/reading.h"
 
-/* XML may be UTF-16 with no mark. libxml2 could decode it, but a fragment needs a root first. */
+/* XML may be UTF-16 with no mark, if it starts with its declaration. */
 static const char *xml_encoding(const struct buffer *text)
 {
-    xmlCharEncoding encoding = xmlDetectCharEncoding((xmlChar *)text->data, (int)text->length);
-
-    if (encoding == XML_CHAR_ENCODING_UTF16LE)
+    if (text->length < 4)
+        return NULL;
+    if (memcmp(text->data, "<\0?\0", 4) == 0)
         return "UTF-16LE";
-    return encoding == XML_CHAR_ENCODING_UTF16BE ? "UTF-16BE" : NULL;
+    return memcmp(text->data, "\0<\0?", 4) == 0 ? "UTF-16BE" : NULL;
 }
 
 int document_decode(struct document *document, struct error *err)
