@@ -12,7 +12,8 @@ def command_names(pmudb):
 
 
 def test_every_command_has_help_and_is_in_the_manual(pmudb):
-    listed = re.findall(r"^\| `([a-z]+)", (ROOT / "docs/commands.md").read_text(), re.M)
+    cells = re.findall(r"^\| (`[^|]+)", (ROOT / "docs/commands.md").read_text(), re.M)
+    listed = re.findall(r"`([a-z]+)`", "".join(cells))
     assert set(command_names(pmudb)) == set(listed) >= {"import", "record", "serve"}
     for name in command_names(pmudb):
         assert pmudb.run(name, "--help").stdout.startswith(f"Usage: pmudb {name}")
