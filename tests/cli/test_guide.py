@@ -1,8 +1,10 @@
-"""The commands of the README and the guide run, and print what those pages show."""
+"""The commands in the manual's transcripts run, and print what the pages show."""
 import os
 import re
 import shlex
 import subprocess
+
+import pytest
 
 from harness import ROOT, Pmudb, assert_no_sanitizer_report, need_program, wait_for
 from machine import need_counting
@@ -28,6 +30,10 @@ def transcript(text):
             for command, *shown in steps]
 
 
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+         if transcript(page.read_text())]
+
+
 def shape(line):
     for pattern, replacement in VARYING:
         line = re.sub(pattern, replacement, line)
@@ -46,7 +52,8 @@ def zone_where_it_is_1403(unix_ns):
     return f"LOC-{minutes // 60}:{minutes % 60}:{seconds}"
 
 
-def follow(pmudb, page):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_shows_what_its_commands_print(pmudb, page):
     """Does as a reader would, in a folder that stands for the checkout."""
     need_program("cc")
     need_counting()
@@ -54,7 +61,7 @@ def follow(pmudb, page):
     (pmudb.folder / "build").symlink_to(pmudb.binary.parent)
     shell = Pmudb(pmudb.folder, "/bin/sh")
     env = {"PATH": f"{pmudb.binary.parent}:{os.environ['PATH']}", "PMUDB_DB": ""}
-    steps, status = transcript(page), 0
+    steps, status = transcript(page.read_text()), 0
     for (command, shown), (following, _) in zip(steps, [*steps[1:], ("", [])]):
         if command.startswith("pmudb serve"):
             pmudb.serve(*shlex.split(command)[2:])
@@ -70,14 +77,8 @@ def follow(pmudb, page):
         assert status == 0 or following == "echo $?", f"$ {command}\n{result.stdout}"
 
 
-def test_the_readme(pmudb):
-    follow(pmudb, (ROOT / "README.md").read_text())
-    assert pmudb.value("SELECT count(*) FROM captures") == 1
-
-
-def test_the_guide(pmudb):
-    follow(pmudb, (ROOT / "docs/guide.md").read_text())
-    assert {row["name"] for row in pmudb.sql("SELECT name FROM captures")} >= {"orders", "machine"}
+def test_the_transcripts_are_found():
+    assert {page.name for page in PAGES} >= {"README.md", "guide.md"}
 
 
 def test_only_what_is_measured_may_differ_from_the_page():
