@@ -13,6 +13,7 @@ FIGURE = r"[-+>]?\d+(?:\.\d+)?(?: (?:[num]?s|[KMG]i?B|B|[kMG])\b)?(?:/s|%)?"
 # What differs between runs, users or machines, and what stands for it in a line's shape.
 VARYING = [
     (r" \(user\)", ""),
+    (r" ticks,", " tick,"),
     (r"[ ▁-█]+$", ""),
     (r"^(duration .*)  (?:(?:higher|lower), beyond the noise|within noise)$", r"\1 VERDICT"),
     (rf"^\S.*? +(?=\d+ +{FIGURE}(?<=B)$)", "LARGEST_PROCESS "),
