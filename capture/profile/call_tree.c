@@ -89,7 +89,7 @@ static void grow_slots(struct call_tree *tree)
 
 uint32_t call_tree_call(struct call_tree *tree, uint32_t caller, uint32_t place)
 {
-    struct call call = {caller, place};
+    struct call call = {caller, place, 0, tree->calls[caller].first_callee};
 
     if (tree->call_count >= tree->merges_from) {
         if ((tree->call_count - tree->merges_from) * 2 >= tree->slot_count)
@@ -102,20 +102,7 @@ uint32_t call_tree_call(struct call_tree *tree, uint32_t caller, uint32_t place)
         *slot = (uint32_t)tree->call_count;
     }
     tree->calls[tree->call_count] = call;
-    return (uint32_t)tree->call_count++;
-}
-
-struct family *call_tree_families(const struct call_tree *tree)
-{
-    struct family *families = xcalloc(tree->call_count, sizeof *families);
-
-    for (size_t i = tree->call_count; i-- > 1;) {
-        struct family *caller = &families[tree->calls[i].caller];
-
-        families[i].sibling = caller->first_callee;
-        caller->first_callee = (uint32_t)i;
-    }
-    return families;
+    return tree->calls[caller].first_callee = (uint32_t)tree->call_count++;
 }
 
 int64_t *call_tree_totals(const struct call_tree *tree, const struct hit_tally *tally)

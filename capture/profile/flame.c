@@ -27,7 +27,6 @@ struct branch {
 struct flame {
     const struct profile *profile;
     bool inverted;
-    struct family *families;
     int64_t *totals[SIDES];
     struct strand *strands;
     size_t strand_count;
@@ -124,7 +123,8 @@ static void follow(struct flame *flame, struct branch *branch, uint32_t index)
                                               : hit_tally_self(&profile->sides[side], call).weight;
     if (flame->inverted)
         return;
-    for (call = flame->families[call].first_callee; call; call = flame->families[call].sibling)
+    for (call = profile->tree.calls[call].first_callee; call;
+         call = profile->tree.calls[call].sibling)
         if ((index = new_strand(flame, call, false)))
             hand_on(flame, branch, index);
 }
@@ -218,11 +218,10 @@ void flame_describe(const struct profile *profile, bool inverted, size_t nodes, 
 {
     struct flame flame = {.profile = profile,
                           .inverted = inverted,
-                          .families = inverted ? NULL : call_tree_families(&profile->tree),
                           .latest = xcalloc(profile->tree.place_count + 1, sizeof(void *))};
     struct branch root = {0};
 
-    for (size_t side = 0; side < profile->side_count; side++)
+    for (size_t side = 0; side < profile->side_count && (!inverted || profile->focus); side++)
         flame.totals[side] = call_tree_totals(&profile->tree, &profile->sides[side]);
     ARRAY_PUSH(flame.strands, flame.strand_count)->next = 0;
     plant(&flame, &root);
@@ -235,7 +234,6 @@ void flame_describe(const struct profile *profile, bool inverted, size_t nodes, 
     }
     json_object_set_new(body, "inverted", json_boolean(inverted));
     json_object_set_new(body, "tree", branch_json(profile, &root));
-    free(flame.families);
     free(flame.totals[OWN]);
     free(flame.totals[BASE]);
     free(flame.strands);

@@ -19,11 +19,6 @@ static inline const char *place_name(const struct call_tree *tree, const struct 
     return tree->by == PROFILE_BY_MODULE ? place->module : place->function;
 }
 
-/* The callees of each call, as lists that end with 0. The caller frees them. */
-struct family {
-    uint32_t first_callee, sibling;
-};
-struct family *call_tree_families(const struct call_tree *tree);
 /* By call, a tally's weight there and in all that it calls. The caller frees it. */
 int64_t *call_tree_totals(const struct call_tree *tree, const struct hit_tally *tally);
 

@@ -41,6 +41,7 @@ struct place {
 /* A path from the root, which is call 0 and has no place. A caller comes before its callees. */
 struct call {
     uint32_t caller, place;
+    uint32_t first_callee, sibling; /* a list that ends with 0 */
 };
 
 /* Set the first three, and zero the rest. */

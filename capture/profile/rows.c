@@ -7,59 +7,48 @@ struct place_row {
     const struct place *place;
     int64_t self[SIDES], total[SIDES];
     uint32_t open; /* its calls on the path being walked */
-    bool is_used;
 };
 
 /* The place whose row a call counts for. */
-static uint32_t row_of(const struct profile *profile, size_t index)
+static inline uint32_t row_of(const struct profile *profile, size_t index)
 {
     const struct call *call = &profile->tree.calls[index];
-    uint32_t caller = profile->tree.calls[call->caller].place;
 
     if (!profile->focus)
         return call->place;
     if (call->caller == 0)
         return NO_ROW;
+
+    uint32_t caller = profile->tree.calls[call->caller].place;
+
     if (profile->wants_callers)
         return profile->focus[call->place] ? caller : NO_ROW;
     return profile->focus[caller] ? call->place : NO_ROW;
 }
 
-static void enter(const struct profile *profile, struct place_row *row, uint32_t call,
-                  int64_t *const totals[SIDES])
+/* A total is the weight that the walk passes while its row is open, so a recursion counts once. */
+static void add_up(const struct profile *profile, size_t side, struct place_row *rows)
 {
-    for (size_t side = 0; side < profile->side_count; side++) {
-        row->self[side] += hit_tally_self(&profile->sides[side], call).weight;
-        row->total[side] += row->open ? 0 : totals[side][call];
-    }
-    row->is_used |= row->total[OWN] || row->total[BASE];
-    row->open++;
-}
+    const struct call *calls = profile->tree.calls;
+    const struct hit_tally *tally = &profile->sides[side];
+    int64_t passed = 0;
 
-/* Walks the tree, so that only the outermost call of a recursion adds to a total. */
-static void add_up(const struct profile *profile, struct place_row *rows)
-{
-    const struct call_tree *tree = &profile->tree;
-    struct family *families = call_tree_families(tree);
-    int64_t *totals[SIDES] = {0};
+    for (uint32_t call = calls[0].first_callee; call;) {
+        uint32_t row = row_of(profile, call), next = calls[call].first_callee;
+        int64_t self = hit_tally_self(tally, call).weight;
 
-    for (size_t side = 0; side < profile->side_count; side++)
-        totals[side] = call_tree_totals(tree, &profile->sides[side]);
-    for (uint32_t call = families[0].first_callee; call;) {
-        uint32_t row = row_of(profile, call), next = families[call].first_callee;
-
-        if (row != NO_ROW)
-            enter(profile, &rows[row], call, totals);
-        for (; !next && call; call = tree->calls[call].caller) {
+        if (row != NO_ROW) {
+            rows[row].self[side] += self;
+            rows[row].total[side] -= rows[row].open++ ? 0 : passed;
+        }
+        passed += self;
+        for (; !next && call; call = calls[call].caller) {
             if ((row = row_of(profile, call)) != NO_ROW)
-                rows[row].open--;
-            next = families[call].sibling;
+                rows[row].total[side] += --rows[row].open ? 0 : passed;
+            next = calls[call].sibling;
         }
         call = next;
     }
-    free(totals[OWN]);
-    free(totals[BASE]);
-    free(families);
 }
 
 static int by_weight(const void *left, const void *right, void *context)
@@ -142,10 +131,11 @@ void rows_describe(const struct profile *profile, const struct page *page, json_
     json_t *metrics = json_array();
     size_t count = 0;
 
-    add_up(profile, rows);
+    for (size_t side = 0; side < profile->side_count; side++)
+        add_up(profile, side, rows);
     for (size_t i = 0; i < profile->tree.place_count; i++) {
         rows[i].place = &profile->tree.places[i];
-        if (rows[i].is_used)
+        if (rows[i].total[OWN] || rows[i].total[BASE])
             rows[count++] = rows[i];
     }
     qsort_r(rows, count, sizeof *rows, by_weight, (void *)profile);

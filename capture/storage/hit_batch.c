@@ -7,29 +7,41 @@
 #include "common/number/number.h"
 #include "common/text/text.h"
 
-/* A set ends at either size, which bounds a writer's memory. */
+/* A set ends at any of these, which bound a writer's memory. Fewer sets repeat fewer stacks. */
 enum {
-    SET_ITEMS = 1 << 17,
+    SET_PATHS = 500000,
+    SET_NAMES = 1 << 17, /* texts, or frames */
     SET_TEXT_BYTES = 4 << 20,
+    FIRST_SLOTS = 1024,
 };
-_Static_assert(SET_ITEMS + 3 * HIT_MAX_DEPTH < 1 << SET_BITS, "numbers fit in a set's ids");
+_Static_assert(2 * (SET_PATHS + HIT_MAX_DEPTH) < 1 << SET_BITS, "numbers fit in a set's ids");
 
 /* Losses are added up over this long, since the kernel may throttle at every timer tick. */
 #define LOSS_STEP_NS (10 * NS_PER_MS)
 
-/* A path from a root. */
+/* A path from a root. Number 0 is the empty one. */
 struct stack_path {
-    uint32_t number;
+    uint32_t caller, frame;
     uint32_t owner;     /* the first stack that had it */
     uint32_t ending[2]; /* the stack that is just this path, whole and cut; or 0 */
+    uint32_t latest;    /* the path that last went on from it; or 0 */
+};
+
+struct known_text {
+    uint32_t number;
+    char text[];
 };
 
 void hit_interner_free(struct hit_interner *interner)
 {
     map_free(&interner->texts);
     map_free(&interner->frames);
-    map_free(&interner->paths);
+    free(interner->given);
+    free(interner->paths);
+    free(interner->slots);
     arena_free(&interner->arena);
+    *interner =
+        (struct hit_interner){.keep_ns = interner->keep_ns, .event_count = interner->event_count};
 }
 
 void hit_batch_free(struct hit_batch *batch)
@@ -93,66 +105,120 @@ struct interning {
     struct queued_set *set;
 };
 
-/* Numbers the map's keys from 1. */
-static uint32_t number_key(struct interning *in, struct map *map, const void *key, size_t size,
-                           bool *is_new)
-{
-    void **slot = map_slot(map, key, size);
-
-    if ((*is_new = !*slot)) {
-        *slot = arena_alloc(&in->known->arena, sizeof(uint32_t));
-        *(uint32_t *)*slot = (uint32_t)map->count;
-    }
-    return *(uint32_t *)*slot;
-}
-
-static uint32_t intern_text(struct interning *in, const char *text)
+/* *kept becomes a copy that lasts as long as the set. */
+static uint32_t intern_text(struct interning *in, const char *text, const char **kept)
 {
     size_t length = text ? strnlen(text, CAPTURE_MAX_TEXT) : 0;
-    bool is_new = false;
-    uint32_t number = length ? number_key(in, &in->known->texts, text, length, &is_new) : 0;
 
-    if (is_new) {
+    *kept = NULL;
+    if (!length)
+        return 0;
+
+    void **slot = map_slot(&in->known->texts, text, length);
+    struct known_text *known = *slot;
+
+    if (!known) {
+        known = *slot = arena_alloc(&in->known->arena, sizeof *known + length + 1);
+        known->number = (uint32_t)in->known->texts.count;
+        memcpy(known->text, text, length);
         *ARRAY_PUSH(in->set->texts, in->set->text_count) =
             arena_strndup(&in->batch->arena, text, length);
         in->known->text_bytes += length;
         in->batch->bytes += length;
     }
-    return number;
+    *kept = known->text;
+    return known->number;
 }
 
-static uint32_t intern_function(struct interning *in, const struct frame *frame)
+static uint32_t intern_function(struct interning *in, struct frame *frame)
 {
+    const char *made;
+
     if (frame->function && *frame->function)
-        return intern_text(in, frame->function);
-    if (!frame->module)
-        return intern_text(in, FRAME_UNKNOWN);
+        return intern_text(in, frame->function, &frame->function);
+    frame->function = NULL;
+    if (!frame->module || !*frame->module)
+        return intern_text(in, FRAME_UNKNOWN, &made);
 
     char *name = xasprintf("%s+0x%" PRIx64, path_base(frame->module), frame->offset);
-    uint32_t number = intern_text(in, name);
+    uint32_t number = intern_text(in, name, &made);
 
     free(name);
     return number;
 }
 
-static uint32_t intern_frame(struct interning *in, const struct frame *frame)
+static uint32_t intern_frame(struct interning *in, struct frame frame)
 {
-    struct queued_frame key = {.function = intern_function(in, frame),
-                               .inlined = frame->is_inlined,
-                               .kernel = frame->is_kernel};
-    bool is_new;
+    struct hit_interner *known = in->known;
+    struct queued_frame key = {.function = intern_function(in, &frame),
+                               .inlined = frame.is_inlined,
+                               .kernel = frame.is_kernel};
 
-    key.module = intern_text(in, frame->module);
-    key.file = intern_text(in, frame->file);
-    key.line = frame->line > 0 && frame->line <= INT32_MAX ? (uint32_t)frame->line : 0;
+    key.module = intern_text(in, frame.module, &frame.module);
+    key.file = intern_text(in, frame.file, &frame.file);
+    key.line = frame.line > 0 && frame.line <= INT32_MAX ? (uint32_t)frame.line : 0;
 
-    uint32_t number = number_key(in, &in->known->frames, &key, sizeof key, &is_new);
+    size_t count = known->frames.count;
+    void **slot = map_slot(&known->frames, &key, sizeof key);
 
-    if (is_new) {
+    if (!*slot) {
+        *ARRAY_PUSH(known->given, count) = frame;
+        *slot = arena_alloc(&known->arena, sizeof(uint32_t));
+        *(uint32_t *)*slot = (uint32_t)count;
         *ARRAY_PUSH(in->set->frames, in->set->frame_count) = key;
         in->batch->bytes += sizeof key;
     }
-    return number;
+    return *(uint32_t *)*slot;
+}
+
+static bool is_same_frame(const struct frame *a, const struct frame *b)
+{
+    return a->line == b->line && a->offset == b->offset && a->is_inlined == b->is_inlined &&
+           a->is_kernel == b->is_kernel && text_equal(a->function, b->function) &&
+           text_equal(a->module, b->module) && text_equal(a->file, b->file);
+}
+
+/* The table holds bare numbers, since a `struct map` would take four times the memory. */
+static uint32_t *find_slot(const struct hit_interner *known, uint32_t caller, uint32_t frame)
+{
+    uint64_t hash = ((uint64_t)caller << 32 | frame) * UINT64_C(0x9e3779b97f4a7c15);
+
+    for (size_t at = (size_t)(hash >> 32);; at++) {
+        uint32_t *slot = &known->slots[at & (known->slot_count - 1)];
+
+        if (!*slot || (known->paths[*slot].caller == caller && known->paths[*slot].frame == frame))
+            return slot;
+    }
+}
+
+static void grow_slots(struct hit_interner *known)
+{
+    free(known->slots);
+    known->slot_count = known->slot_count ? 2 * known->slot_count : FIRST_SLOTS;
+    known->slots = xcalloc(known->slot_count, sizeof *known->slots);
+    for (uint32_t i = 1; i < known->path_count; i++)
+        *find_slot(known, known->paths[i].caller, known->paths[i].frame) = i;
+}
+
+/* A caller mostly goes on as it last did, and seeing that takes no look-up. */
+static uint32_t intern_path(struct interning *in, uint32_t caller, const struct frame *frame)
+{
+    struct hit_interner *known = in->known;
+    uint32_t latest = known->paths[caller].latest;
+
+    if (latest && is_same_frame(&known->given[known->paths[latest].frame - 1], frame))
+        return latest;
+    if (2 * known->path_count >= known->slot_count)
+        grow_slots(known);
+
+    uint32_t number = intern_frame(in, *frame), *slot = find_slot(known, caller, number);
+
+    if (!*slot) {
+        *slot = (uint32_t)known->path_count;
+        *ARRAY_PUSH(known->paths, known->path_count) =
+            (struct stack_path){.caller = caller, .frame = number, .owner = known->stack_count + 1};
+    }
+    return known->paths[caller].latest = *slot;
 }
 
 static void queue_stack(struct interning *in, struct queued_stack stack, const uint32_t *frames)
@@ -175,17 +241,19 @@ static uint32_t intern_stack(struct interning *in, const struct frame *frames, s
 {
     struct hit_interner *known = in->known;
     struct queued_stack stack = {.depth = (uint32_t)count, .cut = is_cut};
-    uint32_t numbers[HIT_MAX_DEPTH] = {0}, next = known->stack_count + 1;
-    struct stack_path root = {0}, *path = &root;
+    uint32_t numbers[HIT_MAX_DEPTH], next = known->stack_count + 1, at = 0;
+
+    if (!known->paths)
+        ARRAY_PUSH(known->paths, known->path_count)->latest = 0;
+
+    struct stack_path *path = known->paths;
 
     for (size_t i = count; i-- > 0;) {
-        uint32_t key[] = {path->number, numbers[i] = intern_frame(in, &frames[i])};
-        void **slot = map_slot(&known->paths, key, sizeof key);
-
-        if (!(path = *slot)) {
-            path = *slot = arena_alloc(&known->arena, sizeof *path);
-            *path = (struct stack_path){.number = (uint32_t)known->paths.count, .owner = next};
-        } else if (i > 0) { /* a leaf is never shared, so that SQL finds it in one step */
+        at = intern_path(in, at, &frames[i]);
+        path = &known->paths[at];
+        numbers[i] = path->frame;
+        /* A leaf is never shared, so that SQL finds it in one step. */
+        if (i > 0 && path->owner != next) {
             stack.back = next - path->owner;
             stack.shared++;
         }
@@ -200,14 +268,14 @@ static uint32_t intern_stack(struct interning *in, const struct frame *frames, s
 static struct queued_set *current_set(struct hit_batch *batch, struct hit_interner *known,
                                       int64_t t_ns)
 {
-    if (known->paths.count >= SET_ITEMS || known->texts.count >= SET_ITEMS ||
-        known->text_bytes >= SET_TEXT_BYTES ||
+    if (known->path_count >= SET_PATHS || known->texts.count >= SET_NAMES ||
+        known->frames.count >= SET_NAMES || known->text_bytes >= SET_TEXT_BYTES ||
         (known->keep_ns > 0 && t_ns - known->first_ns > known->keep_ns)) {
+        int64_t next = known->set + 1;
+
         hit_interner_free(known);
-        *known = (struct hit_interner){.keep_ns = known->keep_ns,
-                                       .event_count = known->event_count,
-                                       .set = known->set + 1,
-                                       .first_ns = t_ns};
+        known->set = next;
+        known->first_ns = t_ns;
     }
     if (batch->set_count == 0 || batch->sets[batch->set_count - 1].number != known->set)
         *ARRAY_PUSH(batch->sets, batch->set_count) =

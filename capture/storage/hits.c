@@ -6,6 +6,7 @@
 
 enum {
     BLOCKS_PER_TURN = 128, /* some milliseconds of the writers' lock */
+    STACKS_PER_TURN = 20000,
     HIT_FIELDS = 5,
 };
 
@@ -296,6 +297,13 @@ static int hits_remove(struct store *store, int64_t capture, struct error *err)
                   "DELETE FROM hit_block"
                   " WHERE id IN (SELECT id FROM hit_block WHERE capture = ? LIMIT ?)",
                   "li", capture, BLOCKS_PER_TURN) < 0)
+        return -1;
+    if (sqlite3_changes(store_db(store)) == 0 &&
+        store_run(store, err,
+                  "DELETE FROM stored_stack WHERE id IN (SELECT s.id FROM stack_set g"
+                  " CROSS JOIN stored_stack s ON s.id BETWEEN g.id << 20 AND (g.id << 20) + 0xfffff"
+                  " WHERE g.capture = ? LIMIT ?)",
+                  "li", capture, STACKS_PER_TURN) < 0)
         return -1;
     if (sqlite3_changes(store_db(store)) == 0 &&
         store_run(store, err,

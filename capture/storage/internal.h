@@ -162,7 +162,11 @@ struct hit_interner {
     int64_t keep_ns;
     size_t event_count;
     int64_t set, first_ns;
-    struct map texts, frames, paths;
+    struct map texts, frames;
+    struct frame *given; /* by number, each frame as it first came */
+    struct stack_path *paths;
+    uint32_t *slots; /* a hash table of those */
+    size_t path_count, slot_count;
     struct arena arena;
     size_t text_bytes;
     uint32_t stack_count;

@@ -137,7 +137,7 @@ TEST(stacks_past_one_set_and_past_the_deepest_are_all_counted)
 
     for (size_t i = 0; i < COUNT_OF(frames); i++)
         frames[i].function = "f";
-    for (hit.t_ns = 0; hit.t_ns < 150; hit.t_ns++) {
+    for (hit.t_ns = 0; hit.t_ns < 500; hit.t_ns++) {
         frames[HIT_MAX_DEPTH - 1].line = hit.t_ns;
         hit.frame_count = HIT_MAX_DEPTH + (hit.t_ns == 7);
         assert_int_equal(capture_writer_add_hit(writer, &hit, &err), 0);
@@ -147,8 +147,8 @@ TEST(stacks_past_one_set_and_past_the_deepest_are_all_counted)
     assert_int_equal(value(store, "SELECT count(*) FROM stack_set"), 2);
     assert_int_equal(value(store, "SELECT count(*) FROM hits JOIN stacks s USING (stack)"
                                   " WHERE depth = 1023 AND ifnull(s.line, 0) = t_ns"),
-                     150);
-    assert_int_equal(answered(store, "weight"), 300);
+                     500);
+    assert_int_equal(answered(store, "weight"), 1000);
     assert_int_equal(answered(store, "cut"), 1);
     store_close(store);
 }
