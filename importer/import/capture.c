@@ -93,6 +93,14 @@ const struct capture_format *capture_sniff(int fd)
     return format;
 }
 
+/* Stacks of one frame each look like any list of words and numbers, so their name must tell. */
+static const struct capture_format *recognise_file(int fd, const char *path)
+{
+    const struct capture_format *format = capture_sniff(fd);
+
+    return !format && text_ends_with(path, ".folded") ? &folded_format : format;
+}
+
 static bool is_standard_input(const char *path)
 {
     return text_equal(path, "-") || text_equal(path, "/dev/stdin");
@@ -111,7 +119,7 @@ bool capture_import_recognises(const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool recognised = capture_sniff(fd) != NULL;
+    bool recognised = recognise_file(fd, path) != NULL;
     close(fd);
     return recognised;
 }
@@ -185,7 +193,7 @@ static int read_path(struct import_job *job, const char *path, const char *encod
     if (fd < 0)
         return error_errno(err, "cannot open %s", job->path);
     int rc = text_input_open(&input, job, fd, encoding, err);
-    *format = rc < 0 ? NULL : capture_sniff(input.fd);
+    *format = rc < 0 ? NULL : recognise_file(input.fd, path);
     bool is_binary = *format && (*format)->magic;
     if (rc == 0 && !is_binary)
         rc = read_text(job, &input, *format, path, err);

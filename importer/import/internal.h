@@ -29,8 +29,9 @@ int formats_read(struct formats *formats, struct reading *reading, struct docume
 /* After the last file. Sets the catalogue's format. */
 void formats_finish(struct formats *formats, struct reading *reading);
 
-#define CAPTURE_FORMATS                                                                          \
-    "a capture is the output of `perf stat` or `perf script`, folded stacks, a pmudb database, " \
+#define CAPTURE_FORMATS                                                                       \
+    "a capture is the output of `perf stat` or `perf script`, folded stacks (named *.folded " \
+    "if none has a `;`), a pmudb database, "                                                  \
     "or CSV with a header such as time,counter,cpu,value within its first 100 lines"
 
 /* A capture's format by its start and end, or NULL. fd must be able to seek. */

@@ -87,6 +87,13 @@ def test_folded_stacks_have_weights_and_no_times(pmudb):
     assert "left out" in pmudb.run("profile", "--cpu", 0).stdout
 
 
+def test_stacks_of_one_frame_are_known_by_the_files_name(pmudb):
+    assert "*.folded" in refusal(pmudb, "main 10\nparse 5\n")
+    pmudb.run("import", "--strict", pmudb.write("flat.folded", "main 10\nparse 5\n"))
+    assert [(row["function"], row["self"]) for row in pmudb.json("profile")["rows"]] == [
+        ("main", 10), ("parse", 5)]
+
+
 @pytest.mark.parametrize("content, words", [
     ("a;b 1\na;c 1.5\n", "run.csv:2: a folded stack ends"), ("a;b 1 2\na 3 4\n", "two numbers"),
     ("a;b 0\n", "no hits"), (f"a;b {2**60}\n", "2^53"),
