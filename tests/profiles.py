@@ -1,10 +1,12 @@
 """Builds the program whose stacks are known, and reads a profile back with stock SQL."""
 import collections
+import pathlib
+import signal
 import subprocess
 
 import pytest
 
-from harness import ROOT, need_program
+from harness import ROOT, TIMEOUT, need_program, wait_for
 
 SOURCE = ROOT / "tests" / "sampler" / "programs" / "shapes.c"
 WITH_POINTERS = ("-fno-omit-frame-pointer",)
@@ -18,6 +20,17 @@ def build(path, *flags):
     subprocess.run([need_program("gcc"), "-D_GNU_SOURCE", "-O2", "-pthread", "-fomit-frame-pointer",
                     *flags, "-o", path, SOURCE], check=True)
     return path
+
+
+def stop_after_work(recorder, tid):
+    """Ends a recording that has begun, once the thread has had 100 ms more of a CPU."""
+    def used_ns():
+        return int(pathlib.Path(f"/proc/{tid}/schedstat").read_text().split()[0])
+    enough = used_ns() + 10**8
+    wait_for(lambda: used_ns() > enough, "the thread to run")
+    recorder.send_signal(signal.SIGINT)
+    errors = recorder.communicate(timeout=TIMEOUT)[1]
+    assert recorder.returncode == 0, errors
 
 
 def read_hits(database, capture=None):

@@ -29,15 +29,18 @@ static bool is_since(struct timespec time, int64_t since_ns)
 
 /*
  * Overlays and btrfs report other devices than the kernel's records do, and overlays use the top
- * of an inode's number. A number is soon used again, but then the file is newer than the mapping.
+ * of an inode's number. A number is soon used again, but then the file is newer than the mapping:
+ * by the time of its inode, since a copy may keep that of its content. Only a file that is found
+ * by its path is held to that, since renaming or removing one sets it too.
  */
-static bool accept_file(struct binary *binary, const struct region *region, int fd)
+static bool accept_file(struct binary *binary, const struct region *region, bool by_path, int fd)
 {
     const struct stat *info = &binary->info;
 
     binary->fd = fd;
     if (fd >= 0 && ((uint32_t)info->st_ino != (uint32_t)region->key.inode ||
-                    is_since(info->st_mtim, region->mapped_ns)))
+                    is_since(info->st_mtim, region->mapped_ns) ||
+                    (by_path && is_since(info->st_ctim, region->mapped_ns))))
         descriptor_close(&binary->fd);
     return binary->fd >= 0;
 }
@@ -50,10 +53,10 @@ static void open_file(struct binary *binary, const struct region *region)
     char *program = xasprintf("/proc/%d/exe", (int)region->tid);
     struct stat *info = &binary->info;
 
-    if (!accept_file(binary, region, file_open_regular(mapped, info)) &&
-        !accept_file(binary, region, file_open_in_root(region->tid, region->path, info)) &&
-        !accept_file(binary, region, file_open_regular(program, info)))
-        accept_file(binary, region, file_open_regular(region->path, info));
+    if (!accept_file(binary, region, false, file_open_regular(mapped, info)) &&
+        !accept_file(binary, region, true, file_open_in_root(region->tid, region->path, info)) &&
+        !accept_file(binary, region, false, file_open_regular(program, info)))
+        accept_file(binary, region, true, file_open_regular(region->path, info));
     free(mapped);
     free(program);
 }
@@ -120,7 +123,10 @@ static struct module *module_new(struct modules *modules, const struct region *r
         open_file(&module->binary, region);
     else if (text_equal(path, VDSO) && key.device == (sizeof(void *) > sizeof(uint32_t)))
         open_vdso(&module->binary);
-    modules->open_count += module->binary.fd >= 0;
+    if (module->binary.fd >= 0) {
+        binary_note_head(&module->binary);
+        modules->open_count++;
+    }
     *ARRAY_PUSH(modules->items, modules->count) = module;
     *map_slot(&modules->by_key, &key, sizeof(key)) = module;
     return module;
@@ -142,8 +148,8 @@ struct module *modules_get(struct modules *modules, const struct region *region)
     struct module *module = map_get(&modules->by_key, &key, sizeof(key));
 
     /* One that could not be opened through its first process may be through this one. */
-    if (!module || module->binary.fd < 0 ||
-        !file_is_unchanged(module->binary.fd, &module->binary.info))
+    if (!module || module->binary.fd < 0 || !binary_is_unchanged(&module->binary) ||
+        binary_was_touched(&module->binary))
         module = module_new(modules, region, key, length);
     module->used_ns = clock_monotonic_ns();
     return module;

@@ -10,7 +10,8 @@
 #include "sampler/symbols/symbols.h"
 
 enum {
-    PROC_PATH_SIZE = 64
+    PROC_PATH_SIZE = 64,
+    HEAD_BYTES = 4096,
 };
 
 /* Opening a pipe would wait, and opening a device may act, so the kind is learnt first. */
@@ -49,11 +50,38 @@ int file_open_in_root(pid_t pid, const char *path, struct stat *info)
     return reopen_if_regular(handle, info);
 }
 
-bool file_is_unchanged(int fd, const struct stat *info)
+static uint64_t hash_head(int fd)
+{
+    char bytes[HEAD_BYTES];
+    ssize_t size = pread(fd, bytes, sizeof(bytes), 0);
+
+    return size > 0 ? hash_bytes(0, bytes, (size_t)size) : 0;
+}
+
+void binary_note_head(struct binary *binary)
+{
+    binary->head = hash_head(binary->fd);
+}
+
+static bool is_same_time(struct timespec a, struct timespec b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+bool binary_is_unchanged(const struct binary *binary)
+{
+    const struct stat *then = &binary->info;
+    struct stat now;
+
+    return fstat(binary->fd, &now) == 0 && now.st_size == then->st_size &&
+           is_same_time(now.st_mtim, then->st_mtim) &&
+           (is_same_time(now.st_ctim, then->st_ctim) || hash_head(binary->fd) == binary->head);
+}
+
+bool binary_was_touched(const struct binary *binary)
 {
     struct stat now;
 
-    return fstat(fd, &now) == 0 && now.st_size == info->st_size &&
-           now.st_mtim.tv_sec == info->st_mtim.tv_sec &&
-           now.st_mtim.tv_nsec == info->st_mtim.tv_nsec;
+    return fstat(binary->fd, &now) == 0 && now.st_nlink > 0 &&
+           !is_same_time(now.st_ctim, binary->info.st_ctim);
 }

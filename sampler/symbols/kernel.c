@@ -1,6 +1,7 @@
 /* The names of the running kernel's functions, from /proc/kallsyms. */
 #include <string.h>
 
+#include "common/io/io.h"
 #include "common/number/number.h"
 #include "common/text/text.h"
 #include "sampler/host/host.h"
@@ -13,53 +14,65 @@ enum {
     LONGEST_FUNCTION = 128 << 10
 };
 
-/* Not padding, nor a marker, nor a BPF program: others come and go after one, unlisted. */
-static bool is_function(char type, const char *name, const char *module)
+/* Padding before a function, or a bound of a section, which may share a function's address. */
+static bool is_marker(const char *name)
 {
-    return strchr("tTwW", type) && !text_equal(module, "[bpf]") &&
-           !(*name == '_' && (text_starts_with(name, "__pfx_") || text_equal(name, "_etext") ||
-                              text_equal(name, "_einittext")));
+    return *name == '_' &&
+           (text_starts_with(name, "__pfx_") || text_starts_with(name, "__cfi_") ||
+            text_ends_with(name, "_text_start") || text_ends_with(name, "_text_end") ||
+            text_equal(name, "_etext") || text_equal(name, "_einittext"));
 }
 
-/* Among aliases, as in perf. It is a rank's high half, and the low one tells modules apart. */
-static uint64_t preference(char type, const char *name)
+/* Not a BPF program: others come and go after one, unlisted. */
+static bool is_function(char type, const char *name, const char *module)
+{
+    return (type == 't' || type == 'T' || type == 'w' || type == 'W') && !is_marker(name) &&
+           !(module && text_equal(module, "[bpf]"));
+}
+
+/*
+ * Among aliases as in perf, but that a system call is not named as 32-bit programs make it. It is
+ * a rank's high half, and the low one tells modules apart.
+ */
+static uint64_t preference(char type, const char *name, size_t length)
 {
     uint64_t binding = type == 'T' ? 3 : type == 't' ? 2 : 1;
+    size_t underscores = 0;
 
-    return binding << 24 | (~strspn(name, "_") & 0xff) << 16 | (strlen(name) & 0xffff);
+    while (name[underscores] == '_')
+        underscores++;
+    if (underscores && text_starts_with(name, "__ia32_"))
+        length = 0;
+    return binding << 24 | (~underscores & 0xff) << 16 | (length & 0xffff);
 }
 
 /* A line is "ADDRESS TYPE NAME", with a tab and "[module]" if it has one. */
-static void add_line(struct kernel_symbols *kernel, char *line)
+static void add_line(struct kernel_symbols *kernel, char *line, char *end)
 {
     char *name = line;
     uint64_t address = 0;
 
     /* There are 100,000 lines, and strtoull is slow. */
-    for (; text_is_digit(*name) || (*name >= 'a' && *name <= 'f'); name++)
+    for (; text_is_digit(*name) | (*name >= 'a' && *name <= 'f'); name++)
         address = address << 4 | (unsigned)((*name & 0xf) + (*name >> 6) * 9);
-    if (!address || strnlen(name, 4) < 4)
+    if (!address || end - name < 4)
         return;
 
-    char type = name[1], *module = strchr(name += 3, '\t');
-    size_t size = strlen(name) + 1;
-    char *copy = NULL;
+    char type = name[1], *tab = end[-1] == ']' ? strchr(name + 3, '\t') : NULL;
+    uint64_t rank = tab ? (uint32_t)hash_bytes(0, tab, (size_t)(end - tab)) | 1 : 0;
 
-    if (module)
-        *module++ = '\0';
-    /* The copy has the module after the name. */
-    if (is_function(type, name, module))
-        copy = memcpy(arena_alloc(&kernel->arena, size + 1), name, size);
-
-    uint32_t owner = module ? (uint32_t)hash_bytes(0, module, strlen(module)) : 0;
-
-    ranges_add(&kernel->ranges, address, address + 1,
-               (copy ? preference(type, name) << 32 : 0) | owner, copy);
+    name += 3;
+    *(tab ? tab : end) = '\0';
+    if (is_function(type, name, tab ? tab + 1 : NULL))
+        rank |= preference(type, name, (size_t)((tab ? tab : end) - name)) << 32;
+    else
+        name = NULL;
+    ranges_add(&kernel->ranges, address, address + 1, rank, name);
 }
 
 static const char *module_of(const struct range *symbol)
 {
-    return symbol->name + strlen(symbol->name) + 1;
+    return (uint32_t)symbol->rank ? symbol->name + strlen(symbol->name) + 1 : KERNEL_MODULE;
 }
 
 void kernel_symbols_parse(struct kernel_symbols *kernel, char *text)
@@ -67,8 +80,13 @@ void kernel_symbols_parse(struct kernel_symbols *kernel, char *text)
     struct ranges *ranges = &kernel->ranges;
     const struct range *next = NULL;
 
-    while (text)
-        add_line(kernel, strsep(&text, "\n"));
+    for (char *end; text && *text; text = end) {
+        char *stop = strchrnul(text, '\n');
+
+        end = stop + (*stop != '\0');
+        *stop = '\0';
+        add_line(kernel, text, stop);
+    }
     ranges_sort(ranges);
     for (size_t i = ranges->count; i-- > 1;) {
         struct range *symbol = &ranges->items[i - 1];
@@ -85,15 +103,17 @@ const char *kernel_symbols_find(struct kernel_symbols *kernel, uint64_t address,
                                 const char **module)
 {
     if (!kernel->read_ns) {
-        char *text = sysroot_read("/proc/kallsyms");
+        struct error ignored;
 
-        kernel_symbols_parse(kernel, text);
-        free(text);
+        if (file_read("/proc/kallsyms", SYSROOT_FILE_LIMIT, &kernel->text, &ignored) == 0)
+            kernel_symbols_parse(kernel, kernel->text.data);
+        if (!kernel->ranges.count)
+            buffer_free(&kernel->text);
         kernel->read_ns = clock_monotonic_ns();
     }
     const struct range *symbol = ranges_find(&kernel->ranges, address);
 
-    *module = symbol && symbol->name && *module_of(symbol) ? module_of(symbol) : KERNEL_MODULE;
+    *module = symbol && symbol->name ? module_of(symbol) : KERNEL_MODULE;
     return symbol ? symbol->name : NULL;
 }
 
@@ -105,7 +125,7 @@ void kernel_symbols_refresh(struct kernel_symbols *kernel)
 
 void kernel_symbols_free(struct kernel_symbols *kernel)
 {
-    arena_free(&kernel->arena);
+    buffer_free(&kernel->text);
     ranges_free(&kernel->ranges);
     kernel->read_ns = 0;
 }

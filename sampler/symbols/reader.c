@@ -239,7 +239,7 @@ static bool load(struct reader *reader, uint32_t slot, struct binary *binary)
         if (!ask(reader, (struct request){wants_all ? REQUEST_LOAD : REQUEST_LOAD_SYMBOLS, slot, 0},
                  NULL, -1))
             return false;
-        if (file_is_unchanged(binary->fd, &binary->info))
+        if (binary_is_unchanged(binary))
             return true;
     }
     binary->trust = TRUST_NOTHING;

@@ -79,8 +79,6 @@ const char *name_clean(struct arena *arena, const char *text, size_t length);
 /* path is absolute, and cannot lead out of the process's root. */
 int file_open_in_root(pid_t pid, const char *path, struct stat *info);
 int file_open_regular(const char *path, struct stat *info);
-/* Whether fd's content is still what `info` was taken of. */
-bool file_is_unchanged(int fd, const struct stat *info);
 
 /*
  * Reads ELF files in a child process that has no privileges, so that a damaged one can cost no
@@ -99,10 +97,18 @@ struct binary {
     uint64_t serial; /* tells it from every other */
     int fd;
     struct stat info;
+    uint64_t head; /* a hash of its first page, where a build id is */
     const char *path;
     pid_t pid; /* of a process that had it, in whose root its debug file may be */
     enum binary_trust trust;
 };
+
+/* Sets `head`, of a file that has just been opened. */
+void binary_note_head(struct binary *binary);
+/* Whether it still has the size, the time and the head that it had. */
+bool binary_is_unchanged(const struct binary *binary);
+/* Whether its inode has changed, as by a write whose time was put back; but not by its removal. */
+bool binary_was_touched(const struct binary *binary);
 
 struct reader *reader_new(void);
 void reader_free(struct reader *reader); /* accepts NULL */
@@ -128,7 +134,7 @@ struct ranges {
 
 /* The running kernel's functions. Zeroed, they are yet to be read. */
 struct kernel_symbols {
-    struct arena arena;
+    struct buffer text;
     struct ranges ranges;
     int64_t read_ns;
 };
@@ -140,7 +146,7 @@ const char *kernel_symbols_find(struct kernel_symbols *kernel, uint64_t address,
                                 const char **module);
 /* Call it after an address had no name: a module may have been loaded. */
 void kernel_symbols_refresh(struct kernel_symbols *kernel);
-/* Takes the text of /proc/kallsyms, which it changes. */
+/* Takes the text of /proc/kallsyms, which it changes and goes on using. */
 void kernel_symbols_parse(struct kernel_symbols *kernel, char *text);
 void kernel_symbols_free(struct kernel_symbols *kernel);
 

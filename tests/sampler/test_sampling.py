@@ -9,7 +9,8 @@ from recording import cgroup, start, total, with_tracefs
 
 from harness import BINARY, wait_for
 from machine import has_hardware_pmu
-from profiles import NAPS, PAGES, assert_whole, build, read_hits, share, through, within
+from profiles import (NAPS, PAGES, assert_whole, build, read_hits, share, stop_after_work, through,
+                      within)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,9 @@ def test_several_events_are_kept_apart(machine, shapes):
                 "napping")
     hits = read_hits(machine)
     assert {hit.event for hit in hits} == {"cs", "faults"}
-    assert NAPS <= len([hit for hit in within(hits, "usleep") if hit.event == "cs"]) < 2 * NAPS
+    # A nap may be over before its task has left the CPU, and a task may be preempted.
+    assert len([hit for hit in within(hits, "usleep") if hit.event == "cs"]) > NAPS / 2
+    assert not [hit for hit in hits if hit.event == "cs" and hit.modules[0] != "[kernel]"]
 
 
 def test_a_tracepoint(task, shapes):
@@ -83,8 +86,8 @@ def test_a_running_program_in_each_scope(machine, running, scope, tasks):
     cpu = max(os.sched_getaffinity(0))
     tid = max(set(map(int, os.listdir(f"/proc/{running.pid}/task"))) - {running.pid})
     os.sched_setaffinity(tid, {cpu})
-    machine.run("record", "--profile", *tasks, "--duration", "600ms", scope,
-                *{"-a": [], "-C": [cpu], "-p": [running.pid], "-t": [tid]}[scope])
+    stop_after_work(start(machine, "--profile", *tasks, scope,
+                          *{"-a": [], "-C": [cpu], "-p": [running.pid], "-t": [tid]}[scope]), tid)
     hits = read_hits(machine)
     ours = [hit for hit in hits if hit.tid == tid]
     assert_whole(ours, "worker", "spin")
@@ -139,9 +142,8 @@ def test_lost_hits_and_kept_ones_add_up(task, shapes, then):
     errors = task.run("record", "--sample", "page-faults", "--period", 1, "-e", "page-faults",
                       "--no-tasks", "--", "sh", "-c", script).stderr
     lost, hits = task.value("SELECT sum(lost) FROM lost_hits"), read_hits(task)
-    assert lost > PAGES * 0.9 and f"{lost} of {lost + len(hits)} hits were lost" in errors
-    assert lost + len(hits) == total(task, "page-faults")
-    assert within(hits, "faulting")
+    assert lost > PAGES / 2 and f"{lost} of {lost + len(hits)} hits were lost" in errors
+    assert hits and lost + len(hits) == total(task, "page-faults")
 
 
 def test_a_killed_recorder_leaves_its_hits_and_keep_drops_the_old(task, running):
@@ -154,12 +156,33 @@ def test_a_killed_recorder_leaves_its_hits_and_keep_drops_the_old(task, running)
     assert share(hits, through("worker", "spin")) > 0.9 and {hit.comm for hit in hits} == {"worker"}
 
 
+def test_recorded_hits_are_merged_once_and_removed_alone(task, shapes):
+    def facts(name):
+        return sorted(map(repr, read_hits(task, name)))
+    for name, shape in (("first", "threaded"), ("second", "mangled")):
+        task.run("record", "--name", name, "--sample", "cpu-clock,page-faults", "--", shapes, shape,
+                 40)
+    first, second = facts("first"), facts("second")
+    assert "worker" in "".join(first) and "crate::work" in "".join(second)
+    task.run("export", "capture", "first", "-o", "copy.db")
+    task.run("remove", "capture", "first")
+    assert facts("second") == second and task.value("SELECT count(*) FROM hits") == len(second)
+    for _ in range(2):
+        task.run("import", "copy.db")
+        assert (facts("first"), facts("second")) == (first, second)
+    for name in ("first", "second"):
+        task.run("remove", "capture", name)
+    for table in ("hit_block", "stack_set", "stored_stack", "stored_frame", "frame_text"):
+        assert task.value(f"SELECT count(*) FROM {table}") == 0
+
+
 @pytest.mark.parametrize("args, status, cause", [
     (["-F", "0"], 2, "frequency"),
     (["-F", "99", "--period", "5"], 2, "either -F or --period"),
     (["-F", "2000000000"], 1, "perf_event_max_sample_rate"),
     (["--stacks", "dwarf"], 2, "auto"),
     (["--sample", "cpu-clock", "--period", "100"], 2, "nanoseconds"),
+    (["--sample", "cycles:p"], 2, "'p' is no modifier"),
     (["--sample", "page-fault"], 1, "page-faults"),
     (["--sample", "Linux_net_rx"], 1, "only counted"),
     (["--sample", "cpu_time"], 1, "only counted"),

@@ -13,7 +13,7 @@ from recording import start
 
 from harness import NOBODY, need_program, need_root, wait_for
 from profiles import (NO_TABLES, SOURCE, WITH_POINTERS, assert_known_paths, assert_whole, build,
-                      read_hits, share, through, within)
+                      read_hits, share, stop_after_work, through, within)
 
 MS = 150
 
@@ -193,13 +193,16 @@ def test_a_container_has_its_own_files_debug_files_and_map(machine, built):
     split_debug(program).rename(machine.folder / "hidden")
     # At that path, the host has another program.
     machine.write("bin/shapes", pathlib.Path("/bin/sh").read_bytes())
-    hits = profile(machine, need_program("unshare"), "-mpf", "sh", "-ec", f"""
+    recorder = start(machine, "--profile", "--", need_program("unshare"), "-mpf", "sh", "-ec", f"""
         mount -t tmpfs none bin; cp shapes bin; mkdir -p lib/debug/.build-id/{build_id[1]}
         mv hidden lib/debug/.build-id/{build_id[1]}/{build_id[2]}.debug
         mount -t overlay -o lowerdir=$PWD/lib:/usr/lib none /usr/lib
-        mount --no-canonicalize -t tmpfs none /tmp; exec bin/shapes compiled 1000""",
-                   env={"MAP_LINE": "%zx %zx inside\n"})
-    assert_whole(within(hits, "inside"), "main", "compiled", "inside")
+        mount --no-canonicalize -t tmpfs none /tmp; exec bin/shapes compiled 300""",
+                     env={"MAP_LINE": "%zx %zx inside\n", "LINGER": "1"}, stdin=subprocess.PIPE)
+    # Its debug file and its map can be found only while it is there.
+    wait_for(lambda: machine.value("SELECT count(*) FROM hits WHERE function = 'inside'"), "names")
+    recorder.communicate("\n", timeout=60)
+    assert_whole(within(read_hits(machine), "inside"), "main", "compiled", "inside")
 
 
 @pytest.mark.parametrize("line, name", [
@@ -227,12 +230,12 @@ def test_another_users_jit_map_is_ignored(task, built):
 
 def test_a_running_program_that_was_replaced_keeps_its_names(restricted, built):
     program = built(restricted)
-    running = subprocess.Popen([program, "paths", "20000"], user=restricted.user,
+    running = subprocess.Popen([program, "paths", "2000000"], user=restricted.user,
                                group=restricted.user)
     try:
         program.unlink()
         shutil.copy("/bin/sh", program)
-        restricted.run("record", "--profile", "-p", running.pid, "--duration", "500ms")
+        stop_after_work(start(restricted, "--profile", "-p", running.pid), running.pid)
     finally:
         running.kill()
         running.wait()
@@ -259,6 +262,19 @@ def test_a_file_that_is_overwritten_never_lends_its_names_to_the_other(task, bui
     assert share(hits, lambda hit: hit.modules[0] == "shapes" and hit not in second) > 0.25
 
 
+@pytest.mark.parametrize("pause, resume", [("", ""), ("kill -STOP $PPID;", "kill -CONT $PPID;")])
+def test_nor_does_one_that_keeps_its_size_and_time(task, built, pause, resume):
+    program = built(task, "-no-pie", "-Wl,--build-id=0x" + b"first build".hex())
+    other = task.write("other", program.read_bytes().replace(b"\0leaf\0", b"\0LEAF\0")
+                       .replace(b"first build", b"other build"))
+    shutil.copystat(program, other)
+    hits = profile(task, "sh", "-c", f"{pause} ./shapes paths 30; cp -p other shapes; {resume} "
+                                     "./shapes mangled 60")
+    assert {"mangled"} == {name for hit in within(hits, "LEAF") for name in hit.functions
+                           if name in ("paths", "mangled")}
+    assert not within(within(hits, "mangled"), "leaf")
+
+
 def test_damage_costs_names_and_not_the_recording(task, built):
     whole = built(task, "-g").read_bytes()
     # The loader reads nothing from .comment on.
@@ -269,7 +285,7 @@ def test_damage_costs_names_and_not_the_recording(task, built):
             damaged[chance.randrange(first, len(whole))] = chance.choice([0, 255, 127, 1])
         task.write(f"damaged{number}", bytes(damaged)).chmod(0o755)
     hits = profile(task, "sh", "-c", "for p in damaged*; do ./$p paths 15; done; ./shapes paths 99")
-    assert len({hit.modules[0] for hit in hits if hit.modules[0].startswith("damaged")}) == 24
+    assert len({hit.modules[0] for hit in hits if "damaged" in str(hit.modules[0])}) == 24
     assert is_named([hit for hit in hits if hit.comm == "shapes"])
 
 

@@ -217,5 +217,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc > 1 && i < sizeof(shapes) / sizeof(*shapes); i++)
         if (strcmp(argv[1], shapes[i].name) == 0)
             shapes[i].run();
+    if (getenv("LINGER"))
+        getchar();
     return 0;
 }
