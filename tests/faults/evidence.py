@@ -38,6 +38,15 @@ def capture_csv(ticks, cpus=4):
         for cpu in range(cpus))
 
 
+def perf_script(hits, event="cycles", weight=1000, depth=6):
+    """Hits of 50 threads at 1 ms, with few stacks alike. A # in the event is the hit's number."""
+    return "".join(
+        f"app 10/{10 + hit % 50} [000] {100 + hit / 1000:.6f}: {weight} "
+        f"{event.replace('#', str(hit))}:\n" + "".join(
+            f"\t1f f{(hit * 7919 + level) % (997 + level)}+0x1 (/bin/app)\n"
+            for level in range(depth)) + "\n" for hit in range(hits))
+
+
 def write_catalogue(pmudb, folder, events, word="plain"):
     """A catalogue of one core, whose descriptions all hold the word."""
     pmudb.write(f"{folder}/pmus.xml", '<pmus><pmu pmnc_name="Acme_X1" cpuid="0x7f001" '

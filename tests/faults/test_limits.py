@@ -2,15 +2,18 @@
 import contextlib
 import json
 import os
+import re
 import resource
 import select
 import subprocess
 
 import pytest
-from evidence import SANITIZED, capture_csv, contents, copy_database, write_catalogue
+from evidence import (SANITIZED, capture_csv, connect, contents, copy_database, perf_script,
+                      write_catalogue)
 from traffic import open_reply
 
 from harness import Pmudb, wait_for
+from machine import need_counting
 
 MB = 1 << 20
 HEADER = "time,counter,cpu,value\n"
@@ -101,6 +104,10 @@ IMPORTS = {
     "length": (lambda: {"run.csv": HEADER + "1971-01-01T00:00:00Z,a,0,1\n"
                         "1971-01-01T00:00:01Z,a,0,1\n2150-01-01T00:00:00Z,a,0,1\n"}, "73 years"),
     "value": (lambda: {"run.csv": HEADER + "1,a,0,1e201\n"}, "too large"),
+    "sampled events": (lambda: {"run.csv": perf_script(5000, "e#")}, "more than 64 sampled"),
+    "weight": (lambda: {"run.csv": perf_script(2, weight=2**53 + 1)}, "over 2^53"),
+    "folded weight": (lambda: {"run.csv": f"main;leaf {2**53 + 1}\n"}, "over 2^53"),
+    "folded line": (lambda: {"run.csv": "main;leaf 1\n" + "f;" * 25 * MB + "g 1\n"}, "longer than"),
 }
 
 
@@ -109,6 +116,7 @@ def stocked(module_pmudb, earlier):
     copy_database(earlier, module_pmudb)
     module_pmudb.run("import", module_pmudb.write("wide.csv", HEADER + "".join(
         repeat(f"{tick},c,#,1\n", 4000) for tick in range(1, 3))))
+    module_pmudb.run("import", module_pmudb.write("heavy.txt", perf_script(1025, weight=2**53)))
     return module_pmudb
 
 
@@ -168,6 +176,13 @@ COMMANDS = {
     "metrics": ([*DRY_RUN, "-M", repeat("m#,", 256) + "m"], "more than 256 metrics"),
     "repeats": (["record", "--repeat", 10_001, "--", "true"], "10000"),
     "CPUs": ([*DRY_RUN, "-C", "0-2000000000"], "8191"),
+    "period": ([*DRY_RUN, "--period", 2**53 + 1], str(2**53)),
+    "weights": (["profile", "heavy"], "more than 2^63"),
+    "nodes": (["profile", "heavy", "--format", "tree", "--nodes", 50_001], "50000"),
+    "labels": (["label", "old", *repeat("k#=v ", 65).split()], "more than 64 labels"),
+    "label's value": (["label", "old", "k=" + "v" * 1025], "longer than 1024 bytes"),
+    "runs": (["bench", "--runs", 201, "true"], "200"),
+    "commands": (["bench", *["true"] * 17], "more than 16 commands"),
 }
 
 
@@ -178,6 +193,37 @@ def test_a_command_past_a_limit(stocked, limit):
     result = stocked.run(*args, status=None, preexec_fn=capped)
     assert result.returncode in (1, 2) and cause in result.stderr, result.stderr[:500]
     assert len(result.stderr) < 2000
+
+
+def test_too_many_events_to_sample(pmudb):
+    need_counting()
+    events = ("cpu-clock,task-clock,page-faults,minor-faults,major-faults,alignment-faults,"
+              "emulation-faults,page-faults:u,minor-faults:u")
+    assert "at most 8 events" in pmudb.run(*DRY_RUN, "--sample", events, status=1).stderr
+
+
+def test_a_stack_past_the_limit_keeps_its_innermost_frames(pmudb):
+    pmudb.run("import", pmudb.write("deep.txt", perf_script(2, depth=100_000)), preexec_fn=capped)
+    assert pmudb.value("SELECT max(depth) FROM stacks") == 1023
+    assert pmudb.value("SELECT function FROM hits WHERE t_ns = 0") == "f0"
+    tree = pmudb.run("profile", "--format", "tree", "--json", preexec_fn=capped).stdout
+    assert re.findall(r'"pruned": ?([1-9]\d*)', tree) == ["1000"] * 2
+
+
+def test_many_short_tasks_are_ranked_in_bounded_memory(pmudb):
+    need_counting()
+    pmudb.run("record", "--tasks", "-e", "page-faults", "--", "true")
+    with connect(pmudb, "rw") as db, db:
+        db.execute(COUNTING.replace("FROM n", "FROM n WHERE i < 100000") +
+                   "INSERT INTO stored_task (id, pid, tid, comm, leader, origin)"
+                   " SELECT (1 << 32) + 9 + i, i, i, 'job', 9 + i, 9 + i FROM n")
+        db.execute("UPDATE task_step SET vals = (SELECT json_group_array(json_array(leader, 1))"
+                   " FROM stored_task WHERE comm = 'job') WHERE id = 1")
+    args = ("--by", "thread", "--comm", "job", "--points", 1000)
+    body = pmudb.json("top", *args, preexec_fn=capped)
+    assert body["total"] == body["all"]["totals"]["cpu_time"] == 100_000
+    assert "more than 1000000 values" in pmudb.run("top", *args, "--limit", 100_000, status=1,
+                                                   preexec_fn=capped).stderr
 
 
 @pytest.mark.parametrize("formula, cause", [("m{} + 1", "more than 32 deep"),
