@@ -12,7 +12,7 @@ import pytest
 from machine import need_counting
 
 SCRIPT = ('for mark in one two three; do i=0; while [ $i -lt 9000 ]; do i=$((i + 1)); done;'
-          ' /bin/true; echo $mark >"$PMUDB_MARKS"; sleep 0.05; done')
+          ' "$0" mark latest $mark; done')
 HOUR = 3600 * 10**9
 # A copy numbers these anew.
 IDS = {"capture", "id", "series", "task", "stack"}
@@ -56,7 +56,8 @@ def whole(module_pmudb):
     """A real recording that has every part. Its clock is then made to have jumped, and a loss."""
     need_counting()
     module_pmudb.run("record", "--name", "whole", "--label", "k=v", "-e", "page-faults", "-I",
-                     "10ms", "--sample", "cpu-clock", "--stacks", "fp", "--", "sh", "-c", SCRIPT)
+                     "10ms", "--sample", "cpu-clock", "--stacks", "fp", "--", "sh", "-c", SCRIPT,
+                     module_pmudb.binary)
     rows(module_pmudb, "INSERT INTO stored_anchor SELECT 1, t_ns, ? FROM marks WHERE text = 'one'",
          HOUR)
     rows(module_pmudb, "INSERT OR IGNORE INTO hit_loss VALUES (1, 10000000, 0, 3, 1)")
