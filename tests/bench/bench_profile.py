@@ -29,6 +29,8 @@ WORKLOADS = {
                         f"gcc -O2 -D_GNU_SOURCE -I {shlex.quote(str(ROOT))} -c -o /dev/null",
 }
 ROOTS = re.compile(r"\b(_start|_dl_start|__libc_start_main\w*|clone3?|do_exit|load_elf_binary)\b")
+# Where a timer that expired with interrupts off is taken. A tool's own wake-ups decide its share.
+UNMASKING = re.compile(r"finish_task_switch|_raw_spin_unlock_irq")
 
 Profile = collections.namedtuple("Profile", "cpu hits whole lost size")
 
@@ -88,7 +90,8 @@ def check_top_ten(pmudb, path, name, workload):
               WHERE capture = (SELECT max(id) FROM captures) AND comm NOT LIKE 'perf%'
               GROUP BY stack) h GROUP BY 1""")})
     for side in (ours, theirs):
-        for function in [each for each, _ in side.most_common() if "0x" not in each][:10]:
+        for function in [each for each, _ in side.most_common()
+                         if "0x" not in each and not UNMASKING.match(each)][:10]:
             shares = [each[function] / each.total() for each in (ours, theirs)]
             # Four standard deviations of the difference between two samples.
             require(min(shares) > 0

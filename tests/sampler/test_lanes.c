@@ -63,7 +63,6 @@ TEST(a_thread_is_sampled_by_the_event_of_the_cluster_that_it_is_on)
 {
     struct error err;
     struct cluster clusters[CLUSTERS] = {{.period = 3}, {.period = 5}};
-    struct planned_event events[CLUSTERS];
     pid_t tid = getpid();
     cpu_set_t allowed;
 
@@ -72,6 +71,8 @@ TEST(a_thread_is_sampled_by_the_event_of_the_cluster_that_it_is_on)
         print_message("it takes two CPUs, and permission to count\n");
         skip();
     }
+    struct planned_event *events = xcalloc(CLUSTERS, sizeof *events);
+
     for (int i = 0, cpu = 0; i < CLUSTERS; i++, cpu++) {
         while (!CPU_ISSET(cpu, &allowed))
             cpu++;
@@ -104,6 +105,7 @@ TEST(a_thread_is_sampled_by_the_event_of_the_cluster_that_it_is_on)
     while (profiler_take(profiler, add_hit, clusters, &err) > 0);
     profiler_close(profiler);
     host_free(host);
+    free(events);
     for (int i = 0; i < CLUSTERS; i++)
         assert_true(clusters[i].weight > PAGES - clusters[i].period);
 }
