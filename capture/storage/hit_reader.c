@@ -139,7 +139,7 @@ int capture_next_hits(struct store *store, int64_t id, int64_t after_ns, int64_t
 {
     return store_get_int(store, err, until_ns,
                          "SELECT max(to_ns) FROM (SELECT to_ns FROM hit_block"
-                         " WHERE capture = ? AND to_ns > ? ORDER BY to_ns LIMIT 32)",
+                         " WHERE capture = ? AND to_ns > ? ORDER BY to_ns LIMIT 256)",
                          "ll", id, after_ns);
 }
 

@@ -5,10 +5,12 @@
 #include "common/number/number.h"
 
 enum {
-    BLOCKS_PER_TURN = 128, /* some milliseconds of the writers' lock */
+    HITS_PER_BLOCK = 128, /* several rows fill a page, where one or two would leave a third empty */
+    BLOCKS_PER_TURN = 1024, /* some milliseconds of the writers' lock */
     STACKS_PER_TURN = 20000,
     HIT_FIELDS = 5,
 };
+_Static_assert(HITS_PER_BLOCK <= HIT_BLOCK_SIZE, "a block fits in a run");
 
 static void hit_fields(const struct stored_hit *hit, const struct stored_hit *least,
                        int64_t fields[HIT_FIELDS])
@@ -74,7 +76,7 @@ static void write_blocks(struct sql_writer *writer, int64_t capture, int64_t id,
         events |= UINT64_C(1) << set->hits[i].event;
     for (run->set = id; events; events &= events - 1) {
         for (size_t i = 0; i < set->hit_count;) {
-            for (run->count = 0; i < set->hit_count && run->count < HIT_BLOCK_SIZE; i++)
+            for (run->count = 0; i < set->hit_count && run->count < HITS_PER_BLOCK; i++)
                 if (set->hits[i].event == (uint32_t)__builtin_ctzll(events))
                     run->hits[run->count++] = set->hits[i];
 
