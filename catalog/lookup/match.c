@@ -253,19 +253,18 @@ const struct lookup_match *lookup_code(struct lookup *lookup, const struct looku
 }
 
 /*
- * The id of the newest named event of no PMU; 0 if there is none, or -1. It starts from the
- * categories, so that the many events of PMUs are never read.
+ * The id of the newest named event of no PMU; 0 if there is none, or -1. It starts from the index
+ * of texts that have a counter, so that the many events of PMUs are never read.
  */
 static int64_t find_plain_counter(struct lookup *lookup, const char *name, struct error *err)
 {
     int64_t id = 0;
     int status = store_get_int(
         lookup->store, err, &id,
-        "SELECT e.id FROM category g CROSS JOIN event e ON e.category = g.id"
-        " CROSS JOIN event_text t ON t.id = e.text"
-        " JOIN catalog c ON c.id = g.catalog WHERE counter IS NOT NULL"
+        "SELECT e.id FROM event_text t CROSS JOIN event e ON e.text = t.id"
+        " CROSS JOIN catalog c ON c.id = t.catalog WHERE counter IS NOT NULL"
         " AND (counter = ?1 COLLATE NOCASE OR mnemonic = ?1 COLLATE NOCASE) AND ?2 IN (0, c.id)"
-        " AND NOT EXISTS (SELECT 1 FROM pmu_category WHERE category = g.id)"
+        " AND NOT EXISTS (SELECT 1 FROM pmu_category WHERE category = e.category)"
         " ORDER BY recency DESC, e.id LIMIT 1",
         "sl", name, lookup->catalog_id);
 

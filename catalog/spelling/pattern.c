@@ -46,8 +46,19 @@ bool pattern_is_usable(const char *pattern)
     return true;
 }
 
-/* Whether the plain start of the pattern rules text out, which saves compiling most patterns. */
-static bool starts_otherwise(const char *pattern, const char *text)
+/* With no range, class or wildcard, a pattern matches only characters that it spells out. */
+static bool lacks_a_character(const char *pattern, const char *text)
+{
+    if (strpbrk(pattern, "-.^:="))
+        return false;
+    for (const unsigned char *at = (const unsigned char *)text; isascii(*at) && *at; at++)
+        if (!strchr(pattern, tolower(*at)) && !strchr(pattern, toupper(*at)))
+            return true;
+    return false;
+}
+
+/* Whether a glance rules text out, which saves compiling most patterns. */
+static bool is_ruled_out(const char *pattern, const char *text)
 {
     size_t length = strcspn(pattern, "\\^$.[|()*+?{");
     const char *choice = strrchr(pattern, '|');
@@ -56,7 +67,8 @@ static bool starts_otherwise(const char *pattern, const char *text)
         return false;
     if (length > 0 && pattern[length] && strchr("*+?{", pattern[length]))
         length--;
-    return strncasecmp(pattern, text, length) != 0;
+    return strncasecmp(pattern, text, length) != 0 ||
+           lacks_a_character(pattern + length, text + length);
 }
 
 bool pattern_matches(const char *pattern, const char *text)
@@ -64,7 +76,7 @@ bool pattern_matches(const char *pattern, const char *text)
     regex_t regex;
     regmatch_t match;
 
-    if (starts_otherwise(pattern, text) || !compile(&regex, pattern))
+    if (is_ruled_out(pattern, text) || !compile(&regex, pattern))
         return false;
 
     bool matches =

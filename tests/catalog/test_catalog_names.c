@@ -41,6 +41,11 @@ TEST(a_pattern_must_match_the_whole_id)
     assert_true(pattern_matches("X-6-(4E|5E)", "x-6-5e"));
     assert_true(pattern_matches("X-(1|12)", "X-12"));
     assert_true(pattern_matches("X\\.[0-9]{2}", "X.12"));
+    assert_true(pattern_matches("X-6-[4-9]E", "x-6-5e"));
+    assert_true(pattern_matches("X-6-(4|.)E", "x-6-5e"));
+    assert_true(pattern_matches("X-6-[^4][[:alpha:]]", "x-6-5e"));
+    assert_true(pattern_matches("X-6-55?E", "x-6-5e"));
+    assert_false(pattern_matches("X-6-(4E|5F)", "x-6-5e"));
     assert_false(pattern_matches("X-6-5", "X-6-5E"));
     assert_false(pattern_matches("X-(", "X-("));
 }
