@@ -9,7 +9,8 @@
 #define FEW_HOLES 16
 /* Fewer series than this are quick to add up, and a combined block would cost much space. */
 #define COMBINED_MIN_PARTS 4
-/* Each open span is at least twice as long as the next, and nine would need 511 ticks. */
+/* More would slow the readers of a live capture, and fewer would have ticks rewritten more often.
+ */
 #define MAX_OPEN_SPANS 8
 
 struct track {
@@ -275,18 +276,29 @@ int tail_append(struct tail *tail, int64_t t_ns, int64_t dt_ns, const struct sam
 }
 
 /*
- * New ticks take in the open spans before them that are not twice their length. So a commit
- * rewrites little, and a reader finds few rows, however often commits come.
+ * Where the next open span begins. Once there is no room for another, new ticks take in the last
+ * one, and those before it that are not twice their length. So a commit rewrites little, and a
+ * reader finds few rows, however often commits come.
  */
+static size_t next_open_begin(const struct tail *tail)
+{
+    if (tail->open_count < MAX_OPEN_SPANS)
+        return tail->stored;
+
+    const struct open_span *first = &tail->open[MAX_OPEN_SPANS - 1];
+
+    while (first > tail->open &&
+           first->begin - first[-1].begin < 2 * (tail->span.count - first->begin))
+        first--;
+    return first->begin;
+}
+
 int tail_flush(struct tail *tail, struct error *err)
 {
-    size_t begin = tail->stored, end = tail->span.count;
+    size_t begin = next_open_begin(tail), end = tail->span.count;
 
-    if (begin == end)
+    if (tail->stored == end)
         return 0;
-    for (size_t i = tail->open_count; i > 0 && begin - tail->open[i - 1].begin < 2 * (end - begin);
-         i--)
-        begin = tail->open[i - 1].begin;
     if (write_span(tail, begin, false, err) < 0)
         return -1;
     tail->open[tail->open_count++] = (struct open_span){.id = tail->span.id, .begin = begin};

@@ -11,7 +11,7 @@
 
 /* The pause between commits. With their own time, a kill then loses well under a second. */
 enum {
-    COMMIT_PAUSE_MS = 400
+    COMMIT_PAUSE_MS = 500
 };
 
 struct committer {

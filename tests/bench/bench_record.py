@@ -78,7 +78,7 @@ def compare(pmudb, path, interval_ms):
                           for field in ("cpu", "memory", "ticks"))
     due = SECONDS * 1000 / interval_ms
     work = f"Recording at {interval_ms} ms"
-    yield Figure(f"{work}: CPU", "% of a CPU", cpu[0], "perf", cpu[1], ratio=("at most", 0.25))
+    yield Figure(f"{work}: CPU", "% of a CPU", cpu[0], "perf", cpu[1], ratio=("at most", 0.15))
     yield Figure(f"{work}: memory", "MB", memory[0], "perf", memory[1], ratio=("at most", 1))
     yield Figure(f"{work}: ticks kept", "%", ticks[0] / due, "perf", ticks[1] / due,
                  limit=("at least", 0.97))
