@@ -3,6 +3,7 @@
 #include "catalog/change/change.h"
 #include "catalog/model/model.h"
 #include "common/base/base.h"
+#include "common/text/text.h"
 #include "schema/schema.h"
 
 /* About how many rows one transaction deletes: some milliseconds of the writers' lock. */
@@ -11,8 +12,6 @@
 static int series_insert(struct store *store, int64_t capture, const struct series *series,
                          struct error *err)
 {
-    if (catalog_note_cpuid(store, series->cpuid, err) < 0)
-        return -1;
     return store_run(
         store, err,
         "INSERT INTO stored_series (capture, slot, counter, event, cpu, device, kind, unit, title,"
@@ -25,11 +24,30 @@ static int series_insert(struct store *store, int64_t capture, const struct seri
         series->has_code, series->code, rows_parameter(series->dropped));
 }
 
+/* Nearly all of a capture's series are of one core, which need not be noted again for each. */
+static int note_cores(struct store *store, const struct intake_batch *batch, struct error *err)
+{
+    const char *noted = NULL;
+
+    for (size_t i = 0; i < batch->series_count; i++) {
+        const char *cpuid = batch->series[i].series.cpuid;
+
+        if (!cpuid || text_equal(cpuid, noted))
+            continue;
+        if (catalog_note_cpuid(store, cpuid, err) < 0)
+            return -1;
+        noted = cpuid;
+    }
+    return 0;
+}
+
 static int series_write(const struct destination *to, const struct intake_batch *batch,
                         struct error *err)
 {
     const struct sample *samples = (const void *)batch->samples.data;
 
+    if (note_cores(to->store, batch, err) < 0)
+        return -1;
     for (size_t i = 0; i < batch->series_count; i++) {
         const struct queued_series *queued = &batch->series[i];
 

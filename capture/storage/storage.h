@@ -334,6 +334,15 @@ enum writer_mode {
 struct capture_writer *capture_writer_open(struct store *store, const struct capture_info *info,
                                            enum writer_mode mode, struct error *err);
 
+/*
+ * The same in two steps, so that a live capture appears at once with what was added between them.
+ * Until it is created, and if that fails, its id is 0 and it must not be committed.
+ */
+struct capture_writer *capture_writer_new(struct store *store, const struct capture_info *info,
+                                          enum writer_mode mode);
+int capture_writer_create(struct capture_writer *writer, const struct capture_info *info,
+                          struct error *err);
+
 int64_t capture_writer_id(const struct capture_writer *writer);
 
 /* Corrects info.started_ns, from the next commit on. */

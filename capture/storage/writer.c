@@ -63,42 +63,21 @@ static int64_t capture_insert(struct store *store, const struct capture_info *in
     return labels_store(store, id, &info->labels, err) < 0 ? -1 : id;
 }
 
-static int create(struct capture_writer *writer, const struct capture_info *info, struct error *err)
-{
-    const char *state = writer->mode == WRITER_LIVE ? "recording" : "importing";
-
-    if (store_begin(writer->store, err) < 0)
-        return -1;
-    writer->id = capture_insert(writer->store, info, state, err);
-    int rc = writer->id < 0 ? -1 : store_hold_capture(writer->store, writer->id, err);
-    if (store_finish(writer->store, rc, err) == 0)
-        return 0;
-    if (rc == 0)
-        store_release_capture(writer->store, writer->id);
-    return -1;
-}
-
 static int drain(void *writer, struct error *err)
 {
     return capture_writer_commit(writer, err);
 }
 
-struct capture_writer *capture_writer_open(struct store *store, const struct capture_info *info,
-                                           enum writer_mode mode, struct error *err)
+struct capture_writer *capture_writer_new(struct store *store, const struct capture_info *info,
+                                          enum writer_mode mode)
 {
-    struct capture_writer opened = {
-        .store = store, .mode = mode, .keep_ns = mode == WRITER_LIVE ? info->keep_ns : 0};
-
-    if (capture_check_name(info->name, err) < 0 || check_start(info->started_ns, err) < 0 ||
-        create(&opened, info, err) < 0)
-        return NULL;
-
     struct capture_writer *writer = xmalloc(sizeof *writer);
 
-    *writer = opened;
-    writer->expiry.age_ns = mode == WRITER_LIVE ? info->expire_ns : 0;
+    *writer = (struct capture_writer){.store = store,
+                                      .mode = mode,
+                                      .keep_ns = mode == WRITER_LIVE ? info->keep_ns : 0,
+                                      .expiry.age_ns = mode == WRITER_LIVE ? info->expire_ns : 0};
     writer->intake = intake_new(info, mode == WRITER_BULK ? drain : NULL, writer);
-    writer->tail = tail_new(store, writer->id, info->interval_ns, writer->keep_ns / SPANS_PER_KEEP);
     return writer;
 }
 
@@ -216,6 +195,44 @@ static int write_all(struct capture_writer *writer, enum capture_state state,
     return write_progress(writer, err);
 }
 
+static int write_beginning(struct capture_writer *writer, const struct capture_info *info,
+                           struct error *err)
+{
+    int64_t id = capture_insert(writer->store, info,
+                                writer->mode == WRITER_LIVE ? "recording" : "importing", err);
+
+    if (id < 0 || store_hold_capture(writer->store, id, err) < 0)
+        return -1;
+    writer->id = id;
+    writer->tail = tail_new(writer->store, id, info->interval_ns, writer->keep_ns / SPANS_PER_KEEP);
+    intake_take(writer->intake, &writer->batch);
+    return write_all(writer, CAPTURE_RECORDING, NULL, err);
+}
+
+int capture_writer_create(struct capture_writer *writer, const struct capture_info *info,
+                          struct error *err)
+{
+    if (capture_check_name(info->name, err) < 0 || check_start(info->started_ns, err) < 0)
+        return -1;
+    if (STORE_TRANSACT(writer->store, err, write_beginning(writer, info, err)) == 0)
+        return 0;
+    if (writer->id)
+        store_release_capture(writer->store, writer->id);
+    writer->id = 0;
+    return -1;
+}
+
+struct capture_writer *capture_writer_open(struct store *store, const struct capture_info *info,
+                                           enum writer_mode mode, struct error *err)
+{
+    struct capture_writer *writer = capture_writer_new(store, info, mode);
+
+    if (capture_writer_create(writer, info, err) == 0)
+        return writer;
+    capture_writer_close(writer);
+    return NULL;
+}
+
 /* Stores what is queued, and ends the capture unless `state` is CAPTURE_RECORDING. */
 static int commit(struct capture_writer *writer, enum capture_state state, const int *exit_status,
                   struct error *err)
@@ -279,7 +296,7 @@ void capture_writer_close(struct capture_writer *writer)
 
     if (!writer)
         return;
-    if (!writer->finished) {
+    if (writer->id && !writer->finished) {
         /* If this fails, as on a full disk, the next writer does it. */
         capture_settle(writer->store, writer->id, &ignored);
         store_release_capture(writer->store, writer->id);

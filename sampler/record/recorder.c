@@ -88,16 +88,15 @@ static int open_capture(struct recorder *recorder, struct store *store, struct e
         .constants = plan->constants,
         .constant_count = plan->constant_count,
     };
+    int rc = -1;
 
-    recorder->writer = capture_writer_open(store, &info, WRITER_LIVE, err);
+    recorder->hits.writer = recorder->writer = capture_writer_new(store, &info, WRITER_LIVE);
+    /* Its series come first, so that whoever sees the capture sees them. */
+    if (row_writer_open(&recorder->rows, recorder->writer, plan, err) == 0 &&
+        hit_writer_open(&recorder->hits, plan, err) == 0)
+        rc = capture_writer_create(recorder->writer, &info, err);
     free(scope);
-    if (!recorder->writer || row_writer_open(&recorder->rows, recorder->writer, plan, err) < 0)
-        return -1;
-    recorder->hits.writer = recorder->writer;
-    if (hit_writer_open(&recorder->hits, plan, err) < 0)
-        return -1;
-    /* So that whoever sees the capture sees its series. */
-    return capture_writer_commit(recorder->writer, err);
+    return rc;
 }
 
 static int read_row(struct recorder *recorder, int64_t dt_ns, bool ends_step, struct error *err)

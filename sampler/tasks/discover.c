@@ -177,7 +177,9 @@ void discover_first(struct tasks *tasks)
 {
     const struct scope *scope = &tasks->plan->scope;
 
-    tasks->listed = proc_list_ids(0, &tasks->listed_count);
+    /* No process that is there now is a command's child, and records will tell of those to come. */
+    if (scope->kind != CAPTURE_SCOPE_COMMAND || !tasks->follower)
+        tasks->listed = proc_list_ids(0, &tasks->listed_count);
     if (scope->kind == CAPTURE_SCOPE_COMMAND)
         await_command(tasks, scope->pid);
     for (size_t i = 0; i < scope->id_count; i++)
