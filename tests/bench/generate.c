@@ -15,7 +15,7 @@ enum {
     SERIES = 4 * CPUS,
     TICK_MS = 100,
     TICKS_A_MINUTE = 60000 / TICK_MS,
-    TICKS_A_COMMIT = 4, /* as a recorder's */
+    TICKS_A_COMMIT = 5, /* as a recorder's */
     TICKS_A_FAST_COMMIT = 250,
 };
 
