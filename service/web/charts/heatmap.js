@@ -13,7 +13,12 @@ import {
 
 const TIME_AXIS_HEIGHT = 18;
 const SHADES = 256;
-const LEAST_ROW_HEIGHT = 3;
+/** The least height and width of a value. */
+export const CELL_PIXELS = 3;
+
+/** @type {Uint32Array | null} */
+let themeShades = null;
+addEventListener("themechange", () => (themeShades = null));
 
 /** The theme's scale as a pixel for each shade, and then one for estimates. */
 function palette() {
@@ -28,37 +33,49 @@ function palette() {
 }
 
 /**
- * @param {import("./plot.js").Line} line
- * @param {number} index
+ * The step that each column of pixels shows, or -1.
+ * @param {import("./plot.js").PlotData} data
+ * @param {import("./plot.js").Range} range
+ * @param {number} width
  */
-function isEstimate({ values, coverage }, index) {
-  return values[index] !== null && (coverage?.[index] ?? 1) < LOW_COVERAGE;
+function columnSteps({ starts, t }, { from, to }, width) {
+  const steps = new Int32Array(width).fill(-1);
+  /** @param {number} time */
+  const x = (time) => Math.round(Math.max(0, (time - from) / (to - from)) * width);
+  t.forEach((end, i) => {
+    const left = x(starts[i]);
+    if (end >= from) steps.fill(i, left, Math.max(x(end), left + 1));
+  });
+  return steps;
 }
 
 /**
- * A column for each step, and a few pixels of it for each line, of which the lowest flags an
- * estimate. Gaps stay transparent.
+ * A few rows of pixels for each line, of which the lowest flags an estimate. Gaps stay transparent.
  * @param {import("./plot.js").PlotData} data
+ * @param {Int32Array} steps of the columns
  */
-function cells(data) {
+function cells(data, steps) {
   const { low, high } = valueSpan(data);
-  const shades = palette();
-  const [width, height] = [data.t.length, data.lines.length * LEAST_ROW_HEIGHT];
-  const canvas = newCanvas(width, height);
-  const image = canvas.createImageData(width, height);
+  const shades = (themeShades ??= palette());
+  const [width, scale] = [steps.length, (SHADES - 1) / (high - low || 1)];
+  const image = new ImageData(width, data.lines.length * CELL_PIXELS);
   const pixels = new Uint32Array(image.data.buffer);
-  data.lines.forEach((line, row) =>
-    line.values.forEach((value, i) => {
-      if (value === null) return;
-      const shade = Math.round(((value - low) / (high - low || 1)) * (SHADES - 1));
-      for (let y = 0; y < LEAST_ROW_HEIGHT; y++) {
-        const flags = y === LEAST_ROW_HEIGHT - 1 && isEstimate(line, i);
-        pixels[(row * LEAST_ROW_HEIGHT + y) * width + i] = shades[flags ? SHADES : shade];
-      }
-    }),
-  );
-  canvas.putImageData(image, 0, 0);
-  return canvas.canvas;
+  let hasGap = false;
+  data.lines.forEach(({ values, coverage }, row) => {
+    const top = row * CELL_PIXELS * width;
+    const bottom = top + (CELL_PIXELS - 1) * width;
+    for (let x = 0; x < width; x++) {
+      const value = steps[x] < 0 ? null : values[steps[x]];
+      if (value === null) hasGap = true;
+      else pixels[top + x] = shades[Math.round((value - low) * scale)];
+    }
+    for (let at = top + width; at <= bottom; at += width) pixels.copyWithin(at, top, top + width);
+    for (let x = 0; coverage && x < width; x++) {
+      if (pixels[top + x] && (coverage[steps[x]] ?? 1) < LOW_COVERAGE)
+        pixels[bottom + x] = shades[SHADES];
+    }
+  });
+  return { image, hasGap };
 }
 
 /**
@@ -67,16 +84,13 @@ function cells(data) {
  * @param {import("./plot.js").PlotData} data
  * @param {import("./plot.js").Range} range
  */
-function drawCells(canvas, area, data, { from, to }) {
-  const image = cells(data);
-  /** @param {number} t */
-  const x = (t) => Math.round(area.x + Math.min(1, Math.max(0, (t - from) / (to - from))) * area.w);
+function drawCells(canvas, area, data, range) {
+  const { image, hasGap } = cells(data, columnSteps(data, range, Math.max(1, area.w)));
+  const sheet = newCanvas(image.width, image.height);
+  sheet.putImageData(image, 0, 0);
+  if (hasGap) drawHatching(canvas, area);
   canvas.imageSmoothingEnabled = false;
-  data.t.forEach((end, i) => {
-    const left = x(data.starts[i]);
-    if (data.starts[i] >= to) return;
-    canvas.drawImage(image, i, 0, 1, image.height, left, 0, x(end) - left || 1, area.h);
-  });
+  canvas.drawImage(sheet.canvas, area.x, area.y, area.w, area.h);
 }
 
 /**
@@ -130,13 +144,11 @@ export function heatPlot(element) {
 
   return {
     draw(data, range) {
-      const height =
-        data.lines.length * Math.max(LEAST_ROW_HEIGHT, Math.ceil(132 / data.lines.length));
+      const height = data.lines.length * Math.max(CELL_PIXELS, Math.ceil(132 / data.lines.length));
       element.style.height = `${height + TIME_AXIS_HEIGHT}px`;
       const box = area();
       const canvas = newCanvas(element.clientWidth, element.clientHeight, devicePixelRatio);
-      drawHatching(canvas, box);
-      if (data.t.length > 0) drawCells(canvas, box, data, range);
+      drawCells(canvas, box, data, range);
       drawAxes(canvas, box, data, range);
       canvas.canvas.className = "heat";
       fill(element, canvas.canvas);

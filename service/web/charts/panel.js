@@ -4,12 +4,12 @@ import { actOnKey, fill, h } from "../lib/dom.js";
 import { shortUnit } from "../lib/format.js";
 import { errorState } from "../lib/states.js";
 import { badge, curlLines } from "../lib/widgets.js";
-import { heatPlot } from "./heatmap.js";
+import { CELL_PIXELS, heatPlot } from "./heatmap.js";
 import { heatLegend, lineLegend } from "./legend.js";
 import { linePlot } from "./lines.js";
-import { LOW_COVERAGE, coverageAt, drawAnnotations, newCanvas, stepAt } from "./plot.js";
+import { LOW_COVERAGE, annotations, stepAt, stepCoverage } from "./plot.js";
 
-/** @typedef {import("./plot.js").PlotData & {note: string, urls: string[]}} PanelData */
+/** @typedef {import("./plot.js").PlotData & {note: string, urls: string[], notes?: string[]}} PanelData */
 /**
  * @typedef {object} PanelSpec
  * @property {string} title
@@ -20,6 +20,7 @@ import { LOW_COVERAGE, coverageAt, drawAnnotations, newCanvas, stepAt } from "./
  */
 
 const SHORTEST_DRAG_PIXELS = 6;
+const LINE_STEP_PIXELS = 1.5;
 
 export class Panel {
   /** @type {PanelData | undefined} */
@@ -149,7 +150,8 @@ export class Panel {
     this.#stale = !this.#inSight;
     if (this.#stale) return;
     const signal = this.nextSignal();
-    const points = Math.min(1000, Math.max(100, Math.round(this.stage.clientWidth / 1.5)));
+    const pixels = this.spec.shape === "heat" ? CELL_PIXELS : LINE_STEP_PIXELS;
+    const points = Math.min(1000, Math.max(100, Math.round(this.stage.clientWidth / pixels)));
     this.element.setAttribute("aria-busy", "true");
     try {
       const data = await this.timeline.track(this.spec.fetch(this.timeline.range, points, signal));
@@ -169,7 +171,7 @@ export class Panel {
 
   /** @param {PanelData} data */
   #describe(data) {
-    const lowest = data.t.reduce((low, _, i) => Math.min(low, coverageAt(data, i)), 1);
+    const lowest = stepCoverage(data).reduce((low, share) => Math.min(low, share), 1);
     const measured = data.lines.some((line) => line.values.some((value) => value !== null));
     fill(
       this.note,
@@ -201,9 +203,7 @@ export class Panel {
     const { range, marks } = this.timeline;
     this.plot.draw(this.#data, range);
     this.#drawnSize = this.#size;
-    const layer = newCanvas(this.stage.clientWidth, this.stage.clientHeight, devicePixelRatio);
-    drawAnnotations(layer, this.plot.area(), this.#data, range, marks);
-    fill(this.overlay, layer.canvas);
+    fill(this.overlay, annotations(this.stage, this.plot.area(), this.#data, range, marks));
     this.#showCursor();
   }
 

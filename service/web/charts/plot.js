@@ -68,19 +68,25 @@ export function stepAt({ starts, t }, time) {
   return index >= 0 && starts[index] <= time ? index : -1;
 }
 
+/** @type {WeakMap<Line[], {low: number, high: number}>} a legend asks at each move of the cursor */
+const spans = new WeakMap();
+
 /**
  * The lowest and highest value, with zero between them.
  * @param {{lines: Line[]}} data
  */
 export function valueSpan({ lines }) {
-  let low = 0;
-  let high = 0;
+  const known = spans.get(lines);
+  if (known) return known;
+  let [low, high] = [0, 0];
   for (const { values } of lines) {
-    for (const value of values) {
-      low = Math.min(low, value ?? 0);
-      high = Math.max(high, value ?? 0);
+    for (let i = 0; i < values.length; i++) {
+      const value = values[i] ?? 0;
+      if (value < low) low = value;
+      if (value > high) high = value;
     }
   }
+  spans.set(lines, { low, high });
   return { low, high };
 }
 
@@ -107,25 +113,32 @@ export function timeTicks({ from, to, wall }, pixels) {
 }
 
 /**
- * The lowest coverage of the values in a bucket. A gap is not an estimate, so it does not count.
+ * The lowest coverage of the values in each step. A gap is not an estimate, so it does not count.
  * @param {PlotData} data
- * @param {number} index
  */
-export function coverageAt({ lines }, index) {
-  return lines.reduce(
-    (low, line) => (line.values[index] == null ? low : Math.min(low, line.coverage?.[index] ?? 1)),
-    1,
-  );
+export function stepCoverage({ t, lines }) {
+  const lowest = t.map(() => 1);
+  for (const { values, coverage } of lines) {
+    coverage?.forEach((share, i) => {
+      if (values[i] !== null) lowest[i] = Math.min(lowest[i], share ?? 1);
+    });
+  }
+  return lowest;
 }
 
 /**
- * @param {CanvasRenderingContext2D} canvas
+ * A layer with the marks, and the strip that flags estimates; null if it would be empty.
+ * @param {HTMLElement} stage that it covers
  * @param {Area} area
  * @param {PlotData} data
  * @param {Range} range
  * @param {Mark[]} marks
  */
-export function drawAnnotations(canvas, area, data, { from, to }, marks) {
+export function annotations(stage, area, data, { from, to }, marks) {
+  const estimated = stepCoverage(data).flatMap((share, i) => (share < LOW_COVERAGE ? i : []));
+  const shown = marks.filter(({ t }) => t >= from && t <= to);
+  if (estimated.length + shown.length === 0) return null;
+  const canvas = newCanvas(stage.clientWidth, stage.clientHeight, devicePixelRatio);
   /** @param {number} t */
   const x = (t) => area.x + ((t - from) / (to - from)) * area.w;
   canvas.beginPath();
@@ -133,16 +146,15 @@ export function drawAnnotations(canvas, area, data, { from, to }, marks) {
   canvas.clip();
 
   canvas.fillStyle = colour("estimate");
-  data.t.forEach((t, i) => {
-    if (coverageAt(data, i) >= LOW_COVERAGE) return;
+  for (const i of estimated) {
     const left = x(data.starts[i]);
-    canvas.fillRect(left, area.y + area.h + 1, x(t) - left + 0.5, STRIP_HEIGHT);
-  });
+    canvas.fillRect(left, area.y + area.h + 1, x(data.t[i]) - left + 0.5, STRIP_HEIGHT);
+  }
 
   canvas.font = FONT;
   canvas.setLineDash([4, 3]);
   let free = area.x;
-  for (const mark of marks.filter(({ t }) => t >= from && t <= to)) {
+  for (const mark of shown) {
     const at = Math.round(x(mark.t)) + 0.5;
     const text = mark.text.slice(0, 32);
     const { width } = canvas.measureText(text);
@@ -159,4 +171,5 @@ export function drawAnnotations(canvas, area, data, { from, to }, marks) {
     canvas.fillText(text, left + 3, area.y + 11);
     free = left + width + 8;
   }
+  return canvas.canvas;
 }
