@@ -61,6 +61,7 @@ export async function querySteps(route, query, signal) {
       : `${agg === "rate" ? "per second, over " : ""}each tick`,
     lines: series.map((one) => ({ ...one, label: lineLabel(one, named) })),
     urls: [url],
+    notes: answer.notes,
   };
 }
 

@@ -27,12 +27,21 @@ export function setToken(token, guardsReading) {
   sessionStorage.setItem(SCOPE_KEY, guardsReading ? "all" : "control");
 }
 
-export function readingNeedsToken() {
-  return sessionStorage.getItem(SCOPE_KEY) === "all";
+/**
+ * Keeps a typed token if the service takes it, and gives whether it does.
+ * @param {string} token
+ */
+export async function tryToken(token) {
+  const url = apiUrl(["control"]);
+  const [bare, shown] = await Promise.all([reach(url, {}, null), reach(url, {}, token)]);
+  const guardsReading = bare.status === 401;
+  const isRight = shown.ok && (guardsReading || (await shown.json()).authorized);
+  if (isRight) setToken(token, guardsReading);
+  return isRight;
 }
 
-export function hasToken() {
-  return sessionStorage.getItem(TOKEN_KEY) !== null;
+export function readingNeedsToken() {
+  return sessionStorage.getItem(SCOPE_KEY) === "all";
 }
 
 /**
@@ -60,15 +69,13 @@ export function apiUrl(segments, query = {}) {
 }
 
 /**
- * A successful response, or an ApiError.
  * @param {string} url
  * @param {RequestInit} options
+ * @param {string | null} token
  */
-export async function send(url, options = {}) {
-  const token = sessionStorage.getItem(TOKEN_KEY);
-  let response;
+async function reach(url, options, token) {
   try {
-    response = await fetch(url, {
+    return await fetch(url, {
       ...options,
       headers: { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) },
     });
@@ -76,6 +83,15 @@ export async function send(url, options = {}) {
     if (options.signal?.aborted) throw error;
     throw new ApiError(0, "The service does not answer. Is pmudb serve still running?");
   }
+}
+
+/**
+ * A successful response, or an ApiError.
+ * @param {string} url
+ * @param {RequestInit} options
+ */
+export async function send(url, options = {}) {
+  const response = await reach(url, options, sessionStorage.getItem(TOKEN_KEY));
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
   const { error } = await response.json().catch(() => ({}));

@@ -153,7 +153,7 @@ export function startRouter(main, routes) {
     if (!shown || shown.leave.signal.aborted) return;
     shown.leave.abort();
     shown = { ...shown, update: undefined };
-    fill(main, tokenForm());
+    fill(main, tokenForm(open));
   });
   open();
 }

@@ -1,5 +1,5 @@
 // What shows in place of data: nothing yet, a failure, or a request for the token.
-import { ApiError, hasToken, setToken } from "./api.js";
+import { ApiError, tryToken } from "./api.js";
 import { fill, h } from "./dom.js";
 
 /**
@@ -15,7 +15,9 @@ export function emptyState(heading, ...advice) {
   );
 }
 
-export function tokenForm() {
+/** @param {() => void} done shows the page again */
+export function tokenForm(done) {
+  const problem = h("div");
   const input = h("input", {
     type: "password",
     required: true,
@@ -24,16 +26,28 @@ export function tokenForm() {
     "aria-label": "Token",
   });
   /** @param {Event} event */
-  const submit = (event) => {
+  const submit = async (event) => {
     event.preventDefault();
-    setToken(input.value.trim(), true);
-    location.reload();
+    try {
+      if (await tryToken(input.value.trim().replace(/^http.*#token=/, ""))) return done();
+      fill(problem, errorState("That token is wrong."));
+    } catch (error) {
+      fill(problem, errorState(error));
+    }
+    return input.select();
   };
   queueMicrotask(() => input.focus());
   return emptyState(
-    hasToken() ? "That token is wrong." : "This needs a token.",
-    "It is in the file given to pmudb serve --token-file, or after token= in the link that pmudb serve --control printed.",
-    h("form", { class: "row", submit }, input, h("button", { class: "primary" }, "Continue")),
+    "This needs a token.",
+    "It is in the file given to pmudb serve --token-file. Or paste the link that pmudb serve --control printed, which is new at each start.",
+    h(
+      "form",
+      { class: "row", submit },
+      input,
+      h("button", { class: "primary" }, "Continue"),
+      h("button", { type: "button", click: done }, "Cancel"),
+    ),
+    problem,
   );
 }
 

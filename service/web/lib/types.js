@@ -40,6 +40,7 @@
  * @property {number | null} step null for stored ticks, which have `dt`
  * @property {number[]} [dt]
  * @property {number} to
+ * @property {string[]} notes
  * @property {number[]} t
  * @property {(Series & {cpuid?: string, values: (number | null)[], coverage?: number[]})[]} series
  */
@@ -63,6 +64,7 @@
  * @property {string} kind
  * @property {string | null} core
  * @property {number | null} counters
+ * @property {boolean} has_cycles
  * @property {string} catalog
  * @property {{cpuid: string, core: string | null}[]} cpuids
  */

@@ -106,12 +106,14 @@ export function commandLine(text) {
   return h("div", { class: "command" }, code, button);
 }
 
+export const TOKEN_HEADER = '-H "Authorization: Bearer $TOKEN"';
+
 /**
  * @param {string[]} urls
  * @param {...string} flags
  */
 export function curlLines(urls, ...flags) {
-  const token = readingNeedsToken() ? ['-H "Authorization: Bearer $TOKEN"'] : [];
+  const token = readingNeedsToken() ? [TOKEN_HEADER] : [];
   return [
     ...urls.map((url) => commandLine(["curl", ...flags, ...token, shellWord(url)].join(" "))),
     readingNeedsToken() &&

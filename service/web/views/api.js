@@ -1,8 +1,18 @@
 // The routes, from the service's own OpenAPI document.
 import { apiUrl, get } from "../lib/api.js";
 import { fill, groupBy, h } from "../lib/dom.js";
+import { shellWord } from "../lib/format.js";
 import { query, setQuery } from "../lib/router.js";
-import { badge, curlLines, downloadButton, pageHeading, table, withCode } from "../lib/widgets.js";
+import {
+  TOKEN_HEADER,
+  badge,
+  commandLine,
+  curlLines,
+  downloadButton,
+  pageHeading,
+  table,
+  withCode,
+} from "../lib/widgets.js";
 
 /**
  * @typedef {object} Schema
@@ -40,7 +50,8 @@ function outline(schema, named) {
 /** @param {Parameter[]} parameters */
 function parameterTable(parameters) {
   /** @param {Parameter} parameter */
-  const values = ({ schema }) => {
+  const values = ({ schema, in: place }) => {
+    if (place === "body") return [schema.type].flat().join(" or ");
     const one = schema.items ?? schema;
     return (one.enum?.join(", ") ?? one.type) + (schema.items ? "; repeatable" : "");
   };
@@ -62,6 +73,29 @@ function parameterTable(parameters) {
 }
 
 /**
+ * A request for control. It has to be filled in, so that a stray paste removes nothing.
+ * @param {string} path
+ * @param {string} method
+ * @param {{name: string}[]} fields of its body, of which the first is shown
+ */
+function controlLine(path, method, [first]) {
+  const url = new URL(`.${path.replace("{capture}", "CAPTURE")}`, document.baseURI).href;
+  const body = first
+    ? `-H 'Content-Type: application/json' -d '{"${first.name}": "example"}' `
+    : "";
+  return [
+    commandLine(`curl -X ${method} ${TOKEN_HEADER} ${body}${shellWord(url)}`),
+    h(
+      "p",
+      { class: "muted hint" },
+      withCode(
+        "Set `TOKEN` in your shell first, to what follows `token=` in the link that the service printed, or to the text of its `--token-file`.",
+      ),
+    ),
+  ];
+}
+
+/**
  * A GET has an example, and a route of control the fields of its body.
  * @param {string} path
  * @param {string} methods
@@ -75,7 +109,7 @@ function route(path, methods, operation, schemas) {
   const url = new URL(`.${example}`, document.baseURI).href;
   const fields = Object.entries(
     operation.requestBody?.content["application/json"]?.schema.properties ?? {},
-  ).map(([name, schema]) => ({ name, schema, description: schema.description }));
+  ).map(([name, schema]) => ({ name, in: "body", schema, description: schema.description }));
   /** @type {HTMLDetailsElement} */
   const details = h(
     "details",
@@ -96,7 +130,9 @@ function route(path, methods, operation, schemas) {
     h(
       "div",
       { class: "stack" },
-      example && curlLines([url], ...(content["text/event-stream"] ? ["-N"] : [])),
+      example
+        ? curlLines([url], ...(content["text/event-stream"] ? ["-N"] : []))
+        : controlLine(path, methods, fields),
       parameterTable([...parameters, ...fields]),
       h("p", {}, h("b", {}, "Gives "), Object.keys(content).join(", ")),
       keys && h("p", {}, h("code", {}, keys)),

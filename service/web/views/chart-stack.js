@@ -4,7 +4,7 @@ import { newestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { query, queryKey, setQuery } from "../lib/router.js";
 import { emptyState, errorState } from "../lib/states.js";
-import { queryBox, queryMenu } from "../lib/widgets.js";
+import { notes, queryBox, queryMenu } from "../lib/widgets.js";
 import { counterPanels, formulaPanel } from "./capture-panels.js";
 
 /** @typedef {import("../lib/types.js").Capture} Capture */
@@ -108,12 +108,38 @@ function chartChoices() {
 }
 
 /**
+ * Charts that show their answers' notes in one place, since most would say the same.
+ * @param {import("../charts/panel.js").PanelSpec[]} specs
+ * @param {HTMLElement} place
+ * @returns {import("../charts/panel.js").PanelSpec[]}
+ */
+function withNotes(specs, place) {
+  /** @type {{texts: string[], asked: string}[]} */
+  const said = [];
+  fill(place);
+  return specs.map((spec, i) => ({
+    ...spec,
+    async fetch(range, points, signal) {
+      const asked = queryKey("from", "to");
+      const data = await spec.fetch(range, points, signal);
+      signal.throwIfAborted();
+      said[i] = { texts: data.notes ?? [], asked };
+      // A chart that is out of sight still has the notes of an earlier range.
+      const texts = said.flatMap((one) => (one.asked === asked ? one.texts : []));
+      fill(place, notes([...new Set(texts)]));
+      return data;
+    },
+  }));
+}
+
+/**
  * @param {Source} source
  * @param {import("../charts/timeline.js").Timeline} timeline
  * @param {AbortSignal} signal
  */
 export function chartStack(source, timeline, signal) {
   const [problem, stack] = [h("div", { class: "problem" }), h("div", { class: "charts" })];
+  const remarks = h("div", { class: "stack remarks hint" });
   const choices = chartChoices();
   const nextPanels = newestOnly(signal);
   /** @param {string} expr */
@@ -130,6 +156,7 @@ export function chartStack(source, timeline, signal) {
     ),
     parts: [
       problem,
+      remarks,
       stack,
       h(
         "p",
@@ -144,7 +171,9 @@ export function chartStack(source, timeline, signal) {
       if (wanted === layout) return;
       layout = wanted;
       const ending = nextPanels();
-      const panels = panelSpecs(source).map((spec) => new Panel(spec, timeline, ending).element);
+      const panels = withNotes(panelSpecs(source), remarks).map(
+        (spec) => new Panel(spec, timeline, ending).element,
+      );
       fill(stack, panels.length > 0 ? panels : emptyState("No counter matches."));
     },
   };

@@ -196,7 +196,8 @@ async function comparison(signal) {
     h(
       "span",
       {},
-      `${"AB"[i]}: ${name}, `,
+      // Two commits of one benchmark differ only in their labels.
+      `${"AB"[i]}: ${[a, b][i].startsWith(`${name}@`) ? [a, b][i] : name}, `,
       more.length > 0 ? `the mean of ${more.length + 1} runs` : `capture ${first}`,
     ),
   );

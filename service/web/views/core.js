@@ -18,7 +18,7 @@ import {
 } from "../lib/widgets.js";
 import { readControl, recordForm } from "./control.js";
 import { eventColumns } from "./event-table.js";
-import { pickerContent, spelling } from "./picker.js";
+import { counterWords, pickerContent, spelling } from "./picker.js";
 
 /** @typedef {import("../lib/types.js").CatalogEvent} CatalogEvent */
 /**
@@ -116,7 +116,7 @@ function metricTable(all) {
             ],
           },
           { heading: "Formula", cell: formula, class: "wide" },
-          { heading: "Unit", cell: (m) => m.unit },
+          { heading: "Unit", cell: (m) => m.unit, class: "unit" },
         ],
         metrics,
       );
@@ -140,8 +140,7 @@ function heading({ cpuid, pmu, events, revision, others = [], uncore_pmus: uncor
     [pmu.core ?? pmu.id, h("small", {}, cpuid ?? pmu.kind, " ", revision)],
     [
       h("span", {}, count(events.length, "event")),
-      pmu.counters !== null &&
-        h("span", {}, count(pmu.counters, "counter"), pmu.has_cycles && " and a cycle counter"),
+      pmu.counters !== null && h("span", {}, counterWords(pmu)),
       pmu.id !== pmu.core && h("code", {}, pmu.id),
       links("Also", "core", others),
       links("Uncore", "pmu", uncore),
@@ -226,7 +225,7 @@ async function eventsPage({ root, argument, signal, setTitle, reload }, route) {
   fill(
     root,
     heading(answer, argument),
-    notes([answer.resolved, answer.note]),
+    notes([!isHost(argument) && answer.resolved, answer.note]),
     h(
       "div",
       { class: "toolbar" },

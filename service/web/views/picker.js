@@ -29,6 +29,11 @@ export function spelling({ kind }, { mnemonic, counter, code, perf }) {
   return mnemonic ?? counter ?? (code ? `r${code.slice(2)}` : null);
 }
 
+/** @param {import("../lib/types.js").Pmu} pmu whose counters are known */
+export function counterWords({ counters, has_cycles: hasCycles }) {
+  return count(counters ?? 0, "counter") + (hasCycles ? " and a cycle counter" : "");
+}
+
 /**
  * @param {Plan["counters"][0]} load
  * @param {boolean} named whether there are several PMUs
@@ -88,16 +93,27 @@ async function planned(asked, { cpuid }, signal) {
   };
 }
 
-/** Only its own machine knows how many devices a PMU has, so there is no plan to ask for. */
-function unplanned() {
-  const line = `pmudb record -e ${shellWord(query().getAll("e").join(","))}`;
+/**
+ * Only its own machine knows how many devices a PMU has, so there is no plan to ask for.
+ * @param {import("../lib/types.js").Pmu} pmu
+ */
+function unplanned(pmu) {
+  const ticked = query().getAll("e");
+  const room = pmu.counters === null ? "" : `, for ${counterWords(pmu)}`;
   const hint = "Add --dry-run on the machine, to see how they fit its counters.";
-  return { parts: [commandLine(line), h("p", { class: "muted hint" }, hint)], buttons: [] };
+  return {
+    parts: [
+      h("p", { role: "status" }, count(ticked.length, "event") + room),
+      commandLine(`pmudb record -e ${shellWord(ticked.join(","))}`),
+      h("p", { class: "muted hint" }, hint),
+    ],
+    buttons: [],
+  };
 }
 
 /**
  * @param {string | null} asked the core as the address names it; null for another PMU
- * @param {{cpuid?: string}} core
+ * @param {{cpuid?: string, pmu: import("../lib/types.js").Pmu}} core
  * @param {AbortSignal} signal
  */
 export async function pickerContent(asked, core, signal) {
@@ -107,7 +123,7 @@ export async function pickerContent(asked, core, signal) {
   }
   const { parts, buttons } = asked
     ? await planned(asked, core, signal).catch((e) => ({ parts: [errorState(e)], buttons: [] }))
-    : unplanned();
+    : unplanned(core.pmu);
   const clear = h("button", { click: () => setQuery({ e: null, M: null }) }, "Clear");
   return [heading, ...parts, h("div", { class: "row actions" }, clear, ...buttons)];
 }
