@@ -9,23 +9,33 @@ import urllib.parse
 
 from selenium import webdriver
 from selenium.common import NoSuchElementException, StaleElementReferenceException
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-from harness import need_program, wait_for
+from harness import TIMEOUT, need_program, wait_for
 
 HOSTILE = '<img src=x onerror=alert(1)><u id="hostile">&amp;</u>'
-PATIENCE = 30
 FLAGS = ["--headless=new", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
+# A new address reaches the page some time after it shows in `location`.
+TRACK_ADDRESS = """
+window.handledAddress = location.href;
+addEventListener("hashchange", () => (window.handledAddress = location.href));
+const replaceState = history.replaceState.bind(history);
+history.replaceState = (...args) => {
+  replaceState(...args);
+  window.handledAddress = location.href;
+};
+"""
 # Two frames let a panel notice that it is in sight. Those out of sight never load.
 SETTLED = """
 const done = arguments[0];
 requestAnimationFrame(() => requestAnimationFrame(() => done(
-  !!document.querySelector("main > *") && ![...document.querySelectorAll("[aria-busy]")].some(
+  window.handledAddress === location.href && !!document.querySelector("main > *")
+  && ![...document.querySelectorAll("[aria-busy]")].some(
     (part) => part.getBoundingClientRect().top < innerHeight
       && part.getBoundingClientRect().bottom >= 0))));
 """
@@ -38,7 +48,15 @@ def start_browser(downloads):
         options.add_argument(flag)
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    return webdriver.Chrome(service=Service(need_program("chromedriver")), options=options)
+    driver = webdriver.Chrome(service=Service(need_program("chromedriver")), options=options)
+    driver.set_script_timeout(TIMEOUT)
+    driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": TRACK_ADDRESS})
+    return driver
+
+
+def curl(*args):
+    return json.loads(subprocess.run([need_program("curl"), "-fsS", "--noproxy", "*", *args],
+                                     check=True, capture_output=True, timeout=TIMEOUT).stdout)
 
 
 class Page:
@@ -77,18 +95,24 @@ class Page:
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
 
     def one(self, selector):
-        return wait_for(lambda: self.all(selector), selector, PATIENCE)[0]
+        return wait_for(lambda: self.all(selector), selector)[0]
 
     def texts(self, selector):
         return self.driver.execute_script(
             "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)", selector)
 
     def expect(self, words, selector="main"):
-        wait_for(lambda: any(words in text for text in self.texts(selector)), repr(words), PATIENCE)
+        wait_for(lambda: any(words in text for text in self.texts(selector)), repr(words))
+
+    def until(self, read, wanted):
+        """Waits for read() to give that, as after a key or on a page that follows a recording."""
+        with contextlib.suppress(AssertionError):
+            return wait_for(lambda: read() == wanted)
+        assert read() == wanted
 
     def click(self, text):
         path = f'//*[self::a or self::button][normalize-space()="{text}" or @aria-label="{text}"]'
-        wait_for(lambda: self._click(path), text, PATIENCE)
+        wait_for(lambda: self._click(path), text)
         self.settle()
 
     def _click(self, path):
@@ -102,6 +126,10 @@ class Page:
 
     def choose(self, name, value):
         self.one(f'select[name="{name}"] option[value="{value}"]').click()
+        self.settle()
+
+    def tick(self, selector):
+        self.one(selector).send_keys(Keys.SPACE)
         self.settle()
 
     def panel(self, title):
@@ -120,10 +148,12 @@ class Page:
 
     def curl(self, title):
         """What a chart's curl line gives."""
-        self.panel(title).find_element(By.CSS_SELECTOR, ".tools button").click()
+        button = self.panel(title).find_element(By.CSS_SELECTOR, ".tools button")
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", button)
+        self.settle()
+        button.click()
         _, *args = shlex.split(self.panel(title).find_element(By.CSS_SELECTOR, "code").text)
-        return json.loads(subprocess.run([need_program("curl"), "-fsS", "--noproxy", "*", *args],
-                                         check=True, capture_output=True, timeout=60).stdout)
+        return curl(*args)
 
     def shot(self, name):
         """With SCREENSHOTS=FOLDER, saves a picture."""

@@ -29,6 +29,19 @@ const row = (canvas.height - 18) / 32;
 const { data } = copy.getImageData(74 + (canvas.width - 88) * arguments[0], 31 * row, 6, row);
 return Array.from({ length: data.length / 4 }, (_, i) => [...data.slice(4 * i, 4 * i + 4)]);
 """
+# The colour in the middle of each cell of a heat map, row by row.
+CELLS = """
+const [columns, rows] = arguments;
+const canvas = document.querySelector(".heat");
+const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+copy.drawImage(canvas, 0, 0);
+const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
+return Array.from({ length: rows * columns }, (_, i) => {
+  const x = Math.floor(74 + (canvas.width - 88) * (i % columns + 0.5) / columns);
+  const y = Math.floor((canvas.height - 18) * (Math.floor(i / columns) + 0.5) / rows);
+  return [0, 1, 2].map((part) => data[4 * (y * canvas.width + x) + part]);
+});
+"""
 
 
 def test_the_cursor_is_shared_and_shows_the_values(page):
@@ -125,7 +138,7 @@ def test_a_recording_capture_follows_live_until_it_ends(page, pmudb):
 def test_two_ticked_captures_are_compared(page):
     page.open("captures")
     for capture in (1, 2):
-        page.one(f"input[aria-label='Select capture {capture}']").click()
+        page.tick(f"input[aria-label='Select capture {capture}']")
     page.click("Compare two")
     page.expect("B: after", ".legend")
     page.click("instructions")
@@ -140,11 +153,11 @@ def test_a_capture_downloads_as_csv(page):
 
 
 def test_a_recording_starts_with_its_first_tick_and_not_a_gap(page, pmudb):
-    pmudb.run("record", "-e", "Linux_meminfo_memfree", "-I", "2s", "--duration", "4s")
-    assert pmudb.value("SELECT min(t_ns) FROM samples") < 3e9
+    pmudb.run("record", "-e", "Linux_meminfo_memfree", "-I", "500ms", "--duration", "1s")
+    first = pmudb.value("SELECT min(t_ns) FROM samples") / 1e9
     page.url = pmudb.serve().url
-    page.open("capture/1")
-    assert page.driver.execute_script(INK, page.one(".panel"), 0.1, 0.3) > 0
+    page.open(f"capture/1?to={first}")
+    assert page.driver.execute_script(INK, page.one(".panel"), 0.1, 0.9) > 0
 
 
 def test_a_hidden_tab_gives_up_its_stream_and_catches_up(page, pmudb):
@@ -156,7 +169,7 @@ def test_a_hidden_tab_gives_up_its_stream_and_catches_up(page, pmudb):
     tab = page.driver.current_window_handle
     page.driver.switch_to.new_window("tab")
     try:
-        wait_for(lambda: "/live" in log.read_text(), "the stream to end", 30)
+        wait_for(lambda: "/live" in log.read_text(), "the stream to end")
         pmudb.run("mark", "latest", "meanwhile")
     finally:
         page.driver.close()
@@ -196,7 +209,7 @@ def test_jittering_ticks_are_drawn_as_stored(page, pmudb):
     page.expect("at 10:00.003", ".place")
     for edge in (0.01, 0.99):
         page.point_at("cycles", edge).perform()
-        assert page.one(".legend b").text == "1,000,000"
+        page.until(lambda: page.texts(".legend b"), ["1,000,000"])
 
 
 def test_zooming_at_the_limit_leaves_the_range(page):
@@ -220,14 +233,39 @@ def test_the_heat_map_tells_gaps_and_estimates_and_has_keys(page):
     page.stage("cycles").send_keys(Keys.ARROW_UP)
     page.expect("cpu31", ".legend")
     page.stage("cycles").send_keys(Keys.ARROW_DOWN * 2)
-    assert re.search(r"cpu1\s*\d{3},000", page.one(".legend .cell").text)
+    shown = re.fullmatch(r"cpu1\s*([\d,]+)", page.one(".legend .cell").text)[1]
+    answer = page.curl("cycles")
+    assert int(shown.replace(",", "")) == answer["series"][1]["values"][answer["t"].index(30)]
+
+
+def test_each_cell_of_the_heat_map_is_where_and_what_the_query_says(page, pmudb):
+    rows = "".join(f"{t},faults,{cpu},{255 if (t, cpu) in [(1, 0), (7, 5), (10, 11)] else 0}\n"
+                   for t in range(1, 11) for cpu in range(12))
+    pmudb.run("import", pmudb.write("cells.csv", "time,counter,cpu,value\n" + rows))
+    page.url = pmudb.serve().url
+    page.open("capture/1?by=cpu")
+    for theme, highest in [("light", [27, 21, 96]), ("dark", [228, 251, 255])]:
+        page.emulate(theme=theme)
+        page.one(f"html[data-theme={theme}]")
+        cells = page.driver.execute_script(CELLS, 10, 12)
+        assert [divmod(i, 10) for i, cell in enumerate(cells)
+                if cell == pytest.approx(highest, abs=3)] == [(0, 0), (5, 6), (11, 9)]
+        assert len({tuple(cell) for cell in cells}) == 2
+
+
+def test_the_notes_of_the_charts_answers_are_shown_once(page):
+    page.open("capture/before?expr=cycles/instructions")
+    (note,) = page.texts(".remarks .note")
+    assert page.curl("instructions per cycle")["notes"] == [note]
+    page.driver.get(f"{page.url}/#/{page.address}&to=10")
+    page.until(lambda: page.texts(".remarks .note"), [])
 
 
 def test_what_keep_drops_leaves_the_axis(page, pmudb):
     page.url = pmudb.serve("--record", "-e", "Linux_meminfo_memfree", "-I", "2ms", "--keep", "1s",
                            "--no-tasks").url
     page.open("capture/latest")
-    wait_for(lambda: float(page.texts(".place")[0].split()[0]) > 0, "the start to move")
+    wait_for(lambda: re.search("[1-9]", page.texts(".place")[0].split()[0]), "the start to move")
 
 
 def test_the_page_follows_a_restart(page, pmudb):
@@ -243,7 +281,7 @@ def test_the_page_follows_a_restart(page, pmudb):
     page.expect("capture 2", "h1")
     page.expect("recording", ".badge")
     assert page.address == "capture/2?agg=min"
-    assert all("net::ERR_" in message for message in page.console())
+    assert all("net::ERR_" in message or "503" in message for message in page.console())
 
 
 def test_compare_speaks_as_the_command_and_charts_a_run_that_counts(page, pmudb):

@@ -70,7 +70,15 @@ def test_uncore_events_and_options_give_a_line_that_record_takes(page, pmudb):
                             ("arm_dsu_%25d?filter=0x19", (9, 0x19, "0"))]:
         page.open(f"pmu/{address}")
         page.all("tbody input")[3 if "CCI" in address else 0].send_keys(Keys.SPACE)
+        page.expect("1 event, for ", ".picker")
         assert board.opens(*shlex.split(page.one(".picker code").text)[2:]) == [opened]
+
+
+def test_uncore_ticks_are_set_beside_the_pmus_counters(page):
+    page.open("pmu/CCI_400_r1?filter=0x61")
+    for box in page.all("tbody input")[:2]:
+        box.send_keys(Keys.SPACE)
+    page.expect("2 events, for 4 counters and a cycle counter", ".picker")
 
 
 def test_back_keeps_the_ticks(page):
@@ -112,7 +120,7 @@ def test_a_diff_starts_again_when_a_side_changes(page):
 def test_a_search_link_keeps_config1(page):
     page.open("catalogue?q=FRONTEND_RETIRED.ANY_DSB_MISS")
     page.one("tbody .where a").click()
-    page.one(".picker")
+    page.expect("Your selection")
     assert page.texts("td.mnemonic") == ["FRONTEND_RETIRED.ANY_DSB_MISS"]
 
 

@@ -75,7 +75,7 @@ def test_the_keyboard_reaches_a_capture(page):
         if page.driver.switch_to.active_element.text == "many":
             break
     ActionChains(page.driver).send_keys(Keys.ENTER).perform()
-    wait_for(lambda: page.address == "capture/3", timeout=10)
+    wait_for(lambda: page.address == "capture/3")
 
 
 def test_a_failure_is_explained(page):

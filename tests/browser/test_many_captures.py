@@ -28,9 +28,9 @@ def test_the_list_groups_searches_filters_and_sorts(page):
 
 def test_a_selection_survives_paging_and_back(page):
     page.open("captures?offset=22")
-    page.one("input[aria-label='Select capture 1']").click()
+    page.tick("input[aria-label='Select capture 1']")
     page.click("Previous")
-    page.one("input[aria-label='Select capture 25']").click()
+    page.tick("input[aria-label='Select capture 25']")
     page.expect("2 selected")
     page.driver.back()
     wait_for(lambda: ids(page) == [3, 2, 1] and page.all("input:checked"))
@@ -46,6 +46,7 @@ def test_a_point_of_a_history_opens_its_comparison(page):
     assert step.get_attribute("aria-label") == "c3: 2,010 ± 0.5%, 3 runs, changed, +99.0%"
     page.one(".points .flagged circle").click()
     page.expect("higher, beyond the noise")
+    page.expect("B: real@commit=c3, the mean of 3 runs")
     assert page.asked("a", "b") == {"a": "real@commit=c2", "b": "real@commit=c3"}
 
 
@@ -62,6 +63,7 @@ def test_a_timeline_is_on_the_wall_clock_with_a_gap_between_captures(page, pmudb
         for share, reading in [(0.2, "111"), (0.5, "not measured"), (0.8, "222")]:
             page.point_at("faults", share).perform()
             page.expect(reading, ".legend b")
+        page.expect("the timeline has gaps", ".remarks")
         assert re.fullmatch(r"at Jan 31 17:32:2\d.000", page.one(".place").text)
         page.shot("timeline-gap")
     finally:
@@ -79,7 +81,6 @@ def test_a_timeline_follows_a_restart(page, pmudb):
     pmudb.serve(*flags, listen=f"127.0.0.1:{first.port}")
     page.expect("2 captures")
     page.expect("recording", ".badge.live")
-    page.settle()
     page.one(".stage").send_keys(Keys.ARROW_RIGHT)
     page.expect("at ", ".place")
     assert all("net::ERR_" in message or "503" in message for message in page.console())

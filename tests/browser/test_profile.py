@@ -22,7 +22,7 @@ def test_it_follows_the_range_and_the_task(page):
     assert self_shares(page) == {"parse": "40.0%", "sort": "40.0%", "vfs_write": "20.0%"}
     page.click("Zoom in")
     page.click("Later")
-    wait_for(lambda: "parse" not in self_shares(page))
+    wait_for(lambda: set(self_shares(page)) == {"sort", "vfs_write"})
     page.open("capture/stacks?pid=10")
     assert self_shares(page) == {"parse": "50.0%", "sort": "50.0%"}
     page.click("Only pid 10 ×")

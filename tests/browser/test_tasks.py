@@ -43,16 +43,16 @@ def test_the_table_and_the_chart_follow_the_range(page, served, module_pmudb):
     page.url = served.url
     page.open("capture/1?filter=cpu_time")
     rows = served.get("captures/1/top", by="process")["rows"]
-    assert names(page) == [row["comm"] for row in rows]
+    page.until(lambda: names(page), [row["comm"] for row in rows])
     assert NAME in names(page) and page.all("main img") == []
-    page.expect(NAME, ".tasks .legend")
     assert len(page.curl("most cpu_time")["rows"]) == len(names(page))
+    page.expect(NAME, ".tasks .legend")
 
     start = module_pmudb.value("SELECT start_ns FROM tasks WHERE comm = 'hot'") / 1e9
     page.driver.get(f"{page.url}/#/{page.address}&from={start - 0.05}")
     wait_for(lambda: NAME not in names(page) + page.texts(".tasks .legend span"))
     page.choose("tasks", "thread")
-    assert names(page)[0] == "hot"
+    page.until(lambda: names(page)[:1], ["hot"])
 
 
 def test_a_process_opens_its_threads_and_a_heading_sorts(page, served, module_pmudb):
@@ -65,4 +65,5 @@ def test_a_process_opens_its_threads_and_a_heading_sorts(page, served, module_pm
     page.shot("tasks")
     page.click("page-faults")
     page.expect("Most page-faults")
-    assert names(page)[0] == served.get("captures/1/top", counter="page-faults")["rows"][0]["comm"]
+    most = served.get("captures/1/top", by="process", counter="page-faults")["rows"][0]
+    page.until(lambda: names(page)[0], most["comm"])
