@@ -5,7 +5,7 @@ from xml.sax.saxutils import quoteattr
 import pytest
 
 from harness import Pmudb
-from page import HOSTILE, Page, start_browser
+from page import HOSTILE, PATIENT, Page, start_browser
 
 
 def hostile_catalog(pmudb):
@@ -77,7 +77,7 @@ def service(tmp_path_factory):
         benchmark(pmudb)
         pmudb.run("record", "--name", "machine", "--tasks", "--profile", "--",
                   "sh", "-c", "head -c 20M /dev/urandom | sha256sum")
-        yield pmudb.serve()
+        yield pmudb.serve(*PATIENT)
 
 
 @pytest.fixture(scope="session")

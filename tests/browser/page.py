@@ -16,6 +16,8 @@ from selenium.webdriver.common.by import By
 from harness import TIMEOUT, need_program, wait_for
 
 HOSTILE = '<img src=x onerror=alert(1)><u id="hostile">&amp;</u>'
+# For a service that is given SQL: a loaded machine can pass the usual limits.
+PATIENT = ("--sql-timeout", "2m", "--query-timeout", "2m")
 FLAGS = ["--headless=new", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]

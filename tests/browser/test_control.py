@@ -72,6 +72,7 @@ def test_a_whole_investigation(page, pmudb):
     page.click("Profile")
     page.shot("functions")
 
+    page.click("Charts")  # which fetch as they come into sight
     page.one(".page-heading .row > button:last-child").click()
     page.driver.switch_to.alert.accept()
     page.expect("No captures yet")

@@ -5,7 +5,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from harness import wait_for
-from page import HOSTILE
+from page import HOSTILE, PATIENT
 
 NAME = urllib.parse.quote(HOSTILE, safe="")
 VIEWS = {
@@ -81,7 +81,8 @@ def test_the_keyboard_reaches_a_capture(page):
 def test_a_failure_is_explained(page):
     page.open("core/cortex-a35x")
     page.expect("Did you mean Cortex-A35", ".error")
-    assert ["404" in message for message in page.console()] in ([True], [True, True])
+    page.open("nowhere")  # or the refusal of its other request could come later
+    assert {"404" in message for message in page.console()} == {True}
 
 
 def test_an_empty_database_says_how_to_record(page, pmudb):
@@ -93,7 +94,8 @@ def test_an_empty_database_says_how_to_record(page, pmudb):
 
 
 def test_the_token_is_asked_for(page, pmudb):
-    page.url = pmudb.serve("--token-file", pmudb.write("token", "open-sesame-open-sesame")).url
+    token = pmudb.write("token", "open-sesame-open-sesame")
+    page.url = pmudb.serve(*PATIENT, "--token-file", token).url
     page.open("sql?q=SELECT+1")
     page.expect("needs a token")
     assert len(page.all("input[type=password]")) == 1
@@ -109,7 +111,7 @@ def test_the_token_is_asked_for(page, pmudb):
 
 
 def test_another_origin_can_call_the_api_only_when_allowed(page, pmudb):
-    closed, shared = pmudb.serve(), pmudb.serve("--allow-origin", page.url)
+    closed, shared = pmudb.serve(), pmudb.serve(*PATIENT, "--allow-origin", page.url)
     post = """const [url, done] = arguments;
         fetch(url + "/api/v1/sql", {method: "POST", body: '{"q": "SELECT 7"}',
                                     headers: {"Content-Type": "application/json"}})
