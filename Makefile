@@ -1,6 +1,7 @@
 # make           builds build/pmudb
 # make run       builds, then serves and records this machine
 # make test      the unit and end-to-end tests; tests/rules.mk has the other checks
+# make static    one file for a board; see packaging/static.mk
 # make install   see packaging/rules.mk
 
 BUILD ?= build
@@ -103,6 +104,6 @@ $(BUILD)/file-list: FORCE | $(BUILD)/packages-found
 clean:
 	rm -rf $(BUILD)
 
-include tests/rules.mk tests/portable/rules.mk
+include packaging/static.mk tests/rules.mk tests/portable/rules.mk
 -include packaging/rules.mk
 -include $(OBJECTS:.o=.d) $(BUILD)/cli/main.d $(BUILD)/scripts/make_image.d

@@ -67,7 +67,7 @@ fuzz clang program clang
 fuzz libclang-rt-dev fuzzer -
 deb dpkg-dev program dpkg-shlibdeps
 musl musl-tools program musl-gcc
-static,package libbz2-dev archive libbz2.a
+static libbz2-dev archive libbz2.a
 arm qemu-system-arm program qemu-system-aarch64
 arm,arm64 gcc-aarch64-linux-gnu program aarch64-linux-gnu-gcc
 arm,arm64 libc6-dev-arm64-cross package -

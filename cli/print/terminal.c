@@ -81,13 +81,16 @@ static size_t advance(const char *text, int *columns)
     while (text[at]) {
         mbstate_t state = {0};
         wchar_t wide = L' ';
-        size_t length = mbrtowc(&wide, text + at, strnlen(text + at, 4), &state);
+        size_t length = text_utf8_length(text + at, strnlen(text + at, 4));
+
+        /* A board may have no locale. Each character then takes one column. */
+        mbrtowc(&wide, text + at, length, &state);
         int width = wcwidth(wide) < 0 ? 1 : wcwidth(wide);
 
         if (width > *columns)
             break;
         *columns -= width;
-        at += length > 4 ? 1 : length;
+        at += length ? length : 1;
     }
     return at;
 }

@@ -18,7 +18,7 @@ copy_libraries() {
 
 rm -rf "$root"
 mkdir -p "$root/bin" "$root/lib" "$root/proc" "$root/sys" "$root/dev" "$root/out"
-for program in "$@" "$(find "$sysroot" -type f -path '*/bin/busybox')"; do
+for program in "$@" "$sysroot/../busybox"; do
     cp "$program" "$root/bin/"
     copy_libraries "$program"
 done

@@ -47,13 +47,13 @@ def two_pmu_tree(folder):
 class Guest:
     """One finished run of a scenario in guest/: its steps' output, and its database."""
 
-    def __init__(self, folder, scenario, cpu="cortex-a53", cpus=1, tree=None):
+    def __init__(self, folder, scenario, cpu="cortex-a53", cpus=1, tree=None, initrd="initrd.cpio"):
         if "PMUDB_ARM" not in os.environ:
             pytest.skip("run by `make test-arm`, which builds the guest")
         build = pathlib.Path(os.environ["PMUDB_ARM"])
         console = subprocess.run(
             [*qemu_command(cpu, cpus), *(["-dtb", tree] if tree else []),
-             "-kernel", build / "sysroot" / "vmlinuz", "-initrd", build / "initrd.cpio",
+             "-kernel", build / "sysroot" / "vmlinuz", "-initrd", build / initrd,
              "-append", f"console=ttyAMA0 quiet panic=-1 scenario={scenario}"],
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             text=True, errors="replace", timeout=BOOT_TIMEOUT).stdout

@@ -1,7 +1,8 @@
 #!/bin/sh
 # sysroot.sh ARCHITECTURE FOLDER [KERNEL-PACKAGE]
-# Unpacks Debian's packages for another architecture into FOLDER/root. apt keeps its lists and
-# downloads in FOLDER too, so this needs no root and leaves the machine's dpkg state alone.
+# Unpacks Debian's libraries for another architecture into FOLDER/root; or, once that is done, adds
+# a kernel and busybox. apt keeps its lists and downloads in FOLDER too, so this needs no root and
+# leaves the machine's dpkg state alone.
 set -eu
 
 architecture=$1
@@ -19,9 +20,19 @@ foreign() {
 }
 
 foreign apt-get update
+if [ -n "$kernel" ]; then
+    image=$(foreign apt-cache depends "$kernel" | awk '/Depends: linux-image/ { print $2; exit }')
+    rm -f ./*.deb
+    foreign apt-get download "$image" busybox-static
+    dpkg --fsys-tarfile linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >vmlinuz
+    dpkg --fsys-tarfile busybox-static_*.deb | tar -xO --wildcards '*/bin/busybox' >busybox
+    chmod +x busybox
+    exit
+fi
+
 foreign apt-get install -y --download-only --no-install-recommends \
     libsqlite3-dev libxml2-dev libmicrohttpd-dev libjansson-dev libdw-dev liblzma-dev \
-    libiberty-dev ${kernel:+busybox-static}
+    libiberty-dev libbz2-dev
 foreign apt-get autoclean
 
 rm -rf "$root"
@@ -34,9 +45,3 @@ find "$root" -type l -lname '/*' | while read -r link; do
 done
 # Where /usr is merged, packages ship nothing in /lib but linker scripts still name it.
 [ -e "$root/lib" ] || ln -s usr/lib "$root/lib"
-
-[ -n "$kernel" ] || exit 0
-image=$(foreign apt-cache depends "$kernel" | awk '/Depends: linux-image/ { print $2; exit }')
-rm -f linux-image-*.deb
-foreign apt-get download "$image"
-dpkg --fsys-tarfile linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >vmlinuz
