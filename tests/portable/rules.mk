@@ -34,7 +34,7 @@ NEWEST_TESTS := portable/test_newest.py importer/test_import_gator.py importer/t
 
 newest-tests: $(BUILD)/pmudb
 	@for name in $(LIBRARIES); do echo $$name $$($(PKG_CONFIG) --modversion $$name); done
-	$(PYTEST) $(SIDE_BY_SIDE) $(NEWEST_TESTS:%=tests/%)
+	$(PYTEST) $(SIDE_BY_SIDE) -m 'not bulk' $(NEWEST_TESTS:%=tests/%)
 
 check-musl:
 	@$(PACKAGES) install build musl

@@ -14,6 +14,8 @@ from harness import BINARY, NOBODY, Pmudb, need_root
 from replay import HERE, add_inputs, database_bytes, restore, write_to
 
 RELEASE = HERE / "1.0.0"
+# Releases of SQLite write a real with different numbers of digits.
+LENGTH = """total(length(iif(typeof("{0}") = 'real', printf('%.9e', "{0}"), "{0}")))"""
 OBJECTS = ("SELECT name, type FROM pragma_table_list WHERE schema = 'main'"
            " AND type <> 'shadow' AND name NOT GLOB 'sqlite_*'")
 SOME_READINGS = "SELECT count(*), total(value) FROM readings WHERE counter = 'page-faults'"
@@ -61,7 +63,7 @@ def test_every_table_and_view_reads_as_after_the_migration(old, migrated):
                        if row["hidden"] != 1]
             assert service.get("sql", q=f"SELECT * FROM {name} LIMIT 1")["columns"] == columns
             # What a migration works out for a private column is only ever a short cut.
-            sums = [f'total(length("{column}"))' for column in columns
+            sums = [LENGTH.format(column) for column in columns
                     if kind == "view" and (name, column) != ("captures", "state")]
             query = f"SELECT {', '.join(['count(*)', *sums])} FROM {name}"
             (expected,) = migrated.sql(query)
