@@ -98,7 +98,7 @@ static const struct capture_format *recognise_file(int fd, const char *path)
 {
     const struct capture_format *format = capture_sniff(fd);
 
-    return !format && text_ends_with(path, ".folded") ? &folded_format : format;
+    return !format && text_equal_nocase(strrchr(path, '.'), ".folded") ? &folded_format : format;
 }
 
 static bool is_standard_input(const char *path)

@@ -89,7 +89,7 @@ def test_folded_stacks_have_weights_and_no_times(pmudb):
 
 def test_stacks_of_one_frame_are_known_by_the_files_name(pmudb):
     assert "*.folded" in refusal(pmudb, "main 10\nparse 5\n")
-    pmudb.run("import", "--strict", pmudb.write("flat.folded", "main 10\nparse 5\n"))
+    pmudb.run("import", "--strict", pmudb.write("flat.Folded", "main 10\nparse 5\n"))
     assert [(row["function"], row["self"]) for row in pmudb.json("profile")["rows"]] == [
         ("main", 10), ("parse", 5)]
 
