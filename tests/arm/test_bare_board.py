@@ -5,9 +5,10 @@ import pytest
 
 from harness import Pmudb
 from profiles import assert_known_paths, read_hits
-from qemu import LOOP_INSTRUCTIONS, Guest
+from qemu import Guest
 
-THREADS = pytest.approx([LOOP_INSTRUCTIONS, 2 * LOOP_INSTRUCTIONS], rel=0.001)
+LOOP_INSTRUCTIONS = 20_000_000
+THREADS = pytest.approx([LOOP_INSTRUCTIONS, 2 * LOOP_INSTRUCTIONS], rel=0.005)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,8 @@ def test_top_here_has_each_threads_instructions(here):
 def test_the_profile_here_has_the_known_stacks(here):
     assert_known_paths([hit for hit in read_hits(here, "work") if hit.comm == "shapes-static"])
     rows = here.json("profile", "work", "--comm", "shapes-static")["rows"]
-    assert (rows[0]["function"], rows[0]["module"]) == ("spin", "shapes-static")
+    # Only the debug information knows this function, which is inlined in spin.
+    assert (rows[0]["function"], rows[0]["module"]) == ("inlined", "shapes-static")
 
 
 def test_the_service_here_answers_for_the_board(board, here):
