@@ -13,6 +13,7 @@ struct csv_reader {
     struct csv_cells cells;
     struct staging staging;
     struct map counters; /* each counter's first slot, by its name in lower case */
+    size_t next_slot;    /* after the last row's */
     /* The first line with each thing that is worth a warning. */
     int64_t uncovered_line, recased_line, totalled_line;
 };
@@ -103,6 +104,22 @@ static int add_series(struct csv_reader *reader, char *const *fields, struct ser
     return slot;
 }
 
+/* Most files name their series in the same order at every tick, so the next is tried first. */
+static int find_slot(const struct csv_reader *reader, const char *counter, int cpu,
+                     const char *device)
+{
+    const struct series_table *table = &reader->staging.series;
+
+    if (reader->next_slot < table->count) {
+        const struct series *next = &table->items[reader->next_slot];
+
+        if (next->cpu == cpu && strcmp(next->counter, counter) == 0 &&
+            strcmp(next->device, device) == 0)
+            return (int)reader->next_slot;
+    }
+    return series_table_find(table, counter, cpu, device);
+}
+
 static int find_series(struct csv_reader *reader, char *const *fields, struct error *err)
 {
     const struct series_table *table = &reader->staging.series;
@@ -112,7 +129,7 @@ static int find_series(struct csv_reader *reader, char *const *fields, struct er
 
     if (csv_cells_cpu(&reader->cells, fields[CSV_CPU], &cpu, err) < 0)
         return -1;
-    int slot = series_table_find(table, counter, cpu, device);
+    int slot = find_slot(reader, counter, cpu, device);
     if (slot >= 0)
         return check_series(reader, fields, &table->items[slot], true, err) < 0 ? -1 : slot;
     struct series series = {.counter = counter, .cpu = cpu, .device = device};
@@ -146,6 +163,7 @@ static int read_fields(struct csv_reader *reader, char *const *fields, struct er
     if (slot < 0)
         return -1;
     row.slot = (uint32_t)slot;
+    reader->next_slot = row.slot + 1;
     return staging_add(&reader->staging, &row, err);
 }
 
