@@ -37,7 +37,8 @@ static const char *insert_sql(struct sql_writer *writer, const char *table, size
 {
     struct buffer sql = {0};
 
-    buffer_printf(&sql, "INSERT INTO %s VALUES ", table);
+    /* A failure undoes the whole transaction, so no journal need be kept to undo one statement. */
+    buffer_printf(&sql, "INSERT OR FAIL INTO %s VALUES ", table);
     for (size_t row = 0; row < rows; row++) {
         buffer_add_text(&sql, row ? ",(?" : "(?");
         for (size_t column = 1; column < columns; column++)

@@ -6,6 +6,15 @@
 #define SEARCHED "mnemonic, counter, title, name, description"
 
 /*
+ * Checking each event's keys is slow, and needless where a catalogue's rows come or go together.
+ * Unlike the pragma, this works inside a transaction.
+ */
+static void enforce_keys(struct sql_writer *writer, bool enforce)
+{
+    sqlite3_db_config(store_db(writer->store), SQLITE_DBCONFIG_ENABLE_FKEY, enforce, (int *)NULL);
+}
+
+/*
  * The search index holds no texts, so it forgets one by reading it again. Where that is more work
  * than reading those that stay, it starts afresh.
  */
@@ -19,6 +28,13 @@ void catalog_delete(struct sql_writer *writer, int64_t id)
                   "INSERT INTO event_search (event_search, rowid, " SEARCHED ")"
                   " SELECT 'delete', id, " SEARCHED " FROM event_text WHERE catalog = ?",
                   "l", id);
+    /* The cascade would delete these too, but row by row. */
+    enforce_keys(writer, false);
+    sql_write(writer,
+              "DELETE FROM event WHERE category IN (SELECT id FROM category WHERE catalog = ?)",
+              "l", id);
+    sql_write(writer, "DELETE FROM event_text WHERE catalog = ?", "l", id);
+    enforce_keys(writer, true);
     sql_write(writer, "DELETE FROM catalog WHERE id = ?", "l", id);
     if (is_most)
         sql_write(writer, "INSERT INTO event_search (event_search) VALUES ('rebuild')", "");
@@ -36,7 +52,9 @@ void catalog_insert(struct sql_writer *writer, const struct catalog *catalog)
                            "sissss", catalog->name, !text_equal(catalog->name, CATALOG_BUILTIN),
                            catalog->format, catalog->source, catalog->version, now);
 
+    enforce_keys(writer, false);
     records_insert(writer, catalog, id);
+    enforce_keys(writer, true);
     sql_write(writer,
               "INSERT INTO event_search (rowid, " SEARCHED ")"
               " SELECT id, " SEARCHED " FROM event_text WHERE catalog = ?",
