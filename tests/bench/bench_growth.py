@@ -35,7 +35,7 @@ def record_huge(workspace):
         if pmudb:
             shutil.rmtree(pmudb.folder)
         pmudb = workspace.database()
-        minutes.append(map(float, workspace.generate("recording", pmudb.db, 10 * TICKS).split()))
+        minutes.append(map(float, workspace.generate("growth", pmudb.db, 10 * TICKS).split()))
     return pmudb, *map(statistics.median, zip(*minutes))
 
 

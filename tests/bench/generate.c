@@ -134,8 +134,12 @@ static double replay(struct capture_writer *writer, int64_t from, int64_t to, in
     return (double)(clock() - started) / CLOCKS_PER_SEC;
 }
 
-/* Prints the cost of the first and the last minute, which commit as often as a recorder does. */
-static void record(const char *path, int64_t ticks, int lacking)
+struct recording {
+    struct store *store;
+    struct capture_writer *writer;
+};
+
+static struct recording recording_start(const char *path)
 {
     struct capture_info info = {
         .name = "large", .started_ns = START_MS * NS_PER_MS, .interval_ns = TICK_MS * NS_PER_MS};
@@ -150,12 +154,52 @@ static void record(const char *path, int64_t ticks, int lacking)
 
         require(capture_writer_add_series(writer, &series, &err) >= 0, err.message);
     }
-    printf("%f\n", replay(writer, 0, TICKS_A_MINUTE, TICKS_A_COMMIT, lacking));
-    replay(writer, TICKS_A_MINUTE, ticks - TICKS_A_MINUTE, TICKS_A_FAST_COMMIT, lacking);
-    printf("%f\n", replay(writer, ticks - TICKS_A_MINUTE, ticks, TICKS_A_COMMIT, lacking));
-    require(capture_writer_finish(writer, CAPTURE_COMPLETE, NULL, &err) == 0, err.message);
-    capture_writer_close(writer);
-    store_close(store);
+    return (struct recording){store, writer};
+}
+
+static void recording_finish(struct recording recording)
+{
+    struct error err;
+
+    require(capture_writer_finish(recording.writer, CAPTURE_COMPLETE, NULL, &err) == 0,
+            err.message);
+    capture_writer_close(recording.writer);
+    store_close(recording.store);
+}
+
+static void record(const char *path, int64_t ticks, int lacking)
+{
+    struct recording recording = recording_start(path);
+
+    replay(recording.writer, 0, ticks, TICKS_A_FAST_COMMIT, lacking);
+    recording_finish(recording);
+}
+
+/*
+ * Prints the cost of a first and a last minute, which commit as often as a recorder does. The first
+ * is another database's, and they take turns, so that a change in the machine's speed falls on
+ * both.
+ */
+static void write_growth(const char *path, int64_t ticks)
+{
+    const int64_t before = ticks - TICKS_A_MINUTE;
+    struct buffer other = {0};
+    struct recording old = recording_start(path);
+    double first = 0, last = 0;
+
+    replay(old.writer, 0, before, TICKS_A_FAST_COMMIT, 0);
+    buffer_printf(&other, "%s.young", path);
+
+    struct recording young = recording_start(other.data);
+
+    for (int64_t at = 0; at < TICKS_A_MINUTE; at += TICKS_A_COMMIT) {
+        first += replay(young.writer, at, at + TICKS_A_COMMIT, TICKS_A_COMMIT, 0);
+        last += replay(old.writer, before + at, before + at + TICKS_A_COMMIT, TICKS_A_COMMIT, 0);
+    }
+    printf("%f %f\n", first, last);
+    recording_finish(young);
+    recording_finish(old);
+    buffer_free(&other);
 }
 
 static void write_recording(const char *path, int64_t ticks)
@@ -204,7 +248,8 @@ int main(int argc, char **argv)
         void (*write)(const char *path, int64_t ticks);
     } forms[] = {{"csv", write_csv},           {"jsonl", write_json_lines},
                  {"table", write_plain_table}, {"recording", write_recording},
-                 {"lacking", write_lacking},   {"captures", write_captures}};
+                 {"lacking", write_lacking},   {"captures", write_captures},
+                 {"growth", write_growth}};
 
     for (size_t i = 0; argc == 4 && i < sizeof forms / sizeof *forms; i++) {
         if (strcmp(argv[1], forms[i].name) == 0) {
@@ -212,7 +257,7 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    fputs("usage: generate csv|jsonl|table|recording|lacking TICKS FILE\n"
+    fputs("usage: generate csv|jsonl|table|recording|lacking|growth TICKS FILE\n"
           "       generate captures COUNT FILE\n",
           stderr);
     return 2;
