@@ -90,6 +90,8 @@ def read_json(text):
 def read_body(data):
     if data.startswith(b"SQLite format 3\0"):
         return "an SQLite file"
+    if data.startswith(b"\x1f\x8b"):
+        return "a gzip file"
     text = data.decode()
     if text.startswith(("{", "[")):
         return read_json(text)
@@ -101,6 +103,8 @@ def read_body(data):
         return read_csv(text)
     if re.search(r"(?m)^# (TYPE|EOF)", text):
         return read_exposition(text)
+    if re.fullmatch(r"(\S.*;.* \d+\n)+", text):
+        return dict(line.rsplit(" ", 1) for line in text.splitlines())
     if re.search(r"(?m)^event: ", text):
         return read_events(text)
     return TEXT if text else None

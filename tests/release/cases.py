@@ -1,4 +1,5 @@
-"""What freeze.py asks a release. replay.py explains steps, and comparison.py the rules.
+"""What freeze.py asks a release about catalogues and counts; cases_investigation.py has the rest.
+replay.py explains steps, and comparison.py the rules.
 
 Values are pinned on the database's own catalogues and captures. The built-in catalogue grows and is
 reworded, so only its facts are.
@@ -7,8 +8,9 @@ import re
 
 from harness import ROOT
 
-COMMANDS = """captures catalogs compare config diff doctor events export host import mark metrics
-    pmus query record remove report serve sql""".split()
+COMMANDS = """backup bench captures catalogs compare config diff doctor events export history host
+    import label mark metrics pmus profile query record remove report restore serve sql
+    top""".split()
 
 SHAPE = {"loose": [""]}
 # A capture's metrics come from the built-in catalogue too.
@@ -264,7 +266,7 @@ def writing_commands():
         yield alone(f"pmudb import --json --name again {folder}", f"pmudb events --json {core}",
                     f"pmudb diff --json {folder} again")
     runs = [f"pmudb import --name {name} runs/{run}.csv" for run, name in enumerate("aaabbb", 1)]
-    yield alone(*runs, "pmudb compare --json a b", "pmudb compare --json b 13 --agg rate",
+    yield alone(*runs, "pmudb compare --json a b", "pmudb compare --json b latest --agg rate",
                 name="compare imported runs")
     yield alone("pmudb import --json irregular.xml")
     yield alone("pmudb import --strict irregular.xml", "pmudb import --strict ragged.csv",
@@ -440,6 +442,6 @@ def views():
         yield from statement(query, title, loose=["rows" if "EXCEPT" in query else "description"])
 
 
-def all_cases():
+def counting_cases():
     return [*catalogue_commands(), *capture_commands(), *machine_commands(), *plain_commands(),
             *writing_commands(), *routes(), *services(), *views()]

@@ -1,7 +1,10 @@
-"""What a frozen database holds, put there by the released binary itself."""
+"""What a frozen database holds, put there by the released binary itself but for one anchor."""
+import contextlib
 import datetime
+import sqlite3
 
-from harness import wait_for
+from harness import ROOT, wait_for
+from profiles import build
 
 START = datetime.datetime(2024, 1, 31, 12, tzinfo=datetime.timezone.utc)
 # More than a chapter of 32 spans, and it ends part-way through a span.
@@ -38,6 +41,37 @@ def long_csv():
     return "\n".join(lines) + "\n"
 
 
+def night_csv(hour):
+    return "time,counter,cpu,device,value\n" + "".join(
+        f"2024-02-01T0{hour}:00:0{t}Z,hits,{cpu},,{hour * t + cpu}\n"
+        f"2024-02-01T0{hour}:00:0{t}Z,sent,,eth{cpu},{t}\n"
+        for t in range(1, 7) for cpu in range(2))
+
+
+def fill_causes(pmudb):
+    """Tasks and hits. They are of commands alone, so the freezing machine's stay out of it."""
+    build(pmudb.folder / "shapes", "-g", f"-ffile-prefix-map={ROOT}=.")
+    work = ('./shapes faulting; echo start >$PMUDB_MARKS; ./shapes paths {0} & '
+            './shapes threaded 60; wait; echo end >$PMUDB_MARKS; ./shapes mangled 40')
+    for milliseconds in (200, 400):
+        pmudb.run("record", "--name", "work", "--label", f"size={milliseconds}", "--tasks",
+                  "--task-interval", "100ms", "-e", "task-clock,page-faults", "--sample",
+                  "cpu-clock,page-faults", "--", "sh", "-c", work.format(milliseconds))
+    pmudb.run("import", "--name", "script", "perf-script.txt")
+    pmudb.run("import", "--name", "folded", "stacks.folded")
+
+
+def fill_many(pmudb):
+    """A benchmark, a history and a timeline."""
+    pmudb.run("bench", "--runs", 3, "--name", "small-dd", "--name", "large-dd", "-e", "page-faults",
+              *(f"dd if=/dev/zero of=/dev/null bs={size} count=1" for size in ("1M", "16M")))
+    for run in range(1, 7):
+        pmudb.run("import", "--name", "nightly", "--label", f"commit={'ab'[run > 3]}",
+                  "--label", "board=é \"1\"", f"runs/{run}.csv")
+    for hour in (1, 2):
+        pmudb.run("import", pmudb.write("night.csv", night_csv(hour)).name)
+
+
 def fill(pmudb):
     """Needs the right to count whole CPUs. `long` comes last, as the cookbook reads the latest."""
     for catalog in ("acme", "acme-next", "pmu-events", "arm-json"):
@@ -52,6 +86,12 @@ def fill(pmudb):
     machine = ("-a", "-I", "10ms", "-e", "context-switches,Linux_meminfo_memfree")
     pmudb.run("record", "--name", "kept", "--keep", "400ms", "--duration", "2s", *machine)
     pmudb.run("mark", "kept", "dropped", "--at", "100ms")
+    fill_causes(pmudb)
+    fill_many(pmudb)
+    # What a recorder writes after an hour's suspend, which cannot be arranged here.
+    with contextlib.closing(sqlite3.connect(pmudb.db)) as db, db:
+        db.execute("INSERT INTO stored_anchor SELECT max(id), 3000000000, 3600000000000 "
+                   "FROM captures WHERE name = 'night'")
 
     # Killed after the last write, which would otherwise tidy it up.
     recorder = pmudb.start("record", "--name", "killed", *machine)

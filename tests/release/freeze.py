@@ -14,7 +14,8 @@ import sys
 import tempfile
 
 import contents
-from cases import all_cases
+from cases import counting_cases
+from cases_investigation import investigation_cases
 from harness import Pmudb
 from replay import ANSWERS, DATABASE, Replay, add_inputs, restore, write_to
 
@@ -47,7 +48,8 @@ def freeze(binary, release, scratch):
         restore(release, pmudb.db)
         write_to(pmudb)
         replay = Replay(pmudb, pmudb.serve())
-        cases = [{**case, "answers": replay.answers(case)} for case in all_cases()]
+        cases = [{**case, "answers": replay.answers(case)}
+                 for case in (*counting_cases(), *investigation_cases())]
     mistaken = [f"{case['name']}: {case['answers'][-1]}" for case in cases
                 if has_failed(case["answers"][-1]) != case["fails"]]
     if mistaken:

@@ -19,11 +19,12 @@ import sqlite3
 import tempfile
 
 from bodies import read_body, table
-from harness import Pmudb, wait_for
+from harness import ROOT, Pmudb, wait_for
 
 HERE = pathlib.Path(__file__).resolve().parent
 DATABASE, ANSWERS = "database.sql.xz", "answers.jsonl.xz"
 RELEASES = sorted(path.parent for path in HERE.glob(f"*/{DATABASE}"))
+FORMAT = max(int(path.name[:3]) for path in (ROOT / "schema/migrations").glob("*.sql"))
 # A reply's other headers are the HTTP library's, or differ each time.
 HEADERS = ("Content-Type", "Content-Disposition", "Access-Control-Allow-Origin")
 
@@ -31,6 +32,12 @@ HEADERS = ("Content-Type", "Content-Disposition", "Access-Control-Allow-Origin")
 def frozen_cases(release):
     with lzma.open(release / ANSWERS, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+@functools.cache
+def release_format(release):
+    with lzma.open(release / DATABASE, "rt", encoding="utf-8") as dump:
+        return int(re.search(r"user_version = (\d+)", dump.read(1000))[1])
 
 
 @functools.cache

@@ -12,12 +12,13 @@ import pytest
 
 from comparison import breaks
 from harness import BINARY, NOBODY, Pmudb
-from replay import RELEASES, Replay, add_inputs, frozen_cases, restore, write_to
+from replay import (FORMAT, RELEASES, Replay, add_inputs, frozen_cases, release_format, restore,
+                    write_to)
 
-# Wrong results that have been corrected since: {case's name: {path: reason}}, with the path as the
-# failure prints it. It covers what lies below, and an entry that covers nothing fails.
+# Wrong results that have been corrected since: {(release, case's name): {path: reason}}, with the
+# path as the failure prints it. It covers what lies below, and an entry that covers nothing fails.
 CORRECTED = {
-    "GET openapi.json": {
+    ("1.0.0", "GET openapi.json"): {
         "0/body/paths//api/v1/captures/{capture}/query/get/parameters/agg/schema/enum":
             "agg takes any percentile too, so no list holds its values",
     },
@@ -70,9 +71,11 @@ def asked(request):
                     for test in selected}
 
 
-def states(case):
-    """Help needs no file, and the stock shell reads an untouched one without today's binary."""
-    if case["alone"] or re.search(r"^sqlite3 |--help$", case["steps"][0]):
+def states(release, case):
+    """Only an older format is read in another way when it cannot be written. Help needs no file,
+    and the stock shell reads an untouched one without today's binary."""
+    if (release_format(release) == FORMAT or case["alone"]
+            or re.search(r"^sqlite3 |--help$", case["steps"][0])):
         return [written]
     return [read_only, written]
 
@@ -88,14 +91,15 @@ def uncorrected(found, corrections):
 
 
 @pytest.mark.parametrize("release, state, case", [
-    pytest.param(release, state, case, id=f"{release.name}-{state.__name__}-{case['name']}")
-    for release in RELEASES for case in CASES[release] for state in states(case)])
+    pytest.param(release, state, case, id=f"{release.name}-{state.__name__}-{case['name']}",
+                 marks=[pytest.mark.bulk] * (release != RELEASES[-1]))
+    for release in RELEASES for case in CASES[release] for state in states(release, case)])
 def test_answer_has_only_gained_keys(asked, release, state, case):
     answers = asked[release, state, case["name"]].result()
     found = {f"{step}/{path}": what
              for step, (old, new) in enumerate(zip(case["answers"], answers, strict=True))
              for path, what in breaks(old, new, case["rule"]).items()}
-    if problems := uncorrected(found, CORRECTED.get(case["name"], {})):
+    if problems := uncorrected(found, CORRECTED.get((release.name, case["name"]), {})):
         steps = [f"step {number}: {step}" for number, step in enumerate(case["steps"])]
         pytest.fail("\n".join([*steps, *problems[:20]]), pytrace=False)
 
@@ -104,7 +108,8 @@ def test_a_correction_covers_its_own_path_alone_and_must_be_needed():
     found = {"0/body/rows/1/total": "changed", "0/body/rows/10": "is lost"}
     assert uncorrected(found, {"0/body/rows/1": "why"}) == ["0/body/rows/10 is lost"]
     assert len(uncorrected({}, {"0/status": "why"})) == 1
-    assert set(CORRECTED) <= {case["name"] for cases in CASES.values() for case in cases}
+    assert set(CORRECTED) <= {(release.name, case["name"])
+                              for release in RELEASES for case in CASES[release]}
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -119,12 +124,15 @@ def test_the_cases_use_every_flag_route_and_parameter(release):
         flags = bodies[f"pmudb {command} --help"]["flags"]
         unused += [(command, flag) for flag, short in flags.items()
                    if flag != "--db" and not words & {flag, *short}]
-    urls = [urllib.parse.urlsplit(step.split()[1]) for step in steps if step.startswith("GET ")]
     for path, methods in bodies["GET openapi.json"]["paths"].items():
         pattern = re.sub(r"\{\w+\}", "[^/]+", path.removeprefix("/api/v1/"))
-        queries = [url.query for url in urls if re.fullmatch(pattern, url.path)]
-        assert queries, path
-        used = urllib.parse.parse_qs("&".join(queries))
-        unused += [(path, name) for name, parameter in methods["get"].get("parameters", {}).items()
-                   if parameter["in"] == "query" and name not in used]
+        used = set()
+        for method, operation in methods.items():
+            urls = [urllib.parse.urlsplit(step.split()[1]) for step in steps
+                    if step.startswith(f"{method.upper()} ")]
+            queries = [url.query for url in urls if re.fullmatch(pattern, url.path)]
+            assert queries, (method, path)
+            used |= set(urllib.parse.parse_qs("&".join(queries)))
+            unused += [(path, name) for name, parameter in operation.get("parameters", {}).items()
+                       if parameter["in"] == "query" and name not in used]
     assert unused == []

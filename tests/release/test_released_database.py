@@ -8,7 +8,7 @@ import pytest
 from bodies import number_or_text
 from contents import long_samples
 from harness import Pmudb
-from replay import HERE, RELEASES, add_inputs, database_bytes, restore, write_to
+from replay import FORMAT, RELEASES, add_inputs, database_bytes, release_format, restore, write_to
 
 SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%' ORDER BY 1, 2"
 
@@ -25,8 +25,8 @@ def old(pmudb, release):
     return pmudb
 
 
-def test_release_one_is_frozen():
-    assert HERE / "1.0.0" in RELEASES
+def test_every_format_is_frozen():
+    assert {release_format(release) for release in RELEASES} == set(range(1, FORMAT + 1))
 
 
 def test_every_sample_of_the_long_capture_is_the_one_that_was_imported(old):
@@ -53,6 +53,15 @@ def test_it_uses_every_level_of_storage(old):
                  "block WHERE coverage NOT NULL", "stored_series WHERE dropped > 0",
                  "captures WHERE state = 'recording'", "catalogs WHERE name = 'builtin'"):
         assert old.value(f"SELECT count(*) FROM {rows}") > 0, rows
+
+
+def test_from_format_2_it_has_rows_in_every_table_of_a_capture(pmudb):
+    restore(RELEASES[-1], pmudb.db)
+    tables = pmudb.sql("SELECT t.name FROM sqlite_master t, pragma_foreign_key_list(t.name) k "
+                       "WHERE t.type = 'table' AND k.\"table\" = 'stored_capture'")
+    assert len(tables) > 5
+    for name in ("hits", "stacks", "lost_hits", "task_samples", *(row["name"] for row in tables)):
+        assert pmudb.value(f"SELECT count(*) FROM {name}") > 0, name
 
 
 def test_its_killed_recording_keeps_its_open_spans(old):
