@@ -324,6 +324,10 @@ static void add_interval(json_t *item, const struct pair *pair, double significa
     struct contrast contrast = pair_contrast(pair);
     struct interval interval = contrast_interval(&contrast, significance);
 
+    /* What is never negative cannot fall by more than all of it. */
+    if (pair->sides[SIDE_A].spread.min >= 0 && pair->sides[SIDE_B].spread.min >= 0 &&
+        interval.percent_low < -100)
+        interval.percent_low = -100;
     json_object_set_new(item, "change_low", number_json(interval.low));
     json_object_set_new(item, "change_high", number_json(interval.high));
     json_object_set_new(item, "percent_low", number_json(interval.percent_low));

@@ -154,3 +154,11 @@ def test_the_routes_spell_their_parameters_as_json_keys_are(pmudb):
         "history", "gz", "--by-label", "sha")
     assert service.get("captures/gz@sha=a/compare/gz@sha=b", fail_over="5%") == pmudb.json(
         "compare", "gz@sha=a", "gz@sha=b", "--fail-over", "5%", status=3)
+
+
+def test_a_count_is_not_said_to_fall_by_more_than_all_of_it(pmudb):
+    for steady, wild in ((100, 1), (101, 300), (99, 2)):
+        add(pmudb, "steady", 1, cycles=steady)
+        add(pmudb, "wild", 1, cycles=wild)
+    (row,) = pmudb.json("compare", "steady", "wild", "-e", "cycles")["counters"]
+    assert row["percent_low"] == -100 and row["percent_high"] > 100
