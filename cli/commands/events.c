@@ -198,7 +198,7 @@ const struct command cmd_events = {
     .details = "A CPUID is an id (0x41d03, a whole MIDR, GenuineIntel-6-8F), a core's name, a "
                "product, board, code name or instance type, or "
                "host. A core's events are merged from every catalogue. With no CPUID, each event "
-               "comes with the cores that have it.",
+               "comes with the cores that have it, and --limit and --offset page the list.",
     .examples = "pmudb events cortex-a53\n"
                 "pmudb events 'raspberry pi 5' --csv\n"
                 "pmudb events --search 'tlb refill'\n"

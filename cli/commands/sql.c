@@ -131,9 +131,9 @@ const struct command cmd_sql = {
     .group = GROUP_CAPTURES,
     .summary = "Run one read-only SQL statement",
     .usage = "QUERY",
-    .details = "The views are captures, series, samples, totals, summaries and marks, and pmus, "
-               "events, cpu_events, options, configurations and metrics. A QUERY of - is read "
-               "from standard input.",
+    .details = "The main views are captures, series, samples, totals, marks and labels; tasks and "
+               "task_totals; hits, stacks and functions; and pmus, events, cpu_events and metrics. "
+               "docs/sql.md has them all. A QUERY of - is read from standard input.",
     .examples = "pmudb sql 'SELECT counter, sum(total) FROM totals WHERE capture = 1 GROUP BY 1'\n"
                 "pmudb sql --csv \"SELECT * FROM cpu_events WHERE cpuid = '0x41d03'\"",
     .options = options,
