@@ -65,7 +65,7 @@ def profiles():
         work --format folded -e cpu-clock --from start --to end --comm shapes --cpu 0-63
         script --format folded --pid 70 --tid 70""")
     yield alone("pmudb import --json stacks.folded", "pmudb import --json perf-script.txt",
-                "pmudb profile --json", loose=["uid"])
+                "pmudb profile --json", loose=["uid", "started_at"])
     yield case(f"{BOARD} -e INST_RETIRED --sample CPU_CYCLES --period 100000 --stacks none")
     yield case(f"{BOARD} -e INST_RETIRED --profile -F 99")
 
