@@ -4,8 +4,6 @@
 #include "capture/profile/internal.h"
 #include "common/io/io.h"
 
-#define FIRST_SLOTS 1024
-
 static void add_key_text(struct buffer *key, const char *text, bool only_base)
 {
     buffer_add_text(key, !text ? "" : only_base ? path_base(text) : text);
@@ -54,19 +52,6 @@ uint32_t call_tree_place(struct call_tree *tree, const struct frame *frame,
     return *(uint32_t *)*slot;
 }
 
-static uint32_t *find_slot(const struct call_tree *tree, struct call call)
-{
-    uint64_t hash = ((uint64_t)call.caller << 32 | call.place) * UINT64_C(0x9e3779b97f4a7c15);
-
-    for (size_t at = hash >> (64 - __builtin_ctzll(tree->slot_count));; at++) {
-        uint32_t *slot = &tree->slots[at & (tree->slot_count - 1)];
-        const struct call *found = &tree->calls[*slot];
-
-        if (!*slot || (found->caller == call.caller && found->place == call.place))
-            return slot;
-    }
-}
-
 void call_tree_reserve(struct call_tree *tree, size_t calls)
 {
     if (tree->call_count + calls >= tree->call_room) {
@@ -77,29 +62,16 @@ void call_tree_reserve(struct call_tree *tree, size_t calls)
         tree->calls[tree->call_count++] = (struct call){.place = UINT32_MAX};
 }
 
-/* The table holds bare numbers, since a `struct map` would take ten times the memory. */
-static void grow_slots(struct call_tree *tree)
-{
-    free(tree->slots);
-    tree->slot_count = tree->slot_count ? tree->slot_count * 4 : FIRST_SLOTS;
-    tree->slots = xcalloc(tree->slot_count, sizeof *tree->slots);
-    for (size_t i = tree->merges_from; i < tree->call_count; i++)
-        *find_slot(tree, tree->calls[i]) = (uint32_t)i;
-}
-
 uint32_t call_tree_call(struct call_tree *tree, uint32_t caller, uint32_t place)
 {
     struct call call = {caller, place, 0, tree->calls[caller].first_callee};
 
     if (tree->call_count >= tree->merges_from) {
-        if ((tree->call_count - tree->merges_from) * 2 >= tree->slot_count)
-            grow_slots(tree);
+        uint32_t found =
+            pair_index_place(&tree->known_calls, tree->calls, tree->call_count, sizeof call, &call);
 
-        uint32_t *slot = find_slot(tree, call);
-
-        if (*slot)
-            return *slot;
-        *slot = (uint32_t)tree->call_count;
+        if (found < tree->call_count)
+            return found;
     }
     tree->calls[tree->call_count] = call;
     return tree->calls[caller].first_callee = (uint32_t)tree->call_count++;
@@ -120,7 +92,7 @@ void call_tree_free(struct call_tree *tree)
 {
     free(tree->places);
     free(tree->calls);
-    free(tree->slots);
+    pair_index_free(&tree->known_calls);
     map_free(&tree->known_places);
     arena_free(&tree->arena);
 }

@@ -54,8 +54,7 @@ struct call_tree {
     size_t place_count, call_count, call_room;
 
     struct map known_places;
-    uint32_t *slots; /* a hash table of the calls */
-    size_t slot_count;
+    struct pair_index known_calls;
     struct arena arena;
 };
 

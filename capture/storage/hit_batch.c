@@ -12,7 +12,6 @@ enum {
     SET_PATHS = 500000,
     SET_NAMES = 1 << 17, /* texts, or frames */
     SET_TEXT_BYTES = 4 << 20,
-    FIRST_SLOTS = 1024,
 };
 _Static_assert(2 * (SET_PATHS + HIT_MAX_DEPTH) < 1 << SET_BITS, "numbers fit in a set's ids");
 
@@ -38,7 +37,7 @@ void hit_interner_free(struct hit_interner *interner)
     map_free(&interner->frames);
     free(interner->given);
     free(interner->paths);
-    free(interner->slots);
+    pair_index_free(&interner->known_paths);
     arena_free(&interner->arena);
     *interner =
         (struct hit_interner){.keep_ns = interner->keep_ns, .event_count = interner->event_count};
@@ -178,28 +177,6 @@ static bool is_same_frame(const struct frame *a, const struct frame *b)
            text_equal(a->module, b->module) && text_equal(a->file, b->file);
 }
 
-/* The table holds bare numbers, since a `struct map` would take four times the memory. */
-static uint32_t *find_slot(const struct hit_interner *known, uint32_t caller, uint32_t frame)
-{
-    uint64_t hash = ((uint64_t)caller << 32 | frame) * UINT64_C(0x9e3779b97f4a7c15);
-
-    for (size_t at = (size_t)(hash >> 32);; at++) {
-        uint32_t *slot = &known->slots[at & (known->slot_count - 1)];
-
-        if (!*slot || (known->paths[*slot].caller == caller && known->paths[*slot].frame == frame))
-            return slot;
-    }
-}
-
-static void grow_slots(struct hit_interner *known)
-{
-    free(known->slots);
-    known->slot_count = known->slot_count ? 2 * known->slot_count : FIRST_SLOTS;
-    known->slots = xcalloc(known->slot_count, sizeof *known->slots);
-    for (uint32_t i = 1; i < known->path_count; i++)
-        *find_slot(known, known->paths[i].caller, known->paths[i].frame) = i;
-}
-
 /* A caller mostly goes on as it last did, and seeing that takes no look-up. */
 static uint32_t intern_path(struct interning *in, uint32_t caller, const struct frame *frame)
 {
@@ -208,17 +185,15 @@ static uint32_t intern_path(struct interning *in, uint32_t caller, const struct 
 
     if (latest && is_same_frame(&known->given[known->paths[latest].frame - 1], frame))
         return latest;
-    if (2 * known->path_count >= known->slot_count)
-        grow_slots(known);
 
-    uint32_t number = intern_frame(in, *frame), *slot = find_slot(known, caller, number);
+    struct stack_path path = {
+        .caller = caller, .frame = intern_frame(in, *frame), .owner = known->stack_count + 1};
+    uint32_t found =
+        pair_index_place(&known->known_paths, known->paths, known->path_count, sizeof path, &path);
 
-    if (!*slot) {
-        *slot = (uint32_t)known->path_count;
-        *ARRAY_PUSH(known->paths, known->path_count) =
-            (struct stack_path){.caller = caller, .frame = number, .owner = known->stack_count + 1};
-    }
-    return known->paths[caller].latest = *slot;
+    if (found == known->path_count)
+        *ARRAY_PUSH(known->paths, known->path_count) = path;
+    return known->paths[caller].latest = found;
 }
 
 static void queue_stack(struct interning *in, struct queued_stack stack, const uint32_t *frames)

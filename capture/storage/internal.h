@@ -165,8 +165,8 @@ struct hit_interner {
     struct map texts, frames;
     struct frame *given; /* by number, each frame as it first came */
     struct stack_path *paths;
-    uint32_t *slots; /* a hash table of those */
-    size_t path_count, slot_count;
+    size_t path_count;
+    struct pair_index known_paths;
     struct arena arena;
     size_t text_bytes;
     uint32_t stack_count;

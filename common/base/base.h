@@ -147,6 +147,24 @@ void map_free(struct map *map);
 /* Chain calls through seed to hash several pieces. Not proof against a chosen collision. */
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
 
+/*
+ * Finds the items of a growing array by the two uint32_t that each starts with. It holds bare
+ * positions, where a map would take several times the memory. A zeroed index is empty.
+ */
+
+struct pair_index {
+    uint32_t *slots;
+    size_t slot_count, count;
+};
+
+/*
+ * The position of the item that starts as `item` does, or else `count`, and the caller must then
+ * append it. Items from before the first call are never found, and there must be at least one.
+ */
+uint32_t pair_index_place(struct pair_index *index, const void *items, size_t count, size_t size,
+                          const void *item);
+void pair_index_free(struct pair_index *index);
+
 /* Where lower layers send warnings and progress, since only the command line prints. */
 
 /* Either callback may be NULL. */

@@ -127,6 +127,26 @@ TEST(a_bad_parameter_is_named)
     params_free(&params);
 }
 
+TEST(a_pair_index_finds_each_item_again_as_it_grows)
+{
+    static uint32_t items[5000][3];
+    struct pair_index index = {0};
+
+    /* The first two are from before the index, and the third has their pair. */
+    for (uint32_t i = 2; i < COUNT_OF(items); i++) {
+        const uint32_t item[3] = {(i - 2) / 70, (i - 2) % 70, i};
+
+        assert_int_equal(pair_index_place(&index, items, i, sizeof item, item), i);
+        memcpy(items[i], item, sizeof item);
+    }
+    for (uint32_t i = 2; i < COUNT_OF(items); i++) {
+        const uint32_t item[3] = {items[i][0], items[i][1], 0};
+
+        assert_int_equal(pair_index_place(&index, items, COUNT_OF(items), sizeof item, item), i);
+    }
+    pair_index_free(&index);
+}
+
 TEST(a_map_keeps_every_key_apart_as_it_grows)
 {
     static int values[5000];
@@ -171,6 +191,7 @@ int main(void)
         cmocka_unit_test(a_number_is_the_whole_text_in_its_base),
         cmocka_unit_test(json_text_survives_any_bytes),
         cmocka_unit_test(a_bad_parameter_is_named),
+        cmocka_unit_test(a_pair_index_finds_each_item_again_as_it_grows),
         cmocka_unit_test(a_map_keeps_every_key_apart_as_it_grows),
         cmocka_unit_test(a_varint_reads_back_and_notices_a_cut),
     };
