@@ -12,8 +12,8 @@ import pytest
 from recording import start
 
 from harness import NOBODY, need_program, need_root, wait_for
-from profiles import (NO_TABLES, SOURCE, WITH_POINTERS, assert_known_paths, assert_whole, build,
-                      read_hits, share, stop_after_work, through, within)
+from profiles import (NAPS, NO_TABLES, SOURCE, WITH_POINTERS, assert_known_paths, assert_whole,
+                      build, read_hits, share, stop_after_work, through, within)
 
 MS = 150
 
@@ -105,8 +105,11 @@ def test_the_vdso_is_unwound(task, built):
 
 @pytest.mark.parametrize("flags", [(), ("-Wl,--no-ld-generated-unwind-info", "-Wl,-z,now")])
 def test_a_stub_is_named_and_unwound(task, built, flags):
-    hits = within(profile(task, built(task, *flags), "calling", 4 * MS), "pthread_testcancel@plt")
-    assert share(hits, through("main", "calling", "pthread_testcancel@plt")) == 1
+    apart = built(task, "-falign-functions=65536", *flags)
+    hits = profile(task, apart, "dropping", options=("--sample", "page-faults", "--period", 1))
+    hits = [hit for hit in hits if hit.functions[0] == "pthread_testcancel@plt"]
+    assert len(hits) == NAPS
+    assert share(hits, through("main", "dropping", "pthread_testcancel@plt")) == 1
 
 
 def test_the_kernel_joins_the_user_and_leaves_no_address(machine, built):

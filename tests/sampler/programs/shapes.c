@@ -152,6 +152,17 @@ FRAME void calling(void)
         pthread_testcancel();
 }
 
+/* On some CPUs no timer ever interrupts a stub's one jump, so its page is dropped and faults. */
+FRAME void dropping(void)
+{
+    extern char image[] __asm__("__executable_start");
+
+    for (int i = 0; i < NAPS; i++) {
+        madvise(image, (size_t)dropping - (size_t)image, MADV_DONTNEED);
+        pthread_testcancel();
+    }
+}
+
 FRAME void faulting(void)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -210,7 +221,7 @@ int main(int argc, char **argv)
         {"paths", paths},       {"mangled", mangled},   {"signalled", signalled},
         {"threaded", threaded}, {"deep", deep},         {"timing", timing},
         {"calling", calling},   {"faulting", faulting}, {"napping", napping},
-        {"compiled", compiled},
+        {"compiled", compiled}, {"dropping", dropping},
     };
 
     milliseconds = argc > 2 ? strtod(argv[2], NULL) : 0;
