@@ -11,9 +11,10 @@ from measure import run
 
 PAGE = ROOT / "docs" / "performance.md"
 BEGIN, END = "<!-- figures -->\n", "<!-- end of figures -->\n"
-HEADER = "| Work | pmudb | Beside | Ratio | Target | Result |\n|---|--:|---|--:|---|---|\n"
+HEADER = "| Work | pmudb | Beside | Ratio | Target |\n|---|--:|---|--:|---|\n"
 SCALES = {"ms": 1e3, "MB": 1e-6, "%": 100, "% of a CPU": 100}
 RELATIONS = {"at most": operator.le, "at least": operator.ge, "under": operator.lt}
+SIGNS = {"at most": "≤", "at least": "≥", "under": "<"}
 
 
 def digits(value):
@@ -41,19 +42,21 @@ class Figure:
             return ""
         relation, bound = self.ratio or self.limit
         value = self.ours / self.theirs if self.ratio else self.ours
-        return "met" if RELATIONS[relation](value, bound) else "**missed**"
+        return "met" if RELATIONS[relation](value, bound) else "missed"
 
     @property
     def target(self):
-        if self.ratio:
-            return f"{self.ratio[0]} {self.ratio[1]}x"
-        return f"{self.limit[0]} {quantity(self.limit[1], self.unit)}" if self.limit else ""
+        if not self.result:
+            return ""
+        relation, bound = self.ratio or self.limit
+        text = SIGNS[relation] + (f"{bound}x" if self.ratio else quantity(bound, self.unit))
+        return text if self.result == "met" else f"{text}, **missed**"
 
     def __str__(self):
         beside = [f"{self.peer}: {quantity(self.theirs, self.unit)}",
                   f"{digits(self.ours / self.theirs)}x" if self.theirs else ""
                   ] if self.peer else ["", ""]
-        cells = [self.work, quantity(self.ours, self.unit), *beside, self.target, self.result]
+        cells = [self.work, quantity(self.ours, self.unit), *beside, self.target]
         return "| " + " | ".join(cells) + " |"
 
 
@@ -70,6 +73,7 @@ def describe_machine(load):
 
 
 def write_page(machine, figures):
-    before, _, rest = PAGE.read_text().partition(BEGIN)
+    before, _, rest = PAGE.read_text("utf-8").partition(BEGIN)
     rows = "".join(f"{figure}\n" for figure in figures)
-    PAGE.write_text(f"{before}{BEGIN}{machine}\n{HEADER}{rows}\n{END}{rest.partition(END)[2]}")
+    PAGE.write_text(f"{before}{BEGIN}{machine}\n{HEADER}{rows}\n{END}{rest.partition(END)[2]}",
+                    "utf-8")
