@@ -2,7 +2,12 @@
  * Packs times, chapters and digests into bytes.
  *
  * An integer is a zigzag LEB128 varint, and a real is its eight bytes, least significant first.
- * These forms are part of the database format: see docs/storage.md before changing one.
+ * These forms are part of the database format, so changing one takes a migration.
+ *
+ * span.times        for each tick, the change in dt_ns and the gap before its interval
+ * chapter.spans     for each span: id, ticks, first time, last time, summed intervals
+ * digest.summaries  for each span: flags, the fields that they call for, then sum, minimum,
+ *                   maximum and last value
  */
 #include <endian.h>
 #include <math.h>
