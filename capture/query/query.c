@@ -1,4 +1,7 @@
 /* Time series in buckets; docs/queries.md gives the meaning of each parameter. */
+#include <string.h>
+
+#include "capture/metrics/metrics.h"
 #include "capture/query/internal.h"
 #include "capture/select/select.h"
 #include "common/base/base.h"
@@ -38,18 +41,42 @@ static int run_on_capture(struct store *store, const struct params *params,
     return fill_cells(store, result, err);
 }
 
+/* Series come in the order of the parameters, so each metric of a list becomes one of those. */
+static int spread_metrics(const struct params *given, struct params *spread, struct error *err)
+{
+    struct arena arena = {0};
+    int rc = 0;
+
+    for (size_t at = 0; rc == 0 && at < given->count; at++) {
+        struct param *param = &given->items[at];
+        struct metric_names names = {0};
+
+        if (strcmp(param->name, "metric") == 0 && strchr(param->value, ','))
+            rc = metric_names_parse(&(struct params){param, 1}, &arena, &names, err);
+        else
+            params_add(spread, param->name, param->value);
+        for (size_t i = 0; i < names.count; i++)
+            params_add(spread, "metric", names.items[i]);
+    }
+    arena_free(&arena);
+    return rc;
+}
+
 struct query_result *query_run(struct store *store, const struct params *params, struct error *err)
 {
     if (store_begin_read(store, err) < 0)
         return NULL;
 
     struct query_result *result = xcalloc(1, sizeof *result);
+    struct params spread = {0};
 
     result->notes = json_array();
-    if ((params_get(params, "name") ? join_run : run_on_capture)(store, params, result, err) < 0) {
+    if (spread_metrics(params, &spread, err) < 0 ||
+        (params_get(params, "name") ? join_run : run_on_capture)(store, &spread, result, err) < 0) {
         query_result_free(result);
         result = NULL;
     }
+    params_free(&spread);
     store_end_read(store);
     for (size_t i = 0; result && i < result->plan.output_count; i++)
         if (result->cells[i].estimate)

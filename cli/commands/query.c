@@ -114,7 +114,7 @@ static int run(struct invocation *call, struct error *err)
 
 static const struct option_spec options[] = {
     TIMELINE_OPTION,
-    {"metric", 'M', "NAME", "a derived metric; repeatable"},
+    {"metric", 'M', "LIST", "derived metrics; repeatable"},
     {"expr", 0, "FORMULA", "a formula over the counters; repeatable"},
     {"step", 0, "DURATION|tick", "the length of a bucket, or a bucket for each tick"},
     {"split", 0, NULL, "share each count among the buckets that its interval overlaps"},

@@ -125,8 +125,8 @@ PARAMETER(p_counter, "counter", "string",
           "A counter by its exact name; failing that, every counter that has the name in another "
           "letter case, or as its event under any spelling (faults, cycles). All by default",
           .repeats = true);
-PARAMETER(p_metric, "metric", "string", "A metric that the capture's series allow, such as ipc",
-          .repeats = true);
+PARAMETER(p_metric, "metric", "string",
+          "Metrics that the capture's series allow, as in ipc,branch_mpki", .repeats = true);
 PARAMETER(p_expr, "expr", "string",
           "A formula over counters, such as \"page-faults\" / duration. Write + as %2B",
           .repeats = true);

@@ -76,6 +76,14 @@ def test_a_metric_is_the_ratio_of_sums(db):
     assert values(db, "-M", "ipc", "--by", "cpu", "--points", 1) == [[55 / 20], [550 / 20]]
 
 
+def test_a_list_of_metrics_keeps_its_place_among_the_series(pmudb):
+    rows = "time,cycles,instructions,branch-misses\n1,2000,4000,12\n"
+    pmudb.run("import", pmudb.write("small.csv", rows))
+    assert values(pmudb, "-M", "branch_mpki, ipc", "-e", "cycles", "-M", "ipc") == [
+        [3], [2], [2000], [2]]
+    assert "a name is missing" in pmudb.run("query", "-M", "ipc,", status=2).stderr
+
+
 def test_series_come_in_the_order_asked_for(db):
     assert values(db, "--expr", 'instructions / ("cpu-cycles" - 40)', "-e", "cpu-cycles",
                   "--expr", "instructions / duration_time", "--points", 1) == [[None], [40], [60.5]]
