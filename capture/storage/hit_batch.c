@@ -192,7 +192,7 @@ static uint32_t intern_path(struct interning *in, uint32_t caller, const struct 
         pair_index_place(&known->known_paths, known->paths, known->path_count, sizeof path, &path);
 
     if (found == known->path_count)
-        *ARRAY_PUSH(known->paths, known->path_count) = path;
+        known->paths[known->path_count++] = path;
     return known->paths[caller].latest = found;
 }
 
@@ -218,8 +218,11 @@ static uint32_t intern_stack(struct interning *in, const struct frame *frames, s
     struct queued_stack stack = {.depth = (uint32_t)count, .cut = is_cut};
     uint32_t numbers[HIT_MAX_DEPTH], next = known->stack_count + 1, at = 0;
 
-    if (!known->paths)
-        ARRAY_PUSH(known->paths, known->path_count)->latest = 0;
+    /* All at once: untouched pages cost nothing, and growing again for each set would fragment. */
+    if (!known->paths) {
+        known->paths = xrealloc(NULL, SET_PATHS + HIT_MAX_DEPTH, sizeof *known->paths);
+        known->paths[known->path_count++] = (struct stack_path){0};
+    }
 
     struct stack_path *path = known->paths;
 
