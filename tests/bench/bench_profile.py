@@ -101,6 +101,7 @@ def check_top_ten(pmudb, path, name, workload):
 
 def measure(workspace):
     pmudb, path = workspace.database(), workspace.root / "perf.data"
+    lost = 0
     for name, workload in WORKLOADS.items():
         check_top_ten(pmudb, path, name, workload)
         sides = interleave(ROUNDS, lambda: profile_with_pmudb(pmudb, workload),
@@ -109,10 +110,10 @@ def measure(workspace):
         work = f"Profiling {name}"
         yield Figure(f"{work}: whole stacks", "%", whole[0], "perf", whole[1] or 1e-9,
                      limit=("at least", 0.99))
-        yield Figure(f"{work}: lost", "hits", sum(one.lost for one in sides[0]),
-                     limit=("at most", 0))
+        lost += sum(one.lost for one in sides[0])
         yield Figure(f"{work}: own CPU", "ms", cpu[0], "perf", cpu[1], ratio=("at most", 0.33))
         repeats = 10000 // min(one.hits for one in sides[0]) + 1
         long = profile_with_pmudb(pmudb, f"for _ in $(seq {repeats}); do {workload}; done")
         yield Figure(f"{work}: each hit", "B", long.size, "perf", median(sides[1], "size"),
                      limit=("at most", 100))
+    yield Figure("Profiling all three: lost", "hits", lost, limit=("at most", 0))
