@@ -119,6 +119,8 @@ void process_watch(struct process *process, pid_t pid);
  */
 int process_spawn(struct process *process, char *const *argv, char *const *variables,
                   const struct rlimit *files, const int *streams, struct error *err);
+/* Waits until it sleeps, since the kernel counts a whole wait for a CPU at its end. */
+void process_settle(const struct process *process);
 /* Lets it run, and waits for the exec. If that fails, status is 126 or 127, as in a shell. */
 int process_release(struct process *process, struct error *err);
 

@@ -19,6 +19,8 @@ enum {
     EXEC_BYTES = 1 << 20,
 };
 #define STOP_GRACE_NS (5 * NS_PER_S)
+#define SETTLE_NS (2 * NS_PER_S)
+#define SETTLE_POLL_NS (NS_PER_MS / 10)
 
 void process_watch(struct process *process, pid_t pid)
 {
@@ -126,6 +128,18 @@ struct command_usage process_usage(const struct process *process)
                                   .system_ns = timeval_ns(process->usage.ru_stime),
                                   .peak_bytes = peak_bytes,
                                   .peak_is_bound = peak_bytes <= process->own_bytes + EXEC_BYTES};
+}
+
+void process_settle(const struct process *process)
+{
+    int64_t deadline = clock_monotonic_ns() + SETTLE_NS;
+    struct buffer scratch = {0};
+    struct task_stat stat;
+
+    while (process->socket >= 0 && usage_read_stat(&scratch, process->pid, process->pid, &stat) &&
+           stat.is_busy && clock_monotonic_ns() < deadline)
+        clock_sleep_ns(SETTLE_POLL_NS);
+    buffer_free(&scratch);
 }
 
 int process_release(struct process *process, struct error *err)

@@ -124,6 +124,7 @@ static void start_clock(struct recorder *recorder)
 
 static int begin(struct recorder *recorder, struct error *err)
 {
+    process_settle(&recorder->inputs->command);
     counters_enable(recorder->counters);
     start_clock(recorder);
     if (read_row(recorder, 0, true, err) < 0 || profiler_start(recorder->hits.profiler, err) < 0)

@@ -112,6 +112,7 @@ struct usage usage_unknown(void);
 struct task_stat {
     char comm[TASK_COMM_SIZE];
     bool has_ended, is_kernels;
+    bool is_busy; /* running, or waiting for a CPU or a disk */
     pid_t ppid;
     int64_t threads;
     int64_t user_ns, system_ns;

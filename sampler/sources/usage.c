@@ -86,6 +86,7 @@ bool usage_read_stat(struct buffer *scratch, pid_t pid, pid_t tid, struct task_s
         return false;
     snprintf(stat->comm, sizeof(stat->comm), "%.*s", (int)(at - name - 1), name + 1);
     stat->has_ended = at[2] == 'Z' || at[2] == 'X';
+    stat->is_busy = at[2] == 'R' || at[2] == 'D';
     for (int i = 0; i < STAT_FIELDS; i++) {
         if (!(at = strchr(at + 1, ' ')))
             return false;

@@ -307,6 +307,21 @@ def test_cgroups_are_added_up_once_and_have_only_their_own_tasks(machine):
     assert_adds_up(machine, "page-faults")
 
 
+def test_a_command_on_a_crowded_cpu_waits_no_longer_than_it_lasts(task):
+    def pin():
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    with contextlib.ExitStack() as stack:
+        for _ in range(4):
+            stack.callback(stack.enter_context(
+                subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=pin)).kill)
+        task.run("record", "--repeat", 20, "--", "true", preexec_fn=pin)
+    shares = [row["share"] for row in task.sql(
+        "SELECT 1.0 * total / duration_ns AS share FROM totals JOIN captures c ON c.id = capture "
+        "WHERE counter = 'run_delay'")]
+    assert len(shares) == 20 and 0 < max(shares) <= 1, shares
+
+
 def test_a_thread_that_never_leaves_its_cpu_is_found(machine):
     with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as spinner:
         try:
