@@ -17,10 +17,12 @@ _pmudb() {
         case $command:$previous in
         export:export | remove:remove) choices="capture catalog" ;;
         config:config) choices="check make show" ;;
-        export:--format) choices="csv json openmetrics sqlite" ;;
+        export:--format) choices="csv json openmetrics sqlite folded pprof" ;;
         *:--catalog | export:catalog | remove:catalog) choices=$(_pmudb_names "$pmudb" catalogs) ;;
+        *:--base | *:--timeline | history:history) choices=$(_pmudb_names "$pmudb" captures) ;;
         *:-*) ;;
-        export:capture | remove:capture | mark:mark | report:* | compare:* | query:* | captures:*)
+        export:capture | remove:capture | mark:mark | label:label | report:* | compare:* | \
+            query:* | captures:* | top:* | profile:*)
             choices="latest $(_pmudb_names "$pmudb" captures)"
             ;;
         esac

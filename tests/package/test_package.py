@@ -70,6 +70,7 @@ def test_the_man_page_is_sound_and_has_the_commands(usr):
 @pytest.mark.parametrize("typed, offered", [
     ("re", ["record", "remove", "report", "restore"]), ("record --du", ["--duration"]),
     ("remove cat", ["catalog"]), ("events --catalog b", ["builtin"]),
+    ("top l", ["latest"]), ("profile l", ["latest"]), ("export capture --format p", ["pprof"]),
 ])
 def test_bash_completes(usr, tmp_path, typed, offered):
     script = """source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
