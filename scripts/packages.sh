@@ -164,7 +164,7 @@ if [ "$1" = build ] && [ ! -e "$DYGRAPHS/dygraph.min.js" ]; then
         packages="$packages libjs-dygraphs"
     else
         echo "There is no $DYGRAPHS/dygraph.min.js, so the dashboard will have no line charts." >&2
-        echo "Install libjs-dygraphs, or give make DYGRAPHS=FOLDER: see docs/dashboard.md." >&2
+        echo "Install libjs-dygraphs, or give make DYGRAPHS=FOLDER: see docs/operating.md." >&2
     fi
 fi
 # shellcheck disable=SC2086 # the lists are meant to split

@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
     {"event", 'e', "NAME", "for folded and pprof, which sampled event; the rest select its hits"},
     RANGE_OPTIONS,
     TASK_OPTIONS,
-    {"cpu", 0, "LIST", "only these CPUs, such as 0-3,8"},
+    {"cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8"},
     {0},
 };
 

@@ -111,7 +111,7 @@ static int run(struct invocation *call, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    {"at", 0, "TIME", "since the start, before the end if negative, or RFC 3339"},
+    {"at", 0, "TIME", "90 since the start, -30s before the end, 14:03, or RFC 3339"},
     {0},
 };
 

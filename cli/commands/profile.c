@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
     {"metric", 'M', "LIST", "also these metrics of the sampled events"},
     RANGE_OPTIONS,
     TASK_OPTIONS,
-    {"cpu", 0, "LIST", "only these CPUs, such as 0-3,8"},
+    {"cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8"},
     {"base", 0, "CAPTURE", "show the change from this capture"},
     {"base-from", 0, "MARK|TIME", "give the base a range of its own"},
     {"base-to", 0, "MARK|TIME", "end that there"},

@@ -31,7 +31,8 @@ const struct command cmd_top = {
     .usage = "[CAPTURE]\n--timeline NAME",
     .details =
         "CAPTURE is an id, a name or latest, the default. It must have been recorded with "
-        "--tasks, or by `serve --record`. Rows are sorted by CPU time, unless -e names "
+        "--tasks or --profile, or by `serve --record`. Rows are sorted by CPU time, unless -e "
+        "names "
         "another counter. WAIT is time spent ready to run, waiting for a CPU. A figure after "
         "> is known for only some of its row.",
     .examples = "pmudb top\n"

@@ -7,7 +7,7 @@ const struct option_spec recording_options[] = {
     {"event", 'e', "LIST", "events to count, with commas; {a,b} counts a group together"},
     {"metric", 'M', "LIST", "metrics, or groups of them, whose events to count"},
     {"config", 0, "FILE", "count what this machine has of a gator configuration"},
-    {"interval", 'I', "TIME", "time between ticks, from 1ms (default 100ms)"},
+    {"interval", 'I', "TIME", "time between ticks, from 1ms (default 100ms); 20 is 20ms"},
     {"duration", 0, "TIME", "stop after this long"},
     {"name", 0, "NAME", "name of the capture (default: the command's, or the scope's)"},
     LABEL_OPTION,
