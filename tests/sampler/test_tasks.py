@@ -355,15 +355,33 @@ def test_threads_and_processes_are_named_in_lists(task, workload, tasks):
             {"comm": name, "process": "workload"} for name in ("t1", "t3")]
 
 
-def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
-    flood = f"taskset -c {min(os.sched_getaffinity(0))} {workload} switch 40000"
-    recorder = start(machine, "--tasks", "-e", "cs", "--", "sh", "-c",
-                     f"read line; {flood}; echo; read line; sleep 0.3", stdin=subprocess.PIPE)
+def flood(workload):
+    """A command that fills any buffer of records between two lines of input."""
+    return ["sh", "-c", f"read line; taskset -c {min(os.sched_getaffinity(0))} {workload} switch "
+            "40000; echo; read line; sleep 0.3"]
+
+
+def lose_records(recorder, flooder):
     recorder.send_signal(signal.SIGSTOP)
-    print(file=recorder.stdin, flush=True)
-    recorder.stdout.readline()
+    print(file=flooder.stdin, flush=True)
+    flooder.stdout.readline()
     recorder.send_signal(signal.SIGCONT)
-    assert "faster than they could be followed" in recorder.communicate("\n")[1]
+    print(file=flooder.stdin, flush=True)
+    assert "faster than they could be followed" in recorder.communicate(timeout=TIMEOUT)[1]
+
+
+@pytest.mark.parametrize("way", ["root", "user"])
+def test_a_loss_brings_no_outsider_into_a_commands_capture(request, workload, way):
+    pmudb = request.getfixturevalue("restricted" if way == "user" else "task")
+    recorder = start(pmudb, "--tasks", "--", *flood(workload), stdin=subprocess.PIPE)
+    lose_records(recorder, recorder)
+    assert set(top(pmudb)) <= {"sh", "taskset", "workload", "sleep", "(unattributed)"}
+    assert 0 < total(pmudb, "cpu_time") < 1.1 * pmudb.value("SELECT duration_ns FROM captures")
+
+
+def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
+    recorder = start(machine, "--tasks", "-e", "cs", "--", *flood(workload), stdin=subprocess.PIPE)
+    lose_records(recorder, recorder)
     assert 1000 < total(machine, "cs") < 80000
     assert machine.value("SELECT min(coverage) FROM samples") < 1
     assert_adds_up(machine, "cs")
@@ -381,11 +399,7 @@ print(flush=True); input(); time.sleep(0.3)""")
     zombie = int(recorder.stdout.readline())
     wait_for(lambda: task.value(f"SELECT duration_ns > max(end_ns) + 5e8 FROM captures, tasks "
                                 f"WHERE pid = {zombie} AND comm = 'workload'"), "its sweeping")
-    recorder.send_signal(signal.SIGSTOP)
-    print(file=recorder.stdin, flush=True)
-    recorder.stdout.readline()
-    recorder.send_signal(signal.SIGCONT)
-    assert "faster than they could be followed" in recorder.communicate("\n")[1]
+    lose_records(recorder, recorder)
     assert task.json("top", "--by", "process", "--pid", zombie)["total"] == 1
 
 
