@@ -85,6 +85,8 @@ struct tasks {
     int64_t next_number;
     int64_t held_ns; /* threads that ran since then may yet be named by a hit */
     bool is_lossy;   /* records were lost in this step */
+    int64_t lost_ns; /* for that long */
+    int64_t loss_ns; /* when the loss that is being drained began, or 0 */
     int64_t steps, lossy_steps;
     bool has_command;    /* it has been seen to start */
     struct usage totals; /* of the figures so far */

@@ -157,6 +157,7 @@ static void take_exit(struct tasks *tasks, struct station *station,
 static void take_loss(struct tasks *tasks, struct station *station, int64_t time_ns)
 {
     tasks->is_lossy = true;
+    tasks->loss_ns = tasks->loss_ns ? tasks->loss_ns : time_ns;
     station_seat(station, NULL);
     station->is_known = !tasks->follower->is_wide;
     station->since_ns = time_ns;
@@ -205,6 +206,9 @@ int64_t records_drain(struct tasks *tasks)
 {
     int64_t until_ns = feed_drain(tasks->follower->feed, take_record, tasks);
 
+    if (tasks->loss_ns && tasks->loss_ns < until_ns)
+        tasks->lost_ns += until_ns - tasks->loss_ns;
+    tasks->loss_ns = 0;
     census_take_exits(tasks);
     return until_ns;
 }

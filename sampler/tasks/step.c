@@ -19,14 +19,20 @@ static int64_t known(int64_t value)
     return value > 0 ? value : 0;
 }
 
+/* Whether the parents' totals make up for tasks that ended unseen. */
+static bool is_made_good(const struct tasks *tasks, enum figure figure)
+{
+    if (figure == FIGURE_CPU_TIME)
+        return !tasks->follower;
+    return tasks_keep_accounts(tasks) && figure != FIGURE_RUN_DELAY && figure != FIGURE_VOLUNTARY &&
+           figure != FIGURE_INVOLUNTARY;
+}
+
 /* The figure over all tasks. Where it is not known for some, their CPU time counts as missing. */
 static struct tally add_up(const struct tasks *tasks, enum figure figure)
 {
     struct tally tally = {.scale = 1, .unscaled = true, .read = true};
-    /* The parents' totals make these good. */
-    bool is_whole =
-        figure == FIGURE_CPU_TIME || (tasks_keep_accounts(tasks) && figure != FIGURE_RUN_DELAY &&
-                                      figure != FIGURE_VOLUNTARY && figure != FIGURE_INVOLUNTARY);
+    bool is_whole = figure == FIGURE_CPU_TIME || is_made_good(tasks, figure);
     struct tracked_thread *thread;
 
     for_each_thread(tasks, thread) {
@@ -94,7 +100,16 @@ static bool has_lost_command(const struct tasks *tasks)
            !(first && first->in_scope);
 }
 
-static void set_series(struct tasks *tasks)
+/* What a task used that ended during a loss is not known, so that time is not covered. */
+static void uncover_loss(const struct tasks *tasks, struct tally *tally, int64_t dt_ns)
+{
+    double heard = fmax(1 - (double)tasks->lost_ns / (double)dt_ns, 0);
+
+    tally->running = (uint64_t)ceil((double)tally->running * heard);
+    tally->enabled++;
+}
+
+static void set_series(struct tasks *tasks, int64_t dt_ns)
 {
     struct plan *plan = tasks->plan;
 
@@ -103,6 +118,8 @@ static void set_series(struct tasks *tasks)
         struct tally tally = add_up(tasks, figure);
 
         tasks->totals.of[figure] += tally.value;
+        if (tasks->is_lossy && !is_made_good(tasks, figure))
+            uncover_loss(tasks, &tally, dt_ns);
         if (plan->figures[figure] && tasks->has_command)
             plan->row.samples[plan->figures[figure] - 1] =
                 figure == FIGURE_RSS ? resident_memory(tasks) : tally_take(&tally);
@@ -310,6 +327,7 @@ static void begin_step(struct tasks *tasks, bool keeps_counts)
     tasks->steps++;
     tasks->lossy_steps += tasks->is_lossy;
     tasks->is_lossy = false;
+    tasks->lost_ns = 0;
 }
 
 int step_end(struct tasks *tasks, const struct task_tick *tick, struct capture_writer *writer,
@@ -326,7 +344,7 @@ int step_end(struct tasks *tasks, const struct task_tick *tick, struct capture_w
              !has_lost_command(tasks))
         add_remainder(tasks, tick->final);
     if (tick->t_ns && !tick->is_refused)
-        set_series(tasks);
+        set_series(tasks, tick->t_ns - tasks->stepped_ns);
     if (stores)
         rc = store_step_rows(tasks, tick, writer, err);
     else

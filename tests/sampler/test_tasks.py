@@ -379,6 +379,14 @@ def test_a_loss_brings_no_outsider_into_a_commands_capture(request, workload, wa
     assert 0 < total(pmudb, "cpu_time") < 1.1 * pmudb.value("SELECT duration_ns FROM captures")
 
 
+def test_a_loss_lowers_the_coverage_of_a_processs_cpu_time(task, workload):
+    with subprocess.Popen(flood(workload), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as flooder:
+        lose_records(start(task, "-e", "cpu_time", "-p", flooder.pid), flooder)
+    assert task.value("SELECT min(coverage) FROM samples") < 0.9
+    assert task.value("SELECT coverage FROM samples ORDER BY t_ns DESC LIMIT 1") == 1
+
+
 def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
     recorder = start(machine, "--tasks", "-e", "cs", "--", *flood(workload), stdin=subprocess.PIPE)
     lose_records(recorder, recorder)
