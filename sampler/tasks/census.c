@@ -28,14 +28,16 @@ static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread
     int64_t here_ns = thread->values[FIGURE_CPU_TIME];
 
     return (kind == CAPTURE_SCOPE_CPUS || kind == CAPTURE_SCOPE_CGROUP) &&
-           now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
-               here_ns + here_ns / 16 + CLOCK_TICK_NS;
+           (thread->elsewhere_ns > here_ns / 16 ||
+            now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
+                here_ns + here_ns / 16 + CLOCK_TICK_NS);
 }
 
 static void take_totals(struct tasks *tasks, struct tracked_thread *thread, const struct usage *now)
 {
     bool is_mixed = ran_elsewhere(tasks, thread, now);
 
+    thread->elsewhere_ns = 0;
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         int64_t *last = &thread->last.of[figure], total = now->of[figure];
         int64_t amount = total < 0 || *last < 0 || is_mixed ? USAGE_UNKNOWN

@@ -18,8 +18,9 @@ struct tracked_thread {
     char *command;
     int64_t number; /* in the capture; -1 until it is stored */
     int64_t start_ns, end_ns;
-    int64_t heard_ns; /* its time on CPUs by the records, through every exec */
-    size_t users;     /* the other threads that it leads, and the CPUs that it is on */
+    int64_t heard_ns;     /* its time on CPUs by the records, through every exec */
+    int64_t elsewhere_ns; /* on CPUs outside the scope, since its totals were last read */
+    size_t users;         /* the other threads that it leads, and the CPUs that it is on */
     bool in_scope;
     bool is_heard;            /* the kernel's records give its time and its switches */
     bool is_settled;          /* it has ended, and nothing more can be read of it */

@@ -33,6 +33,8 @@ void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns)
     if (ran_ns <= 0 || !station->is_known)
         return;
     station->since_ns = time_ns;
+    if (thread && !cpu_list_has(&tasks->plan->scope.cpus, station->owner.target.cpu))
+        thread->elsewhere_ns += ran_ns;
     if (station->clocks || !is_counted(tasks, station, thread))
         return;
     station->scope_ns += ran_ns;

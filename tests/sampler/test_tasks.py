@@ -292,6 +292,22 @@ def test_a_scope_of_cpus_has_only_what_ran_there(machine):
     assert_adds_up(machine, "cpu-clock")
 
 
+def test_short_steps_give_a_task_none_of_its_time_on_other_cpus(machine):
+    here, *others = sorted(os.sched_getaffinity(0))
+    if not others:
+        pytest.skip("there is only one CPU")
+    machine.write("hop.py", f"""import os, time
+for cpu, seconds in [({here}, 0.0005), ({others[0]}, 0.005)] * 80:
+    os.sched_setaffinity(0, [cpu])
+    end = time.process_time() + seconds
+    while time.process_time() < end: pass""")
+    (machine.folder / "hop").symlink_to(sys.executable)
+    machine.run("record", "--tasks", "-C", here, "-I", "10ms", "--task-interval", "10ms", "--",
+                "./hop", "hop.py")
+    hop = top(machine)["hop"]
+    assert (hop["user_time"] or 0) + (hop["system_time"] or 0) < hop["cpu_time"] + 0.15e9
+
+
 def test_cgroups_are_added_up_once_and_have_only_their_own_tasks(machine):
     (machine.folder / "outside").symlink_to(sys.executable)
     with cgroup("a") as a, cgroup("b") as b, cgroup("a/inner") as inner:
