@@ -18,6 +18,8 @@ int hit_writer_open(struct hit_writer *hits, const struct plan *plan, struct err
             continue;
         if (capture_writer_add_sampled_event(hits->writer, &stored, err) < 0)
             return -1;
+        if (!hits->clock && event_is_clock(event) && scope_is_task(&plan->scope))
+            hits->clock = event;
         next++;
     }
     return 0;
@@ -46,6 +48,8 @@ static int add_hit(void *context, const struct taken_hit *taken, struct error *e
     if (is_late || !taken->weight)
         return 0;
     hits->taken++;
+    if (hits->clock && taken->event == hits->clock->slot)
+        hits->clock_ns += taken->weight;
     return capture_writer_add_hit(
         hits->writer,
         &(struct hit){.event = taken->event,
@@ -66,6 +70,22 @@ int hit_writer_take(struct hit_writer *hits, struct error *err)
     return profiler_take(hits->profiler, add_hit, hits, err);
 }
 
+/* Each new task starts a whole period, so one that ends within it is never hit. */
+static void warn_of_short_tasks(const struct hit_writer *hits, const struct reporter *reporter)
+{
+    if (!hits->clock || hits->lost || hits->throttled)
+        return;
+
+    int64_t used_ns = tasks_total(hits->tasks, hits->clock->series.user_only ? FIGURE_USER_TIME
+                                                                             : FIGURE_CPU_TIME);
+
+    if (used_ns - hits->clock_ns > used_ns / 4 + 100 * NS_PER_MS)
+        reporter_warn(reporter,
+                      "the hits stand for only %" PRId64 "%% of the CPU time, since a task that "
+                      "ends within one period gets none; raise the rate, or sample CPUs with -a",
+                      hits->clock_ns / (used_ns / 100));
+}
+
 int hit_writer_finish(struct hit_writer *hits, const struct reporter *reporter, struct error *err)
 {
     struct pollfd watch = {.fd = profiler_fd(hits->profiler), .events = POLLIN};
@@ -77,6 +97,7 @@ int hit_writer_finish(struct hit_writer *hits, const struct reporter *reporter, 
     if (rc < 0)
         return -1;
     profiler_warn(hits->profiler);
+    warn_of_short_tasks(hits, reporter);
     if (hits->lost)
         reporter_warn(reporter,
                       "%" PRId64 " of %" PRId64 " hits were lost, since they came faster than they "

@@ -80,6 +80,8 @@ struct hit_writer {
     int64_t start_ns; /* of the capture, on the monotonic clock */
     int64_t end_ns;   /* the same, once its last tick is taken; else 0 */
     int64_t taken, lost, throttled;
+    const struct planned_event *clock; /* the first that is sampled on tasks, or NULL */
+    int64_t clock_ns;                  /* the weight of its hits */
 };
 
 /* Adds the plan's sampled events to the capture. */

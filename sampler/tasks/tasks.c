@@ -239,6 +239,11 @@ int tasks_tick(struct tasks *tasks, const struct task_tick *tick, struct capture
     return step_end(tasks, tick, writer, err);
 }
 
+int64_t tasks_total(const struct tasks *tasks, enum figure figure)
+{
+    return tasks && tasks_are_measured(tasks) ? tasks->totals.of[figure] : 0;
+}
+
 void tasks_warn_of_losses(const struct tasks *tasks)
 {
     if (tasks && tasks->lossy_steps)

@@ -62,6 +62,9 @@ void tasks_hold(struct tasks *tasks, int64_t since_ns);
 int64_t tasks_name(struct tasks *tasks, pid_t pid, pid_t tid, int64_t time_ns, int64_t start_ns,
                    struct capture_writer *writer);
 
+/* A figure's total over the steps so far, or 0 if tasks are only named. */
+int64_t tasks_total(const struct tasks *tasks, enum figure figure);
+
 /* Says if the kernel's records came faster than they could be read. */
 void tasks_warn_of_losses(const struct tasks *tasks);
 

@@ -112,6 +112,13 @@ def test_a_stub_is_named_and_unwound(task, built, flags):
     assert share(hits, through("main", "dropping", "pthread_testcancel@plt")) == 1
 
 
+def test_a_profile_that_misses_short_tasks_says_so(machine, built):
+    record = ["record", "--sample", "cpu-clock", "--period", 20000000, "--"]
+    brief = "for i in $(seq 1000); do /bin/true; done"
+    assert "hits stand for only" in machine.run(*record, "sh", "-c", brief).stderr
+    assert "hits stand for" not in machine.run(*record, built(machine), "paths", 500).stderr
+
+
 def test_the_kernel_joins_the_user_and_leaves_no_address(machine, built):
     hits = profile(machine, built(machine), "napping", options=("--sample", "cs", "--period", 1))
     assert_whole(within(hits, "napping"), "main", "napping", "usleep")
