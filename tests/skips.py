@@ -12,6 +12,7 @@ EXPECTED = {
     "../shared/data is not beside the checkout": lambda: not SHARED_DATA.is_dir(),
     "needs perf_event_paranoid at 2": lambda: machine.paranoid_level() != 2,
     "this machine has a PMU": machine.has_hardware_pmu,
+    "there is only one CPU": lambda: len(os.sched_getaffinity(0)) == 1,
     "there is no msr PMU": lambda: not (machine.DEVICES / "msr/events/tsc").exists(),
     "the sanitizer keeps freed memory, and reports leaks itself":
         lambda: "PMUDB_SANITIZED" in os.environ,

@@ -20,17 +20,33 @@ static void give(struct tracked_thread *thread, enum figure figure, int64_t amou
         to->values[figure] = USAGE_UNKNOWN;
 }
 
-/* The totals are of all a thread's time, and a scope of CPUs or cgroups may hold only part. */
+/* The totals are of all a thread's time. No record tells of a move between cgroups. */
 static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread *thread,
                           const struct usage *now)
 {
-    enum capture_scope kind = tasks->plan->scope.kind;
     int64_t here_ns = thread->values[FIGURE_CPU_TIME];
 
-    return (kind == CAPTURE_SCOPE_CPUS || kind == CAPTURE_SCOPE_CGROUP) &&
-           (thread->elsewhere_ns > here_ns / 16 ||
-            now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
-                here_ns + here_ns / 16 + CLOCK_TICK_NS);
+    return tasks_see_part(tasks) && (thread->elsewhere_ns > here_ns / 16 ||
+                                     now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
+                                         here_ns + here_ns / 16 + CLOCK_TICK_NS);
+}
+
+/*
+ * A thread's own records leave out its switches, which may be half its time. Its total lags while
+ * it runs, so the two are compared over its whole life.
+ */
+static void make_up_time(const struct tasks *tasks, struct tracked_thread *thread, int64_t amount)
+{
+    thread->read_ns += amount;
+
+    int64_t missed_ns = !tasks->follower->is_wide ? thread->read_ns - thread->heard_ns
+                        : tasks->is_lossy         ? amount - thread->values[FIGURE_CPU_TIME]
+                                                  : 0;
+
+    if (missed_ns > 0) {
+        thread->heard_ns += missed_ns;
+        give(thread, FIGURE_CPU_TIME, missed_ns);
+    }
 }
 
 static void take_totals(struct tasks *tasks, struct tracked_thread *thread, const struct usage *now)
@@ -53,8 +69,8 @@ static void take_totals(struct tasks *tasks, struct tracked_thread *thread, cons
             give(thread, figure, amount);
         else if (tasks->is_lossy && figure != FIGURE_CPU_TIME)
             thread->values[figure] = USAGE_UNKNOWN;
-        else if (tasks->is_lossy && amount > thread->values[figure])
-            give(thread, figure, amount - thread->values[figure]);
+        else if (figure == FIGURE_CPU_TIME && amount > 0)
+            make_up_time(tasks, thread, amount);
     }
 }
 

@@ -19,6 +19,7 @@ struct tracked_thread {
     int64_t number; /* in the capture; -1 until it is stored */
     int64_t start_ns, end_ns;
     int64_t heard_ns;     /* its time on CPUs by the records, through every exec */
+    int64_t read_ns;      /* the same by its totals */
     int64_t elsewhere_ns; /* on CPUs outside the scope, since its totals were last read */
     size_t users;         /* the other threads that it leads, and the CPUs that it is on */
     bool in_scope;
@@ -97,6 +98,14 @@ struct tasks {
 static inline bool tasks_are_measured(const struct tasks *tasks)
 {
     return tasks->step_ns || plan_has_figures(tasks->plan);
+}
+
+/* A scope of CPUs or cgroups may hold only part of a thread's time. */
+static inline bool tasks_see_part(const struct tasks *tasks)
+{
+    enum capture_scope kind = tasks->plan->scope.kind;
+
+    return kind == CAPTURE_SCOPE_CPUS || kind == CAPTURE_SCOPE_CGROUP;
 }
 
 /* probes.c: an ordinary user's way to a thread's counts. */

@@ -3,6 +3,9 @@
 
 #include "sampler/tasks/internal.h"
 
+/* Longer than any switch, so records are missing between two that are further apart. */
+#define SWITCH_NS (50 * NS_PER_US)
+
 /* The bodies of PERF_RECORD_FORK and EXIT, and of COMM. */
 struct birth_record {
     uint32_t pid, ppid, tid, ptid;
@@ -39,7 +42,11 @@ void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns)
         return;
     station->scope_ns += ran_ns;
     thread->has_run = true;
-    thread->heard_ns += ran_ns;
+    /* Its report came before this, which for a large process is long. */
+    if (thread->end_ns && tasks->exits && !tasks_see_part(tasks))
+        thread_credit(thread, FIGURE_SYSTEM_TIME, ran_ns);
+    else
+        thread->heard_ns += ran_ns;
     if (thread->is_heard)
         thread_credit(thread, FIGURE_CPU_TIME, ran_ns);
 }
@@ -73,11 +80,15 @@ static void take_switch(struct tasks *tasks, struct station *station,
                         const struct feed_record *record)
 {
     struct tracked_thread *thread = station->current;
+    int64_t since_ns = station->since_ns;
+    /* The switch itself is the incoming thread's time, as it is for the kernel. */
+    bool follows = tasks->follower->is_wide && station->is_known && !thread &&
+                   record->time_ns - since_ns < SWITCH_NS;
 
     station_cut(tasks, station, record->time_ns);
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
         station_seat(station, thread_of(tasks, record->pid, record->tid));
-        station->since_ns = record->time_ns;
+        station->since_ns = follows ? since_ns : record->time_ns;
         return;
     }
     if (is_counted(tasks, station, thread) && thread->is_heard)
@@ -147,11 +158,11 @@ static void take_exit(struct tasks *tasks, struct station *station,
 
     if (!thread || thread->tid <= 0)
         return;
+    station_cut(tasks, station, record->time_ns);
     thread_end(thread, record->time_ns);
     if (tasks->follower->is_wide)
         return;
     /* Its own events end here, so no record will say that it has left the CPU. */
-    station_cut(tasks, station, record->time_ns);
     station_seat(station, NULL);
     thread->has_run = thread->in_scope;
 }

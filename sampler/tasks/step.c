@@ -68,8 +68,9 @@ static void add_remainder(struct tasks *tasks, const struct rusage *final)
     /* A process's time is split otherwise than its threads', so too much of one is the other's. */
     give_rest(tasks, FIGURE_USER_TIME, user_ns - known(-system_ns));
     give_rest(tasks, FIGURE_SYSTEM_TIME, system_ns - known(-user_ns));
-    /* Records leave out a set-user-ID child, and always differ a little from the kernel's sum. */
-    if (!tasks->follower || unheard_ns > cpu_ns / 8 + 2 * CLOCK_TICK_NS)
+    /* Records leave out a set-user-ID child. Short processes' exits come to under a third. */
+    if (!tasks->follower || tasks->is_lossy || tasks->lossy_steps ||
+        unheard_ns > cpu_ns / 3 + 2 * CLOCK_TICK_NS)
         give_rest(tasks, FIGURE_CPU_TIME, unheard_ns);
     give_rest(tasks, FIGURE_READ_BYTES,
               missing_from(tasks, FIGURE_READ_BYTES, (int64_t) final->ru_inblock * BLOCK_BYTES));

@@ -198,16 +198,18 @@ void tasks_catch_up(struct tasks *tasks)
         shares_time_partial(&follower->stations[cpu], scope_ns);
 }
 
-/* The command's process has waited for a CPU since its fork, which is before the capture. */
-static void forget_early_wait(struct tasks *tasks)
+/* The command's process has run and waited since its fork, which is before the capture. */
+static void forget_early_time(struct tasks *tasks)
 {
     pid_t pid = tasks->plan->scope.pid;
     struct tracked_thread *command = roster_find(tasks, pid);
     struct usage now;
 
     usage_read_schedule(&tasks->scratch, pid, pid, &now);
-    if (command && now.of[FIGURE_RUN_DELAY] > 0)
+    if (command && now.of[FIGURE_RUN_DELAY] >= 0) {
+        command->last.of[FIGURE_CPU_TIME] = now.of[FIGURE_CPU_TIME];
         command->last.of[FIGURE_RUN_DELAY] = now.of[FIGURE_RUN_DELAY];
+    }
 }
 
 int tasks_tick(struct tasks *tasks, const struct task_tick *tick, struct capture_writer *writer,
@@ -225,7 +227,7 @@ int tasks_tick(struct tasks *tasks, const struct task_tick *tick, struct capture
         tasks->shares[tasks->row_slots[i]].has_gaps |= row->samples[i].coverage < 1;
     }
     if (tick->t_ns == 0 && tasks->plan->scope.kind == CAPTURE_SCOPE_COMMAND)
-        forget_early_wait(tasks);
+        forget_early_time(tasks);
     if (tick->t_ns == 0 && tasks->step_ns)
         capture_writer_set_task_counters(writer, &tasks->counters);
     /* The figures' series need a value at every tick. */

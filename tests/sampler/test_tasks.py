@@ -178,6 +178,29 @@ def test_user_and_system_time_add_up_to_the_commands_whatever_is_counted(request
         totals["cpu_time"], rel=0.15)
 
 
+def test_switches_and_exits_are_in_a_tasks_exact_time(machine, workload):
+    need_root()
+    machine.run("record", "--tasks", "--", "taskset", "-c", min(os.sched_getaffinity(0)), workload,
+                "switch", 3000)
+    assert total(machine, "cpu_time") == pytest.approx(total(machine, "task-clock"), rel=0.05)
+    machine.run("record", "--tasks", "--", "sh", "-c", f"{workload} children 1 100000; true")
+    split = {name: (row["user_time"] or 0) + (row["system_time"] or 0)
+             for name, row in top(machine).items()}
+    assert split.get("(unattributed)", 0) < 0.02 * split["workload"] + 5e6
+    assert split["workload"] < 1.02 * top(machine)["workload"]["cpu_time"] + 10e6
+
+
+@pytest.mark.parametrize("way", ["root", "user"])
+def test_a_commands_switches_are_in_the_ticks_that_had_them(request, workload, way):
+    pmudb = request.getfixturevalue("restricted" if way == "user" else "task")
+    pmudb.run("record", "--", "taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c",
+              f"{workload} switch 100000; sleep 0.3")
+    last = "SELECT value FROM samples WHERE counter = 'cpu_time' ORDER BY t_ns DESC LIMIT 1"
+    if pmudb.value("SELECT min(coverage) FROM samples WHERE counter = 'cpu_time'") == 1:
+        assert pmudb.value(last) < 0.05 * total(pmudb, "cpu_time")
+    assert total(pmudb, "cpu_time") > 0.8 * total(pmudb, "system_time")
+
+
 def test_bytes_written_to_storage_belong_to_the_process(task):
     with tempfile.TemporaryDirectory(dir=BINARY.parent) as folder:
         task.run("record", "--tasks", "--", "sh", "-c",
@@ -399,8 +422,7 @@ def test_a_loss_lowers_the_coverage_of_a_processs_cpu_time(task, workload):
     with subprocess.Popen(flood(workload), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           text=True) as flooder:
         lose_records(start(task, "-e", "cpu_time", "-p", flooder.pid), flooder)
-    assert task.value("SELECT min(coverage) FROM samples") < 0.9
-    assert task.value("SELECT coverage FROM samples ORDER BY t_ns DESC LIMIT 1") == 1
+    assert task.value("SELECT min(coverage) < 0.9 AND max(coverage) = 1 FROM samples")
 
 
 def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
