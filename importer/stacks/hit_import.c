@@ -35,11 +35,8 @@ int hit_import_event(struct hit_import *import, const struct sampled_event *even
     return (int)slot;
 }
 
-int64_t hit_import_task(struct hit_import *import, int pid, int tid, const char *comm)
+static int number_task(struct hit_import *import, int pid, int tid, const char *comm)
 {
-    if (!import->writer)
-        return -1;
-
     char *key = xasprintf("%d %d %s", pid, tid, comm);
     int number = slot_map_find(&import->tasks, key, strlen(key));
 
@@ -64,6 +61,21 @@ int64_t hit_import_task(struct hit_import *import, int pid, int tid, const char 
     }
     free(key);
     return number;
+}
+
+int64_t hit_import_task(struct hit_import *import, int pid, int tid, const char *comm)
+{
+    if (!import->writer) {
+        if (pid >= 0 && pid == tid && !map_get(&import->programs, &pid, sizeof pid))
+            *map_slot(&import->programs, &pid, sizeof pid) = arena_strdup(&import->arena, comm);
+        return -1;
+    }
+    const char *program = pid == tid ? NULL : map_get(&import->programs, &pid, sizeof pid);
+
+    /* A thread may be hit before its main thread, which names its process. */
+    if (program && slot_map_find(&import->leaders, &pid, sizeof pid) < 0)
+        number_task(import, pid, pid, program);
+    return number_task(import, pid, tid, comm);
 }
 
 static int64_t since_start(const struct hit_import *import, int64_t t_ns)
@@ -167,6 +179,7 @@ int hit_import_run(struct import_job *job, struct text_input *input, const char 
     free(import.counts);
     map_free(&import.tasks);
     map_free(&import.leaders);
+    map_free(&import.programs);
     arena_free(&import.arena);
     return rc;
 }

@@ -21,6 +21,7 @@ struct hit_import {
     int64_t *counts; /* of hits, by tick and event */
     size_t ticks;
     struct map tasks, leaders;
+    struct map programs; /* by pid, its main thread's first name */
 };
 
 /* The event's slot. Those of one name are one. */

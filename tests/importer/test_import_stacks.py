@@ -70,6 +70,16 @@ def test_frames_keep_their_names_however_the_file_was_saved(pmudb, saved):
     assert "12 lost" in pmudb.run("profile").stdout
 
 
+def test_a_thread_that_is_hit_before_its_main_thread_is_of_that_process(pmudb):
+    hits = [("worker", 11, 5), ("app", 10, 7), ("worker", 11, 11)]
+    pmudb.run("import", pmudb.write("hits.txt", "".join(
+        f"{comm} 10/{tid} [000] 100.{i}00000: {period} cycles:\n\t1 f+0x1 (/bin/a)\n\n"
+        for i, (comm, tid, period) in enumerate(hits))))
+    assert pmudb.json("profile", "--comm", "app")["weight"] == 23
+    assert pmudb.sql("SELECT comm, process FROM tasks ORDER BY tid") == [
+        {"comm": comm, "process": "app"} for comm in ("app", "worker")]
+
+
 def test_a_stray_line_is_named(pmudb):
     stray = SCRIPT + "Segmentation fault\n"
     assert "Segmentation" in refusal(pmudb, stray, "--strict")
