@@ -94,6 +94,10 @@ static void note_report(struct comparison *comparison, enum side side, const str
     if (!comparison->range_noted[side])
         json_array_foreach(report->notes, i, note)
             notes_add(comparison->notes, "%s: %s", side_names[side], json_string_value(note));
+    if (report_lacks_start(report))
+        notes_add(comparison->notes,
+                  "%s: only the end of a run was kept, so its duration and totals are partial",
+                  side_names[side]);
     comparison->range_noted[side] |= json_array_size(report->notes) > 0;
     for (i = 0; i < report->row_count; i++)
         if (report_row_is_estimate(&report->rows[i]))

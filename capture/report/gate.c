@@ -62,6 +62,11 @@ static void check_runs(struct gate *gate, const struct runs sides[SIDES])
                               (long long)a->items[i]->id);
 }
 
+static bool is_partial(const json_t *row, const char *side)
+{
+    return json_is_true(json_object_get(json_object_get(row, side), "partial"));
+}
+
 static void judge_row(struct gate *gate, const json_t *row)
 {
     const char *name = json_get_text(row, "name"), *verdict = json_get_text(row, "verdict");
@@ -71,6 +76,9 @@ static void judge_row(struct gate *gate, const json_t *row)
     if (json_is_null(json_object_get(row, "significant"))) {
         if (!gate->unknown.length)
             buffer_printf(&gate->unknown, "%s: %s", name, verdict);
+    } else if (is_partial(row, "a") || is_partial(row, "b")) {
+        if (!gate->unknown.length)
+            buffer_printf(&gate->unknown, "%s covers only part of a run", name);
     } else if (text_equal(verdict, "higher") &&
                (json_is_null(percent) || json_number_value(percent) > gate->limit)) {
         if (!gate->worse.length && json_is_null(percent))

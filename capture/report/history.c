@@ -154,14 +154,18 @@ static void add_measured(struct history *history, json_t *row, const struct meas
     }
 
     json_t *figures = json_pack(
-        "{so so so so sI so sb sn}", "mean", number_json(spread->count ? spread->mean : NAN),
+        "{so so so so sI so sb sb sn}", "mean", number_json(spread->count ? spread->mean : NAN),
         "stddev", number_json(spread_stddev(spread)), "min",
         number_json(spread->count ? spread->min : NAN), "max",
         number_json(spread->count ? spread->max : NAN), "runs", (json_int_t)spread->count, "unit",
-        json_text(measured->unit), "changed", false, "percent");
+        json_text(measured->unit), "partial", measured->partial, "changed", false, "percent");
 
+    if (measured->partial)
+        notes_add(history->notes, "%s covers only part of a run in some rows, which are not judged",
+                  track->name);
     track->fractional |= measured->fractional;
-    if (json_object_set_new(into, track->name, figures) == 0 && spread->count) {
+    if (json_object_set_new(into, track->name, figures) == 0 && spread->count &&
+        !measured->partial) {
         track->spreads[track->count] = *spread;
         track->figures[track->count] = figures;
         track->rows[track->count++] = row;

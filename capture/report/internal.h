@@ -24,7 +24,8 @@ struct report {
     bool *shown;     /* for each bucket, unless it lies within a tick, whether it is a point of the
                         trends */
     double resolved; /* how well the ticks counted match the range: 1 but for holes and cut ticks */
-    json_t *notes;   /* about the range */
+    bool has_holes;
+    json_t *notes;           /* about the range */
     struct report_row *rows; /* the counters, then the metrics */
     size_t row_count;
     struct bound_metrics metrics;
@@ -52,6 +53,14 @@ static inline bool report_has_no_time(const struct report *report)
 {
     return report->capture->duration_ns == 0 && report->capture->ticks > 0 &&
            report->capture->info.interval_ns == 0;
+}
+
+/* Whether its range begins where --keep has dropped what came before. */
+static inline bool report_lacks_start(const struct report *report)
+{
+    int64_t kept_from_ns = report->capture->info.kept_from_ns;
+
+    return kept_from_ns > 0 && report->buckets.from_ns <= kept_from_ns;
 }
 
 double report_row_coverage(const struct report_row *row);
@@ -90,6 +99,7 @@ struct measured {
     const char *name, *cpuid, *unit;
     const struct spread *spread;
     bool fractional;
+    bool partial; /* in some run, a total or a length that leaves out part of the run */
 };
 
 /* For pairs without a side b. False past the last. */

@@ -9,6 +9,9 @@
 #include "common/number/number.h"
 #include "common/text/text.h"
 
+/* A total that lacks more than this share of its time would pass for a lower one. */
+#define MOST_UNMEASURED 0.01
+
 enum measure_kind {
     MEASURE_TIME, /* the run's length */
     MEASURE_DELTA,
@@ -29,8 +32,14 @@ struct measure {
 struct pair_side {
     const struct measure *measure; /* the first run's; NULL if no run has it */
     struct spread spread;
-    double coverage; /* the lowest */
-    bool estimate;   /* in any run */
+    double coverage;        /* the lowest */
+    bool estimate, partial; /* in any run */
+};
+
+/* How well one run's value was measured. */
+struct quality {
+    double coverage;
+    bool estimate, partial;
 };
 
 struct pair {
@@ -153,15 +162,16 @@ static const struct measure *keep_measure(struct pairs *pairs, const struct meas
 }
 
 static void add_value(struct pairs *pairs, enum side side, const struct measure *measure,
-                      struct value value, double coverage, bool estimate)
+                      struct value value, struct quality quality)
 {
     struct pair *pair = pair_for(pairs, measure);
     struct pair_side *runs = &pair->sides[side];
 
     if (!runs->measure)
         *runs = (struct pair_side){.measure = keep_measure(pairs, measure), .coverage = 1};
-    runs->coverage = fmin(runs->coverage, coverage);
-    runs->estimate |= estimate;
+    runs->coverage = fmin(runs->coverage, quality.coverage);
+    runs->estimate |= quality.estimate;
+    runs->partial |= quality.partial && value.type != VALUE_NULL;
     pair->fractional |= value.type == VALUE_REAL || measure->kind != MEASURE_DELTA || pairs->rates;
     if (value.type == VALUE_NULL)
         return;
@@ -172,6 +182,14 @@ static void add_value(struct pairs *pairs, enum side side, const struct measure 
     } else if (pairs->paired && pair->last_a_run == pairs->runs - 1) {
         spread_add(&pair->differences, value_as_double(value) - pair->last_a);
     }
+}
+
+static bool total_is_partial(const struct report_row *row)
+{
+    const struct summary *total = row->totals;
+
+    return report_lacks_start(row->report) || row->report->has_holes ||
+           (double)total->measured_ns < (1 - MOST_UNMEASURED) * (double)total->duration_ns;
 }
 
 static void add_row(struct pairs *pairs, enum side side, const struct report_row *row)
@@ -197,7 +215,11 @@ static void add_row(struct pairs *pairs, enum side side, const struct report_row
         measure.user_only = row->series->user_only;
         value = summary_value(row->totals, gauge ? AGG_TIME_MEAN : of_delta, row->series->kind);
     }
-    add_value(pairs, side, &measure, value, report_row_coverage(row), report_row_is_estimate(row));
+    add_value(pairs, side, &measure, value,
+              (struct quality){.coverage = report_row_coverage(row),
+                               .estimate = report_row_is_estimate(row),
+                               .partial = measure.kind == MEASURE_DELTA && !pairs->rates &&
+                                          total_is_partial(row)});
 }
 
 void pairs_add_run(struct pairs *pairs, enum side side, const struct report *report)
@@ -208,8 +230,8 @@ void pairs_add_run(struct pairs *pairs, enum side side, const struct report *rep
         (double)report->buckets.to_ns / NS_PER_S - (double)report->buckets.from_ns / NS_PER_S;
 
     pairs->runs++;
-    add_value(pairs, side, &duration, value_real(report_has_no_time(report) ? NAN : seconds), 1,
-              false);
+    add_value(pairs, side, &duration, value_real(report_has_no_time(report) ? NAN : seconds),
+              (struct quality){.coverage = 1, .partial = report_lacks_start(report)});
     for (size_t i = 0; i < report->row_count; i++)
         add_row(pairs, side, &report->rows[i]);
 }
@@ -237,7 +259,8 @@ bool pairs_measured(const struct pairs *pairs, size_t index, struct measured *me
                                   .cpuid = measure->cpuid,
                                   .unit = measure->unit,
                                   .spread = &pair->sides[SIDE_A].spread,
-                                  .fractional = pair->fractional};
+                                  .fractional = pair->fractional,
+                                  .partial = pair->sides[SIDE_A].partial};
     return true;
 }
 
@@ -277,12 +300,12 @@ static json_t *runs_json(const struct pair_side *runs)
     if (!runs->measure)
         return json_null();
     return json_pack(
-        "{so so so so sI so so so sb}", "value", number_json(spread->count ? spread->mean : NAN),
+        "{so so so so sI so so so sb sb}", "value", number_json(spread->count ? spread->mean : NAN),
         "stddev", number_json(spread_stddev(spread)), "min",
         number_json(spread->count ? spread->min : NAN), "max",
         number_json(spread->count ? spread->max : NAN), "runs", (json_int_t)spread->count, "mode",
         mode_json(runs->measure), "unit", json_text(runs->measure->unit), "coverage",
-        number_json(runs->coverage), "estimate", runs->estimate);
+        number_json(runs->coverage), "estimate", runs->estimate, "partial", runs->partial);
 }
 
 /* Why a pair has no change to show, or NULL if it has one. */

@@ -89,6 +89,7 @@ static int judge_range(struct store *store, const struct time_range *range, stru
 
     if (holes_ns < 0 || range_fit(store, report->capture, range, &fit, err) < 0)
         return -1;
+    report->has_holes = holes_ns > 0;
     range_fit_note(&fit, false, report->notes);
     duration_format(holes, holes_ns);
     duration_format(length, fit.length_ns);

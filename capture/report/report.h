@@ -79,10 +79,10 @@ json_t *capture_answer_report(struct store *store, const struct params *params, 
  * Body: a and b {name, captures[] (ids)}, agg, paired, interleaved, gate (null or {limit, result,
  * reason}), notes[], duration (a row), counters[] and metrics[]. A row: name, cpu, device, cpuid,
  * kind, unit; for a counter also counter and event; a and b, each null or {value (the mean of the
- * runs), stddev, min, max, runs, mode, unit, coverage, estimate}; change (b - a) and percent, each
- * with an interval (_low, _high), p, significant (null with no test), verdict ("higher", "lower",
- * "within noise", "single runs", "only in a", "only in b", "not measured" or "not comparable"),
- * reason.
+ * runs), stddev, min, max, runs, mode, unit, coverage, estimate, partial}; change (b - a) and
+ * percent, each with an interval (_low, _high), p, significant (null with no test), verdict
+ * ("higher", "lower", "within noise", "single runs", "only in a", "only in b", "not measured" or
+ * "not comparable"), reason.
  */
 json_t *capture_answer_compare(struct store *store, const struct params *params, struct error *err);
 
@@ -101,7 +101,7 @@ int gate_parse(const struct params *params, double *limit, struct error *err);
  *
  * Body: name, by_label, notes[], rows[] (oldest first) {label, reference (a CAPTURE), runs,
  * captures[], started_at, changed, duration, counters{}, metrics{}}. Each figure is {mean, stddev,
- * min, max, runs, unit, changed, percent (of the step, where it changed)}.
+ * min, max, runs, unit, partial, changed, percent (of the step, where it changed)}.
  */
 json_t *capture_answer_history(struct store *store, const struct params *params, struct error *err);
 

@@ -38,6 +38,34 @@ def test_an_interval_is_welchs_at_the_level_of_its_test(runs):
     assert runs.json("compare", "1", "2")["duration"]["percent_low"] is None
 
 
+def add_gappy(pmudb, name, label, first, later):
+    for noise in (1, 2, 3):
+        pmudb.run("import", "--name", name, f"--label=commit={label}", pmudb.write(
+            "run.csv", f"time,x\n1,{first + noise}\n2,{first}\n3,{later}\n4,{later}\n"))
+
+
+def test_a_total_with_gaps_passes_no_gate_and_is_no_step(pmudb):
+    for commit in range(6):
+        add_gappy(pmudb, "h", f"c{commit}", 100, 100 if commit < 3 else "")
+    add_gappy(pmudb, "more", "c", 150, "")
+    gate = ["compare", "h@commit=c0", "more", "-e", "x", "--fail-over", "5%"]
+    assert pmudb.json(*gate, status=1)["gate"]["reason"] == "x covers only part of a run"
+    assert pmudb.json(*gate, "--agg", "rate", status=3)["gate"]["result"] == "fail"
+    history = pmudb.json("history", "h")
+    assert [(row["counters"]["x"]["partial"], row["changed"]) for row in history["rows"]] == [
+        (False, False)] * 3 + [(True, False)] * 3
+    assert "only part of a run" in history["notes"][0]
+
+
+def test_what_retention_left_of_a_run_passes_no_gate(pmudb):
+    for name, seconds in (("a", 0.4), ("b", 0.8)):
+        pmudb.run("record", "--name", name, "--repeat", 2, "--keep", "100ms", "-I", "10ms", "-e",
+                  "Linux_meminfo_memfree", "--", "sleep", seconds)
+    body = pmudb.json("compare", "a", "b", "--fail-over", "5%", status=1)
+    assert body["gate"]["reason"] == "duration covers only part of a run"
+    assert any("only the end of a run was kept" in note for note in body["notes"])
+
+
 def test_named_metrics_are_the_only_rows(runs):
     body = runs.json("compare", "base", "slow", "-M", "ipc")
     assert body["counters"] == [] and [row["name"] for row in body["metrics"]] == ["ipc"]
@@ -133,6 +161,7 @@ def test_a_history_points_at_the_step(pmudb):
     assert [(row["label"], row["runs"], row["changed"]) for row in rows] == [
         (commit, 2, commit == "0c") for commit in commits]
     assert rows[3]["counters"]["cycles"] == {
+        "partial": False,
         "mean": 1500, "stddev": pytest.approx(math.sqrt(200)), "min": 1490, "max": 1510, "runs": 2,
         "unit": None, "changed": True, "percent": pytest.approx(50)}
     assert body["notes"] == ["failed runs left out: 1", "unlabelled runs left out: 1"]
