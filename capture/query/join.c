@@ -220,6 +220,7 @@ static int run_piece(struct store *store, const struct query_result *result,
             continue;
         joint->leg = &leg;
         jobs[count] = sink_job(&joint->sink, &part->plan, &part->plan.outputs[i]);
+        jobs[count].first_has_ticks = joint->bucket == leg.first;
         jobs[count++].emit = hold_bucket;
     }
 

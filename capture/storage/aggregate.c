@@ -177,7 +177,7 @@ static enum progress hold_next(const struct aggregation *scan, struct job_state 
     for (size_t bucket = buckets_find(buckets, start_ns + 1);
          bucket < buckets->count && buckets_end(buckets, bucket) < source->span->t_ns[source->at];
          bucket++) {
-        if (bucket == state->bucket)
+        if (bucket == state->bucket || (bucket == 0 && state->job->first_has_ticks))
             continue;
         enter_bucket(scan, state, bucket);
         if (add_run(scan, state, source, source->at + 1, err) == PROGRESS_FAILED)

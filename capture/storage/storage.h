@@ -292,7 +292,8 @@ struct aggregate_job {
     const struct selection *inputs;
     size_t input_count; /* at least 1 */
     enum tick_rule rule;
-    bool sums_suffice; /* the summaries' min, max and last will not be looked at */
+    bool sums_suffice;    /* the summaries' min, max and last will not be looked at */
+    bool first_has_ticks; /* of another capture, so TICKS_HELD lends that bucket none */
     /* Called in time order for each bucket that has a tick, with a summary for each input. */
     void (*emit)(void *context, size_t bucket, const struct summary *summaries);
     /*

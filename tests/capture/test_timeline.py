@@ -257,3 +257,11 @@ def test_a_scrape_carries_labels_under_names_that_cannot_collide(pmudb):
     assert len(dict(pairs)) == len(pairs)
     assert {("commit", r'a\"b'), ("label_cpu", "big"), ("label_a_b", "3"), ("label_a_b_", "2"),
             ("label_a_b__", "1"), ("label___name__", "x")} <= set(pairs)
+
+
+@pytest.mark.parametrize("agg", ["mean", "max", "last", "p99"])
+def test_a_bucket_with_ticks_of_one_capture_borrows_none_from_the_next(pmudb, agg):
+    load(pmudb, [1, 2], x=10)
+    load(pmudb, [4, 5], x=1000)
+    answer = query(pmudb, "--from", START, "--step", "3.5s", "--agg", agg, "--split")
+    assert answer["series"][0]["values"] == [10, 1000]
