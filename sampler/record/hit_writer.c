@@ -1,6 +1,7 @@
 /* Hands a profiler's hits to a capture, each with its task. */
 #include <inttypes.h>
 #include <poll.h>
+#include <string.h>
 
 #include "sampler/record/internal.h"
 
@@ -18,7 +19,9 @@ int hit_writer_open(struct hit_writer *hits, const struct plan *plan, struct err
             continue;
         if (capture_writer_add_sampled_event(hits->writer, &stored, err) < 0)
             return -1;
-        if (!hits->clock && event_is_clock(event) && scope_is_task(&plan->scope))
+        /* With a modifier in its name, it runs for only part of a task's time. */
+        if (!hits->clock && event_is_clock(event) && scope_is_task(&plan->scope) &&
+            !strchr(event->series.event, ':'))
             hits->clock = event;
         next++;
     }

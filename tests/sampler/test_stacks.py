@@ -117,6 +117,8 @@ def test_a_profile_that_misses_short_tasks_says_so(machine, built):
     brief = "for i in $(seq 1000); do /bin/true; done"
     assert "hits stand for only" in machine.run(*record, "sh", "-c", brief).stderr
     assert "hits stand for" not in machine.run(*record, built(machine), "paths", 500).stderr
+    assert "hits stand for" not in machine.run(
+        "record", "--sample", "cpu-clock:k", "--", built(machine), "paths", 500).stderr
 
 
 def test_the_kernel_joins_the_user_and_leaves_no_address(machine, built):
