@@ -26,27 +26,31 @@ static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread
 {
     int64_t here_ns = thread->values[FIGURE_CPU_TIME];
 
-    return tasks_see_part(tasks) && (thread->elsewhere_ns > here_ns / 16 ||
+    return tasks_see_part(tasks) && (tasks->is_lossy || thread->elsewhere_ns > here_ns / 16 ||
                                      now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
                                          here_ns + here_ns / 16 + CLOCK_TICK_NS);
 }
 
 /*
- * A thread's own records leave out its switches, which may be half its time. Its total lags while
- * it runs, so the two are compared over its whole life.
+ * A thread's own records leave out its switches, which may be half its time, and a CPU's records
+ * only what was lost. Its total lags while it runs, so what is not yet made up carries over.
  */
 static void make_up_time(const struct tasks *tasks, struct tracked_thread *thread, int64_t amount)
 {
-    thread->read_ns += amount;
+    bool is_wide = tasks->follower->is_wide;
 
-    int64_t missed_ns = !tasks->follower->is_wide ? thread->read_ns - thread->heard_ns
-                        : tasks->is_lossy         ? amount - thread->values[FIGURE_CPU_TIME]
-                                                  : 0;
+    if (amount >= 0 && (!is_wide || tasks->is_lossy)) {
+        /* The total may also be newer than the records, which will bring that time again. */
+        int64_t lead_ns = thread->end_ns ? 0 : clock_monotonic_ns() - tasks->drained_ns;
+        int64_t missed_ns = (thread->read_ns += amount) - thread->heard_ns - lead_ns;
 
-    if (missed_ns > 0) {
-        thread->heard_ns += missed_ns;
-        give(thread, FIGURE_CPU_TIME, missed_ns);
+        if (missed_ns > 0) {
+            thread->heard_ns += missed_ns;
+            give(thread, FIGURE_CPU_TIME, missed_ns);
+        }
     }
+    if (is_wide)
+        thread->read_ns = thread->heard_ns;
 }
 
 static void take_totals(struct tasks *tasks, struct tracked_thread *thread, const struct usage *now)
@@ -67,10 +71,10 @@ static void take_totals(struct tasks *tasks, struct tracked_thread *thread, cons
             thread->process->accounted.of[figure] += amount;
         if (!is_from_records(thread, figure))
             give(thread, figure, amount);
-        else if (tasks->is_lossy && figure != FIGURE_CPU_TIME)
-            thread->values[figure] = USAGE_UNKNOWN;
-        else if (figure == FIGURE_CPU_TIME && amount > 0)
+        else if (figure == FIGURE_CPU_TIME)
             make_up_time(tasks, thread, amount);
+        else if (tasks->is_lossy)
+            thread->values[figure] = USAGE_UNKNOWN;
     }
 }
 
@@ -127,7 +131,8 @@ static bool take_exit(void *context, pid_t tid, const struct usage *usage)
     thread->is_settled = true;
     take_totals(tasks, thread, &totals);
     /* A peak belongs to this step only if the process was never read before. */
-    if (thread == thread->leader && thread->number < 0 && thread->start_ns)
+    if (thread == thread->leader && !thread->has_memory && thread->start_ns &&
+        (thread->has_values || !tasks_see_part(tasks)))
         give(thread, FIGURE_RSS, usage->of[FIGURE_RSS]);
     return true;
 }
@@ -207,6 +212,7 @@ static bool read_thread(struct tasks *tasks, struct tracked_thread *thread)
 static void read_process(struct tasks *tasks, struct tracked_process *process)
 {
     struct tracked_thread *leader = process->leader, *living = NULL;
+    bool was_here = !tasks_see_part(tasks); /* after a loss, those that ran anywhere are read */
 
     if (tasks_keep_accounts(tasks))
         process_read_whole(tasks, process);
@@ -215,17 +221,19 @@ static void read_process(struct tasks *tasks, struct tracked_process *process)
 
         if (!thread->has_run || !thread->in_scope)
             continue;
+        was_here |= thread->has_values;
         probes_read(tasks, thread, true);
         if (!thread->is_settled && read_thread(tasks, thread))
             living = thread;
         if (thread->is_settled)
             probes_close(tasks, thread);
     }
-    if (!living || !process->in_scope) {
+    if (!living || !process->in_scope || !was_here) {
         give(leader, FIGURE_RSS, leader->has_run && !process->rss ? USAGE_UNKNOWN : 0);
         return;
     }
     process->rss = usage_read_rss(&tasks->scratch, process->pid, living->tid);
+    leader->has_memory = true;
     leader->values[FIGURE_RSS] = 0;
     give(leader, FIGURE_RSS, process->rss);
     /* Arguments can hold secrets, so only the recorded command's own are stored. */

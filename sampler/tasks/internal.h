@@ -27,6 +27,7 @@ struct tracked_thread {
     bool is_settled;          /* it has ended, and nothing more can be read of it */
     bool awaits_report;       /* it ended in the exec of another thread, which took its id */
     bool is_probed_late;      /* and they have not yet been read */
+    bool has_memory;          /* a step has read it */
     bool is_dirty;            /* what is stored of it is out of date */
     bool has_run, has_values; /* in this step */
     struct usage last;        /* its totals when they were last read */
@@ -84,6 +85,7 @@ struct tasks {
     struct buffer scratch;
 
     int64_t stepped_ns; /* the tick that ended the last step, since the capture's start */
+    int64_t drained_ns; /* every record up to then has been taken */
     int64_t next_number;
     int64_t held_ns; /* threads that ran since then may yet be named by a hit */
     bool is_lossy;   /* records were lost in this step */
@@ -226,7 +228,7 @@ struct follower {
     size_t ring_size;
     int *trackers; /* events that the scope's threads pass on to their children */
     size_t tracker_count;
-    struct perf_event_attr owner_attr, idle_attr, on_switch, on_exec, on_timer;
+    struct perf_event_attr owner_attr, idle_attr, clock_attr, on_switch, on_exec, on_timer;
     bool is_wide; /* it hears of every thread on every CPU */
     bool hears_switches;
     bool knows_idle; /* in a namespace, outsiders have the idle task's id */

@@ -222,6 +222,7 @@ int64_t records_drain(struct tasks *tasks)
     if (tasks->loss_ns && tasks->loss_ns < until_ns)
         tasks->lost_ns += until_ns - tasks->loss_ns;
     tasks->loss_ns = 0;
+    tasks->drained_ns = until_ns;
     census_take_exits(tasks);
     return until_ns;
 }

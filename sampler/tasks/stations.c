@@ -44,6 +44,9 @@ static void make_attrs(struct follower *follower, const struct host *host)
 
     follower->idle_attr = software_attr(PERF_COUNT_SW_DUMMY);
     follower->idle_attr.exclude_kernel = follower->idle_attr.exclude_hv = !follower->is_wide;
+    /* Opened enabled, a cgroup's clock does not start for a task that is already running. */
+    follower->clock_attr = follower->idle_attr;
+    follower->clock_attr.disabled = 1;
     follower->owner_attr = follower->idle_attr;
     follower->owner_attr.watermark = 1;
     if (follower->is_wide)
@@ -140,10 +143,12 @@ static int station_open(struct tasks *tasks, struct follower *follower, int cpu)
         rc = feed_map(follower->feed, cpu, station->owner.members[0].fd, follower->ring_size);
     if (rc == 0 && follower->is_wide)
         rc = open_nudge(follower, cpu);
-    for (size_t i = 0; rc == 0 && station->clocks && i < tasks->plan->scope.cgroup_count; i++)
+    for (size_t i = 0; rc == 0 && station->clocks && i < tasks->plan->scope.cgroup_count; i++) {
         rc = group_open(&station->clocks[i], NULL, NULL) < 0
                  ? -1
                  : attach(follower, &station->clocks[i]);
+        group_enable(&station->clocks[i]);
+    }
     if (rc < 0)
         station_close(tasks, follower, cpu);
     return rc;
@@ -164,7 +169,7 @@ static void station_init(const struct scope *scope, struct follower *follower, i
     for (size_t i = 0; i < scope->cgroup_count; i++) {
         station->clocks[i].target =
             (struct event_target){.pid = scope->cgroups[i].fd, .cpu = cpu, .cgroup = true};
-        group_add_trigger(&station->clocks[i], &follower->idle_attr);
+        group_add_trigger(&station->clocks[i], &follower->clock_attr);
         claim(follower, &station->clocks[i])->is_clock = true;
     }
 }

@@ -284,6 +284,15 @@ static void put_changed(struct tasks *tasks, const struct task_tick *tick,
             put_thread(thread, tick, writer);
 }
 
+/* Whether some of the scope's time on CPUs cannot be told from idle time. */
+static bool has_unknown_time(const struct tasks *tasks)
+{
+    enum capture_scope kind = tasks->plan->scope.kind;
+
+    return tasks->follower && (kind == CAPTURE_SCOPE_MACHINE || kind == CAPTURE_SCOPE_CPUS) &&
+           (tasks->is_lossy || !tasks->follower->knows_idle);
+}
+
 static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
                            struct capture_writer *writer, struct error *err)
 {
@@ -296,6 +305,10 @@ static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
     for_each_thread(tasks, thread)
         if (thread->has_values && thread != tasks->unattributed)
             add_row(tasks, thread, &step);
+    if (has_unknown_time(tasks) && tasks->unattributed->values[FIGURE_CPU_TIME] == 0) {
+        tasks->unattributed->values[FIGURE_CPU_TIME] = USAGE_UNKNOWN;
+        tasks->unattributed->has_values = true;
+    }
     add_row(tasks, tasks->unattributed, &step);
     put_changed(tasks, tick, writer);
 

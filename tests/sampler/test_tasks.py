@@ -346,6 +346,54 @@ def test_cgroups_are_added_up_once_and_have_only_their_own_tasks(machine):
     assert_adds_up(machine, "page-faults")
 
 
+@contextlib.contextmanager
+def spinning(workload, cpu, group=None):
+    enter = f"echo 0 > {group}/cgroup.procs; " if group else ""
+    with subprocess.Popen(["sh", "-c", f"{enter}echo; exec taskset -c {cpu} {workload} spin 60000"],
+                          stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            yield process.pid
+        finally:
+            process.kill()
+
+
+def test_a_cgroup_that_is_running_at_the_start_has_its_own_times(machine, workload):
+    cpu = max(os.sched_getaffinity(0))
+    with cgroup("a") as group, spinning(workload, cpu, group) as a, \
+            spinning(workload, cpu, group) as b:
+        for _ in range(3):
+            machine.run("record", "--tasks", "-e", "task-clock", "-G", group, "--duration", "300ms")
+            rows = top(machine, by="process", key="pid")
+            assert set(rows) - {None} == {a, b}
+            for pid in (a, b):
+                assert rows[pid]["cpu_time"] == pytest.approx(rows[pid]["task-clock"], rel=0.1)
+
+
+def test_a_cgroups_short_processes_keep_their_user_and_system_time(machine):
+    need_root()
+    with cgroup("a") as group:
+        machine.run("record", "--tasks", "-G", group, "--", "sh", "-c",
+                    f"echo 0 > {group}/cgroup.procs; for i in $(seq 300); do /bin/true; done")
+    own = top(machine)["true"]
+    assert own["user_time"] + own["system_time"] > 0.5 * own["cpu_time"]
+
+
+def test_an_ordinary_users_time_is_counted_once_on_crowded_cpus(restricted, workload):
+    result = restricted.run("record", "-I", "10ms", "--", "bash", "-c",
+                            f"for i in {{1..60}}; do {workload} spin 30 & done; wait; times")
+    seconds = sum(float(time.strip("s").replace("0m", "")) for time in result.stdout.split())
+    clock_ns = total(restricted, "task-clock")
+    assert total(restricted, "cpu_time") < 1.03 * max(seconds * 1e9, clock_ns)
+
+
+def test_a_process_that_is_hit_and_ends_within_a_step_has_its_peak_memory(machine):
+    need_root()
+    machine.run("record", "--profile", "-I", "1h", "--", "sh", "-c", '"$@"; true', "sh",
+                *FAULTER[:2], f"{FAULTER[2]}\n{SPIN}\ntime.sleep(0.5)")
+    assert machine.json("top", "-e", "rss")["rows"][0]["totals"]["rss"] > PAGES * 4096
+
+
 def test_a_command_on_a_crowded_cpu_waits_no_longer_than_it_lasts(task):
     def pin():
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -431,6 +479,38 @@ def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
     assert 1000 < total(machine, "cs") < 80000
     assert machine.value("SELECT min(coverage) FROM samples") < 1
     assert_adds_up(machine, "cs")
+
+
+def test_an_exec_after_a_loss_is_not_given_the_first_programs_time_again(machine, workload):
+    first, last = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+    machine.write("twice.py", f"""import os, subprocess, time
+input()
+flood = subprocess.Popen("taskset -c {first} {workload} switch 40000".split())
+os.sched_setaffinity(0, [{last}])
+while time.process_time() < 0.4: pass
+flood.wait()
+os.execvp("sh", ["sh", "-c", "echo; read line; sleep 0.3"])""")
+    recorder = start(machine, "--tasks", "--", sys.executable, "twice.py", stdin=subprocess.PIPE)
+    lose_records(recorder, recorder)
+    pid = machine.value("SELECT pid FROM tasks WHERE pid > 0 ORDER BY id LIMIT 1")
+    assert 0.3e9 < top(machine, by="process", key="pid")[pid]["cpu_time"] < 0.65e9
+
+
+def test_a_loss_brings_no_outsider_into_a_cgroups_capture(machine, workload):
+    with cgroup("a") as group, subprocess.Popen(
+            flood(workload), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as flooder:
+        recorder = start(machine, "--tasks", "-G", group, "--", "cat", stdin=subprocess.PIPE)
+        lose_records(recorder, flooder)
+    assert machine.value("SELECT count(*) FROM tasks WHERE pid > 0") == 0
+
+
+def test_outside_a_namespace_the_time_on_cpus_is_unknown_and_not_zero(machine):
+    need_root()
+    subprocess.run([need_program("unshare"), "-pf", "--mount-proc", BINARY, "record", "--db",
+                    machine.db, "--tasks", "-a", "-e", "cpu-clock", "--duration", "200ms"],
+                   check=True)
+    assert machine.value("SELECT count(*) FROM task_samples WHERE pid IS NULL "
+                         "AND counter = 'cpu_time' AND value IS NULL") > 0
 
 
 def test_a_zombie_is_not_counted_again_after_a_loss(task, workload):
