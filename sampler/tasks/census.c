@@ -37,9 +37,7 @@ static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread
  */
 static void make_up_time(const struct tasks *tasks, struct tracked_thread *thread, int64_t amount)
 {
-    bool is_wide = tasks->follower->is_wide;
-
-    if (amount >= 0 && (!is_wide || tasks->is_lossy)) {
+    if (amount >= 0 && (!tasks->is_exact || tasks->is_lossy)) {
         /* The total may also be newer than the records, which will bring that time again. */
         int64_t lead_ns = thread->end_ns ? 0 : clock_monotonic_ns() - tasks->drained_ns;
         int64_t missed_ns = (thread->read_ns += amount) - thread->heard_ns - lead_ns;
@@ -49,7 +47,7 @@ static void make_up_time(const struct tasks *tasks, struct tracked_thread *threa
             give(thread, FIGURE_CPU_TIME, missed_ns);
         }
     }
-    if (is_wide)
+    if (tasks->is_exact)
         thread->read_ns = thread->heard_ns;
 }
 
