@@ -38,12 +38,12 @@ static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread
 static void make_up_time(const struct tasks *tasks, struct tracked_thread *thread, int64_t amount)
 {
     if (amount >= 0 && (!tasks->is_exact || tasks->is_lossy)) {
-        /* The total may also be newer than the records, which will bring that time again. */
-        int64_t lead_ns = thread->end_ns ? 0 : clock_monotonic_ns() - tasks->drained_ns;
-        int64_t missed_ns = (thread->read_ns += amount) - thread->heard_ns - lead_ns;
+        int64_t missed_ns = (thread->read_ns += amount) - thread->heard_ns;
 
         if (missed_ns > 0) {
             thread->heard_ns += missed_ns;
+            thread->made_up_ns = missed_ns;
+            thread->made_up_at_ns = clock_monotonic_ns();
             give(thread, FIGURE_CPU_TIME, missed_ns);
         }
     }

@@ -18,8 +18,9 @@ struct tracked_thread {
     char *command;
     int64_t number; /* in the capture; -1 until it is stored */
     int64_t start_ns, end_ns;
-    int64_t heard_ns;     /* its time on CPUs by the records, through every exec */
-    int64_t read_ns;      /* the same by its totals */
+    int64_t heard_ns;                  /* its time on CPUs by the records, through every exec */
+    int64_t read_ns;                   /* the same by its totals */
+    int64_t made_up_ns, made_up_at_ns; /* what they last added, and when they were read */
     int64_t elsewhere_ns; /* on CPUs outside the scope, since its totals were last read */
     size_t users;         /* the other threads that it leads, and the CPUs that it is on */
     bool in_scope;
@@ -85,7 +86,6 @@ struct tasks {
     struct buffer scratch;
 
     int64_t stepped_ns; /* the tick that ended the last step, since the capture's start */
-    int64_t drained_ns; /* every record up to then has been taken */
     int64_t next_number;
     int64_t held_ns; /* threads that ran since then may yet be named by a hit */
     bool is_lossy;   /* records were lost in this step */

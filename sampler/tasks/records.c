@@ -1,5 +1,6 @@
 /* What the kernel's records say: who is born, renamed and ended, and who is on each CPU. */
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "sampler/tasks/internal.h"
 
@@ -28,6 +29,16 @@ static bool is_counted(const struct tasks *tasks, const struct station *station,
            (scope->kind != CAPTURE_SCOPE_CGROUP || station->is_in_cgroup);
 }
 
+/* Totals are read after the records are, so part of a run may have been made up from them. */
+static int64_t take_made_up(struct tracked_thread *thread, int64_t from_ns, int64_t to_ns)
+{
+    int64_t early_ns = MIN(to_ns, thread->made_up_at_ns) - from_ns;
+
+    early_ns = MAX(MIN(early_ns, thread->made_up_ns), 0);
+    thread->made_up_ns -= early_ns;
+    return early_ns;
+}
+
 void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns)
 {
     struct tracked_thread *thread = station->current;
@@ -42,6 +53,7 @@ void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns)
         return;
     station->scope_ns += ran_ns;
     thread->has_run = true;
+    ran_ns -= take_made_up(thread, time_ns - ran_ns, time_ns);
     /* Its report came before this, which for a large process is long. */
     if (thread->end_ns && tasks->exits && !tasks_see_part(tasks))
         thread_credit(thread, FIGURE_SYSTEM_TIME, ran_ns);
@@ -222,7 +234,6 @@ int64_t records_drain(struct tasks *tasks)
     if (tasks->loss_ns && tasks->loss_ns < until_ns)
         tasks->lost_ns += until_ns - tasks->loss_ns;
     tasks->loss_ns = 0;
-    tasks->drained_ns = until_ns;
     census_take_exits(tasks);
     return until_ns;
 }

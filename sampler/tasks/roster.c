@@ -109,6 +109,8 @@ struct tracked_thread *roster_exec(struct tasks *tasks, struct tracked_thread *t
     next->last = thread->last;
     next->heard_ns = thread->heard_ns;
     next->read_ns = thread->read_ns;
+    next->made_up_ns = thread->made_up_ns;
+    next->made_up_at_ns = thread->made_up_at_ns;
     next->elsewhere_ns = thread->elsewhere_ns;
     next->is_probed_late = thread->in_scope;
     thread->is_settled = true;

@@ -305,7 +305,7 @@ static int store_step_rows(struct tasks *tasks, const struct task_tick *tick,
     for_each_thread(tasks, thread)
         if (thread->has_values && thread != tasks->unattributed)
             add_row(tasks, thread, &step);
-    if (has_unknown_time(tasks) && tasks->unattributed->values[FIGURE_CPU_TIME] == 0) {
+    if (has_unknown_time(tasks)) {
         tasks->unattributed->values[FIGURE_CPU_TIME] = USAGE_UNKNOWN;
         tasks->unattributed->has_values = true;
     }

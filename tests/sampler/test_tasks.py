@@ -496,6 +496,23 @@ os.execvp("sh", ["sh", "-c", "echo; read line; sleep 0.3"])""")
     assert 0.3e9 < top(machine, by="process", key="pid")[pid]["cpu_time"] < 0.65e9
 
 
+def test_many_threads_that_ran_during_a_loss_keep_their_time(machine, workload):
+    machine.write("many.py", f"""import os, subprocess, threading, time
+os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])
+input()
+subprocess.run("{workload} switch 40000".split())
+worked = threading.Barrier(101)
+def work():
+    while time.thread_time() < 0.002: pass
+    worked.wait(); time.sleep(600)
+for _ in range(100): threading.Thread(target=work, daemon=True).start()
+worked.wait(); print(flush=True); input(); time.sleep(0.5)""")
+    recorder = start(machine, "--tasks", "--", sys.executable, "many.py", stdin=subprocess.PIPE)
+    lose_records(recorder, recorder)
+    assert machine.value("SELECT sum(total) FROM task_totals WHERE counter = 'cpu_time' "
+                         "AND tid <> pid") > 0.19e9
+
+
 def test_a_loss_brings_no_outsider_into_a_cgroups_capture(machine, workload):
     with cgroup("a") as group, subprocess.Popen(
             flood(workload), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as flooder:
