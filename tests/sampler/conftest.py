@@ -1,6 +1,11 @@
-"""Fixtures that skip where the kernel does not allow a kind of counting."""
+"""Fixtures that skip where the kernel forbids a kind of counting, and known work to count."""
+import os
+import pathlib
+import tempfile
+
 import pytest
 from machine import need_counting, need_paranoid_2
+from workload import build_workload
 
 
 @pytest.fixture
@@ -20,3 +25,10 @@ def restricted(user_pmudb):
     need_paranoid_2()
     need_counting(user=user_pmudb.user)
     return user_pmudb
+
+
+@pytest.fixture(scope="module")
+def workload():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield build_workload(pathlib.Path(folder))

@@ -69,3 +69,18 @@ def with_tracefs(group):
     if subprocess.run([*mounted, "test", "-d", f"/sys/kernel/tracing/events/{group}"]).returncode:
         pytest.skip(f"there are no {group} tracepoints")
     return mounted
+
+
+def top(pmudb, *args, by="name", key="comm"):
+    rows = pmudb.json("top", "--by", by, "--limit", 10000, *args)["rows"]
+    return {row[key]: row["totals"] for row in rows}
+
+
+def assert_adds_up(pmudb, counter):
+    """In every step, and so in every range."""
+    steps = pmudb.sql(f"""
+        SELECT sum(value) AS tasks, (SELECT sum(value) FROM samples WHERE capture = t.capture
+            AND counter = t.counter AND t_ns > t.t_ns - t.dt_ns AND t_ns <= t.t_ns) AS series
+        FROM task_samples t WHERE counter = '{counter}' GROUP BY t_ns HAVING tasks > 0""")
+    assert steps and all(step["tasks"] == step["series"] for step in steps)
+    assert sum(step["tasks"] for step in steps) == total(pmudb, counter)

@@ -3,7 +3,6 @@ import contextlib
 import os
 import pathlib
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -12,35 +11,13 @@ import time
 import pytest
 from harness import BINARY, TIMEOUT, need_program, need_root, wait_for
 from machine import KILL, seccomp
-from recording import FAULTER, PAGES, cgroup, start, ticks, total, with_tracefs
-from workload import build_workload
+from recording import (FAULTER, PAGES, assert_adds_up, cgroup, start, ticks, top, total,
+                       with_tracefs)
 
 FIGURES = ["cpu_time", "user_time", "system_time", "run_delay", "rss", "read_bytes", "write_bytes",
            "voluntary_switches", "involuntary_switches"]
 SPIN = "import time\nwhile time.process_time() < 0.3: pass"
 SPINNER = [sys.executable, "-c", SPIN]
-
-
-@pytest.fixture(scope="module")
-def workload():
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        yield build_workload(pathlib.Path(folder))
-
-
-def top(pmudb, *args, by="name", key="comm"):
-    rows = pmudb.json("top", "--by", by, "--limit", 10000, *args)["rows"]
-    return {row[key]: row["totals"] for row in rows}
-
-
-def assert_adds_up(pmudb, counter):
-    """In every step, and so in every range."""
-    steps = pmudb.sql(f"""
-        SELECT sum(value) AS tasks, (SELECT sum(value) FROM samples WHERE capture = t.capture
-            AND counter = t.counter AND t_ns > t.t_ns - t.dt_ns AND t_ns <= t.t_ns) AS series
-        FROM task_samples t WHERE counter = '{counter}' GROUP BY t_ns HAVING tasks > 0""")
-    assert steps and all(step["tasks"] == step["series"] for step in steps)
-    assert sum(step["tasks"] for step in steps) == total(pmudb, counter)
 
 
 @contextlib.contextmanager
@@ -442,85 +419,6 @@ def test_threads_and_processes_are_named_in_lists(task, workload, tasks):
             {"comm": name, "process": "workload"} for name in ("t1", "t3")]
 
 
-def flood(workload):
-    """A command that fills any buffer of records between two lines of input."""
-    return ["sh", "-c", f"read line; taskset -c {min(os.sched_getaffinity(0))} {workload} switch "
-            "40000; echo; read line; sleep 0.3"]
-
-
-def lose_records(recorder, flooder):
-    recorder.send_signal(signal.SIGSTOP)
-    print(file=flooder.stdin, flush=True)
-    flooder.stdout.readline()
-    recorder.send_signal(signal.SIGCONT)
-    print(file=flooder.stdin, flush=True)
-    assert "faster than they could be followed" in recorder.communicate(timeout=TIMEOUT)[1]
-
-
-@pytest.mark.parametrize("way", ["root", "user"])
-def test_a_loss_brings_no_outsider_into_a_commands_capture(request, workload, way):
-    pmudb = request.getfixturevalue("restricted" if way == "user" else "task")
-    recorder = start(pmudb, "--tasks", "--", *flood(workload), stdin=subprocess.PIPE)
-    lose_records(recorder, recorder)
-    assert set(top(pmudb)) <= {"sh", "taskset", "workload", "sleep", "(unattributed)"}
-    assert 0 < total(pmudb, "cpu_time") < 1.1 * pmudb.value("SELECT duration_ns FROM captures")
-
-
-def test_a_loss_lowers_the_coverage_of_a_processs_cpu_time(task, workload):
-    with subprocess.Popen(flood(workload), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          text=True) as flooder:
-        lose_records(start(task, "-e", "cpu_time", "-p", flooder.pid), flooder)
-    assert task.value("SELECT min(coverage) < 0.9 AND max(coverage) = 1 FROM samples")
-
-
-def test_lost_records_are_told_of_and_invent_nothing(machine, workload):
-    recorder = start(machine, "--tasks", "-e", "cs", "--", *flood(workload), stdin=subprocess.PIPE)
-    lose_records(recorder, recorder)
-    assert 1000 < total(machine, "cs") < 80000
-    assert machine.value("SELECT min(coverage) FROM samples") < 1
-    assert_adds_up(machine, "cs")
-
-
-def test_an_exec_after_a_loss_is_not_given_the_first_programs_time_again(machine, workload):
-    first, last = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
-    machine.write("twice.py", f"""import os, subprocess, time
-input()
-flood = subprocess.Popen("taskset -c {first} {workload} switch 40000".split())
-os.sched_setaffinity(0, [{last}])
-while time.process_time() < 0.4: pass
-flood.wait()
-os.execvp("sh", ["sh", "-c", "echo; read line; sleep 0.3"])""")
-    recorder = start(machine, "--tasks", "--", sys.executable, "twice.py", stdin=subprocess.PIPE)
-    lose_records(recorder, recorder)
-    pid = machine.value("SELECT pid FROM tasks WHERE pid > 0 ORDER BY id LIMIT 1")
-    assert 0.3e9 < top(machine, by="process", key="pid")[pid]["cpu_time"] < 0.65e9
-
-
-def test_many_threads_that_ran_during_a_loss_keep_their_time(machine, workload):
-    machine.write("many.py", f"""import os, subprocess, threading, time
-os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])
-input()
-subprocess.run("{workload} switch 40000".split())
-worked = threading.Barrier(101)
-def work():
-    while time.thread_time() < 0.002: pass
-    worked.wait(); time.sleep(600)
-for _ in range(100): threading.Thread(target=work, daemon=True).start()
-worked.wait(); print(flush=True); input(); time.sleep(0.5)""")
-    recorder = start(machine, "--tasks", "--", sys.executable, "many.py", stdin=subprocess.PIPE)
-    lose_records(recorder, recorder)
-    assert machine.value("SELECT sum(total) FROM task_totals WHERE counter = 'cpu_time' "
-                         "AND tid <> pid") > 0.19e9
-
-
-def test_a_loss_brings_no_outsider_into_a_cgroups_capture(machine, workload):
-    with cgroup("a") as group, subprocess.Popen(
-            flood(workload), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as flooder:
-        recorder = start(machine, "--tasks", "-G", group, "--", "cat", stdin=subprocess.PIPE)
-        lose_records(recorder, flooder)
-    assert machine.value("SELECT count(*) FROM tasks WHERE pid > 0") == 0
-
-
 def test_outside_a_namespace_the_time_on_cpus_is_unknown_and_not_zero(machine):
     need_root()
     subprocess.run([need_program("unshare"), "-pf", "--mount-proc", BINARY, "record", "--db",
@@ -528,22 +426,6 @@ def test_outside_a_namespace_the_time_on_cpus_is_unknown_and_not_zero(machine):
                    check=True)
     assert machine.value("SELECT count(*) FROM task_samples WHERE pid IS NULL "
                          "AND counter = 'cpu_time' AND value IS NULL") > 0
-
-
-def test_a_zombie_is_not_counted_again_after_a_loss(task, workload):
-    task.write("parent.py", f"""import os, subprocess, time
-child = os.spawnl(os.P_NOWAIT, "{workload}", "w", "spin", "200")
-os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
-print(child, flush=True); input()
-subprocess.run(["taskset", "-c", "{min(os.sched_getaffinity(0))}", "{workload}", "switch", "40000"])
-print(flush=True); input(); time.sleep(0.3)""")
-    recorder = start(task, "--tasks", "-e", "faults", "--", sys.executable, "parent.py",
-                     stdin=subprocess.PIPE)
-    zombie = int(recorder.stdout.readline())
-    wait_for(lambda: task.value(f"SELECT duration_ns > max(end_ns) + 5e8 FROM captures, tasks "
-                                f"WHERE pid = {zombie} AND comm = 'workload'"), "its sweeping")
-    lose_records(recorder, recorder)
-    assert task.json("top", "--by", "process", "--pid", zombie)["total"] == 1
 
 
 def test_a_name_stays_text(task):
