@@ -32,8 +32,7 @@ const struct command cmd_top = {
     .details =
         "CAPTURE is an id, a name or latest, the default. It must have been recorded with "
         "--tasks or --profile, or by `serve --record`. Rows are sorted by CPU time, unless -e "
-        "names "
-        "another counter. WAIT is time spent ready to run, waiting for a CPU. A figure after "
+        "names another counter. WAIT is time spent ready to run, waiting for a CPU. A figure after "
         "> is known for only some of its row.",
     .examples = "pmudb top\n"
                 "pmudb top --from 14:03 --to 14:04 --by process\n"

@@ -26,7 +26,7 @@ static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread
 {
     int64_t here_ns = thread->values[FIGURE_CPU_TIME];
 
-    return tasks_see_part(tasks) && (tasks->is_lossy || thread->elsewhere_ns > here_ns / 16 ||
+    return tasks_see_part(tasks) && (tasks->is_lossy || thread->time.elsewhere_ns > here_ns / 16 ||
                                      now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
                                          here_ns + here_ns / 16 + CLOCK_TICK_NS);
 }
@@ -38,24 +38,24 @@ static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread
 static void make_up_time(const struct tasks *tasks, struct tracked_thread *thread, int64_t amount)
 {
     if (amount >= 0 && (!tasks->is_exact || tasks->is_lossy)) {
-        int64_t missed_ns = (thread->read_ns += amount) - thread->heard_ns;
+        int64_t missed_ns = (thread->time.read_ns += amount) - thread->time.heard_ns;
 
         if (missed_ns > 0) {
-            thread->heard_ns += missed_ns;
-            thread->made_up_ns = missed_ns;
-            thread->made_up_at_ns = clock_monotonic_ns();
+            thread->time.heard_ns += missed_ns;
+            thread->time.made_up_ns = missed_ns;
+            thread->time.made_up_at_ns = clock_monotonic_ns();
             give(thread, FIGURE_CPU_TIME, missed_ns);
         }
     }
     if (tasks->is_exact)
-        thread->read_ns = thread->heard_ns;
+        thread->time.read_ns = thread->time.heard_ns;
 }
 
 static void take_totals(struct tasks *tasks, struct tracked_thread *thread, const struct usage *now)
 {
     bool is_mixed = ran_elsewhere(tasks, thread, now);
 
-    thread->elsewhere_ns = 0;
+    thread->time.elsewhere_ns = 0;
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         int64_t *last = &thread->last.of[figure], total = now->of[figure];
         int64_t amount = total < 0 || *last < 0 || is_mixed ? USAGE_UNKNOWN
@@ -82,7 +82,7 @@ static void take_totals(struct tasks *tasks, struct tracked_thread *thread, cons
  */
 static struct usage complete_report(const struct tracked_thread *thread, struct usage usage)
 {
-    int64_t reported_ns = usage.of[FIGURE_CPU_TIME], late_ns = thread->heard_ns - reported_ns;
+    int64_t reported_ns = usage.of[FIGURE_CPU_TIME], late_ns = thread->time.heard_ns - reported_ns;
 
     if (late_ns <= 0)
         return usage;

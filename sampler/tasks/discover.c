@@ -198,8 +198,7 @@ static bool adopt_if_ours(struct tasks *tasks, pid_t pid)
         ((known || tasks->follower) && stat.has_ended))
         return false;
 
-    /* A parent of 0 is none, or one outside our namespace, and not the idle task's stand-in. */
-    const struct tracked_process *parent = stat.ppid ? roster_find_process(tasks, stat.ppid) : NULL;
+    const struct tracked_process *parent = roster_find_process(tasks, stat.ppid);
 
     if (scope_is_task(&tasks->plan->scope) && !(parent && parent->in_scope))
         return false;

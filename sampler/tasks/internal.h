@@ -9,6 +9,14 @@
 /* /proc counts times in these, and a running thread's total may be as much behind. */
 #define CLOCK_TICK_NS (10 * NS_PER_MS)
 
+/* A thread's time on CPUs. Like the kernel's totals, it runs on through an exec. */
+struct thread_time {
+    int64_t heard_ns;                  /* by the records */
+    int64_t read_ns;                   /* by its totals */
+    int64_t made_up_ns, made_up_at_ns; /* what those last added, and when they were read */
+    int64_t elsewhere_ns; /* on CPUs outside the scope, since its totals were last read */
+};
+
 /* What becomes one stored task: a thread while it runs one program. */
 struct tracked_thread {
     struct tracked_process *process;
@@ -18,11 +26,8 @@ struct tracked_thread {
     char *command;
     int64_t number; /* in the capture; -1 until it is stored */
     int64_t start_ns, end_ns;
-    int64_t heard_ns;                  /* its time on CPUs by the records, through every exec */
-    int64_t read_ns;                   /* the same by its totals */
-    int64_t made_up_ns, made_up_at_ns; /* what they last added, and when they were read */
-    int64_t elsewhere_ns; /* on CPUs outside the scope, since its totals were last read */
-    size_t users;         /* the other threads that it leads, and the CPUs that it is on */
+    struct thread_time time;
+    size_t users; /* the other threads that it leads, and the CPUs that it is on */
     bool in_scope;
     bool is_heard;            /* the kernel's records give its time and its switches */
     bool is_settled;          /* it has ended, and nothing more can be read of it */
@@ -131,7 +136,7 @@ void roster_init(struct tasks *tasks);
 void roster_free(struct tasks *tasks);
 /* The latest thread of that id, which may have ended; or NULL. */
 struct tracked_thread *roster_find(const struct tasks *tasks, pid_t tid);
-/* NULL unless it has a thread that has not ended. */
+/* NULL unless it has a thread that has not ended. Never a stand-in, so a ppid of 0 finds none. */
 struct tracked_process *roster_find_process(const struct tasks *tasks, pid_t pid);
 /* Adds a process with no threads yet. Its main thread must come first. */
 struct tracked_process *roster_add_process(struct tasks *tasks, pid_t pid, pid_t ppid,

@@ -32,10 +32,10 @@ static bool is_counted(const struct tasks *tasks, const struct station *station,
 /* Totals are read after the records are, so part of a run may have been made up from them. */
 static int64_t take_made_up(struct tracked_thread *thread, int64_t from_ns, int64_t to_ns)
 {
-    int64_t early_ns = MIN(to_ns, thread->made_up_at_ns) - from_ns;
+    int64_t early_ns = MIN(to_ns, thread->time.made_up_at_ns) - from_ns;
 
-    early_ns = MAX(MIN(early_ns, thread->made_up_ns), 0);
-    thread->made_up_ns -= early_ns;
+    early_ns = MAX(MIN(early_ns, thread->time.made_up_ns), 0);
+    thread->time.made_up_ns -= early_ns;
     return early_ns;
 }
 
@@ -48,7 +48,7 @@ void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns)
         return;
     station->since_ns = time_ns;
     if (thread && !cpu_list_has(&tasks->plan->scope.cpus, station->owner.target.cpu))
-        thread->elsewhere_ns += ran_ns;
+        thread->time.elsewhere_ns += ran_ns;
     if (station->clocks || !is_counted(tasks, station, thread))
         return;
     station->scope_ns += ran_ns;
@@ -58,7 +58,7 @@ void station_cut(struct tasks *tasks, struct station *station, int64_t time_ns)
     if (thread->end_ns && tasks->exits && !tasks_see_part(tasks))
         thread_credit(thread, FIGURE_SYSTEM_TIME, ran_ns);
     else
-        thread->heard_ns += ran_ns;
+        thread->time.heard_ns += ran_ns;
     if (thread->is_heard)
         thread_credit(thread, FIGURE_CPU_TIME, ran_ns);
 }

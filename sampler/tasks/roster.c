@@ -40,7 +40,7 @@ struct tracked_thread *roster_find(const struct tasks *tasks, pid_t tid)
 
 struct tracked_process *roster_find_process(const struct tasks *tasks, pid_t pid)
 {
-    struct tracked_thread *leader = roster_find(tasks, pid);
+    struct tracked_thread *leader = pid > 0 ? roster_find(tasks, pid) : NULL;
     struct tracked_process *process =
         leader && leader->process->pid == pid ? leader->process : NULL;
 
@@ -107,11 +107,7 @@ struct tracked_thread *roster_exec(struct tasks *tasks, struct tracked_thread *t
     next->in_scope |= thread->in_scope;
     next->is_heard = thread->is_heard;
     next->last = thread->last;
-    next->heard_ns = thread->heard_ns;
-    next->read_ns = thread->read_ns;
-    next->made_up_ns = thread->made_up_ns;
-    next->made_up_at_ns = thread->made_up_at_ns;
-    next->elsewhere_ns = thread->elsewhere_ns;
+    next->time = thread->time;
     next->is_probed_late = thread->in_scope;
     thread->is_settled = true;
     /* We hear of the exec late, so nobody can say which program made the latest counts. */

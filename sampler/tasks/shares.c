@@ -51,7 +51,7 @@ static void take_reading(struct tasks *tasks, struct station *station, struct sh
         station->is_in_cgroup = true;
         thread = is_clean && thread ? thread : tasks->unattributed;
         thread_credit(thread, FIGURE_CPU_TIME, (int64_t)reading->enabled);
-        thread->heard_ns += (int64_t)reading->enabled;
+        thread->time.heard_ns += (int64_t)reading->enabled;
         thread->has_run = true;
     } else if (!scope_is_task(&tasks->plan->scope) || (is_clean && thread && thread->in_scope)) {
         group_tally(shared->group, reading);

@@ -287,9 +287,7 @@ static void put_changed(struct tasks *tasks, const struct task_tick *tick,
 /* Whether some of the scope's time on CPUs cannot be told from idle time. */
 static bool has_unknown_time(const struct tasks *tasks)
 {
-    enum capture_scope kind = tasks->plan->scope.kind;
-
-    return tasks->follower && (kind == CAPTURE_SCOPE_MACHINE || kind == CAPTURE_SCOPE_CPUS) &&
+    return tasks->follower && scope_is_whole_cpus(&tasks->plan->scope) &&
            (tasks->is_lossy || !tasks->follower->knows_idle);
 }
 
