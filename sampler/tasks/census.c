@@ -26,9 +26,10 @@ static bool ran_elsewhere(const struct tasks *tasks, const struct tracked_thread
 {
     int64_t here_ns = thread->values[FIGURE_CPU_TIME];
 
-    return tasks_see_part(tasks) && (tasks->is_lossy || thread->time.elsewhere_ns > here_ns / 16 ||
-                                     now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
-                                         here_ns + here_ns / 16 + CLOCK_TICK_NS);
+    return tasks_see_part(tasks) &&
+           (tasks->is_lossy || here_ns <= 0 || thread->time.elsewhere_ns > here_ns / 16 ||
+            now->of[FIGURE_CPU_TIME] - thread->last.of[FIGURE_CPU_TIME] >
+                here_ns + here_ns / 16 + CLOCK_TICK_NS);
 }
 
 /*
@@ -130,7 +131,7 @@ static bool take_exit(void *context, pid_t tid, const struct usage *usage)
     take_totals(tasks, thread, &totals);
     /* A peak belongs to this step only if the process was never read before. */
     if (thread == thread->leader && !thread->has_memory && thread->start_ns &&
-        (thread->has_values || !tasks_see_part(tasks)))
+        (thread->values[FIGURE_CPU_TIME] > 0 || !tasks_see_part(tasks)))
         give(thread, FIGURE_RSS, usage->of[FIGURE_RSS]);
     return true;
 }
@@ -219,7 +220,7 @@ static void read_process(struct tasks *tasks, struct tracked_process *process)
 
         if (!thread->has_run || !thread->in_scope)
             continue;
-        was_here |= thread->has_values;
+        was_here |= thread->values[FIGURE_CPU_TIME] > 0;
         probes_read(tasks, thread, true);
         if (!thread->is_settled && read_thread(tasks, thread))
             living = thread;
